@@ -7,6 +7,7 @@ import pettingzoo
 
 from chase_env.aec import ChaseTheAceEnv
 from chase_env.call_order import OrderCheckedEnv
+from chase_env.every_seat import EverySeatEnv
 from chase_env.observation import decode, observation_slices
 from chase_env.one_seat import OneSeatEnv
 from chase_env.policy import CardRule, Field, Policy
@@ -18,6 +19,7 @@ __all__ = [
     "SWAP",
     "CardRule",
     "ChaseVectorEnv",
+    "EverySeatEnv",
     "Field",
     "OneSeatEnv",
     "Policy",

@@ -7,8 +7,15 @@ from numpy.typing import NDArray
 
 from chase_env.rules import PASS, SWAP
 
+Masks = NDArray[np.bool_]
+
 _USUAL = {int, np.int64}  # Looked for first: this check runs on every step.
 _IS_SWAP = {PASS: False, SWAP: True}
+
+
+def both_actions(*batch: int) -> Masks:
+    """[*batch, action]: a player may always pass, and always swap."""
+    return np.ones((*batch, 2), np.bool_)
 
 
 def read_action(action: Any) -> bool:

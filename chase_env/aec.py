@@ -24,7 +24,7 @@ Terminate = Literal["on_elimination", "at_game_end"]
 SHOWN, LOST, COUNTERS = range(3)
 
 
-class ChaseTheAceEnv(AECEnv[str, Observations, Any]):  # type: ignore[misc]  # PettingZoo ships no types.
+class ChaseTheAceEnv(AECEnv[str, Any, Any]):  # type: ignore[misc]  # PettingZoo ships no types.
     """Chase the Ace, one turn a step: 0 passes and 1 swaps. docs/environment.md has the details."""
 
     metadata = {  # noqa: RUF012
@@ -40,17 +40,20 @@ class ChaseTheAceEnv(AECEnv[str, Observations, Any]):  # type: ignore[misc]  # P
         reward: Reward = "win",
         terminate: Terminate = "on_elimination",
         render_mode: str | None = None,
+        action_mask: bool = False,
         rules: Rules | None = None,
         preset: str | None = None,
         **rule_fields: Any,
     ) -> None:
         one_of("terminate", terminate, get_args(Terminate))
         one_of("render_mode", render_mode, (None, *RENDER_MODES))
+        if not isinstance(action_mask, bool | np.bool_):
+            raise ValueError(f"action_mask must be True or False, got {action_mask!r}")
         self.rules = resolve_rules(rules, preset, rule_fields)
         players = self.rules.players
         self.render_mode = render_mode
         self.possible_agents = [f"player_{seat}" for seat in range(players)]
-        self.observation_spaces = {agent: observation_space(players) for agent in self.possible_agents}
+        self.observation_spaces = {agent: _observation_space(players, action_mask) for agent in self.possible_agents}
         self.action_spaces = {agent: spaces.Discrete(2) for agent in self.possible_agents}
         self.state_space = state_space(players)
         self.tables = engine.new_tables(self.rules, 1)
@@ -58,12 +61,13 @@ class ChaseTheAceEnv(AECEnv[str, Observations, Any]):  # type: ignore[misc]  # P
         self.renderer = Renderer(render_mode, self.possible_agents) if render_mode else None
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         self._size = observation_size(players)
+        self._masked = action_mask
         self._per_counter = counts_counters(reward)
         self._retire_at_once = terminate == "on_elimination"
         self._report = np.zeros((3, players), np.int64)
         self._payouts = np.zeros(players)
 
-    def observation_space(self, agent: str) -> spaces.Space[Observations]:
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> spaces.Space[Any]:
@@ -86,14 +90,18 @@ class ChaseTheAceEnv(AECEnv[str, Observations, Any]):  # type: ignore[misc]  # P
         if self.renderer:
             self.renderer.start(self.tables)
 
-    def observe(self, agent: str) -> Observations:
+    def observe(self, agent: str) -> Any:
+        """An observation; with `action_mask`, a dict of it and the mask."""
         try:
             seat = self._seats[agent]
         except KeyError:
             raise ValueError(f"the agents are player_0 to {self.possible_agents[-1]}, got {agent!r}") from None
         out = np.empty(self._size, np.float32)
-        observe_seat(self.tables, seat, out)
-        return out
+        _observe_seat(self.tables, seat, out)
+        if not self._masked:
+            return out
+        # As in PettingZoo's classic games, nothing is legal out of turn.
+        return {"observation": out, "action_mask": np.full(2, self.tables["turn"][0] == seat, np.int8)}
 
     def state(self) -> Observations:
         return full_state(self.tables)
@@ -152,6 +160,11 @@ class ChaseTheAceEnv(AECEnv[str, Observations, Any]):  # type: ignore[misc]  # P
         """There is nothing to release: no mode opens a window."""
 
 
+def _observation_space(players: int, masked: bool) -> spaces.Space[Any]:
+    plain = observation_space(players)
+    return spaces.Dict({"observation": plain, "action_mask": spaces.Box(0, 1, (2,), np.int8)}) if masked else plain
+
+
 @compiled
 def _start(tables: Tables, keys: NDArray[np.uint64], dealer: int, counters: NDArray[np.int8], decks: Decks) -> int:
     engine.start_game(tables[0], keys[0], dealer, counters, decks)
@@ -159,7 +172,7 @@ def _start(tables: Tables, keys: NDArray[np.uint64], dealer: int, counters: NDAr
 
 
 @compiled
-def observe_seat(tables: Tables, seat: int, out: Observations) -> None:
+def _observe_seat(tables: Tables, seat: int, out: Observations) -> None:
     observe(tables[0], seat, out)
 
 

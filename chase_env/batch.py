@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from chase_env import chance, engine
-from chase_env.engine import NEXT_GAME_STREAM, NOBODY, Decks, Tables
+from chase_env import engine
+from chase_env.engine import NOBODY, Decks, Tables
 from chase_env.jit import compiled
 from chase_env.observation import Observations, lowest_given, observation_size, observe
 from chase_env.policy import Probabilities, ask
@@ -153,8 +153,8 @@ def _play_on(
         while True:
             if answer >= 0:
                 engine.take_turn(table, chooses_swap(table, answer))
-            elif answer == PLAY_AGAIN:  # Its deals do not depend on how the last game was played.
-                engine.start_game(table, chance.number(table.key, NEXT_GAME_STREAM), NOBODY, counters, decks[:0])
+            elif answer == PLAY_AGAIN:
+                engine.start_next_game(table, counters, decks)
                 draw_seats(table, lineups, seated[index])
             if table.turn == NOBODY:
                 engine.finish_round(table, decks)

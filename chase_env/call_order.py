@@ -7,10 +7,9 @@ times as much as a turn of this game. A subclass can raise the same errors at al
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 from pettingzoo.utils.env_logger import EnvLogger
 
-from chase_env.aec import ChaseTheAceEnv, observe_seat
+from chase_env.aec import ChaseTheAceEnv
 from chase_env.observation import Observations
 from chase_env.rendering import Frame
 
@@ -68,24 +67,10 @@ class OrderCheckedEnv(ChaseTheAceEnv):
             EnvLogger.warn_step_after_terminated_truncated()
         self._has_moved = True
 
-    def observe(self, agent: str) -> Observations:
+    def observe(self, agent: str) -> Any:
         if not self._has_reset:
             EnvLogger.error_observe_before_reset()
         return ChaseTheAceEnv.observe(self, agent)
-
-    def last(self, observe: bool = True) -> tuple[Observations | None, float, bool, bool, dict[str, Any]]:
-        agent = self.agent_selection
-        seen = None
-        if observe:  # As `self.observe(agent)`, less the checks that having a selected agent has just made.
-            seen = np.empty(self._size, np.float32)
-            observe_seat(self.tables, self._seats[agent], seen)
-        return (
-            seen,
-            self._cumulative_rewards[agent],
-            self.terminations[agent],
-            self.truncations[agent],
-            self.infos[agent],
-        )
 
     def state(self) -> Observations:
         if not self._has_reset:

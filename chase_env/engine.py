@@ -114,6 +114,12 @@ def start_game(table: Table, key: np.uint64, dealer: int, counters: NDArray[np.i
 
 
 @compiled
+def start_next_game(table: Table, counters: NDArray[np.int8], decks: Decks) -> None:
+    """Its deals do not depend on how the last game was played, and it is not staged."""
+    start_game(table, chance.number(table.key, NEXT_GAME_STREAM), NOBODY, counters, decks[:0])
+
+
+@compiled
 def close_ranks(table: Table) -> None:
     """Count the survivors, and find each seat's next one on the left."""
     survivors = left = 0

@@ -196,8 +196,10 @@ class View:
         return np.where(distance > 0, (np.arange(self.players) + distance) % self.players, -1)
 
 
-def decode(observations: ArrayLike) -> View:
-    """Read one observation, or a batch of them."""
+def decode(observations: ArrayLike | dict[str, Any]) -> View:
+    """Read one observation, or a batch of them, with or without an action mask."""
+    if isinstance(observations, dict):
+        observations = observations["observation"]
     array = np.atleast_1d(np.asarray(observations, np.float32))
     return View(array, players_in(array.shape[-1]))
 

@@ -10,7 +10,7 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from chase_env import chance, engine
-from chase_env.actions import read_action
+from chase_env.actions import Masks, both_actions, read_action
 from chase_env.aec import ChaseTheAceEnv
 from chase_env.engine import Tables
 from chase_env.jit import compiled
@@ -18,7 +18,7 @@ from chase_env.observation import Observations, lowest_given, observation_space
 from chase_env.policy import Probabilities, ask
 from chase_env.rendering import FRAMES_PER_SECOND, RENDER_MODES
 from chase_env.rewards import Reward
-from chase_env.rules import Rules
+from chase_env.rules import Rules, resolve_rules
 from chase_env.seating import LEARNER, Opponents, Roster, chooses_swap, draw_seats
 from chase_env.staging import read_stage
 from chase_env.undo import undone_on_failure
@@ -41,12 +41,10 @@ class OneSeatEnv(gymnasium.Env[Observations, Any]):
         preset: str | None = None,
         **rule_fields: Any,
     ) -> None:
-        self._game = ChaseTheAceEnv(
-            reward=reward, terminate="at_game_end", render_mode=render_mode, rules=rules, preset=preset, **rule_fields
-        )
+        self.rules = resolve_rules(rules, preset, rule_fields)
+        self._game = ChaseTheAceEnv(reward=reward, terminate="at_game_end", render_mode=render_mode, rules=self.rules)
         if self._game.renderer:
             self._game.renderer.viewer = LEARNER
-        self.rules = self._game.rules
         self.render_mode = render_mode
         self.observation_space = observation_space(self.rules.players)
         self.action_space = spaces.Discrete(2)
@@ -57,6 +55,10 @@ class OneSeatEnv(gymnasium.Env[Observations, Any]):
     def set_opponents(self, opponents: Opponents) -> None:
         """Change the opponents, from the next game on."""
         self._roster.set_opponents(opponents, in_use=self._seated)
+
+    def action_masks(self) -> Masks:
+        """For clients that demand a mask."""
+        return both_actions()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

@@ -1,5 +1,6 @@
 """What can sit at a table: the `Policy` protocol, and the checks on its answers."""
 
+import reprlib
 import traceback
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -14,6 +15,10 @@ from chase_env.rules import KING, whole_number
 Probabilities = NDArray[np.float64]
 
 UNREPEATABLE = "gives different answers to the same observation; return the chance of a swap, and toss no coin"
+
+
+class PolicyError(ValueError):
+    """From one of our own policies, which has already named itself and the cause."""
 
 
 @runtime_checkable
@@ -61,10 +66,31 @@ def chart_of(policy: Policy) -> Probabilities | None:
     return policy.chart if type(policy) is CardRule else None
 
 
+class FunctionPolicy:
+    """A function of the observations, under a name. It also hides what kind of policy the function came from."""
+
+    def __init__(self, name: str, function: Callable[[Observations], Any], players: int | None = None) -> None:
+        self.name = name
+        self.swap_probability = function
+        self.players = players
+
+
+def plain_policy(held: Any) -> Any:
+    """A function of the observations as a policy. Anything else is left for `check_policy` to judge."""
+    if not callable(held) or isinstance(held, type) or hasattr(held, "swap_probability") or _is_model(held):
+        return held
+    return FunctionPolicy(getattr(held, "__name__", name_of(held)), held, getattr(held, "players", None))
+
+
+def _is_model(held: Any) -> bool:
+    """A torch module or a Stable-Baselines3 model, told without importing either."""
+    return hasattr(held, "state_dict") or hasattr(held, "get_vec_normalize_env")
+
+
 class Field:
     """Opponents of several kinds: each seat draws one of `policies` for each game."""
 
-    def __init__(self, policies: Sequence[Policy]) -> None:
+    def __init__(self, policies: Sequence[Any]) -> None:
         self.policies = list(policies)
         if not self.policies:
             raise ValueError("a Field needs at least one policy")
@@ -76,12 +102,17 @@ def name_of(policy: Policy) -> str:
 
 def check_policy(policy: Any, players: int) -> None:
     """Raise a ValueError unless `policy` can sit at a table of this size."""
-    if isinstance(policy, str):
-        raise ValueError(f"expected a policy, got the text {policy!r}; agents.load_policy turns a spec into one")
+    if isinstance(policy, str | Path):
+        raise ValueError(f"expected a policy, got the text {str(policy)!r}; agents.load_policy turns a spec into one")
     if isinstance(policy, type):
         raise ValueError(f"expected a policy, got the class {policy.__name__}; pass {policy.__name__}() instead")
     if not callable(getattr(policy, "swap_probability", None)):
-        raise ValueError(f"a policy needs a method swap_probability(observations), and {policy!r} has none")
+        if _is_model(policy):
+            raise ValueError(f"expected a policy, got a {type(policy).__name__}; agents.as_policy turns it into one")
+        raise ValueError(
+            f"expected a policy, got {reprlib.repr(policy)}; "
+            "give a function of the observations, or an object with a method swap_probability(observations)"
+        )
     made_for = getattr(policy, "players", None)
     if isinstance(made_for, int) and made_for != players:
         raise ValueError(
@@ -93,8 +124,8 @@ def check_policy(policy: Any, players: int) -> None:
 def ask(policy: Policy, observations: Observations) -> Probabilities:
     """A policy's swap probabilities, checked. Any fault is a ValueError that names the policy."""
     try:
-        answer = np.asarray(policy.swap_probability(observations))
-    except MemoryError:
+        answer = to_numpy(policy.swap_probability(observations))
+    except (MemoryError, PolicyError):
         raise
     except Exception as error:
         raise ValueError(f"policy {name_of(policy)} failed: {describe_error(error)}") from error
@@ -108,6 +139,11 @@ def ask(policy: Policy, observations: Observations) -> Probabilities:
     probabilities = answer.astype(np.float64)
     _check_range(policy, probabilities)
     return probabilities
+
+
+def to_numpy(answer: Any) -> NDArray[Any]:
+    """NumPy cannot read a torch tensor that has gradients, or is on another device."""
+    return np.asarray(answer.detach().cpu().double() if hasattr(answer, "detach") else answer)
 
 
 def _check_range(policy: Policy, probabilities: Probabilities) -> None:

@@ -1,17 +1,19 @@
 """Who plays which seat."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from chase_env import chance
 from chase_env.engine import SEATING_STREAM, Table
 from chase_env.jit import compiled
-from chase_env.policy import Field, Policy, chart_of, check_policy, threshold
+from chase_env.observation import Observations
+from chase_env.policy import Field, Policy, chart_of, check_policy, plain_policy, threshold
 from chase_env.rules import KING
 
-Opponents = Policy | Field | Sequence[Policy] | None
+Opponent = Policy | Callable[[Observations], ArrayLike]
+Opponents = Opponent | Field | Sequence[Opponent] | None
 
 LEARNER = 0  # The learner's seat, and its place in every roster.
 DEFAULT_THRESHOLD = 6
@@ -53,7 +55,7 @@ class Roster:
     def _read(self, opponents: Opponents) -> list[list[Policy]]:
         others = self.players - 1
         if opponents is None:
-            lineups: list[list[Policy]] = [[threshold(DEFAULT_THRESHOLD)]] * others
+            lineups: list[list[Opponent]] = [[threshold(DEFAULT_THRESHOLD)]] * others
         elif isinstance(opponents, Field):
             lineups = [opponents.policies] * others
         elif isinstance(opponents, Sequence) and not isinstance(opponents, str):
@@ -62,10 +64,10 @@ class Roster:
             lineups = [[policy] for policy in opponents]
         else:
             lineups = [[opponents]] * others
-        for lineup in lineups:
-            for policy in lineup:
-                check_policy(policy, self.players)
-        return lineups
+        policies = {id(held): plain_policy(held) for lineup in lineups for held in lineup}
+        for policy in policies.values():
+            check_policy(policy, self.players)
+        return [[policies[id(held)] for held in lineup] for lineup in lineups]
 
 
 @compiled

@@ -11,7 +11,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from numpy.typing import NDArray
 
 from chase_env import chance
-from chase_env.actions import read_actions
+from chase_env.actions import Masks, both_actions, read_actions
 from chase_env.batch import PLAY_AGAIN, Batch
 from chase_env.observation import Observations, observation_size, observation_space
 from chase_env.rewards import Reward
@@ -62,6 +62,10 @@ class ChaseVectorEnv(VectorEnv[Observations, Any, Any]):
     def set_opponents(self, opponents: Opponents) -> None:
         """Change the opponents. Each table finishes its game with the ones it has."""
         self._batch.roster.set_opponents(opponents, in_use=self._batch.seated)
+
+    def action_masks(self) -> Masks:
+        """[table, action], for clients that demand a mask."""
+        return both_actions(self.num_envs)
 
     def reset(
         self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None

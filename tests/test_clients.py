@@ -7,6 +7,7 @@ import supersuit
 from gymnasium.vector import AutoresetMode
 from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test
 from pettingzoo.utils import turn_based_aec_to_parallel
+from sb3_contrib import MaskablePPO
 from stable_baselines3 import PPO
 from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.env_util import make_vec_env
@@ -91,6 +92,15 @@ def test_sb3s_normalisation_and_evaluation():
     returns, _ = evaluate_policy(model, env, n_eval_episodes=64, return_episode_rewards=True)
     assert len(returns) == 64
     assert set(returns) <= WIN_RETURNS
+
+
+@pytest.mark.parametrize("make", [lambda: gymnasium.make(ID), lambda: VecMonitor(ChaseVecEnv(4))])
+def test_maskable_ppo_trains_and_its_zip_is_scored(tmp_path, make):
+    model = MaskablePPO("MlpPolicy", make(), n_steps=32, batch_size=32, n_epochs=1, seed=0).learn(128)
+    model.save(tmp_path / "masked.zip")
+    observations = chase_env.ChaseVectorEnv(200).reset(seed=0)[0]
+    actions, _ = model.predict(observations, deterministic=True, action_masks=np.ones((200, 2), bool))
+    assert np.array_equal(load_policy(f"{tmp_path}/masked.zip").swap_probability(observations) > 0.5, actions)
 
 
 @pytest.mark.slow

@@ -5,12 +5,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from chase_env import ChaseVectorEnv, Rules, chance, engine
-from chase_env.engine import NEXT_GAME_STREAM, NO_CARD, NOBODY, Decks, Tables
-from chase_env.jit import compiled
-from chase_env.observation import Observations, observation_size, observe
-from chase_env.rewards import Reward, counts_counters, showdown_reward
-from chase_env.staging import read_stage
+from chase_env import ChaseVectorEnv, EverySeatEnv
+from chase_env.observation import Observations
 
 
 class Transitions(NamedTuple):
@@ -50,77 +46,32 @@ class Turns(NamedTuple):
 
 
 class EverySeat:
-    """Self-play: each step is the turn of whichever seat is to act."""
+    """Self-play: links each seat's turn to its next."""
 
-    def __init__(self, rules: Rules, count: int, reward: Reward, seed: int) -> None:
-        self.rules = rules
-        self._per_counter = counts_counters(reward)
-        self._stage = read_stage(rules)
-        self._tables = engine.new_tables(rules, count)
-        self._everywhere = np.arange(count)
-        _start(self._tables, chance.new_keys(np.random.default_rng(seed), count), *self._stage)
-        self.observations = self._observe()
+    def __init__(self, env: EverySeatEnv, seed: int) -> None:
+        self.env = env
+        self.observations, self._seats = env.reset(seed=seed)
+        self._everywhere = np.arange(env.num_envs)
         # Each seat's latest turn, until its next one tells how it turned out.
-        self._open = np.zeros((count, rules.players), np.bool_)
+        self._open = np.zeros((env.num_envs, env.rules.players), np.bool_)
         self._seen = np.zeros((*self._open.shape, self.observations.shape[1]), np.float32)
         self._actions = np.zeros(self._open.shape, np.int64)
         self._rewards = np.zeros(self._open.shape)
 
     def take_turns(self, actions: NDArray[Any]) -> Turns:
-        turns = Turns(self._tables["turn"].astype(np.int64), np.zeros(self._open.shape), np.zeros_like(self._open))
-        _take_turns(self._tables, actions.astype(np.bool_), *self._stage, self._per_counter, turns.rewards, turns.ended)
-        self.observations = self._observe()
-        return turns
+        acted = self._seats
+        self.observations, self._seats, rewards, ended = self.env.step(actions)
+        return Turns(acted, rewards, ended)
 
     def play(self, actions: NDArray[np.int64]) -> Transitions:
-        acting = self._everywhere, self._tables["turn"].copy()
+        acting = self._everywhere, self._seats
         self._open[acting], self._rewards[acting] = True, 0.0
         self._seen[acting], self._actions[acting] = self.observations, actions
         turns = self.take_turns(actions)
         self._rewards += turns.rewards
         complete = turns.ended.copy()
-        complete[self._everywhere, self._tables["turn"]] = True
+        complete[self._everywhere, self._seats] = True
         done = np.nonzero(complete & self._open)
         self._open[done] = False
         after = self.observations[done[0]]
         return Transitions(self._seen[done], self._actions[done], self._rewards[done], after, turns.ended[done])
-
-    def _observe(self) -> Observations:
-        out = np.empty((len(self._tables), observation_size(self.rules.players)), np.float32)
-        _observe_turns(self._tables, out)
-        return out
-
-
-@compiled
-def _observe_turns(tables: Tables, out: Observations) -> None:
-    for index in range(len(tables)):
-        observe(tables[index], tables[index].turn, out[index])
-
-
-@compiled
-def _start(tables: Tables, keys: NDArray[np.uint64], dealer: int, counters: NDArray[np.int8], decks: Decks) -> None:
-    for index in range(len(tables)):
-        engine.start_game(tables[index], keys[index], dealer, counters, decks)
-
-
-@compiled
-def _take_turns(
-    tables: Tables,
-    swaps: NDArray[np.bool_],
-    dealer: int,
-    counters: NDArray[np.int8],
-    decks: Decks,
-    per_counter: bool,
-    rewards: NDArray[np.float64],
-    ended: NDArray[np.bool_],
-) -> None:
-    for index in range(len(tables)):
-        table = tables[index]
-        engine.take_turn(table, swaps[index])
-        if table.turn == NOBODY:
-            engine.finish_round(table, decks)
-            for seat in range(table.players):
-                rewards[index, seat] = showdown_reward(table, seat, per_counter)
-                ended[index, seat] = table.seats[seat].shown != NO_CARD and engine.is_decided(table, seat)
-            if engine.is_over(table):
-                engine.start_game(table, chance.number(table.key, NEXT_GAME_STREAM), dealer, counters, decks)

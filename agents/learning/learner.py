@@ -6,9 +6,10 @@ from importlib import import_module
 from types import SimpleNamespace
 from typing import Protocol
 
+from agents.learning.experience import EverySeat
 from agents.runs.folder import Trained
 from agents.storage import Arrays
-from chase_env import ChaseVectorEnv, Rules
+from chase_env import ChaseVectorEnv, EverySeatEnv, Rules
 from chase_env.seating import Opponents
 
 # Imported on use: torch takes seconds to load, and the tabular learner does without.
@@ -29,6 +30,9 @@ class Task:
     def vector_env(self) -> ChaseVectorEnv:
         settings = self.settings
         return ChaseVectorEnv(settings.tables, rules=self.rules, opponents=self.opponents, reward=settings.reward)
+
+    def every_seat(self) -> EverySeat:
+        return EverySeat(EverySeatEnv(self.settings.tables, rules=self.rules, reward=self.settings.reward), self.seed)
 
 
 class Learner(Protocol):

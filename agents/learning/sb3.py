@@ -12,7 +12,6 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecEnv
 
-from agents.learning.experience import EverySeat
 from agents.learning.learner import Task
 from agents.learning.self_play import SelfPlayVecEnv
 from agents.learning.vec_env import QuietVecEnv
@@ -49,9 +48,7 @@ class SB3Learner:
     def shared_arguments(self, task: Task, for_replay: bool) -> dict[str, Any]:
         settings = self.settings
         env: VecEnv = (
-            SelfPlayVecEnv(EverySeat(task.rules, settings.tables, settings.reward, task.seed), for_replay)
-            if task.opponents is None
-            else QuietVecEnv(task.vector_env())
+            SelfPlayVecEnv(task.every_seat(), for_replay) if task.opponents is None else QuietVecEnv(task.vector_env())
         )
         network = {"net_arch": list(settings.hidden), "activation_fn": torch.nn.ReLU}
         network["optimizer_kwargs"] = {"eps": 1e-5, "fused": True}

@@ -21,17 +21,18 @@ class SelfPlayVecEnv(BatchedVecEnv):
     """Leaves what each step brought in `latest`: Transitions for a replay buffer, or else Turns."""
 
     def __init__(self, seats: EverySeat, for_replay: bool) -> None:
-        super().__init__(seats, len(seats.observations))
+        super().__init__(seats.env, seats.env.num_envs)
+        self._seats = seats
         self._step = seats.play if for_replay else seats.take_turns
         self.latest: Any = None
 
     def reset(self) -> Observations:
-        return self.env.observations
+        return self._seats.observations
 
     def step_wait(self) -> VecEnvStepReturn:
         self.latest = self._step(self.actions)
         nothing = np.zeros(self.num_envs, np.float32)
-        return self.env.observations, nothing, nothing.astype(np.bool_), [{}] * self.num_envs
+        return self._seats.observations, nothing, nothing.astype(np.bool_), [{}] * self.num_envs
 
 
 class SeatRolloutBuffer(RolloutBuffer):

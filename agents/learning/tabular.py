@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 
 import numpy as np
 
-from agents.learning.experience import EverySeat, Experience, OneSeat
+from agents.learning.experience import Experience, OneSeat
 from agents.learning.learner import Task
 from agents.policies.q_table import CELLS, QTablePolicy, cell_of
 from agents.storage import Arrays, shaped
@@ -22,9 +22,7 @@ class TabularLearner:
         self.visits = np.zeros((CELLS, 2))
         self.random = np.random.default_rng([task.seed, 1])  # Apart from the deals.
         self.experience: Experience = (
-            EverySeat(task.rules, self.settings.tables, self.settings.reward, task.seed)
-            if task.opponents is None
-            else OneSeat(task.vector_env(), task.seed)
+            task.every_seat() if task.opponents is None else OneSeat(task.vector_env(), task.seed)
         )
 
     @classmethod

@@ -19,6 +19,7 @@ VARIANTS = [
     {"reward": "counter", "past_dealer": "wrap"},
     {"preset": "le_her", "last_tie": "share"},
     {"players": 51, "counters": 1},
+    {"action_mask": True},
 ]
 
 
@@ -200,3 +201,21 @@ def test_a_step_after_the_end_only_warns(caplog):
     transcript(env, np.random.default_rng(0))
     env.step(None)
     assert "Should reset() first" in caplog.text
+
+
+def test_with_a_mask_both_actions_are_legal_on_ones_turn_and_none_otherwise():
+    masked, plain = chase_env.env(action_mask=True), chase_env.env()
+    for env in (masked, plain):
+        env.reset(seed=0)
+    for agent in masked.agent_iter():
+        seen, _, terminated, _, _ = masked.last()
+        assert seen in masked.observation_space(agent)
+        assert np.array_equal(seen["observation"], plain.last()[0])
+        assert chase_env.decode(seen).card == chase_env.decode(plain.last()[0]).card
+        if not terminated:
+            masks = {name: masked.observe(name)["action_mask"].tolist() for name in masked.agents}
+            assert masks == {name: [int(name == agent)] * 2 for name in masked.agents}
+        for env in (masked, plain):
+            env.step(None if terminated else 1)
+    with pytest.raises(ValueError, match="action_mask must be True or False"):
+        chase_env.env(action_mask="no")

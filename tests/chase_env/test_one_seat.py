@@ -208,3 +208,12 @@ def test_a_step_needs_a_game_in_play():
     for env, action in ((OneSeatEnv(), 0), (ChaseVectorEnv(1), [0])):
         with pytest.raises(gymnasium.error.ResetNeeded):
             env.step(action)
+
+
+def test_a_function_can_be_the_opponent():
+    results = []
+    for opponents in (threshold(4), lambda observations: decode(observations).card <= 4):
+        env = ChaseVectorEnv(50, opponents=opponents)
+        env.reset(seed=1)
+        results.append([env.step(np.ones(50, int))[0] for _ in range(10)])
+    assert np.array_equal(*results)

@@ -12,7 +12,7 @@ from agents import Settings, load_policy, train
 from agents.learning.experience import EverySeat, Turns
 from agents.learning.self_play import seat_advantages
 from agents.runs.curve import read_curve
-from chase_env import ChaseVectorEnv, Rules, decode
+from chase_env import ChaseVectorEnv, EverySeatEnv, Rules, decode
 
 SMALL = Rules(3, 2)
 QUICK = {
@@ -99,7 +99,7 @@ def test_a_run_records_itself_and_ends_beside_the_yardsticks(chase):
 
 
 def test_self_play_gives_each_seat_its_own_transitions():
-    seats, random = EverySeat(Rules(4, 2), 64, "counter", 0), np.random.default_rng(0)
+    seats, random = EverySeat(EverySeatEnv(64, players=4, counters=2, reward="counter"), 0), np.random.default_rng(0)
     completed = 0
     for _ in range(100):
         seen = seats.play(random.integers(2, size=64))
