@@ -3,7 +3,8 @@
 import io
 import os
 import secrets
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ Arrays = dict[str, NDArray[Any]]
 PARTIAL_SUFFIX = ".partial"
 
 
-def user_path(typed: str | Path) -> Path:
+def user_path(typed: str | os.PathLike[str]) -> Path:
     """With ~ expanded. `Path.expanduser` would raise on a name such as ~draft."""
     return Path(os.path.expanduser(typed))  # noqa: PTH111
 
@@ -76,9 +77,17 @@ def read_arrays(path: Path, version: int) -> Arrays:
 
 
 def shaped(arrays: Arrays, name: str, shape: tuple[int, ...]) -> NDArray[Any]:
-    """One of `arrays`, checked. The caller's message names the file."""
+    """One of `arrays`, checked. `blamed_on` adds the file's name."""
     if name not in arrays:
         raise ValueError(f"{name} is missing")
     if arrays[name].shape != shape:
         raise ValueError(f"{name} has shape {arrays[name].shape}, and should have {shape}")
     return arrays[name]
+
+
+@contextmanager
+def blamed_on(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{path} is damaged, or belongs to another run: {error}") from error

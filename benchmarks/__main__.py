@@ -6,7 +6,7 @@ from importlib import import_module
 
 from chase_env.threads import usable_cores
 
-USUAL = ("environments", "training", "startup", "solver", "scaling")
+USUAL = ("environments", "training", "recording", "startup", "solver", "scaling")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument(

@@ -204,6 +204,14 @@ def decode(observations: ArrayLike | dict[str, Any]) -> View:
     return View(array, players_in(array.shape[-1]))
 
 
+def is_observation(values: Any) -> bool:
+    """Whether these look like ours. Scaled, shifted or reordered ones do not."""
+    view = decode(values)
+    flags = np.concatenate([view[name] for name in ("card", "before", "after", "dealer", "alive")], axis=-1)
+    falls = (np.diff(view["card"], axis=-1) <= 0).all()
+    return bool(np.isin(flags, (0, 1)).all() and falls and (view["dealer"].sum(axis=-1) == 1).all())
+
+
 def _count(thermometer: Observations) -> NDArray[np.int64]:
     return _whole(np.einsum("...i->...", thermometer))
 

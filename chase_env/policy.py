@@ -1,5 +1,6 @@
 """What can sit at a table: the `Policy` protocol, and the checks on its answers."""
 
+import os
 import reprlib
 import traceback
 from collections.abc import Callable, Sequence
@@ -100,7 +101,7 @@ def name_of(policy: Policy) -> str:
     return str(getattr(policy, "name", type(policy).__name__))
 
 
-def check_policy(policy: Any, players: int) -> None:
+def check_policy(policy: Any, players: int | None = None) -> None:
     """Raise a ValueError unless `policy` can sit at a table of this size."""
     if isinstance(policy, str | Path):
         raise ValueError(f"expected a policy, got the text {str(policy)!r}; agents.load_policy turns a spec into one")
@@ -114,7 +115,7 @@ def check_policy(policy: Any, players: int) -> None:
             "give a function of the observations, or an object with a method swap_probability(observations)"
         )
     made_for = getattr(policy, "players", None)
-    if isinstance(made_for, int) and made_for != players:
+    if isinstance(made_for, int) and players not in (None, made_for):
         raise ValueError(
             f"{name_of(policy)} was made for {made_for} players and this table has {players}; "
             f"set players to {made_for}, or train for {players}"
@@ -157,6 +158,11 @@ def _check_range(policy: Policy, probabilities: Probabilities) -> None:
 
 def describe_error(error: BaseException) -> str:
     """An error from a user's code in one line, with the line of theirs that led to it."""
-    frames = traceback.extract_tb(error.__traceback__)[1:]
+    ours = tuple(f"{Path(__file__).parents[1] / package}{os.sep}" for package in ("chase_env", "agents"))
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not frame.filename.startswith(ours) and "site-packages" not in frame.filename
+    ]
     where = f" ({Path(frames[0].filename).name}, line {frames[0].lineno})" if frames else ""
     return f"{type(error).__name__}: {error}{where}"

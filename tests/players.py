@@ -1,7 +1,9 @@
 """Policies and rules for tests."""
 
 import numpy as np
+import torch
 from hypothesis import strategies as st
+from torch import nn
 
 from agents.policies.network import NetworkPolicy
 from chase_env import Rules
@@ -25,6 +27,14 @@ def erratic_network(players, seed):
     first = random.normal(size=(observation_size(players), 16))
     first[observation_slices(players)["counters"]] *= 20
     return NetworkPolicy([(first, random.normal(size=16)), (random.normal(size=(16, 2)) / 2, np.zeros(2))], False)
+
+
+def torch_network(players, activation=nn.ReLU):
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        network = nn.Sequential(nn.Linear(observation_size(players), 16), activation(), nn.Linear(16, 2))
+    network[0].weight.data *= 20  # So that its choice varies.
+    return network
 
 
 def any_rules(most_players, most_counters=3):

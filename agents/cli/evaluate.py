@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 
 from agents.cli import output
 from agents.cli.flags import RuleFlags, Specs
+from agents.evaluation.answer_key import exploitability
 from agents.evaluation.judge import Judge
 from agents.evaluation.sampling import DEFAULT_GAMES, Score, check_sampling
 from agents.exact import limits
-from agents.exact.answer_key import exploitability
-from agents.runs.settings import DEFAULT_OPPONENT
-from agents.specs import check_specs, load_policy
+from agents.loading import check_agents, load_policy
+from agents.policies.baselines import DEFAULT_OPPONENT
 from chase_env import Policy
 from chase_env.policy import name_of
 
@@ -39,7 +39,7 @@ def run(flags: Flags) -> None:
     specs = [*flags.agents, flags.vs]
     rules = flags.rules.resolve(specs)
     check_sampling(rules, flags.games, flags.seed, flags.position)
-    check_specs(specs, rules)
+    check_agents(specs, rules)
     if flags.exploitability:
         limits.ANY_POLICY.require(rules, "exploitability")
 

@@ -6,8 +6,10 @@ from typing import Any, Literal, TypeVar
 
 import tyro
 
-from agents.specs import named_rules, rules_for
+from agents.table_rules import named_rules, rules_for
 from chase_env import Rules
+from chase_env.rules import whole_number
+from chase_env.threads import usable_cores
 
 Parsed = TypeVar("Parsed")
 
@@ -47,6 +49,10 @@ class RuleFlags(HouseFlags):
 
     players: int | None = None
     """Seats at the table, 2 to 51 (5)."""
+
+
+def jobs_at_once(jobs: int | None) -> int:
+    return usable_cores() if jobs is None else whole_number("--jobs", jobs, 1, 1024)
 
 
 def parse_flags(flags: type[Parsed], name: str, arguments: Sequence[str]) -> Parsed:

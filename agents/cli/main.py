@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
+from agents.naming import naming_flags
 from agents.text import printable
 
 # Each module has a dataclass `Flags` and a function `run(flags)`. Only the one in use is imported.
@@ -19,6 +20,7 @@ COMMANDS = {
     "tournament": ("tournament", "play each agent against a table of each other, or all at one table"),
     "sweep": ("sweep", "train and score over seeds, algorithms, table sizes and opponents"),
     "report": ("report", "write a page of learning curves, strategy charts and mistakes"),
+    "grade": ("grade", "score a class's submissions, each in a process of its own"),
     "play": ("play", "take a seat at the table, or watch"),
 }
 
@@ -59,7 +61,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         from agents.cli.flags import parse_flags
 
         module = import_module(f"agents.cli.{COMMANDS[command][0]}")
-        status = module.run(parse_flags(module.Flags, name, rest))
+        with naming_flags():
+            status = module.run(parse_flags(module.Flags, name, rest))
         sys.stdout.flush()
         return status or 0
     except KeyboardInterrupt as stop:

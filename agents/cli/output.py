@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
@@ -25,20 +25,21 @@ def remark(text: str) -> None:
     print(printable(text), file=sys.stderr)
 
 
-def print_table(columns: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1) -> None:
-    """Cells are never read as markup, and never cut short."""
+def print_table(columns: Sequence[str], rows: Iterable[Sequence[str]], words: Container[str] = ()) -> None:
+    """Cells are never read as markup, and never cut short. The first column, and those of `words`, align left."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for index, column in enumerate(columns):
-        table.add_column(Text(printable(column)), justify="left" if index < text_columns else "right", overflow="fold")
+        left = index == 0 or column in words
+        table.add_column(Text(printable(column)), justify="left" if left else "right", overflow="fold")
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
     Console(width=None if sys.stdout.isatty() else 1000).print(table)
 
 
-def print_columns(columns: Mapping[str, Sequence[str]], text_columns: int = 1) -> None:
+def print_columns(columns: Mapping[str, Sequence[str]], words: Container[str] = ()) -> None:
     """A table without the columns that have nothing in them."""
     used = {title: cells for title, cells in columns.items() if any(cells)}
-    print_table(list(used), zip(*used.values(), strict=True), text_columns)
+    print_table(list(used), zip(*used.values(), strict=True), words)
 
 
 def print_records(records: Sequence[Mapping[str, Any]], as_json: bool) -> None:

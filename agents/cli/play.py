@@ -9,10 +9,10 @@ import numpy as np
 import chase_env
 from agents.cli import output
 from agents.cli.flags import RuleFlags
-from agents.exact.answer_key import AnswerKey
 from agents.exact.limits import ANY_POLICY, TooLargeError
-from agents.runs.settings import DEFAULT_OPPONENT
-from agents.specs import check_specs, load_policy
+from agents.exact.solver import Solver
+from agents.loading import check_agents, load_policy
+from agents.policies.baselines import DEFAULT_OPPONENT
 from agents.text import percent
 from chase_env import PASS, SWAP, Policy, chance, decode
 from chase_env.narration import a_card
@@ -52,9 +52,9 @@ def run(flags: Flags) -> None:
     chance.check_seed(flags.seed)
     specs = [flags.vs, flags.agent or flags.vs]
     rules = flags.rules.resolve(specs)
-    check_specs(specs, rules)
+    check_agents(specs, rules)
     with output.working() as progress:
-        key = AnswerKey(rules, load_policy(flags.vs, rules, progress=progress))
+        key = Solver(rules, load_policy(flags.vs, rules, progress=progress))
         stand_in = load_policy(flags.agent, rules, key, progress) if flags.agent else key.opponents
     who = f"{YOU} plays {name_of(stand_in)}" if flags.watch else f"You are {YOU}"
     output.say(f"Chase the Ace: {rules}. {who}, and the others play {name_of(key.opponents)}.")
@@ -65,7 +65,7 @@ def run(flags: Flags) -> None:
         print("\nYou leave the table.")
 
 
-def _play(flags: Flags, key: AnswerKey, stand_in: Policy | None) -> None:
+def _play(flags: Flags, key: Solver, stand_in: Policy | None) -> None:
     env = chase_env.env(rules=key.rules, render_mode="human")
     assert env.renderer is not None
     env.renderer.viewer = None if stand_in else 0
@@ -86,7 +86,7 @@ def _play(flags: Flags, key: AnswerKey, stand_in: Policy | None) -> None:
             env.step(int(tosses.random() < ask(policy, observation[None])[0]))
 
 
-def _your_action(key: AnswerKey, observation: Observations) -> int:
+def _your_action(key: Solver, observation: Observations) -> int:
     view = decode(observation)
     partner = " with the deck" if view.after == 0 else ""
     while True:
@@ -96,7 +96,7 @@ def _your_action(key: AnswerKey, observation: Observations) -> int:
         print(_hint(key, observation))
 
 
-def _hint(key: AnswerKey, observation: Observations) -> str:
+def _hint(key: Solver, observation: Observations) -> str:
     try:
         ANY_POLICY.require(key.rules, "solving the game")
     except TooLargeError as error:

@@ -5,14 +5,9 @@ from pathlib import Path
 
 from agents.cli import output
 from agents.cli.flags import RuleFlags, Specs
-from agents.evaluation.judge import Judge
-from agents.report.findings import expand_sweeps, gather, group_seeds
-from agents.runs.folder import read_record
-from agents.runs.settings import DEFAULT_OPPONENT
-from agents.specs import check_specs, load_policy, parse_spec
+from agents.report.contenders import group_agents
+from agents.report.report import check_groups, make_report, named_agents, usual_opponent
 from agents.storage import user_path
-
-MOST_ENTRIES = 12
 
 
 @dataclass(frozen=True)
@@ -29,28 +24,16 @@ class Flags:
 
 
 def run(flags: Flags) -> None:
-    specs = expand_sweeps(flags.agents)
-    if not specs:
-        raise ValueError("name at least one run folder or spec, as in: chase report runs/ppo-1")
-    vs = flags.vs or _usual_opponent(specs)
-    rules = flags.rules.resolve([*specs, vs])
-    check_specs([*specs, vs], rules)
-    groups = group_seeds(specs)
-    if len(groups) > MOST_ENTRIES:
-        raise ValueError(f"a report can tell {MOST_ENTRIES} agents apart, and these are {len(groups)}; name fewer")
+    groups = group_agents(flags.agents)
+    vs = flags.vs or usual_opponent(groups)
+    rules = flags.rules.resolve([*named_agents(groups), vs])
+    check_groups(groups, vs, rules)
 
-    from agents.report.page import prepare_folder, write_report  # Matplotlib is slow to import.
+    from agents.report.folder import prepare_folder  # Matplotlib is slow to import.
 
-    out = user_path(flags.out)
-    prepare_folder(out)
+    prepare_folder(user_path(flags.out))
     with output.working() as progress:
-        findings = gather(groups, Judge(rules, load_policy(vs, rules, progress=progress), progress=progress))
+        report = make_report(flags.agents, vs, rules, progress)
         progress("Drawing", 0.9)
-        page = write_report(findings, out)
+        page = report.save(flags.out)
     output.say(f"Wrote the report: {page}")
-
-
-def _usual_opponent(specs: list[str]) -> str:
-    runs = [spec.path for spec in map(parse_spec, specs) if spec.kind == "run"]
-    opponents = {read_record(run).settings.rivals()[0] for run in runs}
-    return opponents.pop() if len(opponents) == 1 else DEFAULT_OPPONENT

@@ -1,6 +1,6 @@
 """chase sweep"""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,15 +8,19 @@ from typing import Annotated, Any
 import tyro
 
 from agents.cli import output
-from agents.cli.flags import HouseFlags
-from agents.runs.settings import DEFAULT_OPPONENT, SELF, Algo, Settings, Tuning, applies_to
-from agents.specs import check_specs, parse_spec
+from agents.cli.flags import HouseFlags, jobs_at_once
+from agents.cli.tuning import Algo, TuningFlags
+from agents.learning.plan import new_record
+from agents.learning.settings import Settings, applies_to
+from agents.loading import check_agents
+from agents.policies.baselines import DEFAULT_OPPONENT
+from agents.runs.record import SELF
+from agents.specs import is_self, parse_spec
 from agents.storage import user_path, write_atomically
 from agents.sweep.jobs import Job, pack
 from agents.sweep.sweep import Summary, run_sweep
 from agents.text import percent
 from chase_env.rules import whole_number
-from chase_env.threads import usable_cores
 
 MAX_RUNS = 10_000
 SOME_FAILED = 1
@@ -45,13 +49,13 @@ class Flags:
     """Print one JSON object for each combination."""
     csv: bool = False
     """Print CSV, one row for each combination."""
-    settings: Tuning = field(default_factory=Tuning)
+    tuning: TuningFlags = field(default_factory=TuningFlags)
     rules: HouseFlags = field(default_factory=HouseFlags)
 
 
 def run(flags: Flags) -> int:
     output.one_format(flags.json, flags.csv)
-    cores = usable_cores() if flags.jobs is None else whole_number("--jobs", flags.jobs, 1, 1024)
+    cores = jobs_at_once(flags.jobs)
     jobs, out = _jobs(flags), user_path(flags.out)
     try:
         with output.working(log_lines=True) as progress:
@@ -78,19 +82,19 @@ def _jobs(flags: Flags) -> list[Job]:
     runs = len(flags.algo) * len(sizes) * len(flags.vs) * len(flags.seeds)
     whole_number("the number of runs (--seeds x --algo x --players x --vs)", runs, 1, MAX_RUNS)
     # A setting goes to the learners that have it. If none does, each is left to refuse it.
-    tuning = {name: value for name, value in asdict(flags.settings).items() if value is not None}
+    tuning = {name: value for name, value in vars(flags.tuning).items() if value is not None}
     jobs = {}
     for algo, size, vs in product(flags.algo, sizes, flags.vs):
-        specs = [] if Settings(vs=(vs,)).self_play else [parse_spec(vs).text]
+        specs = [] if is_self(vs) else [parse_spec(vs).text]
         rules = flags.rules.resolve(specs, **size)
-        check_specs(specs, rules)
+        check_agents(specs, rules)
         own = {
             name: value
             for name, value in tuning.items()
             if applies_to(name, algo) or not any(applies_to(name, other) for other in flags.algo)
         }
         for seed in flags.seeds:
-            job = pack(rules, Settings(algo=algo, vs=(*specs,) or (SELF,), seed=seed, **own).completed(rules))
+            job = pack(new_record(Settings(algo=algo, vs=specs or SELF, seed=seed, **own), rules))
             jobs[job.name] = job
     return list(jobs.values())
 
@@ -98,8 +102,8 @@ def _jobs(flags: Flags) -> list[Job]:
 def _record(summary: Summary) -> dict[str, Any]:
     job, yardsticks = summary.job, summary.yardsticks
     return {
-        "algo": job.settings.algo,
-        "players": job.rules.players,
+        "algo": job.record.learner,
+        "players": job.record.rules.players,
         "vs": job.vs,
         "runs": len(summary.finals),
         "win_rate": summary.win_rate,
@@ -125,7 +129,7 @@ def _print_table(records: list[dict[str, Any]]) -> None:
         "exploitability": ("exploitability", output.exploitability_text),
     }
     columns = {title: [show(record[key]) for record in records] for title, (key, show) in cells.items()}
-    output.print_columns(columns, text_columns=2)
+    output.print_columns(columns, words=("vs",))
     output.say("Each is the interquartile mean across seeds, with a bootstrap interval.")
     if any(record["vs"] == SELF for record in records):
         output.say(f"Self-play's win rate is against {DEFAULT_OPPONENT}.")

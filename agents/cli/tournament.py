@@ -6,8 +6,9 @@ from agents.cli import output
 from agents.cli.flags import RuleFlags, Specs
 from agents.evaluation.sampling import Score, check_sampling
 from agents.evaluation.tournament import mixed_table, round_robin
-from agents.runs.settings import DEFAULT_OPPONENT
-from agents.specs import check_specs, load_policy, parse_spec
+from agents.loading import check_agents, load_policy
+from agents.policies.baselines import DEFAULT_OPPONENT
+from agents.specs import parse_spec
 from agents.text import percent
 from chase_env import Rules
 from chase_env.policy import name_of
@@ -38,7 +39,7 @@ def run(flags: Flags) -> None:
         raise ValueError("name two or more agents, as in: chase tournament threshold:6 informed:6 random")
     rules = _rules(flags)
     check_sampling(rules, flags.games, flags.seed)
-    check_specs(flags.agents, rules)
+    check_agents(flags.agents, rules)
     (_one_table if flags.table else _matrix)(flags, rules)
 
 

@@ -8,11 +8,12 @@ from pathlib import Path
 
 from agents.cli import output
 from agents.cli.flags import RuleFlags
+from agents.cli.tuning import Algo, TuningFlags
 from agents.evaluation.sampling import Score
 from agents.learning.plan import plan_run
+from agents.learning.settings import DEFAULT_ALGO, Settings
 from agents.learning.training import Outcome, carry_out
-from agents.runs.folder import RECORD
-from agents.runs.settings import Settings
+from agents.runs.record import RECORD
 from agents.storage import user_path
 from agents.text import percent
 
@@ -25,15 +26,22 @@ class Flags:
     """The run folder (a new one under runs/). It is never overwritten."""
     resume: bool = False
     """Go on from the last checkpoint in --out. Only --steps may change."""
-    settings: Settings = field(default_factory=Settings)
+    algo: Algo | None = None
+    """The learner (ppo)."""
+    vs: tuple[str, ...] | None = None
+    """The opponents (threshold:6): a spec, several for a mixed field, or self."""
+    seed: int | None = None
+    """The same seed (0) gives the same weights and the same curve."""
+    tuning: TuningFlags = field(default_factory=TuningFlags)
     rules: RuleFlags = field(default_factory=RuleFlags)
 
 
 def run(flags: Flags) -> None:
     if flags.resume and flags.out is None:
         raise ValueError("--resume needs --out, the run folder to go on with")
-    out = user_path(flags.out) if flags.out else _free_folder(flags.settings)
-    plan = partial(plan_run, out, flags.settings, flags.rules.chosen(), flags.resume)
+    settings = Settings(algo=flags.algo, vs=flags.vs, seed=flags.seed, **vars(flags.tuning))
+    out = user_path(flags.out) if flags.out else _free_folder(settings)
+    plan = partial(plan_run, out, settings, flags.rules.chosen(), flags.resume)
     resume = f"chase train --resume --out {shlex.quote(str(out))}"
     try:
         with output.working(log_lines=True) as progress:
@@ -49,13 +57,13 @@ def run(flags: Flags) -> None:
 
 
 def _free_folder(settings: Settings) -> Path:
-    folders = (Path("runs") / f"{settings.algo or 'ppo'}-{number}" for number in count(1))
+    folders = (Path("runs") / f"{settings.algo or DEFAULT_ALGO}-{number}" for number in count(1))
     return next(folder for folder in folders if not folder.exists())
 
 
 def _print_outcome(out: Path, outcome: Outcome) -> None:
     record = outcome.record
-    output.say(f"Trained {record.settings.algo} for {record.steps_done:,} steps in {record.seconds:.0f} s: {out}")
+    output.say(f"Trained {record.learner} for {record.steps_done:,} steps in {record.seconds:.0f} s: {out}")
     for result in outcome.results:
         yardsticks, score = result.yardsticks, result.score
         output.say(f"Against {result.vs}: {record.rules}.")

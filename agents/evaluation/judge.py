@@ -6,10 +6,12 @@ from functools import cached_property
 
 from agents.evaluation.sampling import DEFAULT_GAMES, Score, check_sampling, games_for, play_games
 from agents.exact import limits
-from agents.exact.answer_key import AnswerKey
-from agents.policies.baselines import LIMITS, PLAIN, WITH_LIMIT
+from agents.exact.solver import Solver
+from agents.loading import check_agents, load_policy
+from agents.policies.baselines import DEFAULT_OPPONENT, LIMITS, PLAIN, WITH_LIMIT
 from agents.progress import Progress, silent
-from agents.specs import check_specs, load_policy, rules_for
+from agents.specs import Agent
+from agents.table_rules import settle_rules
 from chase_env import Policy, Rules
 from chase_env.policy import chart_of, name_of
 
@@ -44,7 +46,7 @@ class Judge:
         progress: Progress = silent,
     ) -> None:
         check_sampling(rules, games, seed, position)
-        self.key = AnswerKey(rules, opponents, progress)
+        self.key = Solver(rules, opponents, progress)
         self.rules = rules
         self.opponents = opponents
         self.position = position
@@ -52,8 +54,8 @@ class Judge:
         self.seed = seed
         self.progress = progress
 
-    def load(self, spec: str) -> Policy:
-        return load_policy(spec, self.rules, self.key, self.progress)
+    def load(self, agent: Agent) -> Policy:
+        return load_policy(agent, self.rules, self.key, self.progress)
 
     def scores(self, policies: Sequence[Policy]) -> list[Score]:
         exact = [policy for policy in policies if self.games is None and self.key.limit_for(policy).allows(self.rules)]
@@ -113,16 +115,15 @@ def family(name: str) -> list[Policy]:
 
 
 def evaluate(
-    agent: Policy | str,
-    vs: Policy | str = "threshold:6",
+    agent: Agent,
+    vs: Agent = DEFAULT_OPPONENT,
     rules: Rules | None = None,
     position: int | None = None,
     games: int | None = None,
     seed: int = 0,
 ) -> Score:
-    """What `chase eval` prints, for a policy or a spec. A run folder brings its own rules."""
-    specs = [spec for spec in (agent, vs) if isinstance(spec, str)]
-    rules = rules or rules_for(specs)
-    check_specs(specs, rules)
-    judge = Judge(rules, load_policy(vs, rules) if isinstance(vs, str) else vs, position, games, seed)
-    return judge.scores([judge.load(agent) if isinstance(agent, str) else agent])[0]
+    """What `chase eval` prints. A run folder brings its own rules."""
+    rules = settle_rules(rules, [agent, vs])
+    check_agents([agent, vs], rules)
+    judge = Judge(rules, load_policy(vs, rules), position, games, seed)
+    return judge.scores([judge.load(agent)])[0]

@@ -6,13 +6,13 @@ from typing import Literal
 
 import numpy as np
 
-from agents.exact.answer_key import AnswerKey
+from agents.exact.solver import Solver
 from agents.exact.visits import regret
 from agents.progress import Progress, silent
 from chase_env import Policy, Rules, chance
 from chase_env.batch import Batch, Indices, Watcher
 from chase_env.observation import Observations
-from chase_env.policy import Probabilities, check_policy, name_of
+from chase_env.policy import FunctionPolicy, Probabilities, check_policy, name_of
 from chase_env.rules import whole_number
 from chase_env.seating import Opponents, Roster
 from chase_env.staging import read_stage
@@ -75,7 +75,8 @@ def play_games(
     check_policy(policy, rules.players)
     stage = read_stage(rules, None if position is None else {"dealer": rules.players - 1 - position})
     # A chart is played in compiled code, where a watcher would not see it.
-    roster = Roster(rules.players, opponents, learner=_Unrecognised(policy) if watcher else policy)
+    learner = FunctionPolicy(name_of(policy), policy.swap_probability) if watcher else policy
+    roster = Roster(rules.players, opponents, learner)
     generator, batch = np.random.default_rng(seed), None
     wins, decisions = 0.0, 0
     for played in range(0, games, TABLES_AT_ONCE):
@@ -90,13 +91,7 @@ def play_games(
     return Tally(wins, games, decisions)
 
 
-class _Unrecognised:
-    def __init__(self, policy: Policy) -> None:
-        self.name = name_of(policy)
-        self.swap_probability = policy.swap_probability
-
-
-def sample_regrets(key: AnswerKey, policy: Policy, games: int, seed: int = 0) -> Score:
+def sample_regrets(key: Solver, policy: Policy, games: int, seed: int = 0) -> Score:
     """The optimum, less what the policy's choices in a few games give away.
 
     That is an unbiased estimate of its win rate. The luck of the cards drops out, so near the

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -52,6 +53,10 @@ class Mistake:
     def does(self) -> str:
         action, rate = ("passes", 1 - self.swap) if self.best_swaps else ("swaps", self.swap)
         return f"always {action}" if rate > 0.9995 else f"{action} {rate:.1%} of the time"
+
+    def record(self) -> dict[str, Any]:
+        words = {"situation": self.situation, "does": self.does, "best": self.best, "win_rate_lost": float(self.loss)}
+        return words | {name: getattr(self, name) for name in ("card", "lowest_given", "position", "survivors")}
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from agents.evaluation.judge import Judge
 from agents.evaluation.sampling import DEFAULT_GAMES, Score, Tally, play_games
+from agents.loading import load_policy
 from agents.progress import Progress, silent
-from agents.specs import RESPONSES, load_policy, parse_spec
+from agents.specs import RESPONSES, parse_spec
 from chase_env import Policy, Rules
 from chase_env.policy import name_of
 
@@ -29,7 +30,7 @@ def round_robin(
         judge = Judge(rules, opponents, None, games, seed, progress)
         rows = zip(specs, policies, responds, strict=True)
         columns.append(judge.scores([judge.load(spec) if anew else policy for spec, policy, anew in rows]))
-        exploitabilities.append(judge.key.optimum() - 1 / rules.players if judge.has_optimum else None)
+        exploitabilities.append(judge.key.exploitability() if judge.has_optimum else None)
     scores = [list(row) for row in zip(*columns, strict=True)]
     return Matrix([name_of(policy) for policy in policies], scores, exploitabilities)
 

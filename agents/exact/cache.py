@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from agents.exact import limits
-from agents.exact.answer_key import exploitability
 from agents.exact.counter_states import CounterStates
 from agents.exact.equilibrium import solve_equilibrium
+from agents.exact.solver import Solver
 from agents.exact.strategy import Strategy
 from agents.progress import Progress, silent
 from agents.storage import read_arrays, shaped, write_arrays
@@ -44,7 +44,7 @@ def equilibrium(rules: Rules, progress: Progress = silent, again: bool = False) 
         except (ValueError, OSError) as error:
             logger.warning("%s. Solving it again.", error)
     strategy = solve_equilibrium(rules, progress)
-    measured = exploitability(strategy, rules, progress)
+    measured = Solver(rules, strategy, progress).exploitability()
     arrays = {"rules": _stamp(rules), "exploitability": np.array(measured)}
     for survivors, sheet in strategy.swap.items():
         # Columns are stored by their key, so the file outlives the solver's own numbering.

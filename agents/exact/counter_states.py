@@ -69,11 +69,14 @@ class CounterStates:
         _follow(engine.new_tables(self.rules, 1), self.counters(states), self._base, after)
         return after
 
+    def last_seats(self, survivors: int) -> NDArray[np.int8]:
+        """The simplest counters with so many survivors: one each in the last seats."""
+        return (np.arange(self.rules.players) >= self.rules.players - survivors).astype(np.int8)
+
     def losers(self, survivors: int) -> NDArray[np.bool_]:
         """[position, showdown]: who loses it, even if the round then turns out void."""
-        counters = (np.arange(self.rules.players) >= self.rules.players - survivors).astype(np.int8)
         lost = np.zeros((2**survivors, self.rules.players), np.bool_)
-        _find_losers(engine.new_tables(self.rules, 1), counters, lost)
+        _find_losers(engine.new_tables(self.rules, 1), self.last_seats(survivors), lost)
         return lost[:, -survivors:].T
 
     def track(self, progress: Progress, task: str) -> Iterator[Level]:

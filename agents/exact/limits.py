@@ -36,6 +36,7 @@ MOST_STATES = 500_000
 CHARTS = Limit(8, float("inf"))  # Baselines against baselines.
 ANY_POLICY = Limit(6, 45e6)  # Networks, users' policies, best and myopic.
 EQUILIBRIUM = Limit(6, 4.5e6)
+WRITTEN = Limit(5, 45e6)  # A recorded policy's answer in every situation.
 QUICK = Limit(5, 4.5e6)  # For figures that nobody asked for, such as headroom against a network.
 
 

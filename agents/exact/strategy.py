@@ -29,7 +29,7 @@ class Strategy:
         self.rules = rules
         self.players = rules.players
         self.swap = swap
-        self._rows = CounterStates(rules).rows
+        self._chain = CounterStates(rules)
         self._keys: dict[int, tuple[Integers, Integers]] = {}
 
     def swap_probability(self, observations: Observations) -> Floats:
@@ -49,17 +49,20 @@ class Strategy:
                 rows = np.flatnonzero(survivors == count)
                 at = np.searchsorted(sorted_keys, keys[rows]).clip(max=len(sorted_keys) - 1)
                 known = sorted_keys[at] == keys[rows]
-                found[rows[known]] = sheets[count][self._rows[states[rows[known]]], situations[at[known]]]
+                found[rows[known]] = sheets[count][self._chain.rows[states[rows[known]]], situations[at[known]]]
         return found
 
     def index(self, survivors: int) -> tuple[Integers, Integers]:
         """The keys of a round in order, and the situation that each stands for."""
         if survivors not in self._keys:
             situations = round_of(self.rules, survivors, history=True).situations
-            counters = (np.arange(self.players) >= self.players - survivors).astype(np.int8)
+            counters = self._chain.last_seats(survivors)
             _, _, keys = self._locate(situations.observe(counters, np.arange(situations.count)))
-            self._keys[survivors] = np.sort(keys), np.argsort(keys)
+            self._set_keys(survivors, keys)
         return self._keys[survivors]
+
+    def _set_keys(self, survivors: int, keys: Integers) -> None:
+        self._keys[survivors] = np.sort(keys), np.argsort(keys)
 
     def _locate(self, observations: Observations) -> Integers:
         observations = np.ascontiguousarray(observations, np.float32)

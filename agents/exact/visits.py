@@ -7,8 +7,8 @@ import numpy as np
 
 from agents.blas import serial_blas
 from agents.exact import limits
-from agents.exact.answer_key import SETTLED, AnswerKey
 from agents.exact.round import Floats
+from agents.exact.solver import SETTLED, Solver
 from chase_env import Policy
 from chase_env.observation import Observations
 
@@ -31,7 +31,7 @@ def regret(swap: Floats, gain: Floats) -> Floats:
     return np.where(gain > 0, (1 - swap) * gain, -swap * gain)
 
 
-def exact_visits(key: AnswerKey, policy: Policy) -> Iterator[Visits]:
+def exact_visits(key: Solver, policy: Policy) -> Iterator[Visits]:
     """Follow the chance of being in each place from the first round down, with a uniform position."""
     limits.ANY_POLICY.require(key.rules, "a list of mistakes")
     chain = key.chain

@@ -1,55 +1,76 @@
-"""What the training loop asks of a learner. A new one goes in LEARNERS, and in the settings."""
+"""What the training loop asks of a learner. A new one is a file like tabular.py, and a line in LEARNERS."""
 
-from contextlib import AbstractContextManager
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib import import_module
-from types import SimpleNamespace
-from typing import Protocol
+from pkgutil import resolve_name
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
-from agents.learning.experience import EverySeat
-from agents.runs.folder import Trained
+from agents.learning.config import Config
+from agents.learning.experience import EverySeat, Experience, OneSeat
 from agents.storage import Arrays
-from chase_env import ChaseVectorEnv, EverySeatEnv, Rules
+from chase_env import ChaseVectorEnv, EverySeatEnv, Policy, Rules
 from chase_env.seating import Opponents
 
-# Imported on use: torch takes seconds to load, and the tabular learner does without.
+# Every training command imports these files for their flags, so they load torch only when they learn.
 LEARNERS = {
-    "ppo": ("agents.learning.ppo", "PPOLearner"),
-    "dqn": ("agents.learning.dqn", "DQNLearner"),
-    "tabular": ("agents.learning.tabular", "TabularLearner"),
+    "ppo": "agents.learning.ppo:PPOLearner",
+    "dqn": "agents.learning.dqn:DQNLearner",
+    "tabular": "agents.learning.tabular:TabularLearner",
 }
+
+OwnConfig = TypeVar("OwnConfig", bound=Config)
 
 
 @dataclass(frozen=True)
-class Task:
+class Task(Generic[OwnConfig]):
     rules: Rules
-    settings: SimpleNamespace  # Completed settings, with only those that apply.
+    config: OwnConfig
     opponents: Opponents  # None in self-play.
     seed: int  # The run's, or one derived from it when a run resumes.
 
+    def experience(self) -> Experience:
+        return self.every_seat() if self.opponents is None else OneSeat(self.vector_env(), self.seed)
+
     def vector_env(self) -> ChaseVectorEnv:
-        settings = self.settings
-        return ChaseVectorEnv(settings.tables, rules=self.rules, opponents=self.opponents, reward=settings.reward)
+        return ChaseVectorEnv(self.config.tables, rules=self.rules, opponents=self.opponents, reward=self.config.reward)
 
     def every_seat(self) -> EverySeat:
-        return EverySeat(EverySeatEnv(self.settings.tables, rules=self.rules, reward=self.settings.reward), self.seed)
+        return EverySeat(EverySeatEnv(self.config.tables, rules=self.rules, reward=self.config.reward), self.seed)
 
 
-class Learner(Protocol):
+class Learner(ABC, Generic[OwnConfig]):
+    config_type: ClassVar[type[Config]]
+
+    def __init__(self, task: Task[OwnConfig]) -> None:
+        self.config = task.config
+
+    @classmethod
+    @contextmanager
+    def open(cls, task: Task[OwnConfig]) -> Iterator[Self]:
+        """The learner, for as long as the run lasts. Override it to borrow something and give it back."""
+        yield cls(task)
+
+    @abstractmethod
     def learn(self, done: float) -> int:
         """Gather a batch of experience and learn from it, `done` of the way through the run. Returns the steps."""
 
-    def policy(self) -> Trained:
-        """A copy of how it plays now."""
+    @abstractmethod
+    def policy(self) -> Policy:
+        """How it plays now: anything that a Recorder can log."""
 
+    @abstractmethod
     def state(self) -> Arrays:
         """All that `restore` needs."""
 
+    @abstractmethod
     def restore(self, state: Arrays) -> None: ...
 
-    def sb3_zip(self) -> bytes | None: ...
+    def extra_files(self) -> dict[str, bytes]:
+        """What else to put in the run folder at each checkpoint, by name."""
+        return {}
 
 
-def open_learner(task: Task) -> AbstractContextManager[Learner]:
-    module, name = LEARNERS[task.settings.algo]
-    return getattr(import_module(module), name).open(task)
+def learner_named(name: str) -> type[Learner[Any]]:
+    return resolve_name(LEARNERS[name])

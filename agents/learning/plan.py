@@ -5,9 +5,13 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from agents.runs.folder import Record, is_run, is_unused, read_record
-from agents.runs.settings import Settings, flag
-from agents.specs import parse_spec, rules_for
+from agents.learning.settings import Settings, settings_of
+from agents.naming import either, option
+from agents.recording.recorder import describe_opponents
+from agents.runs.folder import is_run, is_unused, require_unused
+from agents.runs.record import RECORD, Record, plain_data, read_record
+from agents.table_rules import rules_for
+from chase_env import Rules
 
 
 def plan_run(out: Path, settings: Settings, rule_fields: Mapping[str, Any], resume: bool) -> Record:
@@ -15,38 +19,58 @@ def plan_run(out: Path, settings: Settings, rule_fields: Mapping[str, Any], resu
     # A run that was killed before it wrote anything leaves an empty folder, and starts afresh.
     if resume and not (out.is_dir() and is_unused(out)):
         return _resumed(out, settings, rule_fields)
-    if is_run(out):
-        raise ValueError(f"{out} already holds a run; choose another --out, or add --resume to go on with it")
-    if not is_unused(out):
-        raise ValueError(f"{out} is not an empty folder; choose another --out")
-    rules = rules_for(settings.rivals(), rule_fields)
-    return Record(rules, settings.completed(rules))
+    require_unused(out, f"add {either('resume=True', '--resume')} to go on with it")
+    return new_record(settings, rules_for(settings.rivals(), rule_fields))
+
+
+def new_record(settings: Settings, rules: Rules) -> Record:
+    complete = settings.completed(rules)
+    opponents = describe_opponents(complete.rivals(), complete.self_play)
+    return Record(rules, opponents, str(complete.algo), True, plain_data(asdict(complete.config(rules))), complete.seed)
 
 
 def _resumed(out: Path, settings: Settings, rule_fields: Mapping[str, Any]) -> Record:
     """The stored run. All that is given must agree with it, but for the number of steps."""
     if not is_run(out):
-        raise ValueError(f"there is no run in {out} to resume; check --out, or leave out --resume to start one")
+        raise ValueError(
+            f"there is no run in {out} to resume; check {option('out')}, or leave out {option('resume')} to start one"
+        )
     record = read_record(out)
-    stored = asdict(record.rules) | record.settings.given()
-    for name, value in {**rule_fields, **settings.given()}.items():
-        if name != "steps" and _comparable(name, value) != _comparable(name, stored.get(name)):
-            was = f"with {flag(name)} {_shown(stored[name])}" if name in stored else f"without {flag(name)}"
+    if not record.built_in:
+        raise ValueError(f"{out} was recorded from another program's loop, {record.learner}, so train cannot resume it")
+    try:
+        started = settings_of(record)
+    except ValueError as error:
+        raise ValueError(f"{out / RECORD} is damaged, or from a newer release: {error}") from error
+    stored, asked = asdict(record.rules) | started.given(), {**rule_fields, **settings.given()}
+    if settings.vs is not None:
+        asked["vs"] = describe_opponents(settings.rivals(), settings.self_play).names
+        stored["vs"] = _tidied(record)
+    elif live := [member.name for member in record.opponents.members if not member.is_spec]:
+        raise ValueError(f"{out} was trained against {live[0]}, which is no spec; give it as {option('vs')} again")
+    for name, value in asked.items():
+        if name != "steps" and value != stored.get(name):
+            was = f"with {option(name)} {_shown(stored[name])}" if name in stored else f"without {option(name)}"
             raise ValueError(
-                f"{out} was started {was} and cannot resume with {_shown(value)}; leave that out, or choose a new --out"
+                f"{out} was started {was} and cannot resume with {_shown(value)}; "
+                f"leave that out, or choose a new {option('out')}"
             )
-    if settings.steps is None or settings.steps == record.settings.steps:
+    if settings.steps is None or settings.steps == started.steps:
         return record
-    longer = replace(record.settings, steps=settings.steps).completed(record.rules)
+    longer = replace(started, steps=settings.steps).config(record.rules)
     if settings.steps < record.steps_done:
-        raise ValueError(f"{out} has already taken {record.steps_done:,} steps; --steps cannot be {settings.steps:,}")
-    return replace(record, settings=longer, finished=False)
+        raise ValueError(
+            f"{out} has already taken {record.steps_done:,} steps; {option('steps')} cannot be {settings.steps:,}"
+        )
+    return replace(record, config=plain_data(asdict(longer)), finished=False)
 
 
-def _comparable(name: str, value: Any) -> Any:
-    if name != "vs":
-        return value
-    return "self" if Settings(vs=value).self_play else [parse_spec(spec).text for spec in value]
+def _tidied(record: Record) -> tuple[str, ...]:
+    """Format 1 kept specs as they were typed."""
+    if not all(member.is_spec for member in record.opponents.members):
+        return record.opponents.names
+    specs = [member.name for member in record.opponents.members]
+    return describe_opponents(specs, record.opponents.seating == "self").names
 
 
 def _shown(value: Any) -> str:

@@ -8,56 +8,107 @@ scored and saved has its logits multiplied by a factor that rises from 1 to `sha
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Annotated, Self
 
-import torch
-from stable_baselines3 import PPO
-
+from agents.learning.config import About, Steps
 from agents.learning.learner import Task
-from agents.learning.sb3 import SB3Learner, as_policy
-from agents.learning.self_play import SeatRolloutBuffer
+from agents.learning.sb3 import BatchSize, LearningRate, SB3Config, SB3Learner, StepsBetween
+from agents.naming import option
 from agents.policies.network import NetworkPolicy
+from chase_env import Rules
+from chase_env.rewards import Reward
+
+if TYPE_CHECKING:
+    from stable_baselines3 import PPO
 
 
-class PPOLearner(SB3Learner):
-    model: PPO
+@dataclass(frozen=True, kw_only=True)
+class PPOConfig(SB3Config):
+    steps: Steps = 1_800_000
+    learning_rate: LearningRate = 1.2e-2
+    batch_size: BatchSize = 4096
+    n_steps: StepsBetween = 16
+    value_hidden: Annotated[tuple[int, ...], About("The widths of the value network's hidden layers.", 1, 1024)] = (32,)
+    epochs: Annotated[int, About("Passes over each rollout.", 1, 100)] = 2
+    gae_lambda: Annotated[float, About("From 0 (trust the value network) to 1 (trust the returns).", 0, 1)] = 0.3
+    entropy: Annotated[float, About("The entropy bonus at the start.", 0, 1)] = 0.04
+    final_entropy: Annotated[float, About("The entropy bonus at the end.", 0, 1)] = 0.03
+    sharpen: Annotated[float, About("Multiplies the final policy's logits; 1 leaves it as it trained.", 1, 1000)] = 30.0
 
-    def __init__(self, task: Task) -> None:
+    @classmethod
+    def tuned(cls, rules: Rules, reward: Reward, self_play: bool) -> Self:
+        config = super().tuned(rules, reward, self_play)
+        if self_play:
+            # An equilibrium mixes, so the policy stays soft. A rollout holds 16 rounds of every seat's turns.
+            config = replace(config, steps=min(8_000_000, 1_250_000 * rules.players * rules.counters))
+            config = replace(config, learning_rate=5e-3, entropy=0.03, final_entropy=0.003, sharpen=1.5)
+            config = replace(config, tables=512 if rules.players <= 16 else 128, n_steps=16 * rules.players)
+        if reward == "win":
+            # One turn moves the chance of winning about a seventh as much as the chance of losing a counter.
+            first, last = round(config.entropy / 7, 5), round(config.final_entropy / 7, 5)
+            config = replace(config, entropy=first, final_entropy=last, n_steps=max(32, config.n_steps))
+            config = replace(config, steps=20_000_000, batch_size=8192, value_hidden=(64, 64), learning_rate=6e-3)
+        return config
+
+    @property
+    def hidden_units(self) -> int:
+        return sum(self.hidden) + sum(self.value_hidden)
+
+    def check_size(self, rules: Rules, self_play: bool) -> None:
+        super().check_size(rules, self_play)
+        if self.tables * self.n_steps < 2:
+            raise ValueError(f"{option('tables')} x {option('n_steps')} must be at least 2, got 1")
+        if self_play and self.n_steps < 3 * rules.players:
+            raise ValueError(f"self-play needs {option('n_steps')} of at least {3 * rules.players}: three rounds")
+
+
+class PPOLearner(SB3Learner[PPOConfig]):
+    config_type = PPOConfig
+    model: "PPO"
+
+    def __init__(self, task: Task[PPOConfig]) -> None:
+        from stable_baselines3 import PPO
+
+        from agents.learning.self_play import SeatRolloutBuffer
+
         super().__init__(task)
-        settings = self.settings
+        config = self.config
         arguments = self.shared_arguments(task, for_replay=False)
-        arguments["policy_kwargs"]["net_arch"] = {"pi": list(settings.hidden), "vf": list(settings.value_hidden)}
+        arguments["policy_kwargs"]["net_arch"] = {"pi": list(config.hidden), "vf": list(config.value_hidden)}
         if task.opponents is None:
             arguments["rollout_buffer_class"] = SeatRolloutBuffer
             arguments["rollout_buffer_kwargs"] = {"source": arguments["env"]}
         self.model = PPO(
-            n_steps=settings.n_steps,
-            batch_size=min(settings.batch_size, settings.tables * settings.n_steps),
-            n_epochs=settings.epochs,
-            gae_lambda=settings.gae_lambda,
+            n_steps=config.n_steps,
+            batch_size=min(config.batch_size, config.tables * config.n_steps),
+            n_epochs=config.epochs,
+            gae_lambda=config.gae_lambda,
             normalize_advantage=False,  # So that the entropy bonus is in the reward's own units.
             **arguments,
         )
 
     def learn(self, done: float) -> int:
-        self.model.ent_coef = self.settings.entropy * (1 - done) + self.settings.final_entropy * done
+        self.model.ent_coef = self.config.entropy * (1 - done) + self.config.final_entropy * done
         return super().learn(done)
 
     def policy(self) -> NetworkPolicy:
+        from agents.policies.torch_module import network_of
+
         network = self.model.policy
         with self._sharpened():
-            return as_policy([*network.mlp_extractor.policy_net, network.action_net], greedy=False)
+            return network_of([*network.mlp_extractor.policy_net, network.action_net], greedy=False)
 
-    def sb3_zip(self) -> bytes:
+    def extra_files(self) -> dict[str, bytes]:
         with self._sharpened():
-            return super().sb3_zip()
+            return super().extra_files()
 
     @contextmanager
     def _sharpened(self) -> Iterator[None]:
         last_layer = self.model.policy.action_net
         learned = deepcopy(last_layer.state_dict())
-        with torch.no_grad():
-            for weights in last_layer.parameters():
-                weights.mul_(self.settings.sharpen**self.done)
+        for weights in last_layer.parameters():
+            weights.data.mul_(self.config.sharpen**self.done)
         try:
             yield
         finally:

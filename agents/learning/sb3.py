@@ -4,21 +4,22 @@ import io
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar
 
 import numpy as np
-import torch
-from stable_baselines3.common.base_class import BaseAlgorithm
-from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.vec_env import VecEnv
 
-from agents.learning.learner import Task
-from agents.learning.self_play import SelfPlayVecEnv
-from agents.learning.vec_env import QuietVecEnv
-from agents.policies.network import NetworkPolicy
-from agents.policies.torch_state import borrowed_torch
+from agents.learning.config import MAX_BYTES, About, Config, require_room
+from agents.learning.learner import Learner, Task
+from agents.naming import option
+from agents.runs.folder import MODEL
 from agents.storage import Arrays, shaped
+from chase_env import Rules
 
+if TYPE_CHECKING:
+    from stable_baselines3.common.base_class import BaseAlgorithm
+
+BYTES_A_UNIT = 12  # For each sample: its input, its output and its gradient.
 ADAM_STATE = ("step", "exp_avg", "exp_avg_sq")
 
 # Left out of the zip, so that it loads with Stable-Baselines3 alone.
@@ -28,16 +29,46 @@ NOT_SAVED = [
 ]
 
 
-class SB3Learner:
-    model: BaseAlgorithm
+LearningRate = Annotated[float, About("The learning rate; it falls to zero over the run.", 0, 1)]
+BatchSize = Annotated[int, About("Samples in one gradient step.", 2, 2**18)]
+StepsBetween = Annotated[int, About("Steps at each table between updates.", 1, 100_000)]
 
-    def __init__(self, task: Task) -> None:
-        self.settings = task.settings
-        self.done = 0.0
+
+@dataclass(frozen=True, kw_only=True)
+class SB3Config(Config):
+    learning_rate: LearningRate
+    hidden: Annotated[tuple[int, ...], About("The widths of the network's hidden layers.", 1, 1024)] = (64, 64)
+    batch_size: BatchSize
+    n_steps: StepsBetween
+
+    @property
+    def hidden_units(self) -> int:
+        return sum(self.hidden)
+
+    def check_size(self, rules: Rules, self_play: bool) -> None:
+        require_room(f"{option('tables')} x {option('n_steps')}", self.tables * self.n_steps, rules)
+        super().check_size(rules, self_play)
+        if self.hidden_units * max(self.batch_size, self.tables) * BYTES_A_UNIT > MAX_BYTES:
+            raise ValueError(
+                f"a batch through {self.hidden_units:,} hidden units needs over 1 GB; "
+                f"lower {option('batch_size')} or {option('tables')}"
+            )
+
+
+OwnConfig = TypeVar("OwnConfig", bound=SB3Config)
+
+
+class SB3Learner(Learner[OwnConfig]):
+    model: "BaseAlgorithm"
+    done = 0.0
 
     @classmethod
     @contextmanager
-    def open(cls, task: Task) -> Iterator[Self]:
+    def open(cls, task: Task[OwnConfig]) -> Iterator[Self]:
+        from stable_baselines3.common.logger import Logger
+
+        from agents.policies.torch_state import borrowed_torch
+
         with borrowed_torch():
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "You have specified a mini-batch size")  # A short last one is fine.
@@ -45,19 +76,21 @@ class SB3Learner:
             learner.model.set_logger(Logger(None, []))
             yield learner
 
-    def shared_arguments(self, task: Task, for_replay: bool) -> dict[str, Any]:
-        settings = self.settings
-        env: VecEnv = (
-            SelfPlayVecEnv(task.every_seat(), for_replay) if task.opponents is None else QuietVecEnv(task.vector_env())
-        )
-        network = {"net_arch": list(settings.hidden), "activation_fn": torch.nn.ReLU}
+    def shared_arguments(self, task: Task[OwnConfig], for_replay: bool) -> dict[str, Any]:
+        from torch.nn import ReLU
+
+        from agents.learning.self_play import SelfPlayVecEnv
+        from agents.learning.vec_env import QuietVecEnv
+
+        alone = task.opponents is None
+        network = {"net_arch": list(self.config.hidden), "activation_fn": ReLU}
         network["optimizer_kwargs"] = {"eps": 1e-5, "fused": True}
         return {
             "policy": "MlpPolicy",
-            "env": env,
+            "env": SelfPlayVecEnv(task.every_seat(), for_replay) if alone else QuietVecEnv(task.vector_env()),
             "policy_kwargs": network,
-            "learning_rate": settings.learning_rate,
-            "gamma": settings.gamma,
+            "learning_rate": self.config.learning_rate,
+            "gamma": self.config.gamma,
             "seed": task.seed,
             "device": "cpu",
         }
@@ -65,8 +98,8 @@ class SB3Learner:
     def learn(self, done: float) -> int:
         """One rollout and its updates. Schedules follow the whole run, which SB3 sees only in pieces."""
         self.done = done
-        self.model.lr_schedule = lambda _: self.settings.learning_rate * (1 - done)
-        steps = self.settings.tables * self.settings.n_steps
+        self.model.lr_schedule = lambda _: self.config.learning_rate * (1 - done)
+        steps = self.config.tables * self.config.n_steps
         self.model.learn(steps, reset_num_timesteps=False, log_interval=None)  # type: ignore[arg-type]
         return steps
 
@@ -79,6 +112,8 @@ class SB3Learner:
         return state
 
     def restore(self, state: Arrays) -> None:
+        import torch
+
         def tensor(name: str, shape: Iterable[int]) -> torch.Tensor:
             return torch.tensor(shaped(state, name, tuple(shape)), dtype=torch.float32)
 
@@ -91,12 +126,7 @@ class SB3Learner:
                 moments = {key: tensor(f"{name}.{key}", () if key == "step" else weights.shape) for key in ADAM_STATE}
                 policy.optimizer.state[weights] = moments
 
-    def sb3_zip(self) -> bytes:
+    def extra_files(self) -> dict[str, bytes]:
         buffer = io.BytesIO()
         self.model.save(buffer, exclude=NOT_SAVED)
-        return buffer.getvalue()
-
-
-def as_policy(modules: Iterable[torch.nn.Module], greedy: bool) -> NetworkPolicy:
-    linear = (module for module in modules if isinstance(module, torch.nn.Linear))
-    return NetworkPolicy([(layer.weight.detach().numpy().T, layer.bias.detach().numpy()) for layer in linear], greedy)
+        return {MODEL: buffer.getvalue()}

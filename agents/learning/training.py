@@ -1,4 +1,4 @@
-"""A training run, from its first record to its closing scores.
+"""A run of one of our own learners: a loop around a Recorder, with checkpoints to resume from.
 
 Every file is replaced atomically, and the checkpoint after those that follow from it. So whenever
 the process dies, the folder holds weights that load and a checkpoint to resume from.
@@ -11,180 +11,158 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import partial
+from os import PathLike
 from pathlib import Path
-from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 
-from agents.evaluation.sampling import play_games
-from agents.learning.learner import Learner, Task, open_learner
+from agents.learning.learner import Learner, Task, learner_named
 from agents.learning.plan import plan_run
-from agents.learning.scorekeeper import Result, Scorekeeper, point
+from agents.learning.settings import Settings, settings_of
+from agents.naming import option
 from agents.progress import Progress, silent
+from agents.recording.recorder import Recorder, load_opponents
+from agents.recording.scorekeeper import Result, Scorekeeper
 from agents.runs import folder
-from agents.runs.curve import Point, curve_csv, read_curve
-from agents.runs.folder import RUN_FORMAT, Record
-from agents.runs.settings import Settings
-from agents.specs import check_specs, load_policy
-from agents.storage import PARTIAL_SUFFIX, read_arrays, shaped, write_arrays, write_atomically
+from agents.runs.curve import Point, read_curve
+from agents.runs.record import Record, write_record
+from agents.specs import Agent
+from agents.storage import (
+    PARTIAL_SUFFIX,
+    Arrays,
+    blamed_on,
+    read_arrays,
+    shaped,
+    user_path,
+    write_arrays,
+    write_atomically,
+)
+from agents.table_rules import settle_rules
 from agents.text import percent
 from chase_env import Field, Policy, Rules
-from chase_env.policy import UNREPEATABLE, name_of
 
+CHECKPOINT_FORMAT = 1
 CHECKPOINT_SECONDS = 5.0
-CURVE_POINTS = 40
+QUICK_POINTS, SLOW_POINTS = 40, 12  # On the curve, by what a point costs.
+
+
+class TrainedRecord(Record):
+    @property
+    def settings(self) -> Settings:
+        return settings_of(self)
 
 
 @dataclass(frozen=True)
 class Outcome:
-    record: Record
+    record: TrainedRecord
     results: list[Result]  # One for each opponent.
 
 
 def train(
-    out: Path | str,
+    out: str | PathLike[str],
     settings: Settings | None = None,
     rules: Rules | None = None,
     resume: bool = False,
     progress: Progress = silent,
 ) -> Outcome:
     """Train into the folder `out`. Ctrl-C saves the run, and raises KeyboardInterrupt as usual."""
-    plan = partial(plan_run, Path(out), settings or Settings(), asdict(rules) if rules else {}, resume)
-    return carry_out(Path(out), plan, progress)
+    path, settings = user_path(out), settings or Settings()
+    plan = partial(plan_run, path, settings, {} if rules is None else asdict(settle_rules(rules, ())), resume)
+    return carry_out(path, plan, progress, None if settings.vs is None else settings.rivals())
 
 
 def carry_out(
-    out: Path, plan: Callable[[], Record], progress: Progress = silent, opponents: Sequence[Policy] | None = None
+    out: Path, plan: Callable[[], Record], progress: Progress = silent, rivals: Sequence[Agent] | None = None
 ) -> Outcome:
     """Do what `plan` returns. It is asked before anything is written, and again under the lock."""
     record = plan()
-    if opponents is None:
-        check_specs(record.settings.rivals(), record.rules)
-        opponents = [load_policy(spec, record.rules, progress=progress) for spec in record.settings.rivals()]
-    for policy in opponents:
-        _try_out(policy, record.rules)
+    opponents = load_opponents(rivals or [member.name for member in record.opponents.members], record.rules, progress)
     with folder.locked(out):
-        return Run(out, plan(), opponents, progress).go()
+        record, results = _run(out, plan(), opponents, progress)
+    return Outcome(TrainedRecord(**vars(record)), results)
 
 
-def _try_out(policy: Policy, rules: Rules) -> None:
-    """A faulty opponent should be found before it has a run folder to its name."""
-    first, again = (play_games(policy, policy, rules, games=64) for _ in range(2))
-    if first != again:
-        raise ValueError(f"policy {name_of(policy)} {UNREPEATABLE}")
+def _run(out: Path, record: Record, opponents: Sequence[Policy], progress: Progress) -> tuple[Record, list[Result]]:
+    state, steps, curve = _where_it_stopped(out, record)
+    progress("Getting ready", 0.0)
+    settings = settings_of(record)
+    # A resumed run must not meet the deals that it has already learned from.
+    seed = int(np.random.SeedSequence([settings.seed or 0, steps]).generate_state(1)[0]) if steps else settings.seed
+    task = Task(
+        record.rules, settings.config(record.rules), None if settings.self_play else Field(opponents), seed or 0
+    )
+    with learner_named(record.learner).open(task) as learner:
+        if state:
+            with blamed_on(out / folder.CHECKPOINT):
+                learner.restore(state)
+        if record.finished:
+            progress("Scoring the result", 1.0)
+            return record, Scorekeeper(record.rules, opponents, settings.self_play).results(learner.policy())
+        with Recorder.going_on(out, replace(record, steps_done=steps), opponents, curve, progress) as run:
+            _learn(learner, run, progress)
+            progress("Scoring the result", 1.0)
+        return run.record, run.results
 
 
-class Run:
-    def __init__(self, out: Path, record: Record, opponents: Sequence[Policy], progress: Progress) -> None:
-        self.out = out
-        self.record = record
-        self.opponents = opponents
-        self.progress = progress
-        self.scorekeeper = Scorekeeper(record.rules, opponents, record.settings.self_play)
-        self.settings = SimpleNamespace(**record.settings.given())
-        self.steps = 0
-        self.curve: list[Point] = []
-        self._began = time.time() - record.seconds
-
-    def go(self) -> Outcome:
-        checkpoint_path = self.out / folder.CHECKPOINT
-        state = None
-        if checkpoint_path.exists() or self.record.steps_done:
-            state = read_arrays(checkpoint_path, RUN_FORMAT)
-            with _blamed_on(checkpoint_path):
-                self.steps = int(shaped(state, "steps", ()))
-            self.curve = [kept for kept in read_curve(self.out / folder.CURVE) if kept.steps <= self.steps]
-        else:
-            folder.write_record(self.out, self.record)
-        for leftover in self.out.glob(f"**/.*{PARTIAL_SUFFIX}"):
-            leftover.unlink()
-
-        self.progress("Getting ready", 0.0)
-        with open_learner(self._task()) as learner:
-            if state:
-                with _blamed_on(checkpoint_path):
-                    learner.restore(state)
-            if not self.record.finished:
-                self._learn(learner)
-            return self._finish(learner)
-
-    def _task(self) -> Task:
-        # A resumed run must not meet the deals that it has already learned from.
-        seed = int(np.random.SeedSequence([self.settings.seed, self.steps]).generate_state(1)[0])
-        opponents = None if self.record.settings.self_play else Field(self.opponents)
-        return Task(self.record.rules, self.settings, opponents, seed if self.steps else self.settings.seed)
-
-    def _learn(self, learner: Learner) -> None:
-        total = self.settings.steps
-        with _deferred_interrupt() as interrupted:
-            self._save(learner)
-            first = self.scorekeeper.first_points(learner.policy(), self.steps, self._seconds)
-            self.curve = [kept for kept in self.curve if kept.steps < self.steps] + first
-            saved_at = time.monotonic()
-            while self.steps < total and not interrupted.is_set():
-                self.progress(self._status(), self.steps / total)
-                self.steps += learner.learn(self.steps / total)
-                # Points are closest together at the start, where the curve is steep.
-                milestone = (np.sqrt(self.curve[-1].steps / total) + 1 / CURVE_POINTS) ** 2 * total
-                if milestone <= self.steps < total:
-                    self.curve += self.scorekeeper.points(learner.policy(), self.steps, self._seconds)
-                if time.monotonic() - saved_at > CHECKPOINT_SECONDS:
-                    self._save(learner)
-                    saved_at = time.monotonic()
-            self._save(learner)
-        if interrupted.is_set():
-            raise KeyboardInterrupt
-
-    def _finish(self, learner: Learner) -> Outcome:
-        self.progress("Scoring the result", 1.0)
-        results = self.scorekeeper.results(learner.policy())
-        if not self.record.finished:
-            self.curve = [kept for kept in self.curve if kept.steps < self.steps]
-            self.curve += [point(self.steps, self._seconds, r.vs, r.score, r.exploitability) for r in results]
-            self._save_curve()
-            self._save_record(finished=True)
-        return Outcome(self.record, results)
-
-    def _save(self, learner: Learner) -> None:
-        state = learner.state()
-        if not all(np.isfinite(array).all() for array in state.values()):
-            raise ValueError("training diverged, and its last checkpoint stands; try a lower --learning-rate")
-        if model := learner.sb3_zip():
-            write_atomically(self.out / folder.MODEL, model)
-        folder.write_weights(self.out, learner.policy())
-        self._save_curve()
-        write_arrays(self.out / folder.CHECKPOINT, state | {"steps": np.array(self.steps)}, RUN_FORMAT)
-        self._save_record(finished=False)
-
-    def _save_curve(self) -> None:
-        from agents.learning.tensorboard_log import write_events  # Slow to import, and only training needs it.
-
-        write_atomically(self.out / folder.CURVE, curve_csv(self.curve))
-        write_events(self.out / folder.TENSORBOARD, self.curve, self._began)
-
-    def _save_record(self, finished: bool) -> None:
-        scoring, self.scorekeeper.seconds = self.record.scoring_seconds + self.scorekeeper.seconds, 0.0
-        times = {"seconds": round(self._seconds, 2), "scoring_seconds": round(scoring, 2)}
-        self.record = replace(self.record, steps_done=self.steps, finished=finished, **times)  # type: ignore[arg-type]
-        folder.write_record(self.out, self.record)
-
-    def _status(self) -> str:
-        latest = self.curve[-len(self.opponents)]
-        status = f"{self.settings.algo}: wins {percent(latest.win_rate)} against {latest.vs}"
-        measured = [kept.exploitability for kept in self.curve if kept.exploitability is not None]
-        return status + (f", exploitability {measured[-1]:.4f}" if measured else "")
-
-    @property
-    def _seconds(self) -> float:
-        return time.time() - self._began
+def _where_it_stopped(out: Path, record: Record) -> tuple[Arrays | None, int, list[Point]]:
+    """The last checkpoint, its steps and the curve up to them. A new run gets its record."""
+    path = out / folder.CHECKPOINT
+    state, steps, curve = None, 0, []
+    if path.exists() or record.steps_done:
+        state = read_arrays(path, CHECKPOINT_FORMAT)
+        with blamed_on(path):
+            steps = int(shaped(state, "steps", ()))
+        curve = [kept for kept in read_curve(out / folder.CURVE) if kept.steps <= steps]
+    else:
+        write_record(out, record)
+    for leftover in out.glob(f"**/.*{PARTIAL_SUFFIX}"):
+        leftover.unlink()
+    return state, steps, curve
 
 
-@contextmanager
-def _blamed_on(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(f"{path} is damaged, or belongs to another run: {error}") from error
+def _learn(learner: Learner[Any], run: Recorder, progress: Progress) -> None:
+    steps, total = run.record.steps_done, learner.config.steps
+    points = QUICK_POINTS if run.scorekeeper.is_quick else SLOW_POINTS
+    with _deferred_interrupt() as interrupted:
+        run.log(steps, learner.policy())
+        _checkpoint(learner, run, steps)
+        saved_at = time.monotonic()
+        while steps < total and not interrupted.is_set():
+            progress(_status(run), steps / total)
+            steps += learner.learn(steps / total)
+            # Points are closest together at the start, where the curve is steep.
+            if (np.sqrt(run.curve[-1].steps / total) + 1 / points) ** 2 * total <= steps < total:
+                _sound_state(learner)
+                run.log(steps, learner.policy())
+            if time.monotonic() - saved_at > CHECKPOINT_SECONDS:
+                _checkpoint(learner, run, steps)
+                saved_at = time.monotonic()
+        _checkpoint(learner, run, steps)
+    if interrupted.is_set():
+        raise KeyboardInterrupt
+
+
+def _checkpoint(learner: Learner[Any], run: Recorder, steps: int) -> None:
+    state = _sound_state(learner)
+    for name, content in learner.extra_files().items():
+        write_atomically(run.out / name, content)
+    run.save(steps, learner.policy())
+    write_arrays(run.out / folder.CHECKPOINT, state | {"steps": np.array(steps)}, CHECKPOINT_FORMAT)
+
+
+def _sound_state(learner: Learner[Any]) -> Arrays:
+    state = learner.state()
+    if not all(np.isfinite(array).all() for array in state.values()):
+        raise ValueError(f"training diverged, and its last checkpoint stands; try a lower {option('learning_rate')}")
+    return state
+
+
+def _status(run: Recorder) -> str:
+    latest = run.curve[-len(run.scorekeeper.judges)]
+    status = f"{run.record.learner}: wins {percent(latest.win_rate)} against {latest.vs}"
+    measured = [kept.exploitability for kept in run.curve if kept.exploitability is not None]
+    return status + (f", exploitability {measured[-1]:.4f}" if measured else "")
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Stable-Baselines3's `VecEnv`, on the native vector environment."""
 
+from dataclasses import asdict
 from typing import Any
 
 import gymnasium
@@ -9,8 +10,11 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from chase_env import ChaseVectorEnv
+from agents.loading import load_policy
+from chase_env import ChaseVectorEnv, Field, Rules
 from chase_env.observation import Observations, observation_space
+from chase_env.rules import resolve_rules
+from chase_env.seating import Opponents
 
 
 class BatchedVecEnv(VecEnv):
@@ -51,13 +55,21 @@ class BatchedVecEnv(VecEnv):
 
 
 class ChaseVecEnv(BatchedVecEnv):
-    """One seat at `num_envs` tables. It takes `ChaseVectorEnv`'s arguments, or one that is made."""
+    """One seat at `num_envs` tables. It takes `ChaseVectorEnv`'s arguments, or one that is made.
+
+    Its opponents may be specs, paths and live models too.
+    """
 
     def __init__(self, num_envs: int | ChaseVectorEnv = 1, **arguments: Any) -> None:
-        env = num_envs if isinstance(num_envs, ChaseVectorEnv) else ChaseVectorEnv(num_envs, **arguments)
+        env = num_envs if isinstance(num_envs, ChaseVectorEnv) else ChaseVectorEnv(num_envs, **_loaded(arguments))
         if env.metadata["autoreset_mode"] is not gymnasium.vector.AutoresetMode.SAME_STEP:
             raise ValueError("Stable-Baselines3 resets in the same step; leave out autoreset_mode")
         super().__init__(env, env.num_envs)
+
+    def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
+        if method_name == "set_opponents":
+            args, kwargs = (_load_opponents(self.env.rules, *args, **kwargs),), {}
+        return super().env_method(method_name, *args, indices=indices, **kwargs)
 
     def seed(self, seed: int | None = None) -> list[int | None]:
         # SB3's own would draw from NumPy's global generator when there is no seed.
@@ -88,3 +100,17 @@ class QuietVecEnv(ChaseVecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, ended, _, _ = self.env.step(self.actions)
         return observations, rewards.astype(np.float32), ended, [{}] * self.num_envs
+
+
+def _loaded(arguments: dict[str, Any]) -> dict[str, Any]:
+    chosen = {name: arguments[name] for name in asdict(Rules()) if name in arguments}
+    rules = resolve_rules(arguments.get("rules"), arguments.get("preset"), chosen)
+    return arguments | {"opponents": _load_opponents(rules, arguments.get("opponents"))}
+
+
+def _load_opponents(rules: Rules, opponents: Any) -> Opponents:
+    if isinstance(opponents, Field):
+        return Field([load_policy(one, rules) for one in opponents.policies])
+    if isinstance(opponents, list | tuple):
+        return [load_policy(one, rules) for one in opponents]
+    return None if opponents is None else load_policy(opponents, rules)

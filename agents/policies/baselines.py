@@ -5,7 +5,9 @@ from collections.abc import Callable
 from chase_env import CardRule
 from chase_env.policy import threshold
 from chase_env.rules import KING, whole_number
+from chase_env.seating import DEFAULT_THRESHOLD
 
+DEFAULT_OPPONENT = f"threshold:{DEFAULT_THRESHOLD}"
 LIMITS = range(KING + 1)
 
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from agents.blas import serial_blas
 from agents.storage import Arrays, shaped
+from chase_env import Rules
 from chase_env.observation import Observations, observation_size, players_in
 from chase_env.threads import blocks, in_parallel
 
@@ -51,9 +52,9 @@ class NetworkPolicy:
         return arrays
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays, players: int, name: str) -> "NetworkPolicy":
+    def from_arrays(cls, arrays: Arrays, rules: Rules, name: str) -> "NetworkPolicy":
         hidden = shaped(arrays, "widths", (np.size(arrays.get("widths", ())),))
-        widths = [observation_size(players), *map(int, hidden), 2]
+        widths = [observation_size(rules.players), *map(int, hidden), 2]
         layers = [
             (shaped(arrays, f"weight_{depth}", (inputs, outputs)), shaped(arrays, f"bias_{depth}", (outputs,)))
             for depth, (inputs, outputs) in enumerate(pairwise(widths))

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.storage import Arrays, shaped
-from chase_env import PASS, SWAP, decode
+from chase_env import PASS, SWAP, Rules, decode
 from chase_env.observation import Observations
 
 # What a cell tells apart. Larger counts share the last cell.
@@ -44,5 +44,5 @@ class QTablePolicy:
         return {"q_values": self.values}
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays, players: int, name: str) -> "QTablePolicy":
-        return cls(shaped(arrays, "q_values", (CELLS, 2)), players, name)
+    def from_arrays(cls, arrays: Arrays, rules: Rules, name: str) -> "QTablePolicy":
+        return cls(shaped(arrays, "q_values", (CELLS, 2)), rules.players, name)

@@ -1,11 +1,13 @@
 """The report's figures. Colours are Okabe and Ito's, or cividis, and never the only cue."""
 
+import io
+import warnings
 from collections.abc import Iterator
 from itertools import cycle
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
+from matplotlib import colormaps, rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -31,12 +33,35 @@ LONGEST_NAME = 48
 MOST_ROWS = 12  # Of a strategy chart. Larger tables show positions spread over the round.
 
 
+class NotebookFigure(Figure):
+    """Shows itself in a notebook, where a plain Figure does so only once pyplot has been used."""
+
+    def _repr_png_(self) -> bytes:
+        return picture(self, "png", dpi=100)
+
+
+def draw_all(findings: Findings) -> dict[str, Figure]:
+    with rc_context(STYLE):
+        figures = {"learning-curves": learning_curves(findings), "win-rates": win_rates(findings)}
+        for number, entry in enumerate(findings.entries, start=1):
+            figures[f"strategy-{number}"] = strategy_chart(entry, findings)
+    return {name: figure for name, figure in figures.items() if figure is not None}
+
+
+def picture(figure: Figure, kind: str, dpi: int = 150) -> bytes:
+    buffer = io.BytesIO()
+    with rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # The page still spells such a name in full.
+        figure.savefig(buffer, format=kind, dpi=dpi, metadata={"Date": None} if kind == "svg" else None)
+    return buffer.getvalue()
+
+
 def learning_curves(findings: Findings) -> Figure | None:
     """The whole climb, and beside it the top, where the differences are."""
     learned = [(entry, look) for entry, look in _with_looks(findings) if any(one.curve for one in entry.members)]
     if not learned:
         return None
-    figure = Figure((9, 4 + 0.2 * len(learned)), layout="constrained")
+    figure = NotebookFigure((9, 4 + 0.2 * len(learned)), layout="constrained")
     whole, top = figure.subplots(1, 2)
     for axes in (whole, top):
         for entry, (colour, marker) in learned:
@@ -69,7 +94,7 @@ def curves_on_one_grid(entry: Entry) -> tuple[Floats, Floats]:
 def win_rates(findings: Findings) -> Figure:
     """Each threshold's win rate, and on the same scale the agents and `best`."""
     entries = findings.entries
-    figure = Figure((9, 4 + 0.2 * len(entries)), layout="constrained")
+    figure = NotebookFigure((9, 4 + 0.2 * len(entries)), layout="constrained")
     thresholds, agents = figure.subplots(1, 2, sharey=True, width_ratios=(3, 1 + len(entries) / 4))
     rates = [100 * score.win_rate for score in findings.thresholds]
     thresholds.plot(rates, color=GREY, marker=".", label="threshold play")
@@ -91,15 +116,17 @@ def win_rates(findings: Findings) -> Figure:
     return figure
 
 
-def strategy_chart(entry: Entry, findings: Findings) -> Figure:
+def strategy_chart(entry: Entry, findings: Findings) -> Figure | None:
     """Like a blackjack card: a row of panels for each situation, the agent's beside the optimum's."""
+    if entry.survey is None:
+        return None
     players = findings.rules.players
     positions = np.unique(np.linspace(0, players - 1, MOST_ROWS).round().astype(int))
-    charts = [(_label(entry.typical.name), entry.survey.chart)]
+    charts = [(_label(entry.typical.name if len(entry.members) > 1 else entry.name), entry.survey.chart)]
     if findings.optimum:
         charts.append(("best (perfect play)", findings.optimum.chart))
     size = (1 + 4.4 * len(charts), 1.2 + len(SITUATIONS) * (0.75 + 0.27 * len(positions)))
-    figure = Figure(size, layout="constrained")
+    figure = NotebookFigure(size, layout="constrained")
     panels = figure.subplots(len(SITUATIONS), len(charts), squeeze=False, sharey=True, gridspec_kw={"hspace": 0.08})
     rows = ["dealer" if position == players - 1 else str(position) for position in positions]
     for situation, title in enumerate(SITUATIONS):

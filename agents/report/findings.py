@@ -1,18 +1,14 @@
 """Every number in a report. The figures and the page only show these."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
 
 from agents.evaluation.judge import Judge, Yardsticks
 from agents.evaluation.sampling import Score
 from agents.evaluation.seeds import bootstrap_interval, interquartile_mean
-from agents.evaluation.survey import Survey, survey
-from agents.runs import folder
+from agents.evaluation.survey import Mistake, Survey, survey
+from agents.report.contenders import Contender, Groups
 from agents.runs.curve import Point, read_curve
-from agents.runs.settings import Settings
-from agents.specs import parse_spec
-from agents.storage import user_path
+from agents.runs.folder import CURVE
 from chase_env import Rules
 from chase_env.policy import name_of
 
@@ -22,6 +18,7 @@ class Member:
     name: str
     score: Score
     curve: list[Point]  # Against the report's opponents; empty unless it is a run that was scored against them.
+    why_no_seat: str | None = None  # For a run without a policy, whose score is the last on its curve.
 
 
 @dataclass(frozen=True)
@@ -31,7 +28,11 @@ class Entry:
     name: str
     members: list[Member]
     typical: Member  # The median one, whose play is surveyed.
-    survey: Survey
+    survey: Survey | None  # None if it cannot take a seat.
+
+    @property
+    def mistakes(self) -> list[Mistake]:
+        return (self.survey and self.survey.mistakes) or []
 
     @property
     def win_rate(self) -> float:
@@ -52,59 +53,37 @@ class Findings:
     optimum: Survey | None
 
 
-def expand_sweeps(specs: Iterable[str]) -> list[str]:
-    """A folder of runs stands for the runs in it. The summary that `sweep/*` also matches is passed over."""
-    expanded = []
-    for spec in specs:
-        path = user_path(spec.strip())
-        inside = [] if folder.is_run(path) or not _is_sweep(spec, path) else sorted(path.iterdir())
-        runs = [str(run) for run in inside if folder.is_run(run) and not run.name.startswith(".")]
-        if path.name != "summary.csv":
-            expanded += runs or [spec]
-    return list(dict.fromkeys(expanded))
-
-
-def _is_sweep(spec: str, path: Path) -> bool:
-    try:
-        parse_spec(spec)
-    except ValueError:
-        return bool(spec.strip()) and path.is_dir()
-    return False
-
-
-def group_seeds(specs: Sequence[str]) -> dict[str, list[str]]:
-    """Name each group of runs that differ only in their seed. Any other spec is a group of one."""
-    groups: dict[str | Settings, list[str]] = {}
-    for spec in map(parse_spec, specs):
-        key = replace(folder.read_record(spec.path).settings, seed=0) if spec.kind == "run" else spec.text
-        groups.setdefault(key, []).append(spec.text)
-    named = {}
-    for key, members in groups.items():
-        name = members[0]
-        if isinstance(key, Settings) and len(members) > 1:
-            name = f"{key.algo} vs {', '.join(key.vs or ())} ({len(members)} seeds)"
-            if name in named:
-                name = f"{members[0]} and {len(members) - 1} more seeds"
-        named[name] = members
-    return named
-
-
-def gather(groups: dict[str, list[str]], judge: Judge) -> Findings:
-    vs = name_of(judge.opponents)
-    curves = {spec: _curve(spec, vs, judge.rules) for specs in groups.values() for spec in specs}
+def gather(groups: Groups, judge: Judge) -> Findings:
+    curves = {one: _curve(one, judge) for group in groups.values() for one in group}
+    recorded = {one: _last_score(one, curve, judge) for one, curve in curves.items() if one.why_no_seat}
     entries: list[Entry] = []
-    for name, specs in groups.items():
-        policies = [judge.load(spec) for spec in specs]
-        members = [Member(spec, score, curves[spec]) for spec, score in zip(specs, judge.scores(policies), strict=True)]
-        middle = sorted(range(len(specs)), key=lambda index: members[index].score.win_rate)[(len(specs) - 1) // 2]
+    for name, group in groups.items():
+        policies = {one: judge.load(one.agent) for one in group if one not in recorded}
+        scores = recorded | dict(zip(policies, judge.scores(list(policies.values())), strict=True))
+        members = {one: Member(one.name, scores[one], curves[one], one.why_no_seat) for one in group}
+        ranked = sorted(policies or group, key=lambda one: scores[one].win_rate)
+        middle = ranked[(len(ranked) - 1) // 2]
         judge.progress(f"Studying {name}", len(entries) / len(groups))
-        entries.append(Entry(name, members, members[middle], survey(judge, policies[middle])))
+        studied = survey(judge, policies[middle]) if policies else None
+        entries.append(Entry(name, list(members.values()), members[middle], studied))
     optimum = survey(judge, judge.key.best) if judge.has_optimum else None
-    return Findings(judge.rules, vs, entries, judge.thresholds, judge.yardsticks, optimum)
+    return Findings(judge.rules, name_of(judge.opponents), entries, judge.thresholds, judge.yardsticks, optimum)
 
 
-def _curve(text: str, vs: str, rules: Rules) -> list[Point]:
-    spec = parse_spec(text)
-    if spec.kind != "run" or folder.read_record(spec.path).rules != rules:
+def _curve(contender: Contender, judge: Judge) -> list[Point]:
+    folder, record = contender.folder, contender.record
+    if folder is None or record is None or record.rules != judge.rules:
         return []
-    return [point for point in read_curve(spec.path / folder.CURVE) if point.vs == vs]
+    if not record.steps_done and not (folder / CURVE).exists():
+        return []
+    return [point for point in read_curve(folder / CURVE) if point.vs == name_of(judge.opponents)]
+
+
+def _last_score(contender: Contender, curve: list[Point], judge: Judge) -> Score:
+    if not curve:
+        raise ValueError(
+            f"{contender.name} cannot take a seat: {contender.why_no_seat}; "
+            f"and it recorded no score against {name_of(judge.opponents)} at {judge.rules}"
+        )
+    last = curve[-1]
+    return Score(last.win_rate, None if last.low is None or last.high is None else (last.low, last.high))

@@ -5,12 +5,11 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from joblib import Parallel, delayed
-
+from agents.isolation.apart import Failure, run_apart
 from agents.sweep.jobs import Files, Job
-from agents.sweep.worker import run_job
+from agents.sweep.worker import train_job, train_job_apart
 
-Finished = Iterator[tuple[Job, Files | str]]
+Finished = Iterator[tuple[Job, Files | Failure]]
 
 CONNECT_SECONDS = 5
 POLL_SECONDS = 0.25
@@ -20,9 +19,7 @@ logger = logging.getLogger(__name__)
 
 
 def on_local_cores(jobs: Sequence[Job], cores: int) -> Finished:
-    # Threads are enough here: each only waits for its job's process.
-    pool = Parallel(cores, backend="threading", return_as="generator_unordered", batch_size=1)
-    yield from pool(delayed(lambda job: (job, run_job(job)))(job) for job in jobs)
+    return run_apart(train_job, jobs, cores)
 
 
 def on_cluster(jobs: Sequence[Job], address: str) -> Finished:
@@ -37,7 +34,7 @@ def on_cluster(jobs: Sequence[Job], address: str) -> Finished:
             f"no Dask scheduler answers at {address}; check the address, and that it is running"
         ) from error
     with client:
-        pending = {client.submit(run_job, job, pure=False): job for job in jobs}
+        pending = {client.submit(train_job_apart, job, pure=False): job for job in jobs}
         workers: set[str] = set()
         last_had_workers = time.monotonic()
         while pending:
@@ -52,8 +49,8 @@ def on_cluster(jobs: Sequence[Job], address: str) -> Finished:
             deserted = time.monotonic() - last_had_workers > NO_WORKERS_SECONDS
             for future in [future for future in pending if future.done() or deserted]:
                 try:
-                    result = future.result() if future.done() else f"no worker came within {NO_WORKERS_SECONDS} s"
+                    result = future.result() if future.done() else Failure(f"no worker came in {NO_WORKERS_SECONDS} s")
                 except Exception as error:  # Such as a worker without this package, or a run that outlived several.
-                    result = f"{type(error).__name__}: {error}"
+                    result = Failure(f"{type(error).__name__}: {error}")
                 yield pending.pop(future), result
             time.sleep(POLL_SECONDS)

@@ -9,24 +9,28 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agents.runs import folder
-from agents.runs.settings import Settings
+from agents.runs.record import RECORD, Record
+from agents.runs.weights import WEIGHTS
 from agents.specs import parse_spec
 from agents.storage import PARTIAL_SUFFIX, write_atomically
-from chase_env import Rules
 
 Files = dict[str, bytes]  # By relative path.
 
 
 @dataclass(frozen=True)
 class Job:
-    rules: Rules
-    settings: Settings  # Completed, with one opponent.
+    record: Record  # With one opponent.
     opponent: str  # A spec that names the opponent among `files`.
     files: Files
 
     @property
     def vs(self) -> str:
-        return "".join(self.settings.vs or ())
+        return self.record.opponents.names[0]
+
+    @property
+    def rival(self) -> str:
+        """The spec that the run is scored against."""
+        return self.record.opponents.members[0].name
 
     @property
     def name(self) -> str:
@@ -34,19 +38,19 @@ class Job:
         label = re.sub(r"[^A-Za-z0-9]+", "_", self.vs).strip("_")[-30:]
         if self.files:
             label += "_" + hashlib.sha256(self.vs.encode(errors="replace")).hexdigest()[:6]
-        return f"{self.settings.algo}-{self.rules.players}p-{label}-seed{self.settings.seed}"
+        return f"{self.record.learner}-{self.record.rules.players}p-{label}-seed{self.record.seed}"
 
 
-def pack(rules: Rules, settings: Settings) -> Job:
-    spec = parse_spec(settings.rivals()[0])
+def pack(record: Record) -> Job:
+    spec = parse_spec(record.opponents.members[0].name)
     if spec.kind == "run":
-        files = {f"opponent/{name}": (spec.path / name).read_bytes() for name in (folder.RECORD, folder.WEIGHTS)}
-        return Job(rules, settings, "opponent", files)
+        files = {f"opponent/{name}": (spec.path / name).read_bytes() for name in (RECORD, WEIGHTS)}
+        return Job(record, "opponent", files)
     if spec.kind == "zip":
-        return Job(rules, settings, "opponent.zip", {"opponent.zip": spec.path.read_bytes()})
+        return Job(record, "opponent.zip", {"opponent.zip": spec.path.read_bytes()})
     if spec.kind == "file":
-        return Job(rules, settings, f"opponent.py:{spec.name}", {"opponent.py": spec.path.read_bytes()})
-    return Job(rules, settings, spec.text, {})
+        return Job(record, f"opponent.py:{spec.name}".rstrip(":"), {"opponent.py": spec.path.read_bytes()})
+    return Job(record, spec.text, {})
 
 
 def read_files(root: Path) -> Files:

@@ -6,10 +6,13 @@ from pathlib import Path
 
 from agents.evaluation.judge import Judge, Yardsticks
 from agents.evaluation.seeds import bootstrap_interval, interquartile_mean
+from agents.isolation.apart import Failure
+from agents.learning.settings import settings_of
+from agents.loading import load_policy
 from agents.progress import Progress, silent
 from agents.runs import folder
 from agents.runs.curve import Point, read_curve
-from agents.specs import load_policy
+from agents.runs.record import read_record
 from agents.sweep.dispatch import on_cluster, on_local_cores
 from agents.sweep.jobs import Job, deliver
 from chase_env import Rules
@@ -47,9 +50,11 @@ def run_sweep(
 ) -> Sweep:
     judges: dict[tuple[Rules, str], Judge] = {}
     for job in jobs:  # Loading each opponent now finds a faulty one before any run starts.
-        spec = job.settings.rivals()[0]
-        if (job.rules, spec) not in judges:
-            judges[job.rules, spec] = Judge(job.rules, load_policy(spec, job.rules, progress=progress))
+        spec = job.rival
+        if (job.record.rules, spec) not in judges:
+            judges[job.record.rules, spec] = Judge(
+                job.record.rules, load_policy(spec, job.record.rules, progress=progress)
+            )
 
     with folder.locked(out):
         waiting = [job for job in jobs if not _is_finished(job, out / job.name)]
@@ -58,16 +63,16 @@ def run_sweep(
             progress(f"Training: 0 of {len(waiting)} runs done", 0.0)
             results = on_cluster(waiting, scheduler) if scheduler else on_local_cores(waiting, cores)
             for done, (job, result) in enumerate(results, start=1):
-                if isinstance(result, str):
-                    failures[job.name] = result
+                if isinstance(result, Failure):
+                    failures[job.name] = result.cause
                 else:
                     deliver(out / job.name, result)
                 progress(f"Training: {done} of {len(waiting)} runs done", done / len(waiting))
 
     summaries: dict[tuple[object, ...], Summary] = {}
     for job in (job for job in jobs if job.name not in failures):
-        yardsticks = judges[job.rules, job.settings.rivals()[0]].yardsticks
-        summary = summaries.setdefault((job.settings.algo, job.rules, job.vs), Summary(job, [], yardsticks))
+        yardsticks = judges[job.record.rules, job.rival].yardsticks
+        summary = summaries.setdefault((job.record.learner, job.record.rules, job.vs), Summary(job, [], yardsticks))
         summary.finals.append(_closing_score(out / job.name))
     return Sweep(list(summaries.values()), len(jobs) - len(waiting), failures)
 
@@ -76,8 +81,8 @@ def _is_finished(job: Job, path: Path) -> bool:
     """A run is delivered whole, so anything else in its place is somebody's own work, and is left alone."""
     if not path.exists() or (path.is_dir() and not any(path.iterdir())):
         return False
-    record = folder.read_record(path)
-    if (record.rules, record.settings) != (job.rules, job.settings):
+    record = read_record(path)
+    if not record.built_in or (record.rules, settings_of(record)) != (job.record.rules, settings_of(job.record)):
         raise ValueError(f"{path} holds a run with other rules or settings; choose another --out for this sweep")
     if not record.finished:
         raise ValueError(f"{path} is unfinished; finish it with chase train --resume, or move it away")
@@ -87,6 +92,6 @@ def _is_finished(job: Job, path: Path) -> bool:
 
 def _closing_score(path: Path) -> Point:
     curve = read_curve(path / folder.CURVE)
-    if not curve or curve[-1].steps != folder.read_record(path).steps_done:
+    if not curve or curve[-1].steps != read_record(path).steps_done:
         raise ValueError(f"{path / folder.CURVE} is damaged: it stops before the run does")
     return curve[-1]

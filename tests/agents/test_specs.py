@@ -70,6 +70,22 @@ def test_a_users_policy(chase, tmp_path, folder, name):
     assert rows[1]["win_rate"] == pytest.approx(rows[0]["win_rate"], abs=1e-12)
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def anything(x): return decode(x).card <= 7",
+        "def low(observations): return decode(observations).card <= 7\ndef train(steps): ...\ndef main(): ...",
+        "def card(observations): return decode(observations).card\nplay = lambda seen: card(seen) <= 7",
+        "base = agents.load_policy('threshold:6')\ndef play(o): return base.swap_probability(o) + (o[:, 6] - o[:, 7])",
+        "class A:\n    def swap_probability(self, o): return decode(o).card <= self.limit\nme = A()\nme.limit = 7",
+    ],
+)
+def test_a_file_alone_names_its_one_policy(chase, source):
+    Path("mine.py").write_text(f"import agents\nfrom chase_env import decode\n{source}")
+    rows = chase("eval --json --players 2 threshold:7 mine.py").rows
+    assert (rows[1]["agent"], rows[1]["win_rate"]) == ("mine.py", pytest.approx(rows[0]["win_rate"], abs=1e-12))
+
+
 def test_a_windows_path_keeps_its_drive_letter(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path(r"C:\agents\mine.py").touch()
@@ -94,7 +110,7 @@ def test_a_windows_path_keeps_its_drive_letter(tmp_path, monkeypatch):
         (".", "not a run folder"),
         ("none.zip", "no file none.zip"),
         ("none.py:Agent", "no file none.py"),
-        ("mine.py", "mine.py:MyPolicy"),
+        ("mine.py", "could mean instance or chart or function; name one, as in mine.py:instance"),
         ("mine.py:High", "defines no 'High'; it has Low, instance, chart, function"),
         ("mine.py:Needy", "could not be made without arguments"),
         ("mine.py:number", "is not a policy"),

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 import torch
 
+from agents import exploitability
 from agents.exact import cache
 from chase_env import Rules
 from tests.conftest import FIXTURES
@@ -37,7 +38,7 @@ def test_a_format_1_equilibrium_opens_without_being_solved_again(monkeypatch, tm
     monkeypatch.setenv("CHASE_CACHE", str(shutil.copytree(STORED / "cache", tmp_path / "cache")))
     monkeypatch.delattr(cache, "solve_equilibrium")
     rules = Rules(3, 2)
-    assert cache.exploitability(cache.equilibrium(rules).strategy, rules) < 1e-5
+    assert exploitability(cache.equilibrium(rules).strategy, rules) < 1e-5
 
 
 def rewrite_arrays(change):
@@ -111,7 +112,7 @@ def test_a_zip_with_nan_weights(chase, run):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (lambda record: record.update(format=2), "in format 2"),
+        (lambda record: record.update(format=3), "in format 3"),
         (lambda record: record.pop("format"), "no format version"),
         (lambda record: record["rules"].pop("king"), "'king' is missing"),
         (lambda record: record["rules"].update(players=99), "players must be 2 to 51"),
@@ -144,3 +145,22 @@ def test_evaluating_a_run_folder_unpickles_nothing(chase, run, monkeypatch):
     for name in ("load", "loads", "Unpickler"):
         monkeypatch.delattr(pickle, name)
     assert chase("eval run --json").rows == before
+
+
+@pytest.mark.parametrize("name", ["tabular", "recorded"])
+def test_a_format_2_run_scores_as_it_did(chase, name):
+    run = Path(shutil.copytree(FIXTURES / "format-2" / name, "run"))
+    scored_then = float((run / "curve.csv").read_text().splitlines()[-1].split(",")[4])
+    assert chase("eval run --json").rows[0]["win_rate"] == pytest.approx(scored_then, abs=1e-12)
+    assert chase("train --resume --out run --steps 50000").status == (0 if name == "tabular" else 2)
+
+
+def test_a_run_opens_whatever_settings_its_learner_has_gained_or_lost(chase, run):
+    before, record = chase("eval run --json").rows, json.loads((run / "run.json").read_text())
+    del record["settings"]["sharpen"]
+    (run / "run.json").write_text(json.dumps(record))
+    assert chase("train --resume --out run").status == 0
+    record["settings"]["momentum"] = 0.9
+    (run / "run.json").write_text(json.dumps(record))
+    assert chase("eval run --json").rows == before
+    chase("train --resume --out run").refused("run.json", "no setting 'momentum'")

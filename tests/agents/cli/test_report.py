@@ -1,4 +1,5 @@
 import csv
+import json
 import re
 import shutil
 from pathlib import Path
@@ -6,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from agents import Settings, load_policy, train
+from agents import Recorder, Settings, load_policy, make_report, train
 from agents.evaluation.judge import Judge
 from agents.evaluation.survey import survey
 from agents.report import figures
-from agents.report.findings import gather, group_seeds
-from chase_env import Rules
+from chase_env import Rules, decode
 from tests.conftest import FIXTURES
+from tests.players import erratic_network
 
 RULES = Rules(3, 2)
 
@@ -47,7 +48,7 @@ def test_the_reports_numbers_are_evals(chase, runs):
 
 
 def test_the_figures_draw_evals_numbers(chase, runs):
-    findings = gather(group_seeds(list(map(str, runs))), Judge(RULES, load_policy("threshold:6")))
+    findings = make_report(runs).findings
     finals = [100 * row["win_rate"] for row in chase("eval --json", *runs).rows]
     ladder = [100 * row["win_rate"] for row in chase("eval --json --players 3 --counters 2").rows]
     curve, best_threshold, optimum = figures.learning_curves(findings).axes[0].get_lines()
@@ -98,3 +99,35 @@ def test_only_a_report_is_written_over(chase):
     Path("index.html").write_text("mine")
     chase("report pass --out .").refused("index.html is not a report")
     assert Path("index.html").read_text() == "mine"
+
+
+def test_a_report_of_live_policies_and_folders(chase, runs):
+    def seven(observations):
+        return decode(observations).card <= 7
+
+    report = make_report({"<mine>": seven, "tables": runs[0].parent, "one": runs[0]})
+    (scored,) = chase("eval threshold:7 --json --players 3 --counters 2").rows
+    mine = report.rows[0]
+    assert {name: mine[name] for name in scored} == pytest.approx(scored | {"agent": "<mine>"})
+    assert [(row["agent"], row["runs"]) for row in json.loads(json.dumps(report.rows))[1:]] == [
+        ("tables", 3),
+        ("one", 1),
+    ]
+    lost = sum(one["win_rate_lost"] for one in json.loads(json.dumps(report.mistakes)) if one["agent"] == "<mine>")
+    assert lost == pytest.approx(mine["optimum"] - mine["win_rate"], abs=1e-7)
+    assert list(report.figures) == ["learning-curves", "win-rates", "strategy-1", "strategy-2", "strategy-3"]
+    assert report.figures["win-rates"]._repr_png_().startswith(b"\x89PNG")
+    view = report._repr_html_()
+    assert ("&lt;mine&gt;" in view, "<body" in view, view.count("<img")) == (True, False, 5)
+
+
+def test_runs_form_a_group_only_if_nothing_but_the_seed_differs(tmp_path):
+    usual = {"rules": Rules(2, 1), "name": "mine", "config": {"a": 1, "b": 2}}
+    changes = [{}, {"config": {"b": 2, "a": 1}}, {"name": "yours"}, {"config": 3}, {"vs": "pass"}, {"seed": 0}]
+    changes.append({"rules": Rules(2, 1, king="stop")})
+    for number, change in enumerate(changes):
+        with Recorder(tmp_path / str(number), **usual | {"seed": number} | change) as run:
+            run.log(0, erratic_network(2, number))
+    rows = make_report(tmp_path, rules=Rules(2, 1)).rows
+    assert [row["runs"] for row in rows] == [2, 1, 1, 1, 1, 1]
+    assert rows[0]["agent"] == "mine vs threshold:6 (2 seeds)"

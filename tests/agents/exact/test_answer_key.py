@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 import chase_env
 from agents import AnswerKey, TooLargeError, evaluate, exact_win_rate, exploitability, load_policy
 from agents.evaluation.sampling import play_games, sample_regrets
-from agents.exact import answer_key, limits
+from agents.exact import limits, solver
 from agents.exact.round import round_of
 from agents.exact.visits import exact_visits
 from agents.policies.baselines import PLAIN, informed, threshold
@@ -67,7 +67,7 @@ def test_the_shortcuts_for_charts_change_no_answer(rules, seed):
         for other in (Opaque, lambda policy: policy)
     ]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(answer_key, "SHARED_GRAPH_SURVIVORS", 0)
+        patch.setattr(solver, "SHARED_GRAPH_SURVIVORS", 0)
         rates.append(exact_win_rate(agent, opponents, rules))
     assert rates == pytest.approx([rates[0]] * 5, abs=1e-12)
     assert exploitability(opponents, rules) == pytest.approx(exploitability(Opaque(opponents), rules), abs=1e-12)

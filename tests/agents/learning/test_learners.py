@@ -1,5 +1,7 @@
 import json
 import random
+import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +15,7 @@ from agents.learning.experience import EverySeat, Turns
 from agents.learning.self_play import seat_advantages
 from agents.runs.curve import read_curve
 from chase_env import ChaseVectorEnv, EverySeatEnv, Rules, decode
+from tests.processes import CHASE
 
 SMALL = Rules(3, 2)
 QUICK = {
@@ -48,11 +51,13 @@ def test_each_algorithm_learns_from_the_win_reward(tmp_path, algo, vs):
 
 @pytest.mark.parametrize("vs", [("threshold:6",), ("self",), ("random", "informed:5")])
 @pytest.mark.parametrize("algo", QUICK)
-def test_the_same_seed_gives_the_same_weights(tmp_path, algo, vs):
+def test_the_same_seed_gives_the_same_weights_and_curve(tmp_path, algo, vs):
     for name, seed in (("a", 1), ("b", 1), ("c", 2)):
         train(tmp_path / name, Settings(algo=algo, vs=vs, seed=seed, **TINY), Rules(2, 2))
     a, b, c = ((tmp_path / name / "weights.npz").read_bytes() for name in "abc")
     assert a == b != c
+    a, b = ([replace(point, seconds=0) for point in read_curve(tmp_path / name / "curve.csv")] for name in "ab")
+    assert a == b
 
 
 def test_training_leaves_the_callers_generators_and_threads_alone(tmp_path):
@@ -81,7 +86,7 @@ def test_the_zip_and_the_weights_are_one_policy(tmp_path, algo, algorithm, vs):
 def test_a_run_records_itself_and_ends_beside_the_yardsticks(chase):
     ran = chase("train --algo tabular --players 3 --steps 200000 --seed 4 --vs threshold:6 --vs pass --out a")
     record = json.loads(Path("a/run.json").read_text())
-    assert (record["format"], record["rules"]["players"], record["settings"]["seed"]) == (1, 3, 4)
+    assert (record["format"], record["rules"]["players"], record["seed"]) == (2, 3, 4)
     assert {"numpy", "stable-baselines3", "chase-the-ace"} <= record["versions"].keys()
 
     curve = read_curve(Path("a/curve.csv"))
@@ -143,3 +148,49 @@ def test_advantages_follow_each_seats_own_turns():
 def test_bad_settings_are_refused_before_a_folder_is_made(chase, flags, words):
     chase("train --out run", flags).refused(words)
     assert not Path("run").exists()
+
+
+NEW_LEARNER = """
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+
+from agents.learning.config import About, Config
+from agents.learning.learner import Learner
+from chase_env import decode
+
+@dataclass(frozen=True, kw_only=True)
+class ClimberConfig(Config):
+    ceiling: Annotated[int, About("Where it stops.", 1, 13)] = 3
+
+class Climber(Learner[ClimberConfig]):
+    config_type = ClimberConfig
+    limit = 0
+    def learn(self, done):
+        self.limit = min(self.limit + 1, self.config.ceiling)
+        return 1
+    def policy(self):
+        return lambda observations: decode(observations).card <= self.limit
+    def state(self):
+        return {"limit": np.array(self.limit)}
+    def restore(self, state):
+        self.limit = int(state["limit"])
+"""
+
+
+@pytest.mark.slow
+def test_a_new_learner_is_one_file_and_one_line(chase):
+    Path("climber.py").write_text(NEW_LEARNER)
+    line = "from agents.learning.learner import LEARNERS; LEARNERS['climber'] = 'climber:Climber'"
+    flags = "train --algo climber --ceiling 7 --steps 9 --players 2 --out run"
+    subprocess.run([*CHASE[:-1], f"{line}; {CHASE[-1]}", *flags.split()], check=True, capture_output=True)
+    trained, expected = chase("eval run threshold:7 --json").rows  # Here, nothing knows that learner.
+    assert trained["win_rate"] == pytest.approx(expected["win_rate"], abs=1e-12)
+
+
+def test_a_programs_view_of_settings_and_outcomes(tmp_path):
+    settings = Settings("counter", 100, 8, algo="tabular")
+    record = train(tmp_path, settings, Rules(2, 1)).record
+    assert record.settings == settings.completed(Rules(2, 1))
+    assert (record.settings.tables, record.settings.vs, record.settings.exploration) == (8, ("threshold:6",), 1.0)

@@ -14,6 +14,7 @@ from agents import Settings, storage, train
 from agents.learning import training
 from agents.runs import folder
 from agents.runs.curve import read_curve
+from agents.runs.record import read_record
 from chase_env import Rules
 from tests.conftest import FIXTURES
 from tests.processes import TRAIN, started, wait_until
@@ -92,7 +93,7 @@ def test_a_checkpoint_restores_all_of_a_learners_state(tmp_path, algo):
     with pytest.raises(Killed):  # By then it has saved what it restored.
         train(run, Settings(steps=10**6), resume=True, progress=stop_at_once)
     after = storage.read_arrays(run / folder.CHECKPOINT, 1)
-    assert folder.read_record(run).settings.steps == 10**6
+    assert read_record(run).config["steps"] == 10**6
     assert before.keys() == after.keys()
     assert all(np.array_equal(before[name], after[name]) for name in before)
 
@@ -129,6 +130,6 @@ def test_runs_without_out_get_folders_of_their_own(chase):
 
 def test_resuming_a_finished_run_changes_nothing(tmp_path):
     first = train(tmp_path, Settings(steps=2000, tables=64), Rules(2, 1))
-    weights = (tmp_path / folder.WEIGHTS).read_bytes()
+    weights = (tmp_path / "weights.npz").read_bytes()
     assert train(tmp_path, resume=True) == first
-    assert (tmp_path / folder.WEIGHTS).read_bytes() == weights
+    assert (tmp_path / "weights.npz").read_bytes() == weights

@@ -39,7 +39,7 @@ SHARED_GRAPH_SURVIVORS = 5
 class Chunk:
     """The states being solved. The round's graph is built only if a player asks for `opposition`."""
 
-    key: "AnswerKey"
+    key: "Solver"
     states: Integers
     survivors: int
 
@@ -48,11 +48,8 @@ class Chunk:
         return self.key.opposition(self.states, self.survivors)
 
 
-class AnswerKey:
-    """The truth about one seat at a table where everyone else plays `opponents`.
-
-    `position` is the player's place in the first round: 0 acts first, None is uniform.
-    """
+class Solver:
+    """Solves one seat at a table where everyone else plays `opponents`. `AnswerKey` is its public face."""
 
     def __init__(self, rules: Rules, opponents: Policy, progress: Progress = silent) -> None:
         check_policy(opponents, rules.players)
@@ -88,6 +85,10 @@ class AnswerKey:
         if self._best_values is None:
             (self._best_values,) = self._solve([_respond])
         return float(self._best_values[seats].mean())
+
+    def exploitability(self) -> float:
+        """Of the opponents: how far `best` gets above a fair share."""
+        return self.optimum() - 1 / self.rules.players
 
     @cached_property
     def best(self) -> Strategy:
@@ -224,15 +225,3 @@ def _follow(policy: Policy, chunk: Chunk, payoffs: Floats) -> Floats:
 def _respond(chunk: Chunk, payoffs: Floats) -> Floats:
     values = chunk.opposition.action_values(payoffs)
     return chunk.opposition.sum_by_position(np.maximum(values[..., 0], values[..., 1]))
-
-
-def exact_win_rate(policy: Policy, opponents: Policy, rules: Rules | None = None, position: int | None = None) -> float:
-    """The true chance that `policy` wins at a table of `opponents`. Past the limits it raises TooLargeError."""
-    return AnswerKey(rules or Rules(), opponents).win_rate(policy, position)
-
-
-def exploitability(policy: Policy, rules: Rules | None = None, progress: Progress = silent) -> float:
-    """The win rate of `best` against a table of `policy`, less a fair share."""
-    rules = rules or Rules()
-    limits.ANY_POLICY.require(rules, "exploitability")
-    return AnswerKey(rules, policy, progress).optimum() - 1 / rules.players

@@ -1,0 +1,83 @@
+"""A learner's config: typed fields, each with its help and its limits. The flags and `Settings` follow from these."""
+
+from dataclasses import dataclass, fields
+from numbers import Real
+from typing import Annotated, Any, Literal, NamedTuple, Self, get_args, get_origin
+
+from agents.naming import option
+from chase_env import Rules
+from chase_env.batch import MAX_TABLES
+from chase_env.observation import observation_size
+from chase_env.rewards import Reward
+from chase_env.rules import one_of, whole_number
+
+MAX_STEPS = 10**10
+MAX_BYTES = 2**30
+MOST_LAYERS = 8
+
+
+class About(NamedTuple):
+    """Annotates a field. The limits hold for a number, or for each of a tuple's."""
+
+    help: str = ""
+    low: float = -(2**62)
+    high: float = 2**62
+
+
+Steps = Annotated[int, About("Decisions to learn from, rounded up to a whole batch.", 1, MAX_STEPS)]
+Tables = Annotated[int, About("Games played side by side.", 1, MAX_TABLES)]
+Exploration = Annotated[float, About("The share of random actions at the start; it falls to zero.", 0, 1)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config:
+    """What every learner has. A subclass adds fields, and its defaults are those for the default game."""
+
+    reward: Annotated[Reward, About("counter: -1 for each counter lost. win: play for the whole game.")] = "counter"
+    steps: Steps = 1_000_000
+    tables: Tables = 1024
+    gamma: Annotated[float, About("The discount on later turns' rewards.", 0, 1)] = 0.0
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            object.__setattr__(self, field.name, _checked(field.name, getattr(self, field.name), *explain(field.type)))
+
+    @classmethod
+    def tuned(cls, rules: Rules, reward: Reward, self_play: bool) -> Self:
+        """The defaults for this game. A counter is lost or kept within the round, so it needs no look ahead."""
+        return cls(reward=reward, gamma=0.0 if reward == "counter" else 1.0)
+
+    def check_size(self, rules: Rules, self_play: bool) -> None:
+        """Refuse what would not fit in memory."""
+        require_room(f"{option('tables')} x {option('players')}", self.tables * rules.players * self_play, rules)
+
+
+def explain(annotation: Any) -> tuple[Any, About]:
+    """A field's type, and what is said of it."""
+    return get_args(annotation)[:2] if get_origin(annotation) is Annotated else (annotation, About())
+
+
+def most_transitions(rules: Rules) -> int:
+    return MAX_BYTES // (2 * 4 * observation_size(rules.players))  # Two float32 observations, or one and its copy.
+
+
+def require_room(name: str, transitions: int, rules: Rules) -> None:
+    if transitions > (most := most_transitions(rules)):
+        raise ValueError(f"at {rules.players} players, {name} must be at most {most:,} (1 GB), got {transitions:,}")
+
+
+def _checked(name: str, value: Any, kind: Any, about: About) -> Any:
+    if kind is int:
+        return whole_number(option(name), value, int(about.low), int(about.high))
+    if kind is float:
+        if not isinstance(value, Real) or not about.low <= float(value) <= about.high:
+            raise ValueError(f"{option(name)} must be a number from {about.low} to {about.high}, got {value!r}")
+        return float(value)
+    if kind == tuple[int, ...]:
+        widths = value if isinstance(value, list | tuple) else [value]
+        whole_number(f"the number of {option(name)} layers", len(widths), 1, MOST_LAYERS)
+        label = f"a {option(name)} layer's width"
+        return tuple(whole_number(label, width, int(about.low), int(about.high)) for width in widths)
+    if get_origin(kind) is Literal:
+        one_of(option(name), value, get_args(kind))
+    return value

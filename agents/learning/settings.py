@@ -1,0 +1,120 @@
+"""What a user asks of `train`: any learner's settings in one flat list, with the rest left to the learner."""
+
+from collections.abc import Iterator
+from dataclasses import Field, asdict, dataclass, field, fields, replace
+from typing import Any, TypeVar
+
+from agents.learning.config import Config
+from agents.learning.learner import LEARNERS, learner_named
+from agents.naming import option
+from agents.policies.baselines import DEFAULT_OPPONENT
+from agents.runs.record import SELF, Record
+from agents.specs import Agent, is_self
+from chase_env import Rules
+from chase_env.rewards import Reward
+from chase_env.rules import one_of, whole_number
+
+DEFAULT_ALGO = "ppo"
+MAX_SEED = 2**32 - 1
+OF_THE_RUN = ("algo", "vs", "seed")  # The rest belong to the learner's config.
+
+Class = TypeVar("Class", bound=type)
+
+
+def learners_fields() -> Iterator[tuple[str, Field[Any]]]:
+    return ((algo, one) for algo in LEARNERS for one in fields(learner_named(algo).config_type))
+
+
+def applies_to(name: str, algo: str) -> bool:
+    return name in OF_THE_RUN or any((algo, name) == (owner, one.name) for owner, one in learners_fields())
+
+
+def _with_newer_fields(cls: Class) -> Class:
+    """Add, as keywords, whatever a learner's config has and the class does not list."""
+    for _, one in learners_fields():
+        if one.name not in cls.__annotations__:
+            cls.__annotations__[one.name] = Any
+            setattr(cls, one.name, field(default=None, kw_only=True))
+    return cls
+
+
+@dataclass(frozen=True)
+@_with_newer_fields
+class Settings:
+    """What to train. A setting left as None takes the value tuned for this game, and run.json records it.
+
+    `chase train --help` explains each. They are listed here only to keep their places in a positional call.
+    """
+
+    reward: Reward | None = None
+    steps: int | None = None
+    tables: int | None = None
+    learning_rate: float | None = None
+    gamma: float | None = None
+    hidden: tuple[int, ...] | None = None
+    value_hidden: tuple[int, ...] | None = None
+    batch_size: int | None = None
+    n_steps: int | None = None
+    epochs: int | None = None
+    gae_lambda: float | None = None
+    entropy: float | None = None
+    final_entropy: float | None = None
+    sharpen: float | None = None
+    exploration: float | None = None
+    buffer_size: int | None = None
+    algo: str | None = None
+    vs: Agent = None  # One opponent, several for a field, or "self".
+    seed: int | None = None
+
+    def __post_init__(self) -> None:
+        # Lists come from JSON, and a lone value from Python callers.
+        for name, value in self.given().items():
+            if isinstance(value, list | tuple):
+                object.__setattr__(self, name, tuple(value))
+            elif name in ("vs", "hidden", "value_hidden"):
+                object.__setattr__(self, name, (value,))
+
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+    @property
+    def self_play(self) -> bool:
+        return any(map(is_self, self.vs or ()))
+
+    def rivals(self) -> tuple[Agent, ...]:
+        """Whom the run is scored against."""
+        return (DEFAULT_OPPONENT,) if self.self_play or not self.vs else self.vs
+
+    def completed(self, rules: Rules) -> "Settings":
+        """These settings, checked, with the defaults filled in."""
+        if self.vs == ():
+            raise ValueError(f"{option('vs')} needs at least one spec, such as {DEFAULT_OPPONENT}")
+        if self.self_play and len(self.vs) > 1:
+            raise ValueError(f"{option('vs')} takes self alone, or specs without self")
+        vs = [SELF] if self.self_play else [one.strip() if isinstance(one, str) else one for one in self.rivals()]
+        seed = whole_number(option("seed"), 0 if self.seed is None else self.seed, 0, MAX_SEED)
+        return replace(self, algo=self.algo or DEFAULT_ALGO, vs=vs, seed=seed, **asdict(self.config(rules)))
+
+    def config(self, rules: Rules) -> Config:
+        """The learner's part, checked, with the defaults filled in."""
+        algo = DEFAULT_ALGO if self.algo is None else self.algo
+        one_of(option("algo"), algo, tuple(LEARNERS))
+        chosen = {name: value for name, value in self.given().items() if name not in OF_THE_RUN}
+        for name in chosen:
+            if not applies_to(name, algo):
+                raise ValueError(f"{option(name)} does not apply to {algo}; leave it out")
+        tuned = learner_named(algo).config_type.tuned(rules, chosen.get("reward", "counter"), self.self_play)
+        config = replace(tuned, **chosen)
+        config.check_size(rules, self.self_play)
+        return config
+
+
+def settings_of(record: Record) -> Settings:
+    """What a run of ours was started with. A setting that its learner has gained since takes its default."""
+    if not isinstance(record.config, dict):
+        raise ValueError("config must be an object")
+    for name in record.config:
+        if name in OF_THE_RUN or not applies_to(name, record.learner):
+            raise ValueError(f"this release's {record.learner} has no setting {name!r}")
+    settings = Settings(algo=record.learner, vs=record.opponents.names, seed=record.seed, **record.config)
+    return settings.completed(record.rules)

@@ -1,0 +1,25 @@
+"""Errors name what the user typed: an argument in Python, and a flag in a command."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_in_a_command = ContextVar("in_a_command", default=False)
+
+
+@contextmanager
+def naming_flags() -> Iterator[None]:
+    token = _in_a_command.set(True)
+    try:
+        yield
+    finally:
+        _in_a_command.reset(token)
+
+
+def either(in_python: str, in_a_command: str) -> str:
+    return in_a_command if _in_a_command.get() else in_python
+
+
+def option(name: str) -> str:
+    """n_steps, or --n-steps."""
+    return either(name, "--" + name.replace("_", "-"))

@@ -1,0 +1,67 @@
+"""A torch module as a policy."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from agents.policies.live import View
+from agents.policies.network import NetworkPolicy
+
+IDLE_LAYERS = (nn.Dropout, nn.Flatten, nn.Identity)  # In evaluation mode, these leave each row as it is.
+
+
+class ModuleView(View):
+    network: nn.Module
+
+    def forward(self, inputs: Any) -> Any:
+        with evaluating(self.network):
+            return self.network(as_input(inputs, self.network))
+
+    def as_network(self) -> NetworkPolicy | None:
+        """A copy of the weights, if the module is plain Linear layers with ReLU between them."""
+        layers = [layer for layer in _in_order(self.network) if type(layer) not in IDLE_LAYERS]
+        plain = [type(layer) for layer in layers] == [nn.Linear, nn.ReLU] * (len(layers) // 2) + [nn.Linear]
+        if not plain or self.features or self.outputs == "probability":
+            return None
+        return network_of(layers, greedy=self.outputs == "values")
+
+
+def network_of(modules: list[nn.Module], greedy: bool) -> NetworkPolicy:
+    """The Linear layers among `modules`. A single output is the logit of a swap."""
+    layers = []
+    for layer in (module for module in modules if isinstance(module, nn.Linear)):
+        bias = torch.zeros(layer.out_features) if layer.bias is None else layer.bias
+        layers.append((layer.weight.detach().cpu().float().numpy().T, bias.detach().cpu().float().numpy()))
+    weight, offset = layers[-1]
+    if len(offset) == 1:
+        layers[-1] = np.pad(weight, ((0, 0), (1, 0))), np.pad(offset, (1, 0))
+    return NetworkPolicy(layers, greedy)
+
+
+@contextmanager
+def evaluating(module: nn.Module) -> Iterator[None]:
+    """No gradients, no dropout and no change to batch statistics. Afterwards each part has the mode that it had."""
+    modes = [(part, part.training) for part in module.modules()]
+    module.eval()
+    try:
+        with torch.no_grad():
+            yield
+    finally:
+        module.train(modes[0][1])
+        for part, training in modes:
+            part.training = training
+
+
+def as_input(values: Any, module: nn.Module) -> torch.Tensor:
+    """On the module's device, and in its precision. Whole numbers stay whole, for embeddings."""
+    tensor = values if isinstance(values, torch.Tensor) else torch.tensor(np.ascontiguousarray(values))
+    like = next((weights for weights in module.parameters() if weights.is_floating_point()), torch.zeros(0))
+    return tensor.to(like.device, like.dtype if tensor.is_floating_point() or tensor.dtype == torch.bool else None)
+
+
+def _in_order(module: nn.Module) -> list[nn.Module]:
+    return [layer for part in module for layer in _in_order(part)] if type(module) is nn.Sequential else [module]

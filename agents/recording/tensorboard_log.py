@@ -1,0 +1,46 @@
+"""The learning curve as TensorBoard events.
+
+A running TensorBoard follows a file as it grows, so events are only ever appended. Its own writer
+appends from a thread, which could not report a full disk.
+"""
+
+import io
+from collections.abc import Sequence
+from pathlib import Path
+
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog
+from tensorboard.compat.proto.summary_pb2 import Summary
+from tensorboard.summary.writer.record_writer import RecordWriter
+
+from agents.runs.curve import Point
+from agents.text import printable
+
+PREFIX = "events.out.tfevents.curve"
+
+
+class EventLog:
+    """Each sitting of a run has a file of its own, since a kill can leave the last one torn."""
+
+    def __init__(self, folder: Path, began: float) -> None:
+        self._path = folder / f"{PREFIX}.{len(list(folder.glob(f'{PREFIX}*'))):04}"
+        self._began = began
+
+    def append(self, points: Sequence[Point]) -> None:
+        """Points of one moment. They replace any that were logged at those steps or later."""
+        now = {"wall_time": self._began + points[0].seconds, "step": points[0].steps}
+        restart = Event(**now, session_log=SessionLog(status=SessionLog.START))
+        # Some readers take the first restart that they see for the start, and forget nothing on it.
+        events = [restart] if self._path.exists() else [Event(**now, file_version="brain.Event:2"), restart, restart]
+        scalars = {f"win_rate/{point.vs}": point.win_rate for point in points}
+        if points[0].exploitability is not None:
+            scalars["exploitability"] = points[0].exploitability
+        values = [Summary.Value(tag=printable(tag), simple_value=value) for tag, value in scalars.items()]
+        buffer = io.BytesIO()
+        for event in (*events, Event(**now, summary=Summary(value=values))):
+            RecordWriter(buffer).write(event.SerializeToString())
+        try:
+            self._path.parent.mkdir(exist_ok=True)
+            with self._path.open("ab") as file:
+                file.write(buffer.getvalue())
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(self._path)) from error

@@ -1,0 +1,158 @@
+"""run.json: what a run is of, and how far it has got. Reading it needs nothing of any learner."""
+
+import json
+import platform
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from importlib import metadata
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+from agents.policies.baselines import DEFAULT_OPPONENT
+from agents.storage import check_format, read_bytes, write_atomically
+from chase_env import Rules
+from chase_env.rules import one_of, whole_number
+
+RECORD = "run.json"
+RUN_FORMAT = 2
+ENVIRONMENT = "chase_env/ChaseTheAce-v0"
+SELF = "self"
+MOST_STEPS = 2**62
+
+LIBRARIES = ("chase-the-ace", "gymnasium", "numba", "numpy", "pettingzoo", "stable-baselines3", "torch")
+
+Seating = Literal["alike", "field", "self"]
+
+
+def installed_versions() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
+    for library in LIBRARIES:
+        with suppress(metadata.PackageNotFoundError):
+            versions[library] = metadata.version(library)
+    return versions
+
+
+@dataclass(frozen=True)
+class Rival:
+    name: str
+    is_spec: bool = True  # Otherwise it was an object in the user's program, and only its name is left.
+
+
+@dataclass(frozen=True)
+class Rivals:
+    """Whom a run trained against. Self-play's one member is whom it is scored against."""
+
+    seating: Seating
+    members: tuple[Rival, ...]
+
+    @classmethod
+    def of(cls, members: list[Rival], self_play: bool) -> "Rivals":
+        return cls("self" if self_play else "alike" if len(members) == 1 else "field", tuple(members))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (SELF,) if self.seating == "self" else tuple(member.name for member in self.members)
+
+
+@dataclass(frozen=True)
+class Record:
+    rules: Rules
+    opponents: Rivals
+    learner: str
+    built_in: bool  # Whether `train` made it, and so can resume it.
+    config: Any  # Plain JSON, which only the learner interprets.
+    seed: int | None
+    policy: str | None = None  # The kind that weights.npz holds, if any.
+    steps_done: int = 0
+    finished: bool = False
+    seconds: float = 0.0
+    scoring_seconds: float = 0.0
+    versions: dict[str, str] = field(default_factory=installed_versions)
+
+    @property
+    def experiment(self) -> tuple[object, ...]:
+        """What runs have in common if they differ only in their seed."""
+        return self.rules, self.opponents, self.learner, self.built_in, json.dumps(self.config, sort_keys=True)
+
+
+def plain_data(config: Any) -> Any:
+    """`config` as it will read back."""
+    try:
+        return json.loads(json.dumps(config, allow_nan=False))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise ValueError(
+            f"config must be JSON: dicts, lists, text, finite numbers, True, False and None ({error})"
+        ) from error
+
+
+def write_record(folder: Path, record: Record) -> None:
+    content = {"format": RUN_FORMAT, "environment": ENVIRONMENT} | asdict(record)
+    write_atomically(folder / RECORD, json.dumps(content, indent=2) + "\n")
+
+
+def read_record(folder: Path) -> Record:
+    path = folder / RECORD
+    raw = read_bytes(path)
+    try:
+        content = json.loads(raw)  # From bytes, it detects UTF-16 and skips a byte-order mark.
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{path} is damaged: it is not valid JSON ({error})") from error
+    check_format(path, content.get("format") if isinstance(content, dict) else None, RUN_FORMAT)
+    try:
+        return _record_from(_from_format_1(content) if content["format"] == 1 else content)
+    except KeyError as error:
+        raise ValueError(f"{path} is damaged: {error} is missing") from error
+    except (ValueError, TypeError, AttributeError, OverflowError) as error:
+        raise ValueError(f"{path} is damaged: {error}") from error
+
+
+def _record_from(content: dict[str, Any]) -> Record:
+    """A record states everything: a default must not stand in for a lost line."""
+    if content["environment"] != ENVIRONMENT:
+        raise ValueError(f"environment must be {ENVIRONMENT}, got {content['environment']!r}")
+    rules = {name: content["rules"][name] for name in asdict(Rules())} | content["rules"]
+    opponents = content["opponents"]
+    one_of("seating", opponents["seating"], get_args(Seating))
+    members = tuple(Rival(_typed(one, "name", str), _typed(one, "is_spec", bool)) for one in opponents["members"])
+    if not members:
+        raise ValueError("opponents has no members")
+    return Record(
+        rules=Rules.from_preset(**rules),
+        opponents=Rivals(opponents["seating"], members),
+        learner=_typed(content, "learner", str),
+        built_in=_typed(content, "built_in", bool),
+        config=content["config"],
+        seed=None if content["seed"] is None else _typed(content, "seed", int),
+        policy=None if content["policy"] is None else _typed(content, "policy", str),
+        steps_done=whole_number("steps_done", content["steps_done"], 0, MOST_STEPS),
+        finished=_typed(content, "finished", bool),
+        seconds=float(content["seconds"]),
+        scoring_seconds=float(content["scoring_seconds"]),
+        versions=dict(content["versions"]),
+    )
+
+
+def _typed(content: dict[str, Any], name: str, kind: type) -> Any:
+    if type(content[name]) is not kind:
+        wanted = {str: "text", bool: "true or false", int: "a whole number"}[kind]
+        raise ValueError(f"{name} must be {wanted}, got {content[name]!r}")
+    return content[name]
+
+
+def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
+    """It kept the learner, the opponents and the seed among the settings, and knew three learners."""
+    kinds = {"ppo": "network", "dqn": "network", "tabular": "q_table"}
+    config = dict(content["settings"])
+    algo, vs, seed = config.pop("algo"), config.pop("vs"), config.pop("seed")
+    one_of("algo", algo, tuple(kinds))
+    self_play = vs == [SELF]
+    specs = [DEFAULT_OPPONENT] if self_play else vs if isinstance(vs, list) else [vs]
+    opponents = asdict(Rivals.of([Rival(spec) for spec in specs], self_play))
+    return content | {
+        "opponents": opponents,
+        "learner": algo,
+        "built_in": True,
+        "config": config,
+        "seed": seed,
+        "policy": kinds[algo],
+    }

@@ -1,0 +1,211 @@
+import json
+import subprocess
+import sys
+import threading
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from stable_baselines3 import PPO
+from stable_baselines3.common.vec_env import VecNormalize
+from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
+
+from agents import ChaseVecEnv, Recorder, as_policy, evaluate, exploitability, load_policy, make_report
+from agents.exact.written import WrittenPolicy
+from agents.runs.curve import read_curve
+from chase_env import EverySeatEnv, Rules, decode
+from tests.conftest import ROOT
+from tests.players import Opaque, any_rules, erratic_network, torch_network
+
+SMALL = Rules(3, 2)
+
+
+def up_to(limit):
+    return lambda observations: decode(observations).card <= limit
+
+
+def curve(folder):
+    return read_curve(Path(folder, "curve.csv"))
+
+
+def files(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+@settings(max_examples=8)
+@given(any_rules(4, 2), any_rules(2, 2))
+def test_a_written_policy_answers_as_the_original_under_any_house_rules(recorded, played):
+    network = erratic_network(recorded.players, 0)
+    arrays = WrittenPolicy.of(network, recorded, "copy").to_arrays()
+    written = WrittenPolicy.from_arrays(arrays, recorded, "copy")
+    env = EverySeatEnv(500, rules=replace(played, players=recorded.players, counters=recorded.counters))
+    observations, _ = env.reset(seed=0, options={"decks": [[2, 13, 13, 13, 13]]})
+    for swaps in np.random.default_rng(0).random((40, 500)) < 0.7:
+        assert written.swap_probability(observations) == pytest.approx(network.swap_probability(observations), abs=2e-6)
+        observations = env.step(swaps)[0]
+
+
+@pytest.mark.parametrize(
+    ("activation", "outputs", "kind"),
+    [(torch.nn.ReLU, "values", "network"), (torch.nn.ReLU, "logits", "network"), (torch.nn.Tanh, "logits", "written")],
+)
+def test_the_folder_scores_as_the_policy_last_logged(chase, activation, outputs, kind):
+    network = torch_network(3, activation)
+    policy = as_policy(network, outputs=outputs)
+    tables = [replace(SMALL, king="stop"), SMALL, replace(SMALL, past_dealer="wrap", deck_king="refuse", counters=1)]
+    with Recorder("run", rules=tables[0], name="mine", seed=3, config={"sizes": (1, 2)}) as run:
+        run.log(0, up_to(2))
+        score = run.log(100, policy)
+        live = [evaluate(policy, rules=rules).win_rate for rules in tables]
+        network[-1].bias.data[1] += 5  # Training goes on after the last point.
+    assert [evaluate("run", rules=rules).win_rate for rules in tables] == pytest.approx(live, abs=1e-6)
+    assert (score.win_rate, run.results[0].score.win_rate) == pytest.approx((live[0], live[0]), abs=1e-6)
+    assert [(point.steps, point.method) for point in curve("run")] == [(0, "exact"), (100, "exact")]
+    events = EventAccumulator("run/tensorboard").Reload().Tensors("win_rate/threshold:6")
+    assert [event.step for event in events] == [0, 100]
+    record = json.loads(Path("run/run.json").read_text())
+    stated = {"format": 2, "learner": "mine", "seed": 3, "config": {"sizes": [1, 2]}, "policy": kind, "finished": True}
+    assert stated.items() <= record.items()
+    for command in ("eval run --vs run", "tournament run pass", "play --watch --vs run"):
+        assert chase(command).status == 0
+    chase("train --resume --out run").refused("another program's loop")
+
+
+def test_a_written_policy_refuses_more_counters_than_it_was_asked_about(chase):
+    with Recorder("run", rules=Rules(2, 2)) as run:
+        run.log(0, up_to(6))
+    chase("eval run --counters 3").refused("written out for up to 2 counters")
+    with pytest.raises(ValueError, match="asked about something else"):
+        load_policy("run").swap_probability(EverySeatEnv(players=2).reset()[0])
+
+
+def test_what_a_function_closes_over_is_kept_as_it_was_logged(tmp_path):
+    limit = np.array([7])
+    with Recorder(tmp_path, rules=SMALL) as run:
+        run.log(0, lambda observations: decode(observations).card <= limit[0])
+        limit[0] = 1
+    assert evaluate(tmp_path).win_rate == pytest.approx(evaluate("threshold:7", rules=SMALL).win_rate, abs=1e-12)
+
+
+def test_a_policy_that_cannot_be_copied_and_has_changed_is_stored_as_it_is_with_a_warning(tmp_path, caplog):
+    policy = Opaque(load_policy("threshold:7"))
+    policy.lock = threading.Lock()
+    with Recorder(tmp_path, rules=SMALL) as run:
+        run.log(0, policy)
+        policy.policy = load_policy("threshold:2")
+    assert "has changed since it was last logged" in caplog.text
+    assert curve(tmp_path)[-1].win_rate == pytest.approx(evaluate(tmp_path).win_rate, abs=1e-12)
+
+
+def test_a_seed_repeats_its_curve_where_points_are_sampled(tmp_path):
+    for name in "ab":
+        with Recorder(tmp_path / name, rules=Rules(4)) as run:
+            for steps in range(4):
+                run.log(steps, erratic_network(4, steps))
+    a, b = ([(point.steps, point.method, point.win_rate) for point in curve(tmp_path / name)] for name in "ab")
+    assert a == b
+    assert [method for _, method, _ in a] == ["sampled"] * 3 + ["exact"]
+
+
+def test_self_play_is_scored_by_exploitability(tmp_path):
+    with Recorder(tmp_path, rules=SMALL, vs="self") as run:
+        run.log(0, "threshold:3")
+    assert curve(tmp_path)[0].exploitability == pytest.approx(exploitability("threshold:3", SMALL))
+
+
+def test_the_callback_follows_a_model_and_its_normalisation(tmp_path):
+    model = PPO("MlpPolicy", VecNormalize(ChaseVecEnv(8, rules=SMALL)), n_steps=8, n_epochs=1, seed=0)
+    with Recorder(tmp_path, rules=SMALL) as run:
+        model.learn(256, callback=run.callback(every=100))
+        with pytest.raises(ValueError, match="reset_num_timesteps=False"):
+            model.learn(64, callback=run.callback())
+    assert [point.steps for point in curve(tmp_path)] == [0, 104, 200, 256]
+    assert evaluate(tmp_path).win_rate == pytest.approx(curve(tmp_path)[-1].win_rate, abs=1e-12)
+
+
+def test_a_loop_that_raises_keeps_its_curve_and_its_policy_and_the_folder_is_taken(tmp_path):
+    with pytest.raises(ZeroDivisionError), Recorder(tmp_path, rules=SMALL) as run:
+        run.log(10, up_to(5))
+        with pytest.raises(ValueError, match="already holds a run; choose another out"):
+            Recorder(tmp_path)
+        run.log(20, 1 / 0)
+    assert evaluate(tmp_path).win_rate == pytest.approx(curve(tmp_path)[0].win_rate, abs=1e-12)
+    assert not run.record.finished
+    with pytest.raises(ValueError, match="already holds a run"):
+        Recorder(tmp_path)
+    with pytest.raises(ValueError, match="is closed"):
+        run.log(30, up_to(5))
+
+
+@pytest.mark.slow
+def test_a_loop_that_is_killed_leaves_its_curve_for_a_report(chase, tmp_path):
+    loop = f"""
+import os, agents, chase_env
+with agents.Recorder({str(tmp_path / "run")!r}, rules=chase_env.Rules(2, 1)) as run:
+    for steps in range(3):
+        run.log(steps, lambda observations: observations[:, steps] == 0)
+    os.kill(os.getpid(), 9)
+"""
+    assert subprocess.run([sys.executable, "-c", loop], cwd=ROOT).returncode == -9
+    chase("eval run").refused("run cannot take a seat", "has not been closed")
+    report = make_report("run")
+    assert len(report.figures["learning-curves"].axes[0].get_lines()[0].get_xdata()) == 3
+    assert report.rows[0]["win_rate"] == pytest.approx(evaluate("threshold:2", rules=Rules(2, 1)).win_rate)
+
+
+@pytest.mark.slow
+def test_past_five_players_a_function_keeps_its_scores_and_a_plain_network_its_seat(chase):
+    rules, network = Rules(9, 1), as_policy(torch_network(9), outputs="values")
+    for name, policy in (("function", up_to(4)), ("network", network)):
+        with Recorder(name, rules=rules) as run:
+            run.log(0, policy)
+    chase("eval function").refused("function cannot take a seat", "limited to 5 players")
+    assert evaluate("network", games=2000) == evaluate(network, rules=rules, games=2000)
+    report = make_report("function")
+    assert report.rows[0]["win_rate"] == evaluate(up_to(4), rules=rules).win_rate
+    assert "limited to 5 players" in report._repr_html_()
+    chase("report function --vs pass").refused("recorded no score against pass")
+
+
+@pytest.mark.parametrize(
+    ("steps", "policy", "words"),
+    [
+        (4, up_to(6), "steps must not go backwards: got 4 after 5"),
+        (6.5, up_to(6), "steps must be a whole number"),
+        (9, torch_network(3), "as_policy"),
+        (9, as_policy(torch_network(4), outputs="logits"), "Sequential failed: RuntimeError"),
+        (9, as_policy(torch.nn.Linear(62, 3), outputs="values"), r"must return shape \(batch, 2\)"),
+        (9, as_policy(lambda seen: seen[:, :2] * np.nan, outputs="values"), "NaN"),
+        (9, lambda seen: np.random.default_rng().random(len(seen)), "different answers"),
+        (9, None, "expected a policy, got None"),
+    ],
+)
+def test_a_bad_log_is_refused_and_the_run_stays_as_it_was(tmp_path, steps, policy, words):
+    with Recorder(tmp_path, rules=SMALL) as run:
+        run.log(5, good := erratic_network(3, 0))
+        before = files(tmp_path)
+        with pytest.raises(ValueError, match=words):
+            run.log(steps, policy)
+        assert files(tmp_path) == before
+    assert evaluate(tmp_path) == evaluate(good, rules=SMALL)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ({"config": {"activation": torch.nn.ReLU}}, "config must be JSON"),
+        ({"config": {"rate": float("nan")}}, "config must be JSON"),
+        ({"seed": -1}, "seed must be"),
+        ({"name": 3}, "name must be"),
+        ({"rules": "cuckoo"}, "rules must be a chase_env.Rules"),
+        ({"vs": "treshold:6"}, "did you mean"),
+        ({"vs": lambda seen: seen}, "must return shape"),
+    ],
+)
+def test_bad_arguments_make_no_folder(tmp_path, arguments, words):
+    with pytest.raises(ValueError, match=words):
+        Recorder(tmp_path / "run", **arguments)
+    assert not (tmp_path / "run").exists()
