@@ -9,7 +9,7 @@ import gymnasium
 import torch
 
 import agents
-from chase_env import Rules
+import chase_env
 
 TABLES = 4096
 updates = int(sys.argv[1]) if len(sys.argv) > 1 else 600
@@ -35,12 +35,6 @@ for update in range(updates):
     loss.backward()
     optimiser.step()
 
-
-class Learned:
-    def swap_probability(self, observations):
-        with torch.no_grad():
-            return network(torch.from_numpy(observations)).sigmoid().numpy()
-
-
-key = agents.AnswerKey(Rules(), agents.load_policy("threshold:6"))
-print(f"REINFORCE wins {key.win_rate(Learned()):.2%}, and perfect play {key.optimum():.2%}")
+learned = agents.as_policy(network, outputs="logits")
+key = agents.AnswerKey(chase_env.Rules(), "threshold:6")
+print(f"REINFORCE wins {key.win_rate(learned):.2%}, and perfect play {key.optimum():.2%}")

@@ -1,9 +1,12 @@
+import json
 import re
 import runpy
 import sys
+from pathlib import Path
 
 import pytest
 
+from chase_env import Rules
 from tests.conftest import ROOT
 
 BEST_THRESHOLD = 20.42
@@ -28,3 +31,22 @@ def test_plain_sb3_learns(chase, capsys, monkeypatch):
 @pytest.mark.slow
 def test_reinforce_beats_the_best_threshold(chase, capsys, monkeypatch):
     assert first_percentage(chase, capsys, monkeypatch, "reinforce.py", 300) > BEST_THRESHOLD
+
+
+@pytest.mark.slow
+def test_self_play_leaves_less_to_exploit_than_a_threshold(chase, capsys, monkeypatch):
+    assert first_percentage(chase, capsys, monkeypatch, "self_play.py", 300) < 1.5  # threshold:6 gives away 3.0%.
+
+
+@pytest.mark.slow
+def test_the_notebook_runs_from_top_to_bottom(chase):
+    names = {}
+    for cell in json.loads((ROOT / "examples" / "own_dqn.ipynb").read_text(encoding="utf-8"))["cells"]:
+        if cell["cell_type"] == "code":
+            exec("".join(cell["source"]), names)
+        if "parameters" in cell["metadata"].get("tags", ()):
+            names["runs"].rmdir()
+            names.update(rules=Rules(3, 2), STEPS=400_000, runs=Path("runs"))
+    report = names["report"]
+    assert [(row["agent"], row["headroom"] > 0.5) for row in report.rows] == [("my DQN", True), ("PPO", True)]
+    assert [line.get_label() for line in report.figures["learning-curves"].axes[0].get_lines()][:2] == ["my DQN", "PPO"]
