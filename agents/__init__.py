@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from agents.evaluation.answer_key import AnswerKey as AnswerKey
     from agents.evaluation.answer_key import exact_win_rate as exact_win_rate
     from agents.evaluation.answer_key import exploitability as exploitability
+    from agents.evaluation.answer_key import nash_conv as nash_conv
+    from agents.evaluation.judge import compare as compare
     from agents.evaluation.judge import evaluate as evaluate
     from agents.evaluation.sampling import Score as Score
     from agents.exact.limits import TooLargeError as TooLargeError
@@ -27,11 +29,13 @@ _HOMES = {
     "Settings": "learning.settings",
     "TooLargeError": "exact.limits",
     "as_policy": "loading",
+    "compare": "evaluation.judge",
     "evaluate": "evaluation.judge",
     "exact_win_rate": "evaluation.answer_key",
     "exploitability": "evaluation.answer_key",
     "load_policy": "loading",
     "make_report": "report.report",
+    "nash_conv": "evaluation.answer_key",
     "train": "learning.training",
 }
 

@@ -1,19 +1,25 @@
 """From whatever people hold to a policy."""
 
+import logging
 from collections.abc import Iterable
 
-from agents.exact import cache
+from agents.exact import cache, limits
 from agents.exact.solver import Solver
 from agents.exact.written import WrittenPolicy
-from agents.policies.baselines import DEFAULT_OPPONENT, PLAIN, WITH_LIMIT
+from agents.policies.baselines import DEFAULT_OPPONENT, PLAIN, label_of, with_limits
+from agents.policies.lineups import Lineup, check_seats, lineup_name, map_lineup, members
 from agents.policies.live import Features, Outputs, live_policy
 from agents.policies.user_file import load_user_policy
 from agents.progress import Progress, silent
 from agents.runs.weights import load_run
-from agents.specs import RANKS, RESPONSES, SOLVED, Agent, Spec, spec_of
+from agents.specs import RANKS, RESPONSES, Agent, Spec, spec_of
 from agents.table_rules import settle_rules
+from agents.tuning import tuned
 from chase_env import Policy, Rules
+from chase_env.padding import fitted
 from chase_env.policy import FunctionPolicy, check_policy, name_of
+
+logger = logging.getLogger(__name__)
 
 
 def as_policy(
@@ -33,43 +39,85 @@ def as_policy(
 
 
 def load_policy(spec: Agent, rules: Rules | None = None, vs: Agent = None, progress: Progress = silent) -> Policy:
-    """The policy that `spec` names, or is. If `rules` are given, it must fit their table.
+    """The policy that `spec` names, or is. If `rules` are given, it is fitted to their table.
 
-    `best` and `myopic` are computed against `vs`, by default threshold:6; it may be an AnswerKey.
+    `best`, `myopic` and `tuned` are computed against `vs`, by default threshold:6; it may be an AnswerKey.
     """
     if rules is not None:
         settle_rules(rules, ())
     parsed = spec_of(spec)
     policy = live_policy(spec) if parsed is None else _load(parsed, rules, vs, progress)
-    check_policy(policy, rules.players if rules else None)
-    if rules and isinstance(policy, WrittenPolicy):
+    if rules is None:
+        check_policy(policy)
+        return policy
+    seated = fitted(policy, rules.players)
+    if isinstance(policy, WrittenPolicy):
         policy.require(rules)
-    return policy
+    return seated
 
 
-def check_agents(agents: Iterable[Agent], rules: Rules) -> None:
+def load_lineup(vs: Agent, rules: Rules, progress: Progress = silent) -> Lineup:
+    """`vs` is one opponent, a list with one for each other seat, or a Field."""
+    check_seats(vs, rules.players)
+    return map_lineup(lambda one: load_policy(one, rules, progress=progress), vs)
+
+
+def check_agents(agents: Iterable[Agent], rules: Rules, vs: Agent = DEFAULT_OPPONENT) -> None:
     """Refuse what is mistyped, damaged or too large, before any solving starts."""
+    check_seats(vs, rules.players)
+    for opponent in members(vs):
+        _check(opponent, rules, DEFAULT_OPPONENT)
     for agent in agents:
-        spec = spec_of(agent)
-        if spec is None or spec.kind == "run":
-            load_policy(agent, rules)
-        elif spec.kind == "solved":
-            SOLVED[spec.text].require(rules, spec.text)
+        _check(agent, rules, vs)
+
+
+def check_exploitable(lineups: Iterable[Agent], rules: Rules, job: str = "exploitability") -> None:
+    for vs in lineups:
+        _stand_in_key(vs, rules).best_limit.require(rules, job)
+
+
+def _check(agent: Agent, rules: Rules, vs: Agent) -> None:
+    spec = spec_of(agent)
+    if spec is None or spec.kind == "run":
+        load_policy(agent, rules)
+    elif spec.text == "equilibrium":
+        limits.EQUILIBRIUM.require(rules, spec.text)
+    elif spec.text in ("best", "myopic"):
+        key = _stand_in_key(vs, rules)
+        (key.best_limit if spec.text == "best" else key.risks_limit).require(rules, spec.text)
+
+
+def _stand_in_key(vs: Agent, rules: Rules) -> Solver:
+    """A key with the limits of the true one, for which nothing is solved and no file is run."""
+
+    def stand_in(opponent: Agent) -> Policy:
+        spec = spec_of(opponent)
+        if spec is None or spec.kind == "baseline":
+            return load_policy(opponent, rules)
+        if spec.kind == "file":  # It may yet turn out to be a threshold.
+            return load_policy(DEFAULT_OPPONENT)
+        return FunctionPolicy(spec.text, len)
+
+    return Solver(rules, map_lineup(stand_in, vs))
 
 
 def _load(spec: Spec, rules: Rules | None, vs: Agent, progress: Progress) -> Policy:
     if spec.kind == "baseline":
-        word, _, rank = spec.text.partition(":")
-        baseline = WITH_LIMIT[word](RANKS[rank]) if rank else PLAIN[word]()
+        word, _, ranks = spec.text.partition(":")
+        baseline = with_limits(word, [RANKS[rank] for rank in ranks.split(",")]) if ranks else PLAIN[word]()
         baseline.name = spec.text
         return baseline
     if spec.kind == "solved":
-        rules = rules or (vs.rules if isinstance(vs, Solver) else settle_rules(None, [vs]))
+        rules = rules or (vs.rules if isinstance(vs, Solver) else settle_rules(None, members(vs)))
         if spec.text not in RESPONSES:
             return cache.equilibrium(rules, progress).strategy
         if not isinstance(vs, Solver):
-            vs = Solver(rules, load_policy(DEFAULT_OPPONENT if vs is None else vs, rules, progress=progress), progress)
-        return vs.best if spec.text == "best" else vs.myopic
+            vs = Solver(rules, load_lineup(DEFAULT_OPPONENT if vs is None else vs, rules, progress), progress)
+        if spec.text != "tuned":
+            return vs.best if spec.text == "best" else vs.myopic
+        policy = tuned(vs)
+        logger.info("Against %s, the search finds %s.", lineup_name(vs.opponents), label_of(policy))
+        return policy
     if spec.kind == "run":
         return load_run(spec.path, spec.text)
     if spec.kind == "file":

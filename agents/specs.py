@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from agents.exact import limits
 from agents.policies.baselines import LIMITS, PLAIN, WITH_LIMIT
 from agents.runs.folder import is_run
 from agents.runs.record import RECORD, SELF
 from agents.storage import user_path
+from chase_env.rules import MAX_PLAYERS
 
 Agent = Any  # A spec, a path, a Policy, a function of the observations, or a live Stable-Baselines3 model.
 
-RESPONSES = ("best", "myopic")
-SOLVED = {"best": limits.ANY_POLICY, "myopic": limits.ANY_POLICY, "equilibrium": limits.EQUILIBRIUM}
+RESPONSES = ("best", "myopic", "tuned")  # Computed against the opponents.
+SOLVED = (*RESPONSES, "equilibrium")
 RANKS = {str(limit): limit for limit in LIMITS} | {"A": 1, "J": 11, "Q": 12, "K": 13}
 FORMS = (
     *PLAIN,
@@ -53,12 +53,17 @@ def parse_spec(text: str) -> Spec:
     """Tell what a spec names, and check that it exists. A word wins over a folder of that name."""
     text = text.strip()
     word, colon, rank = (part.strip() for part in text.lower().partition(":"))
-    if not colon and (word in PLAIN or word in SOLVED):
+    # Runs were called tuned before that was a word, and such a run still is what the name means.
+    if not colon and (word in PLAIN or word in SOLVED) and not (word == "tuned" and is_run(Path(text))):
         return Spec("baseline" if word in PLAIN else "solved", word)
     if word in WITH_LIMIT and (colon or not is_run(Path(text))):
-        if rank.upper() not in RANKS:
-            raise ValueError(f"{word} needs a rank from 0 to 13, or A, J, Q or K, as in {word}:6; got {text!r}")
-        return Spec("baseline", f"{word}:{rank.upper()}")
+        ranks = [part.strip().upper() for part in rank.split(",")]
+        if any(one not in RANKS for one in ranks) or len(ranks) >= MAX_PLAYERS:
+            raise ValueError(
+                f"{word} needs a rank from 0 to 13, or A, J, Q or K, as in {word}:6, or one for each number of "
+                f"survivors from two up, as in {word}:8,7,6; got {text!r}"
+            )
+        return Spec("baseline", f"{word}:{','.join(ranks)}")
     file, _, name = (part.strip() for part in text.rpartition(":"))
     if file.lower().endswith(".py"):
         return Spec("file", f"{file}:{name}", _existing(file), name)

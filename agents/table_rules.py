@@ -28,7 +28,7 @@ def rules_for(agents: Iterable[Agent], chosen: Mapping[str, Any] | None = None) 
         for name in (name for name in other if other[name] != brought[0][name]):
             fix = either("choose with rules=", f"choose with {option(name)}")
             if name == "players":
-                fix = f"name them in separate {either('calls', 'commands')}"
+                fix += " a table no larger than either"
             raise ValueError(
                 f"{runs[0].text} was trained with {name}={brought[0][name]} and {run.text} with {other[name]}; {fix}"
             )

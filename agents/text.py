@@ -32,3 +32,8 @@ def from_cell(cell: str) -> str:
 
 def percent(share: float, digits: int = 2) -> str:
     return f"{100 * share:z.{digits}f}%"
+
+
+def margin_text(interval: tuple[float, float] | None, digits: int = 2) -> str:
+    """Half an interval's width, in points."""
+    return f" ±{50 * (interval[1] - interval[0]):.{digits}f}" if interval else ""

@@ -9,28 +9,49 @@ from chase_env import Rules
 
 # A tiny game loads the compiled code, so that only the job is timed.
 SETUP = """
-from agents import evaluate, exploitability
+import contextlib, io
+from agents import evaluate, exploitability, load_policy
+from agents.cli.main import main
 from agents.exact.cache import equilibrium
-from chase_env import Rules
+from chase_env import ChaseVectorEnv, Rules, decode
 import numpy as np
 from agents.policies.network import NetworkPolicy
 from chase_env.observation import observation_size
 def network(players):
     random, widths = np.random.default_rng(0), (observation_size(players), 64, 64, 2)
     return NetworkPolicy([(random.normal(size=(a, b)) / 4, np.zeros(b)) for a, b in zip(widths, widths[1:])], False)
+def quietly(command):
+    with contextlib.redirect_stdout(io.StringIO()):
+        assert main(command.split()) == 0
+quietly("eval myopic best --players 2 --games 9")
 evaluate("best", network(2), Rules(2, 1)), evaluate(network(2), rules=Rules(2, 1))
 """
+SEATS = "['threshold:4', 'informed:6', 'random', 'threshold:8']"
 JOBS = [
-    ("a baseline against a baseline", "evaluate('threshold:7')", "1"),
-    ("`best` against a baseline", "evaluate('best')", "1"),
-    ("a network against a baseline", "evaluate(network(5))", "10"),
-    ("`best` against a network", "exploitability(network(5))", "30"),
-    ("`equilibrium`", "result = f'{equilibrium(Rules()).exploitability:.6f}'", "600"),
-    ("six players: `best` against a baseline", "evaluate('best', rules=Rules(6))", ""),
-    ("six players: a network against a baseline", "evaluate(network(6), rules=Rules(6))", ""),
-    ("six players: `best` against a network", "exploitability(network(6), Rules(6))", ""),
-    ("eight players: a baseline against a baseline", "evaluate('threshold:4', rules=Rules(8))", ""),
+    ("a baseline against a threshold", "evaluate('threshold:7')"),
+    ("a network against a threshold", "evaluate(network(5))"),
+    ("`best` against a threshold", "evaluate('best')"),
+    ("`best` against `informed:6`", "evaluate('best', 'informed:6')"),
+    ("`best` against four different baselines", f"evaluate('best', {SEATS})"),
+    ("`best` against a network", "exploitability(network(5))"),
+    ("`equilibrium`", "result = f'{equilibrium(Rules()).exploitability:.6f}'"),
+    ("six players: `best` against a threshold", "evaluate('best', rules=Rules(6))"),
+    ("six players: a network against a threshold", "evaluate(network(6), rules=Rules(6))"),
+    ("six players: `best` against a network", "exploitability(network(6), Rules(6))"),
+    ("eight players: `best` against a threshold", "evaluate('best', rules=Rules(8))"),
+    ("eight players: a baseline against `informed:6`", "evaluate('threshold:4', 'informed:6', Rules(8))"),
+    ("ten players: a baseline against a threshold", "evaluate('threshold:4', rules=Rules(10))"),
+    ("ten players: `best` against a threshold", "evaluate('best', rules=Rules(10))"),
+    ("twelve players: `eval.py myopic tuned`", "quietly('eval myopic tuned --players 12')"),
+    ("51 players: `myopic` answers 100,000 turns", "load_policy('myopic', Rules(51)).swap_probability(turns)"),
 ]
+TURNS = """
+env = ChaseVectorEnv(1000, players=51)
+turns = [env.reset(seed=0)[0]]
+for _ in range(99):
+    turns.append(env.step(decode(turns[-1]).card <= 4)[0])
+turns = np.concatenate(turns)
+"""
 PEER_SETUP = "import pyspiel; game = pyspiel.load_game('leduc_poker'); policy = pyspiel.UniformRandomPolicy(game)"
 LEDUC_SITUATIONS = 936
 
@@ -41,12 +62,12 @@ def main() -> None:
     def rows():
         with tempfile.TemporaryDirectory() as cache:
             cost_of_code(SETUP, "")  # Compiles.
-            for name, work, target in JOBS:
-                cost = costs[name] = cost_of_code(SETUP, work, CHASE_CACHE=cache)
+            for name, work in JOBS:
+                cost = costs[name] = cost_of_code(SETUP + TURNS * ("turns" in work), work, CHASE_CACHE=cache)
                 label = f"{name}, to an exploitability of {cost.result}" if cost.result else name
-                yield label, f"{cost.seconds:.2f}", target, f"{cost.megabytes:,.0f}"
+                yield label, f"{cost.seconds:.2f}", f"{cost.megabytes:,.0f}"
 
-    print_table(["job", "seconds", "target", "peak MB"], rows())
+    print_table(["job", "seconds", "peak MB"], rows())
     peer = LEDUC_SITUATIONS / cost_of_code(PEER_SETUP, "pyspiel.nash_conv(game, policy)").seconds
     states = CounterStates(Rules()).counts
     situations = sum(count * round_of(Rules(), alive, history=True).situations.count for alive, count in states.items())

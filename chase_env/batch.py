@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 from chase_env import engine
 from chase_env.engine import NOBODY, Decks, Tables
 from chase_env.jit import compiled
-from chase_env.observation import Observations, lowest_given, observation_size, observe
+from chase_env.observation import Observations, observation_size, observe
 from chase_env.policy import Probabilities, ask
 from chase_env.rewards import Reward, counts_counters, showdown_reward
 from chase_env.rules import Rules, whole_number
-from chase_env.seating import LEARNER, Roster, chooses_swap, draw_seats
+from chase_env.seating import LEARNER, Roster, chart_answer, chooses_swap, draw_seats
 from chase_env.staging import Stage, read_stage
 from chase_env.threads import blocks, in_parallel, thread_count
 
@@ -172,4 +172,4 @@ def _play_on(
                 waiting_for[index] = number
                 observe(table, table.turn, seen[index])
                 break
-            answer = charts[number, table.seats[table.turn].card, lowest_given(table, table.turn)]
+            answer = chart_answer(table, charts, number)

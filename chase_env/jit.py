@@ -21,12 +21,17 @@ def compiled(function: Function) -> Function:
     # Numba notices edits to a function's own file, but not to the functions it calls: after
     # a change to the engine, its callers would play the old rules. It names a cache entry
     # after the function, so the name carries a digest of all that the function can call.
-    folders = frozenset({Path(__file__).parent, Path(inspect.getfile(function)).parent})
+    folders = frozenset({Path(__file__).parent, *_packages_around(Path(inspect.getfile(function)))})
     function.__qualname__ += f"_{_digest_of_compiled_sources(folders)}"
     try:
         return cast(Function, numba.njit(cache=True, **OPTIONS)(function))
     except RuntimeError:  # Neither the install nor the user's cache folder is writable.
         return cast(Function, numba.njit(**OPTIONS)(function))
+
+
+def _packages_around(file: Path) -> list[Path]:
+    """Its own folder, and those above it in the package: a function may call any of theirs."""
+    return [file.parent, *(folder for folder in file.parents[1:3] if (folder / "__init__.py").exists())]
 
 
 @cache

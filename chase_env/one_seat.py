@@ -14,12 +14,12 @@ from chase_env.actions import Masks, both_actions, read_action
 from chase_env.aec import ChaseTheAceEnv
 from chase_env.engine import Tables
 from chase_env.jit import compiled
-from chase_env.observation import Observations, lowest_given, observation_space
+from chase_env.observation import Observations, observation_space
 from chase_env.policy import Probabilities, ask
 from chase_env.rendering import FRAMES_PER_SECOND, RENDER_MODES
 from chase_env.rewards import Reward
 from chase_env.rules import Rules, resolve_rules
-from chase_env.seating import LEARNER, Opponents, Roster, chooses_swap, draw_seats
+from chase_env.seating import LEARNER, Opponents, Roster, chart_answer, chooses_swap, draw_seats
 from chase_env.staging import read_stage
 from chase_env.undo import undone_on_failure
 
@@ -101,7 +101,7 @@ class OneSeatEnv(gymnasium.Env[Observations, Any]):
             policy = self._roster.policies[number]
             assert policy is not None
             if self._roster.has_chart[number]:
-                probability = _read_chart(game.tables, self._roster.charts[number])
+                probability = _read_chart(game.tables, self._roster.charts, number)
             else:
                 probability = ask(policy, game.observe(game.agent_selection)[None])[0]
             game.step(int(_chooses_swap(game.tables, probability)))
@@ -116,9 +116,8 @@ def _draw_seats(tables: Tables, lineups: NDArray[np.int32], seated: NDArray[np.i
 
 
 @compiled
-def _read_chart(tables: Tables, chart: Probabilities) -> float:
-    table = tables[0]
-    return chart[table.seats[table.turn].card, lowest_given(table, table.turn)]
+def _read_chart(tables: Tables, charts: Probabilities, number: int) -> float:
+    return chart_answer(tables[0], charts, number)
 
 
 @compiled

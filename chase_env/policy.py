@@ -3,7 +3,7 @@
 import os
 import reprlib
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
@@ -27,7 +27,7 @@ class Policy(Protocol):
     """A way to play. The answer must depend on the observation alone.
 
     Two attributes are optional: `name`, for messages and tables, and `players`, if the policy
-    fits only one table size.
+    reads one size of observation. At a smaller table, it is then told that the other seats are out.
     """
 
     def swap_probability(self, observations: Observations) -> ArrayLike:
@@ -48,9 +48,20 @@ class CardRule:
         self.chart[1:] = [[rule(card, given) for given in range(KING + 1)] for card in range(1, KING + 1)]
         _check_range(self, self.chart)
 
+    @classmethod
+    def by_survivors(cls, name: str, rules: Sequence["CardRule"]) -> "CardRule":
+        """Plays the first of `rules` with two survivors, the next with three, and the last at all larger tables."""
+        if not rules or any(rule.chart.ndim != 2 for rule in rules):
+            raise ValueError("by_survivors takes one or more plain CardRules")
+        joined = cls(name, lambda card, given: 0.0)
+        joined.chart = np.stack([rule.chart for rule in rules])
+        return joined
+
     def swap_probability(self, observations: Observations) -> Probabilities:
         view = decode(observations)
-        return self.chart[view.card, view.lowest_given]
+        if self.chart.ndim == 2:
+            return self.chart[view.card, view.lowest_given]
+        return self.chart[np.clip(view.survivors - 2, 0, len(self.chart) - 1), view.card, view.lowest_given]
 
     def __repr__(self) -> str:
         return f"<CardRule {self.name}>"
@@ -63,8 +74,13 @@ def threshold(limit: int) -> CardRule:
 
 
 def chart_of(policy: Policy) -> Probabilities | None:
-    """The chart that says all about a policy, if it has one. A subclass may play otherwise."""
-    return policy.chart if type(policy) is CardRule else None
+    """The charts that say all about a policy, if it has them. A subclass may play otherwise."""
+    return policy.chart.reshape(-1, KING + 1, KING + 1) if type(policy) is CardRule else None
+
+
+def chart_at(charts: Probabilities, survivors: int) -> Probabilities:
+    """[card, lowest given]"""
+    return charts[min(max(survivors - 2, 0), len(charts) - 1)]
 
 
 class FunctionPolicy:
@@ -92,6 +108,8 @@ class Field:
     """Opponents of several kinds: each seat draws one of `policies` for each game."""
 
     def __init__(self, policies: Sequence[Any]) -> None:
+        if isinstance(policies, str) or not isinstance(policies, Iterable):
+            raise ValueError(f"a Field takes a list of policies, got {policies!r}")
         self.policies = list(policies)
         if not self.policies:
             raise ValueError("a Field needs at least one policy")
@@ -102,7 +120,7 @@ def name_of(policy: Policy) -> str:
 
 
 def check_policy(policy: Any, players: int | None = None) -> None:
-    """Raise a ValueError unless `policy` can sit at a table of this size."""
+    """Raise a ValueError unless `policy` can sit at a table of this size. `padding.fitted` seats it there."""
     if isinstance(policy, str | Path):
         raise ValueError(f"expected a policy, got the text {str(policy)!r}; agents.load_policy turns a spec into one")
     if isinstance(policy, type):
@@ -115,10 +133,10 @@ def check_policy(policy: Any, players: int | None = None) -> None:
             "give a function of the observations, or an object with a method swap_probability(observations)"
         )
     made_for = getattr(policy, "players", None)
-    if isinstance(made_for, int) and players not in (None, made_for):
+    if isinstance(made_for, int) and players is not None and made_for < players:
         raise ValueError(
             f"{name_of(policy)} was made for {made_for} players and this table has {players}; "
-            f"set players to {made_for}, or train for {players}"
+            f"set players to {made_for} or fewer, or train for {players}"
         )
 
 

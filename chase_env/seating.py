@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike, NDArray
 from chase_env import chance
 from chase_env.engine import SEATING_STREAM, Table
 from chase_env.jit import compiled
-from chase_env.observation import Observations
-from chase_env.policy import Field, Policy, chart_of, check_policy, plain_policy, threshold
+from chase_env.observation import Observations, lowest_given
+from chase_env.padding import fitted
+from chase_env.policy import Field, Policy, Probabilities, chart_at, chart_of, plain_policy, threshold
 from chase_env.rules import KING
 
 Opponent = Policy | Callable[[Observations], ArrayLike]
@@ -50,7 +51,10 @@ class Roster:
         charts = [None if policy is None else chart_of(policy) for policy in policies]
         self.has_chart = np.array([chart is not None for chart in charts])
         self.needs_python = any(policy is not None and chart_of(policy) is None for policy in policies)
-        self.charts = np.array([np.zeros((KING + 1, KING + 1)) if chart is None else chart for chart in charts])
+        self.charts = np.zeros((len(policies), self.players + 1, KING + 1, KING + 1))  # By survivors too.
+        for number, chart in enumerate(charts):
+            if chart is not None:
+                self.charts[number] = [chart_at(chart, survivors) for survivors in range(self.players + 1)]
 
     def _read(self, opponents: Opponents) -> list[list[Policy]]:
         others = self.players - 1
@@ -64,9 +68,7 @@ class Roster:
             lineups = [[policy] for policy in opponents]
         else:
             lineups = [[opponents]] * others
-        policies = {id(held): plain_policy(held) for lineup in lineups for held in lineup}
-        for policy in policies.values():
-            check_policy(policy, self.players)
+        policies = {id(held): fitted(plain_policy(held), self.players) for lineup in lineups for held in lineup}
         return [[policies[id(held)] for held in lineup] for lineup in lineups]
 
 
@@ -76,6 +78,12 @@ def draw_seats(table: Table, lineups: NDArray[np.int32], seated: NDArray[np.int3
     key = chance.number(table.key, SEATING_STREAM)
     for seat in range(table.players):
         seated[seat] = lineups[seat, chance.below(key, seat, lineups.shape[1])]
+
+
+@compiled
+def chart_answer(table: Table, charts: Probabilities, number: int) -> float:
+    """The chance that the player to act swaps, if they play by that chart of the roster."""
+    return charts[number, table.survivors, table.seats[table.turn].card, lowest_given(table, table.turn)]
 
 
 @compiled

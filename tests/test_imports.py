@@ -14,7 +14,15 @@ from tests.conftest import ROOT
 LAYERS = [
     "chase_env",
     *("agents.text", "agents.progress", "agents.blas", "agents.storage", "agents.naming", "agents.isolation"),
-    *("agents.policies", "agents.exact", "agents.runs", "agents.specs", "agents.table_rules", "agents.loading"),
+    *(
+        "agents.policies",
+        "agents.exact",
+        "agents.runs",
+        "agents.specs",
+        "agents.table_rules",
+        "agents.tuning",
+        "agents.loading",
+    ),
     *("agents.evaluation", "agents.recording", "agents.learning", "agents.sweep", "agents.report", "agents.cli"),
 ]
 SOURCES = [path for name in ("chase_env", "agents") for path in (ROOT / name).rglob("*.py")]

@@ -6,6 +6,8 @@ from typing import Any, Literal, TypeVar
 
 import tyro
 
+from agents.policies.baselines import DEFAULT_OPPONENT
+from agents.policies.lineups import make_lineup
 from agents.table_rules import named_rules, rules_for
 from chase_env import Rules
 from chase_env.rules import whole_number
@@ -22,8 +24,6 @@ class HouseFlags:
 
     preset: Literal["standard", "cuckoo", "le_her"] | None = None
     """A named set of rules."""
-    counters: int | None = None
-    """Each player's counters, 1 to 20 (3)."""
     king: Literal["skip", "stop"] | None = None
     """Whether an offer that a King refuses moves on (skip)."""
     past_dealer: Literal["deck", "keep", "wrap"] | None = None
@@ -49,6 +49,40 @@ class RuleFlags(HouseFlags):
 
     players: int | None = None
     """Seats at the table, 2 to 51 (5)."""
+    counters: int | None = None
+    """Each player's counters, 1 to 20 (3)."""
+
+
+@dataclass(frozen=True)
+class MixedFlags:
+    """A table whose other seats differ."""
+
+    seats: tuple[str, ...] | None = None
+    """A spec for each other seat, from the agent's left."""
+    field: tuple[str, ...] | None = None
+    """Specs, from which each other seat draws for each game."""
+
+    def mixed_lineups(self) -> list[Any]:
+        if self.field == ():
+            raise ValueError("--field needs at least one spec, as in: --field threshold:4 threshold:9")
+        return [make_lineup(kind, specs) for kind, specs in vars(self).items() if kind != "vs" and specs is not None]
+
+
+@dataclass(frozen=True)
+class OpponentFlags(MixedFlags):
+    """Who has the other seats. Give one of these."""
+
+    vs: str | None = None
+    """What all the other seats play (threshold:6)."""
+
+    def lineup(self, default: Any = DEFAULT_OPPONENT) -> Any:
+        return only_lineup([*([] if self.vs is None else [self.vs]), *self.mixed_lineups()], default)
+
+
+def only_lineup(lineups: Sequence[Any], default: Any) -> Any:
+    if len(lineups) > 1:
+        raise ValueError("give only one of --vs, --seats and --field")
+    return lineups[0] if lineups else default
 
 
 def jobs_at_once(jobs: int | None) -> int:

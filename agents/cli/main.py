@@ -56,7 +56,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail("chase", f"unknown command {command!r}; the commands are {', '.join(COMMANDS)}")
     name = f"chase {command}"
     warnings = _Warnings(name)
-    logging.getLogger("agents").addHandler(warnings)
+    logger = logging.getLogger("agents")
+    logger.addHandler(warnings)
+    level = logger.level
+    logger.setLevel(logging.INFO)
     try:
         from agents.cli.flags import parse_flags
 
@@ -78,7 +81,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except ValueError as error:
         return _fail(name, str(error))
     finally:
-        logging.getLogger("agents").removeHandler(warnings)
+        logger.removeHandler(warnings)
+        logger.setLevel(level)
 
 
 def _fail(name: str, message: str) -> int:

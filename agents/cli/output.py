@@ -14,7 +14,7 @@ from rich.text import Text
 from agents.evaluation.judge import Yardsticks
 from agents.evaluation.sampling import Score
 from agents.progress import Progress, silent
-from agents.text import csv_text, percent, printable
+from agents.text import csv_text, margin_text, percent, printable
 
 
 def say(text: str) -> None:
@@ -51,10 +51,14 @@ def print_records(records: Sequence[Mapping[str, Any]], as_json: bool) -> None:
 
 
 def records_csv(records: Sequence[Mapping[str, Any]]) -> str:
+    """Each interval becomes two columns, after the others: low and high, or headroom_low and headroom_high."""
     rows = []
     for record in records:
-        low, high = record["interval"] or (None, None)
-        rows.append({name: value for name, value in record.items() if name != "interval"} | {"low": low, "high": high})
+        row = {name: value for name, value in record.items() if not name.endswith("interval")}
+        for name in (name for name in record if name.endswith("interval")):
+            prefix = name.removesuffix("interval")
+            row[f"{prefix}low"], row[f"{prefix}high"] = record[name] or (None, None)
+        rows.append(row)
     return csv_text([rows[0].keys(), *(row.values() for row in rows)]) if rows else ""
 
 
@@ -75,8 +79,28 @@ def interval_text(interval: tuple[float, float] | None) -> str:
     return " to ".join(map(percent, interval)) if interval else ""
 
 
-def headroom_text(headroom: float | None) -> str:
-    return "" if headroom is None else percent(headroom, 1)
+def score_columns(records: Sequence[Mapping[str, Any]]) -> dict[str, list[str]]:
+    """For records with `eval`'s keys."""
+    rates = ["" if row["win_rate"] is None else rate_text(Score(row["win_rate"], row["interval"])) for row in records]
+    title = headroom_title(row["ceiling"] for row in records)
+    return {
+        "win rate": rates,
+        "95% interval": [interval_text(row["interval"]) for row in records],
+        "method": [row["method"] or "" for row in records],
+        title: [headroom_text(row["headroom"], row["headroom_interval"]) for row in records],
+    }
+
+
+def headroom_title(ceilings: Iterable[str | None]) -> str:
+    return "headroom to myopic" if set(ceilings) - {None} == {"myopic"} else "headroom"
+
+
+def headroom_text(share: float | None, interval: tuple[float, float] | None = None) -> str:
+    return "" if share is None else percent(share, 1) + margin_text(interval, 1)
+
+
+def points_text(difference: float, interval: tuple[float, float] | None) -> str:
+    return f"{100 * difference:+z.{2 if interval else 3}f}{margin_text(interval)}"
 
 
 def exploitability_text(exploitability: float | None) -> str:
@@ -86,7 +110,13 @@ def exploitability_text(exploitability: float | None) -> str:
 def yardstick_text(yardsticks: Yardsticks) -> str:
     best = yardsticks.threshold
     text = f"The best threshold, {yardsticks.threshold_name}, wins {rate_text(best)} ({best.method})."
-    return text if yardsticks.optimum is None else f"{text} Perfect play wins {percent(yardsticks.optimum, 3)}."
+    if yardsticks.ceiling is None:
+        return text
+    if yardsticks.ceiling_name == "best":
+        return f"{text} Perfect play wins {rate_text(yardsticks.ceiling)}."
+    return (
+        f"{text} In place of perfect play, myopic wins {rate_text(yardsticks.ceiling)} ({yardsticks.ceiling.method})."
+    )
 
 
 @contextmanager

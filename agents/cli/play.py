@@ -8,11 +8,12 @@ import numpy as np
 
 import chase_env
 from agents.cli import output
-from agents.cli.flags import RuleFlags
-from agents.exact.limits import ANY_POLICY, TooLargeError
+from agents.cli.flags import OpponentFlags, RuleFlags
+from agents.exact.limits import TooLargeError
 from agents.exact.solver import Solver
-from agents.loading import check_agents, load_policy
-from agents.policies.baselines import DEFAULT_OPPONENT
+from agents.exact.ways import ByCounting
+from agents.loading import check_agents, load_lineup, load_policy
+from agents.policies.lineups import lineup_name, members, one_for_each_seat
 from agents.text import percent
 from chase_env import PASS, SWAP, Policy, chance, decode
 from chase_env.narration import a_card
@@ -27,16 +28,15 @@ LONGEST_DELAY = 60
 class Flags:
     """Play one game in the terminal, as player_0. You see only what that seat could see."""
 
-    vs: str = DEFAULT_OPPONENT
-    """What the other seats play."""
     watch: bool = False
     """Watch the agents play."""
     agent: str | None = None
-    """With --watch: what player_0 plays (the same as --vs)."""
+    """With --watch: what player_0 plays (the same as the first opponent)."""
     seed: int | None = None
     """Fixes the deals."""
     delay: float = 0.5
     """Seconds that each agent takes over its turn, on a terminal."""
+    opponents: OpponentFlags = field(default_factory=OpponentFlags)
     rules: RuleFlags = field(default_factory=RuleFlags)
 
 
@@ -50,14 +50,14 @@ def run(flags: Flags) -> None:
     if not 0 <= flags.delay <= LONGEST_DELAY:
         raise ValueError(f"--delay must be 0 to {LONGEST_DELAY} seconds, got {flags.delay}")
     chance.check_seed(flags.seed)
-    specs = [flags.vs, flags.agent or flags.vs]
-    rules = flags.rules.resolve(specs)
-    check_agents(specs, rules)
+    vs, agents = flags.opponents.lineup(), [flags.agent] if flags.agent else []
+    rules = flags.rules.resolve([*members(vs), *agents])
+    check_agents(agents, rules, vs)
     with output.working() as progress:
-        key = Solver(rules, load_policy(flags.vs, rules, progress=progress))
-        stand_in = load_policy(flags.agent, rules, key, progress) if flags.agent else key.opponents
+        key = Solver(rules, load_lineup(vs, rules, progress), progress)
+        stand_in = load_policy(flags.agent, rules, key, progress) if flags.agent else members(key.opponents)[0]
     who = f"{YOU} plays {name_of(stand_in)}" if flags.watch else f"You are {YOU}"
-    output.say(f"Chase the Ace: {rules}. {who}, and the others play {name_of(key.opponents)}.")
+    output.say(f"Chase the Ace: {rules}. {who}, and the others play {lineup_name(key.opponents)}.")
     print("The lowest card loses a counter. Aces are low, and a King refuses a swap.\n")
     try:
         _play(flags, key, stand_in if flags.watch else None)
@@ -71,6 +71,11 @@ def _play(flags: Flags, key: Solver, stand_in: Policy | None) -> None:
     env.renderer.viewer = None if stand_in else 0
     env.reset(seed=flags.seed)
     tosses = np.random.default_rng(None if flags.seed is None else [flags.seed, 1])
+    others = one_for_each_seat(key.opponents, key.rules.players)
+    if key.is_field:  # Who drew what stays hidden.
+        field_members = members(key.opponents)
+        others = [field_members[drawn] for drawn in tosses.integers(len(field_members), size=len(others))]
+    seats = dict(zip(env.possible_agents, [stand_in or others[0], *others], strict=True))
     for agent in env.agent_iter():
         observation, reward, terminated, _, _ = env.last()
         assert observation is not None
@@ -82,8 +87,7 @@ def _play(flags: Flags, key: Solver, stand_in: Policy | None) -> None:
             env.step(_your_action(key, observation))
         else:
             time.sleep(flags.delay * sys.stdout.isatty())
-            policy = stand_in if stand_in and agent == YOU else key.opponents
-            env.step(int(tosses.random() < ask(policy, observation[None])[0]))
+            env.step(int(tosses.random() < ask(seats[agent], observation[None])[0]))
 
 
 def _your_action(key: Solver, observation: Observations) -> int:
@@ -97,13 +101,15 @@ def _your_action(key: Solver, observation: Observations) -> int:
 
 
 def _hint(key: Solver, observation: Observations) -> str:
+    by_risk = isinstance(key.way, ByCounting) and not key.best_is_at_hand
     try:
-        ANY_POLICY.require(key.rules, "solving the game")
+        (key.risks_limit if by_risk else key.best_limit).require(key.rules, "solving the game")
     except TooLargeError as error:
         return f"There are no hints here: {error}."
     with output.working() as key.progress:
-        passing, swapping = key.chances(observation[None])[0]
-    return f"Your chance of winning, with perfect play from here: pass {percent(passing)}, swap {percent(swapping)}."
+        passing, swapping = (key.risks if by_risk else key.chances)(observation[None])[0]
+    what = "losing this round" if by_risk else "winning, with perfect play from here"
+    return f"Your chance of {what}: pass {percent(passing)}, swap {percent(swapping)}."
 
 
 def _take_leave(reward: float, players: int, survivors: int) -> None:

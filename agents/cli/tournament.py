@@ -9,7 +9,7 @@ from agents.evaluation.tournament import mixed_table, round_robin
 from agents.loading import check_agents, load_policy
 from agents.policies.baselines import DEFAULT_OPPONENT
 from agents.specs import parse_spec
-from agents.text import percent
+from agents.text import margin_text, percent
 from chase_env import Rules
 from chase_env.policy import name_of
 
@@ -39,7 +39,8 @@ def run(flags: Flags) -> None:
         raise ValueError("name two or more agents, as in: chase tournament threshold:6 informed:6 random")
     rules = _rules(flags)
     check_sampling(rules, flags.games, flags.seed)
-    check_agents(flags.agents, rules)
+    for vs in [DEFAULT_OPPONENT] if flags.table else flags.agents:
+        check_agents(flags.agents, rules, vs)
     (_one_table if flags.table else _matrix)(flags, rules)
 
 
@@ -72,8 +73,7 @@ def _matrix(flags: Flags, rules: Rules) -> None:
 
 
 def _cell(score: Score) -> str:
-    margin = f" ±{50 * (score.interval[1] - score.interval[0]):.2f}" if score.interval else ""
-    return percent(score.win_rate) + margin
+    return percent(score.win_rate) + margin_text(score.interval)
 
 
 def _one_table(flags: Flags, rules: Rules) -> None:

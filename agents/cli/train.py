@@ -7,15 +7,17 @@ from itertools import count
 from pathlib import Path
 
 from agents.cli import output
-from agents.cli.flags import RuleFlags
+from agents.cli.flags import MixedFlags, RuleFlags, only_lineup
 from agents.cli.tuning import Algo, TuningFlags
+from agents.evaluation.judge import Rating
+from agents.evaluation.pairing import Headroom
 from agents.evaluation.sampling import Score
 from agents.learning.plan import plan_run
 from agents.learning.settings import DEFAULT_ALGO, Settings
 from agents.learning.training import Outcome, carry_out
+from agents.policies.baselines import label_of
 from agents.runs.record import RECORD
 from agents.storage import user_path
-from agents.text import percent
 
 
 @dataclass(frozen=True)
@@ -29,9 +31,10 @@ class Flags:
     algo: Algo | None = None
     """The learner (ppo)."""
     vs: tuple[str, ...] | None = None
-    """The opponents (threshold:6): a spec, several for a mixed field, or self."""
+    """The opponents (threshold:6): a spec, several for a field, or self."""
     seed: int | None = None
     """The same seed (0) gives the same weights and the same curve."""
+    opponents: MixedFlags = field(default_factory=MixedFlags)
     tuning: TuningFlags = field(default_factory=TuningFlags)
     rules: RuleFlags = field(default_factory=RuleFlags)
 
@@ -39,13 +42,16 @@ class Flags:
 def run(flags: Flags) -> None:
     if flags.resume and flags.out is None:
         raise ValueError("--resume needs --out, the run folder to go on with")
-    settings = Settings(algo=flags.algo, vs=flags.vs, seed=flags.seed, **vars(flags.tuning))
+    only_lineup([*([] if flags.vs is None else [flags.vs]), *flags.opponents.mixed_lineups()], None)
+    vs, seats = flags.opponents.field or flags.vs, flags.opponents.seats
+    settings = Settings(algo=flags.algo, vs=vs, seats=seats, seed=flags.seed, **vars(flags.tuning))
     out = user_path(flags.out) if flags.out else _free_folder(settings)
     plan = partial(plan_run, out, settings, flags.rules.chosen(), flags.resume)
     resume = f"chase train --resume --out {shlex.quote(str(out))}"
     try:
         with output.working(log_lines=True) as progress:
             outcome = carry_out(out, plan, progress)
+            tuned = outcome.judge.tuned, outcome.judge.headroom(outcome.judge.tuned)
     except KeyboardInterrupt:
         raise KeyboardInterrupt(f"The run is saved. To go on: {resume}" if (out / RECORD).exists() else "") from None
     except OSError as error:
@@ -53,7 +59,7 @@ def run(flags: Flags) -> None:
             raise
         cause = f"could not write {error.filename}: {error.strerror}"
         raise OSError(f"{cause}. The last checkpoint stands; once that is mended: {resume}") from error
-    _print_outcome(out, outcome)
+    _print_outcome(out, outcome, *tuned)
 
 
 def _free_folder(settings: Settings) -> Path:
@@ -61,24 +67,27 @@ def _free_folder(settings: Settings) -> Path:
     return next(folder for folder in folders if not folder.exists())
 
 
-def _print_outcome(out: Path, outcome: Outcome) -> None:
+def _print_outcome(out: Path, outcome: Outcome, tuned: Rating, tuned_headroom: Headroom | None) -> None:
     record = outcome.record
     output.say(f"Trained {record.learner} for {record.steps_done:,} steps in {record.seconds:.0f} s: {out}")
     for result in outcome.results:
-        yardsticks, score = result.yardsticks, result.score
+        marks = result.yardsticks
+        none, all_of_it = (Headroom(0), Headroom(1)) if result.headroom else (None, None)
+        rows = [(str(out), result.score, result.headroom)]
+        rows.append((f"{marks.threshold_name} (the best threshold)", marks.threshold, none))
+        if result is outcome.results[0] and tuned.policy:
+            rows.append((label_of(tuned.policy), tuned.score, tuned_headroom))
+        if marks.ceiling:
+            rows.append((marks.ceiling_label, marks.ceiling, all_of_it))
         output.say(f"Against {result.vs}: {record.rules}.")
-        scores = {str(out): score, f"{yardsticks.threshold_name} (the best threshold)": yardsticks.threshold}
-        rows = [
-            [name, output.rate_text(one), output.headroom_text(yardsticks.headroom(one.win_rate)), _method(one)]
-            for name, one in scores.items()
-        ]
-        if yardsticks.optimum is not None:
-            optimum = yardsticks.optimum
-            headroom = output.headroom_text(yardsticks.headroom(optimum))
-            rows.append(["best (perfect play)", percent(optimum, 3), headroom, "exact"])
-        output.print_table(["agent", "win rate", "headroom", "method"], rows)
-        if yardsticks.optimum is None:
-            output.say("Perfect play is too costly to solve for at this table.")
+        headrooms = [output.headroom_text(one.share, one.interval) if one else "" for _, _, one in rows]
+        columns = {"agent": [name for name, _, _ in rows], "win rate": [output.rate_text(row[1]) for row in rows]}
+        columns[output.headroom_title([marks.ceiling_name])] = headrooms
+        output.print_columns(columns | {"method": [_method(score) for _, score, _ in rows]})
+        if marks.ceiling is None and result is outcome.results[0]:
+            output.say(f"No headroom: {outcome.judge.key.why_no_ceiling()}.")
+        if result.needless_losses is not None:
+            output.say(f"It loses {result.needless_losses:.4f} counters a game needlessly (sampled).")
         if result.exploitability is not None:
             output.say(f"Exploitability: {output.exploitability_text(result.exploitability)} (exact).")
 

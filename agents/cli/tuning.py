@@ -10,7 +10,8 @@ from agents.learning.learner import LEARNERS
 from agents.learning.settings import learners_fields
 
 
-def _tuning_flags() -> type:
+def _tuning_flags(title: str, lists: bool) -> type:
+    """With `lists`, each number may be several."""
     kinds: dict[str, Any] = {}
     defaults: dict[str, dict[str, dict[str, str]]] = {}  # By setting, then by what it means, then by learner.
     for algo, one in learners_fields():
@@ -21,9 +22,18 @@ def _tuning_flags() -> type:
     for name, meanings in defaults.items():
         text = " ".join(f"{meaning} ({_by_learner(values)})" for meaning, values in meanings.items())
         about_flag = tyro.conf.arg(help=text, help_behavior_hint="")  # Tyro would add that the default is None.
-        flags.append((name, Annotated[kinds[name] | None, about_flag], field(default=None)))
+        kind = tuple[kinds[name], ...] if lists and kinds[name] in (int, float) else kinds[name]  # type: ignore[valid-type]
+        flags.append((name, Annotated[kind | None, about_flag], field(default=None)))
     about_all = "The learners' settings. The defaults shown are for the counter reward against fixed opponents."
-    return make_dataclass("TuningFlags", flags, frozen=True, namespace={"__doc__": about_all, "__module__": __name__})
+    about_all += " Give a number several values to try each." * lists
+    return make_dataclass(title, flags, frozen=True, namespace={"__doc__": about_all, "__module__": __name__})
+
+
+def values_to_try(lists: "TuningLists") -> dict[str, tuple[Any, ...]]:
+    """Of each setting that was given. A network's widths are one value."""
+    numbers = {one.name for _, one in learners_fields() if explain(one.type)[0] in (int, float)}
+    given = {name: value for name, value in vars(lists).items() if value is not None}
+    return {name: tuple(dict.fromkeys(value)) if name in numbers else (value,) for name, value in given.items()}
 
 
 def _by_learner(values: dict[str, str]) -> str:
@@ -37,6 +47,9 @@ if TYPE_CHECKING:
 
     class TuningFlags: ...
 
+    class TuningLists: ...
+
 else:
     Algo = Literal[tuple(LEARNERS)]
-    TuningFlags = _tuning_flags()
+    TuningFlags = _tuning_flags("TuningFlags", lists=False)
+    TuningLists = _tuning_flags("TuningLists", lists=True)

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from agents.evaluation.judge import Judge
-from agents.evaluation.sampling import Score
+from agents.evaluation.judge import Judge, Rating
 from agents.isolation.apart import Failure, run_apart
 from agents.isolation.worker import start_clock
-from agents.loading import load_policy
+from agents.loading import load_lineup, load_policy
 from agents.progress import Progress, silent
 from agents.runs.folder import is_run
+from agents.specs import Agent
 from agents.storage import user_path
 from chase_env import Rules
 from chase_env.policy import FunctionPolicy
@@ -20,20 +20,24 @@ class Exam:
     """The arguments of a Judge, in a form that travels to another process."""
 
     rules: Rules
-    vs: str
+    vs: Agent  # Specs.
     position: int | None
     games: int | None
     seed: int
 
     def judge(self, progress: Progress = silent) -> Judge:
-        opponents = load_policy(self.vs, self.rules, progress=progress)
+        opponents = load_lineup(self.vs, self.rules, progress)
         return Judge(self.rules, opponents, self.position, self.games, self.seed, progress)
 
-    def score(self, submission: str) -> Score:
+    def rate(self, submission: str) -> Rating:
+        """With the games that headroom will need, since the policy stays in this process."""
         judge = self.judge()
         _warm_up(judge)
         start_clock()
-        return judge.scores([judge.load(submission)])[0]
+        (rating,) = judge.rate([judge.load(submission)])
+        if judge.ceiling_name == "myopic":
+            judge.finishes(rating, judge.yardstick_games)
+        return Rating(None, rating.score, rating.finishes)
 
 
 def _warm_up(judge: Judge) -> None:
@@ -58,12 +62,12 @@ def list_submissions(names: Sequence[str]) -> list[str]:
 
 def grade(
     exam: Exam, submissions: Sequence[str], seconds: float, at_once: int, progress: Progress = silent
-) -> list[tuple[str, Score | Failure]]:
+) -> list[tuple[str, Rating | Failure]]:
     """Best first, and failures last. Equals keep the order in which they were named."""
-    results: dict[str, Score | Failure] = {}
+    results: dict[str, Rating | Failure] = {}
     progress(f"Grading: 0 of {len(submissions)} done", 0.0)
-    for name, result in run_apart(exam.score, submissions, at_once, seconds):
+    for name, result in run_apart(exam.rate, submissions, at_once, seconds):
         results[name] = result
         progress(f"Grading: {len(results)} of {len(submissions)} done", len(results) / len(submissions))
     rows = [(name, results[name]) for name in submissions]
-    return sorted(rows, key=lambda row: -row[1].win_rate if isinstance(row[1], Score) else 1)
+    return sorted(rows, key=lambda row: -row[1].score.win_rate if isinstance(row[1], Rating) else 1)

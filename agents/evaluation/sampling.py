@@ -1,19 +1,23 @@
 """Win rates from games played on the batched engine."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agents.exact.solver import Solver
-from agents.exact.visits import regret
+from agents.exact.visits import regret, safety_gains, win_gains
 from agents.progress import Progress, silent
+from agents.runs.curve import Point
 from chase_env import Policy, Rules, chance
 from chase_env.batch import Batch, Indices, Watcher
 from chase_env.observation import Observations
-from chase_env.policy import FunctionPolicy, Probabilities, check_policy, name_of
-from chase_env.rules import whole_number
+from chase_env.padding import fitted
+from chase_env.policy import FunctionPolicy, Probabilities, name_of
+from chase_env.rules import SUITS, whole_number
 from chase_env.seating import Opponents, Roster
 from chase_env.staging import read_stage
 
@@ -21,6 +25,10 @@ DEFAULT_GAMES = 100_000  # About ±0.25 points at five players.
 MAX_GAMES = 10**9
 TABLES_AT_ONCE = 16_384
 Z_95 = 1.959964
+
+Finishes = NDArray[np.uint8]  # For each game: 0 if it was lost, and else how many shared the win.
+SHARES = np.array([0, *(1 / sharers for sharers in range(1, SUITS + 1))])
+NO_GAMES: Finishes = np.zeros(0, np.uint8)
 
 
 @dataclass(frozen=True)
@@ -33,11 +41,16 @@ class Score:
         return "exact" if self.interval is None else "sampled"
 
 
+def score_at(point: Point) -> Score:
+    return Score(point.win_rate, None if point.low is None or point.high is None else (point.low, point.high))
+
+
 @dataclass(frozen=True)
 class Tally:
     wins: float
     games: int
     decisions: int = 0
+    finishes: Finishes = field(default_factory=NO_GAMES.copy, compare=False)  # Of as many as were to be kept.
 
     def score(self) -> Score:
         """Wilson's interval, which stays honest near 0 and 1. Shared wins only make it cautious."""
@@ -69,16 +82,17 @@ def play_games(
     position: int | None = None,
     progress: Progress = silent,
     watcher: Watcher | None = None,
+    keep: int = 0,
 ) -> Tally:
     """Play `games` games. The seed alone fixes the deals, so every policy meets the same ones."""
     check_sampling(rules, games, seed, position)
-    check_policy(policy, rules.players)
+    policy = fitted(policy, rules.players)
     stage = read_stage(rules, None if position is None else {"dealer": rules.players - 1 - position})
     # A chart is played in compiled code, where a watcher would not see it.
     learner = FunctionPolicy(name_of(policy), policy.swap_probability) if watcher else policy
     roster = Roster(rules.players, opponents, learner)
     generator, batch = np.random.default_rng(seed), None
-    wins, decisions = 0.0, 0
+    wins, decisions, finishes = 0.0, 0, [NO_GAMES]
     for played in range(0, games, TABLES_AT_ONCE):
         progress(f"Sampling {name_of(policy)}", played / games)
         keys = chance.new_keys(generator, min(TABLES_AT_ONCE, games - played))
@@ -86,9 +100,11 @@ def play_games(
             batch = Batch(rules, len(keys), roster, watcher=watcher)
         batch.start(keys, stage)
         wins += float(batch.ledger.win_shares.sum())
+        shares = batch.ledger.win_shares[: max(keep - played, 0)]
+        finishes.append(np.rint(np.divide(1, shares, out=np.zeros(len(shares)), where=shares > 0)).astype(np.uint8))
         decisions += int(batch.tables["turns"].sum())
     progress(f"Sampling {name_of(policy)}", 1.0)
-    return Tally(wins, games, decisions)
+    return Tally(wins, games, decisions, np.concatenate(finishes))
 
 
 def sample_regrets(key: Solver, policy: Policy, games: int, seed: int = 0) -> Score:
@@ -97,10 +113,27 @@ def sample_regrets(key: Solver, policy: Policy, games: int, seed: int = 0) -> Sc
     That is an unbiased estimate of its win rate. The luck of the cards drops out, so near the
     optimum a thousand games tell more than a million games' wins would.
     """
+    lost, half, _ = _mean_regret(key, win_gains, policy, games, seed)
+    rate = key.optimum() - lost
+    return Score(max(rate, 0.0), (max(rate - half, 0.0), max(rate + half, 0.0)))
+
+
+def sample_needless(key: Solver, policy: Policy, games: int, seed: int = 0) -> tuple[Score, float]:
+    """The win rate in a few games, and the counters that the policy loses needlessly in one.
+
+    Those are the risks that it runs beyond `myopic`'s, added up over its turns. No luck of the showdown is in them.
+    """
+    lost, _, tally = _mean_regret(key, safety_gains, policy, games, seed)
+    return tally.score(), lost
+
+
+def _mean_regret(
+    key: Solver, gains: Callable[[Solver, Observations], Probabilities], policy: Policy, games: int, seed: int
+) -> tuple[float, float, Tally]:
+    """In a game, with half the width of its 95% interval."""
     lost = np.zeros(whole_number("games", games, 2, TABLES_AT_ONCE))
     turns: list[tuple[Indices, Observations, Probabilities]] = []
-    play_games(policy, key.opponents, key.rules, games, seed, watcher=lambda *turn: turns.append(turn))
+    tally = play_games(policy, key.opponents, key.rules, games, seed, watcher=lambda *turn: turns.append(turn))
     tables, observations, swap = map(np.concatenate, zip(*turns, strict=True))
-    np.add.at(lost, tables, regret(swap, np.diff(key.chances(observations))[:, 0]))
-    rate, half = key.optimum() - float(lost.mean()), Z_95 * float(lost.std(ddof=1)) / math.sqrt(games)
-    return Score(max(rate, 0.0), (max(rate - half, 0.0), max(rate + half, 0.0)))
+    np.add.at(lost, tables, regret(swap, gains(key, observations)))
+    return float(lost.mean()), Z_95 * float(lost.std(ddof=1)) / math.sqrt(games), tally

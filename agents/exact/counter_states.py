@@ -2,6 +2,9 @@
 
 The table is turned so that the last seat deals, and a *state* is then just the counters, read as
 a number in base counters + 1. A *place* is a state and a seat in it: where one player stands.
+
+Where no player minds which seats are empty, the chain can be *packed*: the survivors always have the
+last seats. Ten players with three counters then have 88,569 states, and not 786,429.
 """
 
 from collections.abc import Iterator
@@ -17,6 +20,9 @@ from chase_env.engine import NO_CARD, Table, Tables
 from chase_env.jit import compiled
 from chase_env.observation import seats_between
 from chase_env.rules import ACE, KING, SUITS
+from chase_env.threads import blocks, in_parallel
+
+STATES_A_THREAD = 64
 
 
 @dataclass(frozen=True)
@@ -29,15 +35,22 @@ class Level:
 
 
 class CounterStates:
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: Rules, packed: bool = False) -> None:
         self.rules = rules
+        self._packed = packed
         self._base = rules.counters + 1
-        self.size = self._base**rules.players
-        self.start = (self.size - 1) * rules.players + np.arange(rules.players)  # By position.
-        states = np.arange(self.size // self._base, self.size)  # The dealer has a counter.
+        size = self._base**rules.players
+        states = np.arange(size // self._base, size)  # The dealer has a counter.
         counters = self.counters(states)
+        if packed:
+            in_a_row = (np.diff((counters > 0).astype(np.int8), axis=1) >= 0).all(axis=1)
+            states, counters = states[in_a_row], counters[in_a_row]
         survivors, totals = (counters > 0).sum(axis=1), counters.sum(axis=1)
-        self.rows = np.zeros(self.size, np.int32)  # A state's number among those with as many survivors.
+        self._first_place = np.zeros(size, np.int32)  # A state's places follow each other, by position.
+        self._first_place[states] = np.cumsum(survivors) - survivors
+        self._places = int(survivors.sum())
+        self.start = self._first_place[-1] + np.arange(rules.players)
+        self.rows = np.zeros(size, np.int32)  # A state's number among those with as many survivors.
         self.counts: dict[int, int] = {}
         self.levels: list[Level] = []  # Each after all that it leads to.
         for alive in range(2, rules.players + 1):
@@ -53,31 +66,24 @@ class CounterStates:
         return np.stack([digit.astype(np.int8) for digit in reversed(digits)], axis=1)
 
     def places(self, states: Integers) -> Integers:
-        """[state, position]"""
-        rows, seats = np.nonzero(self.counters(states))
-        return (states[rows] * self.rules.players + seats).reshape(len(states), -1)
+        """[state, position], for states of one level."""
+        return self._first_place[states, None] + np.arange(np.count_nonzero(self.counters(states[:1])))
 
     def new_values(self) -> NDArray[np.float64]:
-        """A chance of winning for every place, to be filled in, then for each way that a game can end."""
-        values = np.zeros((self.size + 1) * self.rules.players + 1)
-        values[self.size * self.rules.players + 1 :] = 1 / np.arange(1, self.rules.players + 1)
-        return values
+        """A chance of winning for every place, to be filled in; then a loser's, and that of one of k winners."""
+        return np.concatenate([np.zeros(self._places + 1), 1 / np.arange(1, self.rules.players + 1)])
 
-    def successors(self, states: Integers, survivors: int) -> NDArray[np.int32]:
+    def successors(self, states: Integers, survivors: int, showdowns: Integers) -> Integers:
         """[state, position, showdown]: where in `new_values()` that showdown takes that player."""
-        after = np.empty((len(states), survivors, 2**survivors), np.int32)
-        _follow(engine.new_tables(self.rules, 1), self.counters(states), self._base, after)
+        after, counters = np.empty((len(states), survivors, len(showdowns)), np.int64), self.counters(states)
+        numbering = self._base, self._packed, self._first_place, self._places
+
+        def follow(rows: slice) -> None:
+            tables, scratch = engine.new_tables(self.rules, 1), np.zeros(self.rules.players, np.int64)
+            _follow(tables, scratch, counters[rows], showdowns, *numbering, after[rows])
+
+        in_parallel(follow, blocks(len(states), STATES_A_THREAD))
         return after
-
-    def last_seats(self, survivors: int) -> NDArray[np.int8]:
-        """The simplest counters with so many survivors: one each in the last seats."""
-        return (np.arange(self.rules.players) >= self.rules.players - survivors).astype(np.int8)
-
-    def losers(self, survivors: int) -> NDArray[np.bool_]:
-        """[position, showdown]: who loses it, even if the round then turns out void."""
-        lost = np.zeros((2**survivors, self.rules.players), np.bool_)
-        _find_losers(engine.new_tables(self.rules, 1), self.last_seats(survivors), lost)
-        return lost[:, -survivors:].T
 
     def track(self, progress: Progress, task: str) -> Iterator[Level]:
         """The levels in order, with progress reported by the work that each takes."""
@@ -86,6 +92,18 @@ class CounterStates:
             progress(task, done / work[-1])
             yield level
         progress(task, 1.0)
+
+
+def last_seats(rules: Rules, survivors: int) -> NDArray[np.int8]:
+    """The simplest counters with so many survivors: one each in the last seats."""
+    return (np.arange(rules.players) >= rules.players - survivors).astype(np.int8)
+
+
+def losers(rules: Rules, survivors: int, showdowns: Integers) -> NDArray[np.bool_]:
+    """[position, showdown]: who loses it, even if the round then turns out void."""
+    lost = np.zeros((len(showdowns), rules.players), np.bool_)
+    _find_losers(engine.new_tables(rules, 1), last_seats(rules, survivors), showdowns, lost)
+    return lost[:, -survivors:].T
 
 
 @compiled
@@ -104,36 +122,51 @@ def _show(table: Table, counters: NDArray[np.int8], showdown: int) -> None:
 
 
 @compiled
-def _find_losers(tables: Tables, counters: NDArray[np.int8], lost: NDArray[np.bool_]) -> None:
+def _find_losers(tables: Tables, counters: NDArray[np.int8], showdowns: Integers, lost: NDArray[np.bool_]) -> None:
     table = tables[0]
-    for showdown in range(len(lost)):
-        _show(table, counters, showdown)
+    for column in range(len(showdowns)):
+        _show(table, counters, showdowns[column])
         engine.find_losers(table)
         for seat in range(table.players):
-            lost[showdown, seat] = table.seats[seat].lost
+            lost[column, seat] = table.seats[seat].lost
 
 
 @compiled
-def _follow(tables: Tables, counters: NDArray[np.int8], base: int, after: NDArray[np.int32]) -> None:
+def _follow(
+    tables: Tables,
+    next_position: Integers,
+    counters: NDArray[np.int8],
+    showdowns: Integers,
+    base: int,
+    packed: bool,
+    first_place: NDArray[np.int32],
+    endings: int,
+    after: Integers,
+) -> None:
     table = tables[0]
     players = table.players
-    endings = base**players * players  # Then 0 for a loser, and k for one of k winners.
     for row in range(len(counters)):
-        for showdown in range(after.shape[2]):
-            _show(table, counters[row], showdown)
+        for column in range(len(showdowns)):
+            _show(table, counters[row], showdowns[column])
             engine.showdown(table)
             if not engine.is_over(table):
                 engine.pass_the_deal(table)
-            state = 0
+            state, position = 0, table.survivors
             for back in range(players):
-                state = state * base + table.seats[seats_between(back, table.dealer, players)].counters
+                seat = seats_between(back, table.dealer, players)
+                left = table.seats[seat].counters
+                state = state * base + left if left > 0 or not packed else state
+                position -= left > 0
+                next_position[seat] = position
+            for _ in range(players - table.survivors if packed else 0):
+                state *= base
             position = 0
             for seat in range(players):
                 if counters[row, seat] == 0:
                     continue
                 if engine.is_decided(table, seat):
                     share = engine.win_share(table, seat)
-                    after[row, position, showdown] = endings + (round(1 / share) if share > 0 else 0)
+                    after[row, position, column] = endings + (round(1 / share) if share > 0 else 0)
                 else:
-                    after[row, position, showdown] = state * players + seats_between(table.dealer + 1, seat, players)
+                    after[row, position, column] = first_place[state] + next_position[seat]
                 position += 1

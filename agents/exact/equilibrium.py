@@ -41,7 +41,8 @@ def solve_equilibrium(rules: Rules, progress: Progress = silent) -> Strategy:
 
 def _solve_level(chain: CounterStates, level: Level, round_: Round, values: Floats) -> Floats:
     """Fill in the level's `values`, and return its play [state, situation]."""
-    places, after = chain.places(level.states), chain.successors(level.states, level.survivors)
+    places = chain.places(level.states)
+    after = chain.successors(level.states, level.survivors, np.arange(round_.showdowns))
     values[places] = 1 / level.survivors
     for _ in range(MOST_REPEATS if level.can_be_void else 1):
         # States that differ only in where the empty seats are have the same payoffs, and one solution.

@@ -1,43 +1,15 @@
 """How large a game each exact job takes on. Sizes are estimated before any work starts."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from math import comb
+from math import comb, inf
 
 from chase_env import Rules
-from chase_env.rules import MAX_COUNTERS
+from chase_env.rules import MAX_COUNTERS, MAX_PLAYERS, SUITS
 
 
 class TooLargeError(ValueError):
     """The game is past the limit of an exact method."""
-
-
-@dataclass(frozen=True)
-class Limit:
-    players: int  # The graph of one round grows about tenfold with each player.
-    situations: float  # Over all states of the counters; they set the time and the memory.
-
-    def allows(self, rules: Rules) -> bool:
-        states = (rules.counters + 1) ** rules.players
-        return rules.players <= self.players and states <= MOST_STATES and situations(rules) <= self.situations
-
-    def require(self, rules: Rules, job: str) -> None:
-        if self.allows(rules):
-            return
-        if rules.players > self.players:
-            raise TooLargeError(f"{job} is limited to {self.players} players, and this table has {rules.players}")
-        most = max(count for count in range(1, MAX_COUNTERS) if self.allows(replace(rules, counters=count)))
-        raise TooLargeError(
-            f"at {rules.players} players, {job} is limited to {most} counters, and this table has {rules.counters}"
-        )
-
-
-MOST_STATES = 500_000
-
-CHARTS = Limit(8, float("inf"))  # Baselines against baselines.
-ANY_POLICY = Limit(6, 45e6)  # Networks, users' policies, best and myopic.
-EQUILIBRIUM = Limit(6, 4.5e6)
-WRITTEN = Limit(5, 45e6)  # A recorded policy's answer in every situation.
-QUICK = Limit(5, 4.5e6)  # For figures that nobody asked for, such as headroom against a network.
 
 
 def situations(rules: Rules) -> float:
@@ -46,3 +18,59 @@ def situations(rules: Rules) -> float:
         comb(rules.players - 1, survivors - 1) * rules.counters**survivors * 186 * 3.7 ** (survivors - 2)
         for survivors in range(2, rules.players + 1)
     )
+
+
+def counted_products(rules: Rules) -> float:
+    """Roughly the states x situations x showdowns of `best` against a threshold."""
+    return sum(
+        rules.counters**survivors * 60 * 2**survivors * sum(comb(survivors, tied) for tied in range(1, SUITS + 1))
+        for survivors in range(2, rules.players + 1)
+    )
+
+
+@dataclass(frozen=True)
+class Limit:
+    players: int  # The work of one round grows severalfold with each player.
+    states: float = inf  # Of the counters.
+    most: float = inf  # Of `size`, which sets the time and the memory.
+    size: Callable[[Rules], float] = situations
+    where: str = ""  # What this limit is for, in a message.
+
+    def allows(self, rules: Rules) -> bool:
+        if rules.players > self.players:
+            return False
+        return (rules.counters + 1) ** rules.players <= self.states and self.size(rules) <= self.most
+
+    def require(self, rules: Rules, job: str) -> None:
+        if self.allows(rules):
+            return
+        if not self.players:
+            raise TooLargeError(f"{job} cannot be computed {self.where}")
+        where = f" {self.where}" if self.where else ""
+        if rules.players > self.players:
+            raise TooLargeError(
+                f"{job} is limited to {self.players} players{where}, and this table has {rules.players}"
+            )
+        most = max(count for count in range(1, MAX_COUNTERS) if self.allows(replace(rules, counters=count)))
+        raise TooLargeError(
+            f"at {rules.players} players, {job} is limited to {most} counters{where}, "
+            f"and this table has {rules.counters}"
+        )
+
+
+MOST_STATES = 500_000
+
+CHARTS = Limit(8, MOST_STATES)  # Baselines against baselines.
+SEATED_CHARTS = Limit(6, MOST_STATES, where="against seats that differ")
+ANY_POLICY = Limit(6, MOST_STATES, 45e6)  # Networks and users' policies, and best and myopic against them.
+EQUILIBRIUM = Limit(6, MOST_STATES, 4.5e6)
+WRITTEN = Limit(5, MOST_STATES, 45e6)  # A recorded policy's answer in every situation.
+QUICK = Limit(5, MOST_STATES, 4.5e6)  # For figures that nobody asked for, such as headroom against a network.
+COUNTED = Limit(10, 1_100_000, where="against a threshold")  # Baselines, myopic and best.
+COUNTED_QUICKLY = Limit(8, MOST_STATES, 2e10, counted_products)
+NO_LIMIT = Limit(MAX_PLAYERS)
+FIELD = Limit(
+    0,
+    where="against a field: who drew which seat is hidden, so earlier rounds tell a player something that the "
+    "observation does not hold; name the seats instead",
+)

@@ -1,10 +1,11 @@
-"""One player against a table of the opponents, for one round, in a handful of states.
+"""One player against the opponents, for one round, in a handful of states of the counters.
 
 Opponents who ignore the counters play the same round in every state, so one kernel serves them
 all. Others need passes through the round's graph, a lane for each state.
 """
 
-from collections.abc import Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,111 +14,176 @@ import numpy as np
 from agents.exact.counter_states import CounterStates
 from agents.exact.lines import Integers
 from agents.exact.round import Floats, Round
-from agents.exact.situations import Situations
+from agents.exact.situations import Examples, Situations
 from agents.exact.strategy import Strategy
 from chase_env import Policy
-from chase_env.policy import UNREPEATABLE, ask, chart_of, name_of
+from chase_env.observation import Observations
+from chase_env.policy import UNREPEATABLE, ask, chart_at, chart_of, name_of
 from chase_env.threads import blocks, in_parallel
+
+SITUATIONS_AT_ONCE = 1024  # Small enough for their gains to stay in the processor's cache.
+
+# The positions that the player may have, and then who plays each position; the player's own is ignored.
+Seating = tuple[Sequence[int], Sequence[Policy]]
 
 
 @dataclass(frozen=True)
 class Kernel:
     """A round against opponents who ignore the counters, in the situations that they let arise."""
 
+    situations: Examples
     which: Integers
-    by_position: list[slice]  # Of `which`.
-    chances: Floats  # [situation, action, showdown]
-
-    @classmethod
-    def of(cls, round_: Round, chart: Floats) -> "Kernel":
-        situations = round_.situations
-        chances = round_.kernel(read_chart(chart, situations))
-        which = np.flatnonzero(chances.any(axis=(1, 2)))
-        spans = [slice(*np.searchsorted(which, [rows.start, rows.stop])) for rows in situations.by_position]
-        return cls(which, spans, chances[which])
-
-
-def read_chart(chart: Floats, situations: Situations) -> Floats:
-    return chart[situations.card, situations.lowest_given]
-
-
-class Opposition:
-    """Arrays here have a row for each of `states`. Their situations are the round's at `which`."""
-
-    def __init__(
-        self, chain: CounterStates, states: Integers, round_: Round, opponents: Policy, kernel: Kernel | None
-    ) -> None:
-        self.states = states
-        self.round = round_
-        self.which = kernel.which if kernel else np.arange(round_.situations.count)
-        self.by_position = kernel.by_position if kernel else round_.situations.by_position
-        self._chain = chain
-        self._opponents = opponents
-        self._kernel = kernel
-
-    def observations(self) -> Iterator[np.ndarray]:
-        """[situation, D], for each state in turn."""
-        return (self.round.situations.observe(counters, self.which) for counters in self._chain.counters(self.states))
-
-    def play(self, policy: Policy) -> Floats:
-        """[state, situation]: the policy's chance of a swap."""
-        if (chart := chart_of(policy)) is not None:
-            return np.tile(read_chart(chart, self.round.situations)[self.which], (len(self.states), 1))
-        if type(policy) is Strategy and policy.rules == self._chain.rules:
-            return policy.swap[self.round.survivors][self._chain.rows[self.states]][:, self.which].astype(np.float64)
-        answers = np.array([ask(policy, observations) for observations in self.observations()])
-        # Every game has rounds of two, and they are cheap enough to ask about twice.
-        if self.round.survivors == 2 and not np.allclose(answers[0], ask(policy, next(self.observations())), atol=1e-4):
-            raise ValueError(f"policy {name_of(policy)} {UNREPEATABLE}")
-        return answers
-
-    def showdown_chances(self, swap: Floats) -> Floats:
-        """[state, position, showdown], for a player who swaps with chances `swap[state, situation]`."""
-        if self._kernel:
-            chances = self._kernel.chances
-            parts = [
-                (1 - swap[:, rows]) @ chances[rows, 0] + swap[:, rows] @ chances[rows, 1] for rows in self.by_position
-            ]
-            return np.stack(parts, axis=1)
-        others = self._opponents_swap
-
-        def for_lanes(lanes: slice) -> Floats:
-            return self.round.showdown_chances(others[lanes].T, swap[lanes].T).transpose(2, 0, 1)
-
-        return np.concatenate(in_parallel(for_lanes, self._lanes))
-
-    def action_values(self, payoffs: Floats) -> Floats:
-        """[state, situation, action]: the situation's chance x the mean of `payoffs[state, position, showdown]`."""
-        if self._kernel:
-            chances = self._kernel.chances
-            parts = [
-                payoffs[:, position] @ chances[rows].reshape(-1, self.round.showdowns).T
-                for position, rows in enumerate(self.by_position)
-            ]
-            return np.concatenate(parts, axis=1).reshape(len(self.states), -1, 2)
-        others = self._opponents_swap
-
-        def for_lanes(lanes: slice) -> Floats:
-            passes = self.round.action_values(others[lanes].T, payoffs[lanes].transpose(1, 2, 0))
-            return np.concatenate([values for _, values in passes]).transpose(2, 0, 1)
-
-        return np.concatenate(in_parallel(for_lanes, self._lanes))
+    showdowns: Integers
+    chances: Floats  # [situation of `which`, action, showdown]
 
     @cached_property
     def reach(self) -> Floats:
+        return self.chances[:, 0].sum(axis=1)
+
+    @cached_property
+    def gains(self) -> Floats:
+        """[situation, showdown]: what a swap changes."""
+        return self.chances[:, 1] - self.chances[:, 0]
+
+    @cached_property
+    def always_passing(self) -> Floats:
+        """[position, showdown]"""
+        return np.stack([self.chances[rows, 0].sum(axis=0) for rows in self.situations.spans(self.which)])
+
+
+def read_chart(charts: Floats, situations: Examples) -> Floats:
+    return chart_at(charts, situations.survivors)[situations.card, situations.lowest_given]
+
+
+class Opposition(ABC):
+    """Arrays here have a row for each of `states`. Their situations are the round's at `which`."""
+
+    def __init__(self, chain: CounterStates, states: Integers, situations: Examples, which: Integers) -> None:
+        self.states = states
+        self.situations = situations
+        self.which = which
+        self.by_position = situations.spans(which)
+        self._chain = chain
+
+    @abstractmethod
+    def showdown_chances(self, swap: Floats) -> Floats:
+        """[state, position, showdown], for a player who swaps with chances `swap[state, situation]`."""
+
+    @abstractmethod
+    def action_values(self, payoffs: Floats) -> Floats:
+        """[state, situation, action]: the situation's chance x the mean of `payoffs[state, position, showdown]`."""
+
+    @abstractmethod
+    def reach(self) -> Floats:
         """[state, situation]: its chance, for a player in that position."""
-        if self._kernel:
-            return np.tile(self._kernel.chances[:, 0].sum(axis=1), (len(self.states), 1))
-        return self.action_values(np.ones((len(self.states), self.round.survivors, self.round.showdowns)))[..., 0]
+
+    def best_values(self, payoffs: Floats) -> Floats:
+        """[state, position], for a player who takes the better action everywhere."""
+        return self.sum_by_position(self.action_values(payoffs).max(axis=2))
 
     def sum_by_position(self, values: Floats) -> Floats:
         """From [state, situation] to [state, position]."""
         return np.stack([values[:, rows].sum(axis=1) for rows in self.by_position], axis=1)
 
-    @cached_property
-    def _opponents_swap(self) -> Floats:
-        return self.play(self._opponents)
+    def observations(self) -> Iterator[Observations]:
+        """[situation, D], for each state in turn."""
+        return (self.situations.observe(counters, self.which) for counters in self._chain.counters(self.states))
 
-    @property
-    def _lanes(self) -> list[slice]:
-        return blocks(len(self.states), self.round.lanes)
+    def play(self, policy: Policy) -> Floats:
+        """[state, situation]: the policy's chance of a swap."""
+        if (charts := chart_of(policy)) is not None:
+            return np.tile(read_chart(charts, self.situations)[self.which], (len(self.states), 1))
+        if type(policy) is Strategy and policy.rules == self._chain.rules and isinstance(self.situations, Situations):
+            sheet = policy.swap[self.situations.survivors]
+            return sheet[self._chain.rows[self.states]][:, self.which].astype(np.float64)
+        answers = np.array([ask(policy, observations) for observations in self.observations()])
+        # Every game has rounds of two, and they are cheap enough to ask about twice.
+        if self.situations.survivors == 2:
+            again = ask(policy, next(self.observations()))
+            if not np.allclose(answers[0], again, atol=1e-4):
+                raise ValueError(f"policy {name_of(policy)} {UNREPEATABLE}")
+        return answers
+
+
+class KernelOpposition(Opposition):
+    def __init__(self, chain: CounterStates, states: Integers, kernel: Kernel) -> None:
+        super().__init__(chain, states, kernel.situations, kernel.which)
+        self._kernel = kernel
+
+    def showdown_chances(self, swap: Floats) -> Floats:
+        chances = self._kernel.chances
+        parts = [(1 - swap[:, rows]) @ chances[rows, 0] + swap[:, rows] @ chances[rows, 1] for rows in self.by_position]
+        return np.stack(parts, axis=1)
+
+    def action_values(self, payoffs: Floats) -> Floats:
+        parts = [
+            payoffs[:, position] @ self._kernel.chances[rows].reshape(-1, payoffs.shape[2]).T
+            for position, rows in enumerate(self.by_position)
+        ]
+        return np.concatenate(parts, axis=1).reshape(len(self.states), -1, 2)
+
+    def reach(self) -> Floats:
+        return np.tile(self._kernel.reach, (len(self.states), 1))
+
+    def best_values(self, payoffs: Floats) -> Floats:
+        """What passing is worth, plus each swap that gains: half the products, and no array of them all."""
+        by_position, gains = np.ascontiguousarray(payoffs.transpose(1, 2, 0)), self._kernel.gains
+        pieces = [
+            (position, gains[rows][block])
+            for position, rows in enumerate(self.by_position)
+            for block in blocks(rows.stop - rows.start, SITUATIONS_AT_ONCE)
+        ]
+
+        def gained(piece: tuple[int, Floats]) -> Floats:
+            products = piece[1] @ by_position[piece[0]]
+            return np.maximum(products, 0, out=products).sum(axis=0)
+
+        values = np.einsum("spl,pl->sp", payoffs, self._kernel.always_passing)
+        for (position, _), gain in zip(pieces, in_parallel(gained, pieces), strict=True):
+            values[:, position] += gain
+        return values
+
+
+class GraphOpposition(Opposition):
+    def __init__(self, chain: CounterStates, states: Integers, round_: Round, seatings: Sequence[Seating]) -> None:
+        super().__init__(chain, states, round_.situations, np.arange(round_.situations.count))
+        self._round = round_
+        self._seatings = seatings
+        self._lanes = blocks(len(states), round_.lanes)
+
+    def showdown_chances(self, swap: Floats) -> Floats:
+        def for_lanes(lanes: slice) -> Floats:
+            parts = [
+                self._round.showdown_chances(others[lanes].T, swap[lanes].T, mine) for mine, others in self._others
+            ]
+            return np.concatenate(parts).transpose(2, 0, 1)
+
+        _ = self._others  # Policies are asked here, and not from several threads.
+        return np.concatenate(in_parallel(for_lanes, self._lanes))
+
+    def action_values(self, payoffs: Floats) -> Floats:
+        def for_lanes(lanes: slice) -> Floats:
+            own = payoffs[lanes].transpose(1, 2, 0)
+            passes = (self._round.action_values(others[lanes].T, own, mine) for mine, others in self._others)
+            return np.concatenate([values for one in passes for _, values in one]).transpose(2, 0, 1)
+
+        _ = self._others
+        return np.concatenate(in_parallel(for_lanes, self._lanes))
+
+    def reach(self) -> Floats:
+        return self.action_values(np.ones((len(self.states), self._round.survivors, self._round.showdowns)))[..., 0]
+
+    @cached_property
+    def _others(self) -> list[tuple[Sequence[int], Floats]]:
+        """For each seating, the chances of a swap [state, situation]."""
+        policies = {id(policy): policy for _, seated in self._seatings for policy in seated}
+        played = {number: self.play(policy) for number, policy in policies.items()}
+        return [
+            (
+                mine,
+                np.concatenate(
+                    [played[id(one)][:, rows] for one, rows in zip(seated, self.by_position, strict=True)], 1
+                ),
+            )
+            for mine, seated in self._seatings
+        ]

@@ -5,7 +5,7 @@ counters, that travel through the graph together. `swap` is [situation, lane], t
 swap. A *showdown* is the set of positions that hold the lowest rank, as bits.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -36,55 +36,57 @@ class Round:
         widest = max(layer.target_count for layer in self._layers)
         self.lanes = int(np.clip(WORKING_FLOATS // widest, 1, MOST_LANES))  # How many to send at once.
 
-    def action_values(self, swap: Floats, payoffs: Floats) -> Iterator[tuple[slice, Floats]]:
-        """For each position in turn: its situations, and their values [situation, action, lane].
+    def action_values(
+        self, swap: Floats, payoffs: Floats, positions: Sequence[int] | None = None
+    ) -> Iterator[tuple[slice, Floats]]:
+        """For each of `positions` (all) in turn: its situations, and their values [situation, action, lane].
 
         A value is the chance of the situation, times the mean of `payoffs[position, showdown, lane]`
         after that action, when all others play `swap`. The caller may change a position's rows of
         `swap` on receiving them, and later positions then answer the new play.
         """
         choices = _choices(swap)
-        reach = np.ones((1, swap.shape[1]), swap.dtype)
-        for position, rows in enumerate(self.situations.by_position):
-            depth = 2 * position + 1
-            reach = self._forward(reach, choices, max(depth - 2, 0), depth)
-            at_showdown = np.ascontiguousarray(payoffs[position][self._holders])
-            worth = self._backward(at_showdown, choices, len(self._layers), depth + 1)
+        for position, reach in self._reaches(choices, positions):
+            rows, at_showdown = self.situations.by_position[position], payoffs[position][self._holders]
+            worth = self._backward(np.ascontiguousarray(at_showdown), choices, len(self._layers), 2 * position + 2)
             yield rows, self._meet(reach, worth, position)
             choices[2 * rows.start : 2 * rows.stop] = _choices(swap[rows])
 
-    def showdown_chances(self, swap: Floats, own_swap: Floats) -> Floats:
-        """[position, showdown, lane], when that position plays `own_swap` and all others `swap`."""
-        choices, own_choices = _choices(swap), _choices(own_swap)
-        chances = np.zeros((self.survivors, self.showdowns, swap.shape[1]))
-        reach = np.ones((1, swap.shape[1]), swap.dtype)
-        for position in range(self.survivors):
+    def showdown_chances(self, swap: Floats, own_swap: Floats, positions: Sequence[int] | None = None) -> Floats:
+        """[position, showdown, lane], when that one of `positions` (all) plays `own_swap` and all others `swap`."""
+        choices, own_choices, found = _choices(swap), _choices(own_swap), []
+        for position, reach in self._reaches(choices, positions):
             depth = 2 * position + 1
-            reach = self._forward(reach, choices, max(depth - 2, 0), depth)
             decided = self._forward(reach, own_choices, depth, depth + 1)
-            np.add.at(chances[position], self._holders, self._forward(decided, choices, depth + 1, len(self._layers)))
-        return chances
+            found.append(np.zeros((self.showdowns, swap.shape[1])))
+            np.add.at(found[-1], self._holders, self._forward(decided, choices, depth + 1, len(self._layers)))
+        return np.stack(found)
 
-    def kernel(self, swap: Floats) -> Floats:
-        """[situation, action, showdown]: the chance of each, if all others play `swap[situation]`.
+    def kernel(self, swap: Floats, positions: Sequence[int]) -> Floats:
+        """[situation, action, showdown] for those positions: the chance of each, if all others play `swap[situation]`.
 
         It answers every question about opponents who ignore the counters, whatever the counters are.
         """
         choices = _choices(swap[:, None])
-        reaches = [self._forward(np.ones((1, 1)), choices, 0, 1)]
-        for depth in range(1, 2 * self.survivors - 1, 2):
-            reaches.append(self._forward(reaches[-1], choices, depth, depth + 2))
+        reaches = list(self._reaches(choices, positions))
 
         def for_showdowns(block: slice) -> Floats:
             worth = np.ascontiguousarray(np.eye(self.showdowns)[self._holders, block])
             depth, parts = len(self._layers), []
-            for position in reversed(range(self.survivors)):
+            for position, reach in reversed(reaches):
                 worth = self._backward(worth, choices, depth, 2 * position + 2)
                 depth = 2 * position + 2
-                parts.append(self._meet(reaches[position], worth, position))
+                parts.append(self._meet(reach, worth, position))
             return np.concatenate(parts[::-1])
 
         return np.concatenate(in_parallel(for_showdowns, blocks(self.showdowns, self.lanes)), axis=2)
+
+    def _reaches(self, choices: Floats, positions: Sequence[int] | None) -> Iterator[tuple[int, Floats]]:
+        """Each position, with the chance of each node at which it decides."""
+        reach, depth = np.ones((1, choices.shape[1]), choices.dtype), 0
+        for position in range(self.survivors) if positions is None else positions:
+            reach, depth = self._forward(reach, choices, depth, 2 * position + 1), 2 * position + 1
+            yield position, reach
 
     def _forward(self, reach: Floats, choices: Floats, start: int, stop: int) -> Floats:
         for layer in self._layers[start:stop]:

@@ -4,6 +4,8 @@ These are the game's information sets. Each comes with an example deal, so that 
 itself can produce its observation.
 """
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,8 +19,45 @@ from chase_env.rules import ACE, KING
 PLAIN_RANKS = KING - 1  # The ranks that a label can stand for.
 
 
-class Situations:
-    """Numbers the situations, position by position.
+class Examples:
+    """Situations, position by position, each with a deal and swaps that lead to it.
+
+    `cards[situation, slot]` has Aces for the plain cards that the player cannot see, and
+    `ranks[situation, VIEW]` is the card in hand, then those given away.
+    """
+
+    def __init__(
+        self, rules: Rules, position: Integers, cards: Integers, swaps: NDArray[np.bool_], ranks: Integers
+    ) -> None:
+        self.survivors = swaps.shape[1]
+        self.count = len(position)
+        self.position = position
+        self.by_position = self.spans(np.arange(self.count))
+        self.card = ranks[:, 0]
+        self.lowest_given = np.where(ranks[:, 1:] == NO_CARD, KING + 1, ranks[:, 1:]).min(axis=1) % (KING + 1)
+        self._rules = rules
+        self._examples = cards, swaps, position
+        self._tables: dict[bytes, Tables] = {}  # Stopped at each turn, by which seats are empty.
+
+    def spans(self, which: Integers) -> list[slice]:
+        """Where each position's situations lie in `which`."""
+        bounds = np.searchsorted(self.position[which], np.arange(self.survivors + 1)).tolist()
+        return [slice(*pair) for pair in pairwise(bounds)]
+
+    def observe(self, counters: NDArray[np.int8], which: Integers) -> Observations:
+        """The observations of some situations, with these counters and the last seat dealing."""
+        alive = (counters > 0).astype(np.int8)
+        if alive.tobytes() not in self._tables:
+            tables = engine.new_tables(self._rules, self.count)
+            _play_to_turn(tables, alive, *self._examples)
+            self._tables[alive.tobytes()] = tables
+        out = np.empty((len(which), observation_size(len(counters))), np.float32)
+        _observe(self._tables[alive.tobytes()], which, counters, out)
+        return out
+
+
+class Situations(Examples):
+    """Every situation that any play can bring about.
 
     Turns that look alike but for the ranks behind the labels form a family, whose situations are
     consecutive: `first[line, position]`, plus the viewed ranks as digits in base PLAIN_RANKS.
@@ -26,53 +65,42 @@ class Situations:
     """
 
     def __init__(self, rules: Rules, lines: Lines, history: bool) -> None:
-        self._rules = rules
-        self._lines = lines
-        self._tables: dict[bytes, Tables] = {}
         survivors = lines.swaps.shape[1]
-        public = lines.histories if history else np.broadcast_to(np.arange(survivors), lines.histories.shape)
-        kinds = (lines.views != NO_CARD).astype(np.int64) + (lines.views == KING)
-        looks = public * 3**VIEW + kinds @ 3 ** np.arange(VIEW)
-        _, examples, families = np.unique(looks.ravel(), return_index=True, return_inverse=True)
-        example_lines, positions = np.divmod(examples, survivors)
-        views = lines.views[example_lines, positions]
+        families, lines_of_families, positions = _find_families(lines, history)
+        views = lines.views[lines_of_families, positions]
         sizes = PLAIN_RANKS ** (views >= FIRST_LABEL).sum(axis=1)
         starts = np.cumsum(sizes) - sizes
+        self.first = starts[families].reshape(-1, survivors)
 
-        self.first = starts[families].reshape(looks.shape)
-        self.count = int(sizes.sum())
-        self.position = np.repeat(positions, sizes)
-        bounds = np.searchsorted(self.position, np.arange(survivors + 1)).tolist()
-        self.by_position = [slice(bounds[p], bounds[p + 1]) for p in range(survivors)]
+        line, labels = np.repeat(lines_of_families, sizes), np.repeat(views, sizes, axis=0)
+        ranks = _ranks_behind(labels, np.arange(sizes.sum()) - np.repeat(starts, sizes))
+        cards = example_cards(lines.cards[line], labels, ranks)
+        super().__init__(rules, np.repeat(positions, sizes), cards, lines.swaps[line], ranks)
 
-        self._line = np.repeat(example_lines, sizes)
-        self._labels = np.repeat(views, sizes, axis=0)
-        labelled = self._labels >= FIRST_LABEL
-        digits = (np.arange(self.count) - np.repeat(starts, sizes))[:, None]
-        digits = digits // PLAIN_RANKS ** (np.cumsum(labelled, axis=1) - labelled) % PLAIN_RANKS
-        self._ranks = np.where(labelled, digits + ACE, self._labels)
-        self.card = self._ranks[:, 0]
-        given = self._ranks[:, 1:]
-        self.lowest_given = np.where(given == NO_CARD, KING + 1, given).min(axis=1) % (KING + 1)
 
-    def observe(self, counters: NDArray[np.int8], which: Integers) -> Observations:
-        """The observations of some situations, with these counters and the last seat dealing."""
-        alive = (counters > 0).astype(np.int8)
-        if alive.tobytes() not in self._tables:
-            self._tables[alive.tobytes()] = self._replay(alive)
-        out = np.empty((len(which), observation_size(len(counters))), np.float32)
-        _observe(self._tables[alive.tobytes()], which, counters, out)
-        return out
+def _find_families(lines: Lines, history: bool) -> tuple[Integers, Integers, Integers]:
+    """The family of each turn of each line; and for each family, the line and position of one turn in it."""
+    survivors = lines.swaps.shape[1]
+    public = lines.histories if history else np.broadcast_to(np.arange(survivors), lines.histories.shape)
+    kinds = (lines.views != NO_CARD).astype(np.int64) + (lines.views == KING)  # No card, a label or a King.
+    looks = public * 3**VIEW + kinds @ 3 ** np.arange(VIEW)
+    _, examples, families = np.unique(looks.ravel(), return_index=True, return_inverse=True)
+    return families, *np.divmod(examples, survivors)
 
-    def _replay(self, counters: NDArray[np.int8]) -> Tables:
-        """A table for each situation, stopped at that turn. Cards that the player cannot see are Aces."""
-        labels = self._lines.cards[self._line]
-        cards = np.where(labels == KING, KING, ACE)
-        for seen in range(VIEW):
-            cards = np.where(labels == self._labels[:, [seen]], self._ranks[:, [seen]], cards)
-        tables = engine.new_tables(self._rules, self.count)
-        _play_to_turn(tables, counters, cards, self._lines.swaps[self._line], self.position)
-        return tables
+
+def _ranks_behind(labels: Integers, numbers: Integers) -> Integers:
+    """A situation's number within its family has a digit for each label, the first label's lowest."""
+    labelled = labels >= FIRST_LABEL
+    earlier_labels: Integers = np.cumsum(labelled, axis=1) - labelled
+    return np.where(labelled, numbers[:, None] // PLAIN_RANKS**earlier_labels % PLAIN_RANKS + ACE, labels)
+
+
+def example_cards(dealt: Integers, viewed: Integers, ranks: Integers) -> Integers:
+    """From labels `dealt[situation, slot]` to ranks: those of the `viewed` labels, and Aces for the rest."""
+    cards = np.where(dealt == KING, KING, ACE)
+    for seen in range(VIEW):
+        cards = np.where(dealt == viewed[:, [seen]], ranks[:, [seen]], cards)
+    return cards
 
 
 @compiled

@@ -1,4 +1,4 @@
-"""Exact win rates and best responses, against one kind of opponent.
+"""Exact win rates and best responses for one seat.
 
 A place's value is the chance of winning from it. Levels of the counters are solved from the bottom
 up, so the values after a round are known before the round is. Each player acts once a round, so the
@@ -13,56 +13,103 @@ import numpy as np
 
 from agents.blas import serial_blas
 from agents.exact import limits
-from agents.exact.counter_states import CounterStates, Level
+from agents.exact.counter_states import CounterStates, Level, losers
+from agents.exact.counting.risks import Risks, why_not_counted
+from agents.exact.limits import Limit
 from agents.exact.lines import Integers
-from agents.exact.opposition import Kernel, Opposition, read_chart
+from agents.exact.opposition import Opposition, read_chart
+from agents.exact.responses import EQUAL, Myopic, Response
 from agents.exact.round import Floats, round_of
-from agents.exact.strategy import FALLBACK, Sheets, Strategy
+from agents.exact.strategy import FALLBACK, Sheets, Strategy, as_batch
+from agents.exact.ways import ByCounting, Way, are_alike, way_for
+from agents.policies.lineups import Lineup, map_lineup, members, one_for_each_seat
 from agents.progress import Progress, silent
-from chase_env import Policy, Rules
+from chase_env import PASS, SWAP, Field, Policy, Rules
 from chase_env.observation import Observations
-from chase_env.policy import chart_of, check_policy
+from chase_env.padding import fitted
+from chase_env.policy import chart_of
 from chase_env.rules import whole_number
 
 # From a few states, and their payoffs [state, position, showdown], to values [state, position].
 Player = Callable[["Chunk", Floats], Floats]
+Answers = Callable[[Observations], Floats]
 
 SETTLED = 1e-14  # Void rounds make a level lead to itself; it is solved again until it moves by less.
 MOST_REPEATS = 60  # Far more than that takes, unless a policy's rounding varies from call to call.
-EQUAL = 1e-12  # Actions closer than this differ by rounding alone, and the player passes.
-STATES_AT_ONCE = 64
-# Up to here, charts are scored on the graph that `best` needs anyway; beyond, on a smaller one without history.
-SHARED_GRAPH_SURVIVORS = 5
 
 
 @dataclass
 class Chunk:
     """The states being solved. The round's graph is built only if a player asks for `opposition`."""
 
-    key: "Solver"
+    way: Way
+    chain: CounterStates
     states: Integers
     survivors: int
 
     @cached_property
     def opposition(self) -> Opposition:
-        return self.key.opposition(self.states, self.survivors)
+        return self.way.opposition(self.chain, self.states, self.survivors)
+
+    def successors(self) -> Integers:
+        return self.chain.successors(self.states, self.survivors, self.way.showdowns(self.survivors))
 
 
 class Solver:
-    """Solves one seat at a table where everyone else plays `opponents`. `AnswerKey` is its public face."""
+    """Solves one seat at a table of `opponents`. `AnswerKey` is its public face."""
 
-    def __init__(self, rules: Rules, opponents: Policy, progress: Progress = silent) -> None:
-        check_policy(opponents, rules.players)
+    def __init__(self, rules: Rules, opponents: Lineup, progress: Progress = silent) -> None:
         self.rules = rules
-        self.opponents = opponents
+        self.opponents = map_lineup(lambda policy: fitted(policy, rules.players), opponents)
         self.progress = progress
-        self._chart = chart_of(opponents)
-        self._kernels: dict[int, Kernel] = {}
+        self.is_field = isinstance(self.opponents, Field) and not are_alike(members(self.opponents))
+        self.way = way_for(rules, one_for_each_seat(self.opponents, rules.players))
         self._known: dict[int, tuple[Policy, Floats]] = {}  # Values by position, for strategies solved here.
         self._best_values: Floats | None = None
 
-    def limit_for(self, policy: Policy) -> limits.Limit:
-        return limits.CHARTS if self._chart is not None and chart_of(policy) is not None else limits.ANY_POLICY
+    def limit_for(self, policy: Policy) -> Limit:
+        """How far its win rate is exact."""
+        if self.is_field:
+            return limits.FIELD
+        if id(policy) in self._known:
+            return self.best_limit
+        blind = chart_of(policy) is not None or (type(policy) is Myopic and isinstance(self.way, ByCounting))
+        return self.way.for_charts if blind else limits.ANY_POLICY
+
+    @property
+    def best_limit(self) -> Limit:
+        return limits.FIELD if self.is_field else self.way.for_best
+
+    @property
+    def risks_limit(self) -> Limit:
+        """Also that of `myopic`."""
+        if self.is_field or not isinstance(self.way, ByCounting):
+            return self.best_limit
+        reason = why_not_counted(self.rules, self.way.thresholds)
+        return limits.NO_LIMIT if reason is None else Limit(limits.COUNTED.players, where=reason)
+
+    @property
+    def best_is_at_hand(self) -> bool:
+        """Whether it is solved, or quick enough to solve unasked."""
+        return self._best_values is not None or (not self.is_field and self.way.unasked.allows(self.rules))
+
+    @property
+    def risks_are_at_hand(self) -> bool:
+        """Whether they are counted, and so take no solving."""
+        few = self.rules.players <= limits.COUNTED_QUICKLY.players
+        return not self.is_field and isinstance(self.way, ByCounting) and (few or self.risks_limit is limits.NO_LIMIT)
+
+    def why_no_ceiling(self) -> str:
+        """Why neither `best` nor `myopic` is at hand."""
+        try:
+            self.risks_limit.require(self.rules, "myopic")
+        except limits.TooLargeError as error:
+            return str(error)
+        return "perfect play is too costly to solve for at this table"
+
+    def made(self, policy: Policy) -> bool:
+        """Whether this is its own `best` or `myopic`."""
+        return any(vars(self).get(name) is policy for name in ("best", "myopic"))
 
     def win_rate(self, policy: Policy, position: int | None = None) -> float:
         return self.win_rates([policy], position)[0]
@@ -70,20 +117,23 @@ class Solver:
     def win_rates(self, policies: Sequence[Policy], position: int | None = None) -> list[float]:
         """Several policies share the work that depends on the opponents alone."""
         seats = self._seats(position)
+        policies = [fitted(policy, self.rules.players) for policy in policies]
         for policy in policies:
-            check_policy(policy, self.rules.players)
             self.limit_for(policy).require(self.rules, "an exact win rate")
         values = {number: values for number, (_, values) in self._known.items()}
         unknown = {id(policy): policy for policy in policies if id(policy) not in values}
-        values.update(zip(unknown, self._solve([self._player(policy) for policy in unknown.values()]), strict=True))
+        steady = {number: policy for number, policy in unknown.items() if self._is_steady(policy)}
+        others = {number: policy for number, policy in unknown.items() if number not in steady}
+        values.update(zip(steady, self._solve([*map(self._steady_player, steady.values())], True), strict=True))
+        values.update(zip(others, self._solve([partial(_follow, one) for one in others.values()]), strict=True))
         return [float(values[id(policy)][seats].mean()) for policy in policies]
 
     def optimum(self, position: int | None = None) -> float:
         """The win rate of `best`, without the cost of writing the strategy down."""
         seats = self._seats(position)
-        limits.ANY_POLICY.require(self.rules, "best")
+        self.best_limit.require(self.rules, "best")
         if self._best_values is None:
-            (self._best_values,) = self._solve([_respond])
+            (self._best_values,) = self._solve([self._respond], self.way.is_steady)
         return float(self._best_values[seats].mean())
 
     def exploitability(self) -> float:
@@ -91,7 +141,7 @@ class Solver:
         return self.optimum() - 1 / self.rules.players
 
     @cached_property
-    def best(self) -> Strategy:
+    def best(self) -> Policy:
         """The policy that wins most."""
         return self._best_and_chances[0]
 
@@ -100,115 +150,124 @@ class Solver:
 
         NaN in a situation that these opponents never bring about.
         """
-        best, chances = self._best_and_chances
-        found = best.look_up(chances, observations)
-        found[:, 1] += found[:, 0]
+        found = self._best_and_chances[1](as_batch(observations, self.rules.players, "chances"))
+        found[:, SWAP] += found[:, PASS]
         return found
 
-    def gains(self, opposition: Opposition) -> Floats:
-        """[state, situation]: how much more often `best` wins after a swap than after a pass."""
-        rows = self.chain.rows[opposition.states]
-        return self._best_and_chances[1][opposition.round.survivors][rows][:, opposition.which, 1].astype(np.float64)
-
     @cached_property
-    def _best_and_chances(self) -> tuple[Strategy, Sheets]:
-        limits.ANY_POLICY.require(self.rules, "best")
-        swap = self._fallback_sheets()
-        # The swap's chance is kept as a gain over the pass's, which float32 holds far more precisely.
-        chances = {survivors: np.full((*sheet.shape, 2), np.nan, np.float32) for survivors, sheet in swap.items()}
-
-        def respond_and_record(chunk: Chunk, payoffs: Floats) -> Floats:
-            opposition = chunk.opposition
-            values = opposition.action_values(payoffs)
-            given_situation = self._decide(opposition, values, swap)
-            chances[chunk.survivors][np.ix_(self.chain.rows[chunk.states], opposition.which)] = given_situation
-            return opposition.sum_by_position(np.maximum(values[..., 0], values[..., 1]))
-
-        (self._best_values,) = self._solve([respond_and_record])
-        return self._remember(Strategy("best", self.rules, swap), self._best_values), chances
-
-    @cached_property
-    def myopic(self) -> Strategy:
+    def myopic(self) -> Policy:
         """The policy that is least likely to lose each round."""
-        limits.ANY_POLICY.require(self.rules, "myopic")
-        swap = self._fallback_sheets()
-        strategy = Strategy("myopic", self.rules, swap)
+        self.risks_limit.require(self.rules, "myopic")
+        if isinstance(self.way, ByCounting):
+            return Myopic("myopic", self.rules, self._risks)
+        strategy = Strategy("myopic", self.rules, self._fallback_sheets())
 
         def avoid_losing(chunk: Chunk, payoffs: Floats) -> Floats:
-            safe = np.broadcast_to(1.0 - self.chain.losers(chunk.survivors), payoffs.shape)
-            self._decide(chunk.opposition, chunk.opposition.action_values(safe), swap)
+            _decide(chunk, chunk.opposition.action_values(1.0 - _losses(chunk)), strategy.swap)
             return _follow(strategy, chunk, payoffs)
 
         return self._remember(strategy, *self._solve([avoid_losing]))
+
+    def risks(self, observations: Observations) -> Floats:
+        """[batch, action]: the chance of losing this round's showdown after a pass and after a swap.
+
+        NaN in a situation that these opponents never bring about.
+        """
+        return self._risks(as_batch(observations, self.rules.players, "risks"))
+
+    @cached_property
+    def _risks(self) -> Answers:
+        self.risks_limit.require(self.rules, "the risk of an action")
+        if isinstance(self.way, ByCounting):
+            counted = self.risks_limit is limits.NO_LIMIT
+            return Risks(self.rules, self.way.thresholds) if counted else self.way.lookup.risks
+        index, risks = Strategy("risks", self.rules, {}), self._blank_sheets(np.float64)
+        with serial_blas():
+            for level in self.chain.track(self.progress, "Computing exactly"):
+                for chunk in self.chunks(level):
+                    with np.errstate(invalid="ignore", divide="ignore"):
+                        found = chunk.opposition.action_values(_losses(chunk)) / chunk.opposition.reach()[..., None]
+                    risks[chunk.survivors][_cells(chunk)] = found
+        return partial(index.look_up, risks)
+
+    @cached_property
+    def _best_and_chances(self) -> tuple[Policy, Answers]:
+        """A swap's chance is kept as a gain over the pass's, which holds it far more precisely."""
+        self.best_limit.require(self.rules, "best")
+        if isinstance(self.way, ByCounting):
+            self.optimum()
+            assert self._best_values is not None
+            chances = self.way.lookup.chances
+            return self._remember(Response("best", self.rules, chances), self._best_values), chances
+        strategy, sheets = Strategy("best", self.rules, self._fallback_sheets()), self._blank_sheets(np.float32)
+
+        def respond_and_record(chunk: Chunk, payoffs: Floats) -> Floats:
+            values = chunk.opposition.action_values(payoffs)
+            sheets[chunk.survivors][_cells(chunk)] = _decide(chunk, values, strategy.swap)
+            return chunk.opposition.sum_by_position(np.maximum(values[..., PASS], values[..., SWAP]))
+
+        (self._best_values,) = self._solve([respond_and_record])
+        return self._remember(strategy, self._best_values), partial(strategy.look_up, sheets)
+
+    def _respond(self, chunk: Chunk, payoffs: Floats) -> Floats:
+        if isinstance(self.way, ByCounting):
+            self.way.lookup.note_payoffs(chunk.states, chunk.survivors, payoffs)
+        return chunk.opposition.best_values(payoffs)
 
     @cached_property
     def chain(self) -> CounterStates:
         return CounterStates(self.rules)
 
-    def opposition(self, states: Integers, survivors: int) -> Opposition:
-        round_ = round_of(self.rules, survivors, history=True)
-        if self._chart is not None and survivors not in self._kernels:
-            self._kernels[survivors] = Kernel.of(round_, self._chart)
-        return Opposition(self.chain, states, round_, self.opponents, self._kernels.get(survivors))
+    @cached_property
+    def _packed_chain(self) -> CounterStates:
+        return CounterStates(self.rules, packed=True)
 
-    def chunks(self, level: Level) -> Iterator[Chunk]:
-        for start in range(0, len(level.states), STATES_AT_ONCE):
-            yield Chunk(self, level.states[start : start + STATES_AT_ONCE], level.survivors)
+    def chunks(self, level: Level, chain: CounterStates | None = None) -> Iterator[Chunk]:
+        chain = chain or self.chain
+        return (Chunk(self.way, chain, states, level.survivors) for states in self.way.batches(chain, level))
 
-    def _solve(self, players: Sequence[Player]) -> list[Floats]:
-        """Each player's chance of winning, by position in the first round."""
+    def _solve(self, players: Sequence[Player], packed: bool = False) -> list[Floats]:
+        """Each player's chance of winning, by position in the first round. `packed` if nobody minds empty seats."""
         if not players:
             return []
-        chain = self.chain
+        chain = self._packed_chain if packed else self.chain
         tables = [chain.new_values() for _ in players]
         with serial_blas():
             for level in chain.track(self.progress, "Computing exactly"):
                 for _ in range(MOST_REPEATS):
                     moved = 0.0
-                    for chunk in self.chunks(level):
-                        places, after = chain.places(chunk.states), chain.successors(chunk.states, level.survivors)
+                    for chunk in self.chunks(level, chain):
+                        places, after = chain.places(chunk.states), chunk.successors()
                         for player, values in zip(players, tables, strict=True):
-                            solved = player(chunk, values[after])
+                            solved = player(chunk, values.take(after))
                             moved = max(moved, np.abs(solved - values[places]).max() * level.can_be_void)
                             values[places] = solved
                     if moved <= SETTLED:
                         break
         return [values[chain.start] for values in tables]
 
-    def _player(self, policy: Policy) -> Player:
-        own, others = chart_of(policy), self._chart
-        if own is None or others is None:
-            return partial(_follow, policy)
+    def _is_steady(self, policy: Policy) -> bool:
+        return self.way.is_steady and (chart_of(policy) is not None or type(policy) is Myopic)
 
-        @cache
-        def showdown_chances(survivors: int) -> Floats:
-            """Neither side reads the counters, so one round serves all states."""
-            if survivors <= SHARED_GRAPH_SURVIVORS:
-                any_state = self.opposition(np.zeros(1, np.int64), survivors)
-                return any_state.showdown_chances(any_state.play(policy))[0]
-            round_ = round_of(self.rules, survivors, history=False)
-            swaps = [read_chart(chart, round_.situations)[:, None] for chart in (others, own)]
-            return round_.showdown_chances(*swaps)[..., 0]
-
-        return lambda chunk, payoffs: np.einsum("spl,pl->sp", payoffs, showdown_chances(chunk.survivors))
-
-    def _decide(self, opposition: Opposition, values: Floats, swap: Sheets) -> Floats:
-        """Write the better actions into `swap`. Returns [state, situation, (pass's value, swap's gain)]."""
-        with np.errstate(invalid="ignore", divide="ignore"):
-            passing, gain = values[..., 0] / opposition.reach, (values[..., 1] - values[..., 0]) / opposition.reach
-        sheet, cells = swap[opposition.round.survivors], np.ix_(self.chain.rows[opposition.states], opposition.which)
-        sheet[cells] = np.where(opposition.reach > 0, gain > EQUAL, sheet[cells])
-        return np.stack([passing, gain], axis=-1)
+    def _steady_player(self, policy: Policy) -> Player:
+        """Neither side reads the counters, so one round serves all states."""
+        chances = cache(partial(self.way.steady_chances, self._packed_chain, policy))
+        return lambda chunk, payoffs: np.einsum("spl,pl->sp", payoffs, chances(chunk.survivors))
 
     def _fallback_sheets(self) -> Sheets:
+        situations = {count: round_of(self.rules, count, history=True).situations for count in self.chain.counts}
         return {
-            survivors: np.tile(
-                read_chart(FALLBACK.chart, round_of(self.rules, survivors, history=True).situations) > 0, (count, 1)
-            )
+            survivors: np.tile(read_chart(FALLBACK.chart[None], situations[survivors]) > 0, (count, 1))
             for survivors, count in self.chain.counts.items()
         }
 
-    def _remember(self, strategy: Strategy, values: Floats) -> Strategy:
+    def _blank_sheets(self, kind: type) -> Sheets:
+        return {
+            survivors: np.full((count, round_of(self.rules, survivors, history=True).situations.count, 2), np.nan, kind)
+            for survivors, count in self.chain.counts.items()
+        }
+
+    def _remember(self, strategy: Policy, values: Floats) -> Policy:
         self._known[id(strategy)] = strategy, values
         return strategy
 
@@ -222,6 +281,21 @@ def _follow(policy: Policy, chunk: Chunk, payoffs: Floats) -> Floats:
     return (chunk.opposition.showdown_chances(chunk.opposition.play(policy)) * payoffs).sum(axis=2)
 
 
-def _respond(chunk: Chunk, payoffs: Floats) -> Floats:
-    values = chunk.opposition.action_values(payoffs)
-    return chunk.opposition.sum_by_position(np.maximum(values[..., 0], values[..., 1]))
+def _losses(chunk: Chunk) -> Floats:
+    """As payoffs: 1 where the showdown is lost."""
+    lost = losers(chunk.chain.rules, chunk.survivors, chunk.way.showdowns(chunk.survivors))
+    return np.broadcast_to(lost.astype(np.float64), (len(chunk.states), *lost.shape))
+
+
+def _cells(chunk: Chunk) -> tuple[Integers, ...]:
+    return np.ix_(chunk.chain.rows[chunk.states], chunk.opposition.which)
+
+
+def _decide(chunk: Chunk, values: Floats, swap: Sheets) -> Floats:
+    """Write the better actions into `swap`. Returns [state, situation, (pass's value, swap's gain)]."""
+    reach = chunk.opposition.reach()
+    with np.errstate(invalid="ignore", divide="ignore"):
+        passing, gain = values[..., PASS] / reach, (values[..., SWAP] - values[..., PASS]) / reach
+    sheet = swap[chunk.survivors]
+    sheet[_cells(chunk)] = np.where(reach > 0, gain > EQUAL, sheet[_cells(chunk)])
+    return np.stack([passing, gain], axis=-1)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.exact.counter_states import CounterStates
+from agents.exact.counter_states import CounterStates, last_seats
 from agents.exact.lines import VIEW, Integers
 from agents.exact.round import Floats, round_of
 from agents.policies.baselines import informed
@@ -56,7 +56,7 @@ class Strategy:
         """The keys of a round in order, and the situation that each stands for."""
         if survivors not in self._keys:
             situations = round_of(self.rules, survivors, history=True).situations
-            counters = self._chain.last_seats(survivors)
+            counters = last_seats(self.rules, survivors)
             _, _, keys = self._locate(situations.observe(counters, np.arange(situations.count)))
             self._set_keys(survivors, keys)
         return self._keys[survivors]
@@ -65,13 +65,21 @@ class Strategy:
         self._keys[survivors] = np.sort(keys), np.argsort(keys)
 
     def _locate(self, observations: Observations) -> Integers:
-        observations = np.ascontiguousarray(observations, np.float32)
-        size = layout.observation_size(self.players)
-        if observations.shape[1:] != (size,):
-            raise ValueError(f"{self.name} takes observations of shape (batch, {size}), got {observations.shape}")
+        observations = as_batch(observations, self.players, self.name)
         out = np.zeros((3, len(observations)), np.int64)
         _locate(observations, self.players, self.rules.counters + 1, np.zeros(self.players, np.int64), *out)
         return out
+
+
+def as_batch(observations: Observations, players: int, name: str) -> Observations:
+    """Checked, since compiled code would read past the end of anything else."""
+    observations = np.ascontiguousarray(observations, np.float32)
+    size = layout.observation_size(players)
+    if observations.shape[1:] != (size,):
+        raise ValueError(f"{name} takes observations of shape (batch, {size}), got {observations.shape}")
+    if len(observations) and not 0 <= observations.min() <= observations.max() <= 1:
+        raise ValueError(f"{name} takes observations as the environment gives them, with entries from 0 to 1")
+    return observations
 
 
 @compiled

@@ -19,16 +19,26 @@ class Visits(NamedTuple):
     observations: Observations
     frequency: Floats  # How many times a game it meets each.
     swap: Floats
-    gain: Floats  # How much more often `best` wins after a swap there than after a pass.
+    gain: Floats  # What a swap there is worth over a pass: in wins, or in counters kept.
 
     @property
     def loss(self) -> Floats:
-        """The win rate lost in each. Over all turns it sums to the policy's distance from `best`."""
+        """What is lost in each. In wins, it sums over all turns to the policy's distance from `best`."""
         return self.frequency * regret(self.swap, self.gain)
 
 
 def regret(swap: Floats, gain: Floats) -> Floats:
     return np.where(gain > 0, (1 - swap) * gain, -swap * gain)
+
+
+def win_gains(key: Solver, observations: Observations) -> Floats:
+    """How much more often `best` wins after a swap than after a pass."""
+    return np.nan_to_num(np.diff(key.chances(observations))[:, 0])
+
+
+def safety_gains(key: Solver, observations: Observations) -> Floats:
+    """How much less often the round is lost after a swap than after a pass."""
+    return -np.nan_to_num(np.diff(key.risks(observations))[:, 0])
 
 
 def exact_visits(key: Solver, policy: Policy) -> Iterator[Visits]:
@@ -46,7 +56,7 @@ def exact_visits(key: Solver, policy: Policy) -> Iterator[Visits]:
                     here, arriving[places] = arriving[places], 0
                     swap = opposition.play(policy)
                     leaving = here[..., None] * opposition.showdown_chances(swap)
-                    np.add.at(arriving, chain.successors(chunk.states, level.survivors), leaving)
-                    frequency = here[:, opposition.round.situations.position[opposition.which]] * opposition.reach
-                    gain = np.nan_to_num(key.gains(opposition))
-                    yield from map(Visits, opposition.observations(), frequency, swap, gain)
+                    np.add.at(arriving, chunk.successors(), leaving)
+                    frequency = here[:, opposition.situations.position[opposition.which]] * opposition.reach()
+                    for observations, often, swaps in zip(opposition.observations(), frequency, swap, strict=True):
+                        yield Visits(observations, often, swaps, win_gains(key, observations))

@@ -9,7 +9,7 @@ from itertools import product
 import numpy as np
 
 from agents.exact import limits
-from agents.exact.counter_states import CounterStates
+from agents.exact.counter_states import CounterStates, last_seats
 from agents.exact.lines import Integers, play_lines
 from agents.exact.round import Floats
 from agents.exact.situations import Situations
@@ -73,7 +73,7 @@ class WrittenPolicy(Strategy):
 
     def _gather_situations(self, survivors: int) -> list[tuple[Situations, Integers]]:
         """Each mix of house rules, with those of its situations that no earlier mix has. They become the columns."""
-        counters = self._chain.last_seats(survivors)
+        counters = last_seats(self.rules, survivors)
         sources, keys = [], np.zeros(0, np.int64)
         for choices in product(*HOUSE_RULES.values()):
             rules = replace(self.rules, **dict(zip(HOUSE_RULES, choices, strict=True)))  # type: ignore[arg-type]

@@ -25,7 +25,7 @@ def plan_run(out: Path, settings: Settings, rule_fields: Mapping[str, Any], resu
 
 def new_record(settings: Settings, rules: Rules) -> Record:
     complete = settings.completed(rules)
-    opponents = describe_opponents(complete.rivals(), complete.self_play)
+    opponents = describe_opponents(complete.lineup(), complete.self_play)
     return Record(rules, opponents, str(complete.algo), True, plain_data(asdict(complete.config(rules))), complete.seed)
 
 
@@ -43,11 +43,12 @@ def _resumed(out: Path, settings: Settings, rule_fields: Mapping[str, Any]) -> R
     except ValueError as error:
         raise ValueError(f"{out / RECORD} is damaged, or from a newer release: {error}") from error
     stored, asked = asdict(record.rules) | started.given(), {**rule_fields, **settings.given()}
-    if settings.vs is not None:
-        asked["vs"] = describe_opponents(settings.rivals(), settings.self_play).names
-        stored["vs"] = _tidied(record)
-    elif live := [member.name for member in record.opponents.members if not member.is_spec]:
-        raise ValueError(f"{out} was trained against {live[0]}, which is no spec; give it as {option('vs')} again")
+    if named := [name for name in ("vs", "seats") if name in asked]:
+        asked[named[0]] = describe_opponents(settings.lineup(), settings.self_play).names
+        if named[0] in stored:
+            stored[named[0]] = _tidied(record)
+    elif not record.opponents.are_specs:
+        raise ValueError(f"{out} was trained against {record.opponents.label}, which is no spec; give it again")
     for name, value in asked.items():
         if name != "steps" and value != stored.get(name):
             was = f"with {option(name)} {_shown(stored[name])}" if name in stored else f"without {option(name)}"
@@ -67,10 +68,10 @@ def _resumed(out: Path, settings: Settings, rule_fields: Mapping[str, Any]) -> R
 
 def _tidied(record: Record) -> tuple[str, ...]:
     """Format 1 kept specs as they were typed."""
-    if not all(member.is_spec for member in record.opponents.members):
-        return record.opponents.names
-    specs = [member.name for member in record.opponents.members]
-    return describe_opponents(specs, record.opponents.seating == "self").names
+    opponents = record.opponents
+    if opponents.are_specs:
+        opponents = describe_opponents(opponents.scored_against(), opponents.seating == "self")
+    return opponents.names
 
 
 def _shown(value: Any) -> str:

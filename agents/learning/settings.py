@@ -8,6 +8,7 @@ from agents.learning.config import Config
 from agents.learning.learner import LEARNERS, learner_named
 from agents.naming import option
 from agents.policies.baselines import DEFAULT_OPPONENT
+from agents.policies.lineups import check_seats, kind_of_lineup, make_lineup, members
 from agents.runs.record import SELF, Record
 from agents.specs import Agent, is_self
 from chase_env import Rules
@@ -16,7 +17,7 @@ from chase_env.rules import one_of, whole_number
 
 DEFAULT_ALGO = "ppo"
 MAX_SEED = 2**32 - 1
-OF_THE_RUN = ("algo", "vs", "seed")  # The rest belong to the learner's config.
+OF_THE_RUN = ("algo", "vs", "seats", "seed")  # The rest belong to the learner's config.
 
 Class = TypeVar("Class", bound=type)
 
@@ -63,15 +64,16 @@ class Settings:
     exploration: float | None = None
     buffer_size: int | None = None
     algo: str | None = None
-    vs: Agent = None  # One opponent, several for a field, or "self".
+    vs: Agent = None  # One opponent, several or a Field for a field, or "self".
     seed: int | None = None
+    seats: tuple[Agent, ...] | None = field(default=None, kw_only=True)  # In place of `vs`: one for each other seat.
 
     def __post_init__(self) -> None:
         # Lists come from JSON, and a lone value from Python callers.
         for name, value in self.given().items():
-            if isinstance(value, list | tuple):
-                object.__setattr__(self, name, tuple(value))
-            elif name in ("vs", "hidden", "value_hidden"):
+            if isinstance(value, list | tuple) or (name == "vs" and kind_of_lineup(value) == "field"):
+                object.__setattr__(self, name, tuple(members(value)))
+            elif name in ("vs", "seats", "hidden", "value_hidden"):
                 object.__setattr__(self, name, (value,))
 
     def given(self) -> dict[str, Any]:
@@ -83,7 +85,14 @@ class Settings:
 
     def rivals(self) -> tuple[Agent, ...]:
         """Whom the run is scored against."""
+        if self.seats is not None:
+            return self.seats
         return (DEFAULT_OPPONENT,) if self.self_play or not self.vs else self.vs
+
+    def lineup(self) -> Agent:
+        """The same, as the `vs` of `evaluate`."""
+        kind = "seats" if self.seats is not None else "field" if len(self.rivals()) > 1 else "alike"
+        return make_lineup(kind, self.rivals())
 
     def completed(self, rules: Rules) -> "Settings":
         """These settings, checked, with the defaults filled in."""
@@ -91,9 +100,13 @@ class Settings:
             raise ValueError(f"{option('vs')} needs at least one spec, such as {DEFAULT_OPPONENT}")
         if self.self_play and len(self.vs) > 1:
             raise ValueError(f"{option('vs')} takes self alone, or specs without self")
-        vs = [SELF] if self.self_play else [one.strip() if isinstance(one, str) else one for one in self.rivals()]
+        if self.vs is not None and self.seats is not None:
+            raise ValueError(f"give {option('vs')} or {option('seats')}, not both")
+        check_seats(self.lineup(), rules.players)
+        named = [SELF] if self.self_play else [one.strip() if isinstance(one, str) else one for one in self.rivals()]
+        opponents: dict[str, Any] = {"vs" if self.seats is None else "seats": named}
         seed = whole_number(option("seed"), 0 if self.seed is None else self.seed, 0, MAX_SEED)
-        return replace(self, algo=self.algo or DEFAULT_ALGO, vs=vs, seed=seed, **asdict(self.config(rules)))
+        return replace(self, algo=self.algo or DEFAULT_ALGO, seed=seed, **opponents, **asdict(self.config(rules)))
 
     def config(self, rules: Rules) -> Config:
         """The learner's part, checked, with the defaults filled in."""
@@ -116,5 +129,6 @@ def settings_of(record: Record) -> Settings:
     for name in record.config:
         if name in OF_THE_RUN or not applies_to(name, record.learner):
             raise ValueError(f"this release's {record.learner} has no setting {name!r}")
-    settings = Settings(algo=record.learner, vs=record.opponents.names, seed=record.seed, **record.config)
+    opponents: dict[str, Any] = {"seats" if record.opponents.seating == "seats" else "vs": record.opponents.names}
+    settings = Settings(algo=record.learner, seed=record.seed, **opponents, **record.config)
     return settings.completed(record.rules)

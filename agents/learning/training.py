@@ -7,9 +7,9 @@ the process dies, the folder holds weights that load and a checkpoint to resume 
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -17,10 +17,12 @@ from typing import Any
 
 import numpy as np
 
+from agents.evaluation.judge import Judge
 from agents.learning.learner import Learner, Task, learner_named
 from agents.learning.plan import plan_run
 from agents.learning.settings import Settings, settings_of
 from agents.naming import option
+from agents.policies.lineups import Lineup
 from agents.progress import Progress, silent
 from agents.recording.recorder import Recorder, load_opponents
 from agents.recording.scorekeeper import Result, Scorekeeper
@@ -40,7 +42,7 @@ from agents.storage import (
 )
 from agents.table_rules import settle_rules
 from agents.text import percent
-from chase_env import Field, Policy, Rules
+from chase_env import Rules
 
 CHECKPOINT_FORMAT = 1
 CHECKPOINT_SECONDS = 5.0
@@ -56,7 +58,8 @@ class TrainedRecord(Record):
 @dataclass(frozen=True)
 class Outcome:
     record: TrainedRecord
-    results: list[Result]  # One for each opponent.
+    results: list[Result]  # Against the run's opponents; and for a field, then against each of its members.
+    judge: Judge = field(compare=False, repr=False)  # For more yardsticks.
 
 
 def train(
@@ -69,40 +72,39 @@ def train(
     """Train into the folder `out`. Ctrl-C saves the run, and raises KeyboardInterrupt as usual."""
     path, settings = user_path(out), settings or Settings()
     plan = partial(plan_run, path, settings, {} if rules is None else asdict(settle_rules(rules, ())), resume)
-    return carry_out(path, plan, progress, None if settings.vs is None else settings.rivals())
+    return carry_out(
+        path, plan, progress, None if settings.vs is None and settings.seats is None else settings.lineup()
+    )
 
 
-def carry_out(
-    out: Path, plan: Callable[[], Record], progress: Progress = silent, rivals: Sequence[Agent] | None = None
-) -> Outcome:
+def carry_out(out: Path, plan: Callable[[], Record], progress: Progress = silent, vs: Agent = None) -> Outcome:
     """Do what `plan` returns. It is asked before anything is written, and again under the lock."""
     record = plan()
-    opponents = load_opponents(rivals or [member.name for member in record.opponents.members], record.rules, progress)
+    opponents = load_opponents(record.opponents.scored_against() if vs is None else vs, record.rules, progress)
     with folder.locked(out):
-        record, results = _run(out, plan(), opponents, progress)
-    return Outcome(TrainedRecord(**vars(record)), results)
+        record, results, scorekeeper = _run(out, plan(), opponents, progress)
+    return Outcome(TrainedRecord(**vars(record)), results, scorekeeper.judges[0])
 
 
-def _run(out: Path, record: Record, opponents: Sequence[Policy], progress: Progress) -> tuple[Record, list[Result]]:
+def _run(out: Path, record: Record, opponents: Lineup, progress: Progress) -> tuple[Record, list[Result], Scorekeeper]:
     state, steps, curve = _where_it_stopped(out, record)
     progress("Getting ready", 0.0)
     settings = settings_of(record)
     # A resumed run must not meet the deals that it has already learned from.
     seed = int(np.random.SeedSequence([settings.seed or 0, steps]).generate_state(1)[0]) if steps else settings.seed
-    task = Task(
-        record.rules, settings.config(record.rules), None if settings.self_play else Field(opponents), seed or 0
-    )
+    task = Task(record.rules, settings.config(record.rules), None if settings.self_play else opponents, seed or 0)
     with learner_named(record.learner).open(task) as learner:
         if state:
             with blamed_on(out / folder.CHECKPOINT):
                 learner.restore(state)
         if record.finished:
             progress("Scoring the result", 1.0)
-            return record, Scorekeeper(record.rules, opponents, settings.self_play).results(learner.policy())
+            scorekeeper = Scorekeeper(record.rules, opponents, settings.self_play)
+            return record, scorekeeper.results(learner.policy(), steps), scorekeeper
         with Recorder.going_on(out, replace(record, steps_done=steps), opponents, curve, progress) as run:
             _learn(learner, run, progress)
             progress("Scoring the result", 1.0)
-        return run.record, run.results
+        return run.record, run.results, run.scorekeeper
 
 
 def _where_it_stopped(out: Path, record: Record) -> tuple[Arrays | None, int, list[Point]]:
@@ -159,8 +161,10 @@ def _sound_state(learner: Learner[Any]) -> Arrays:
 
 
 def _status(run: Recorder) -> str:
-    latest = run.curve[-len(run.scorekeeper.judges)]
+    latest = run.curve[-1]
     status = f"{run.record.learner}: wins {percent(latest.win_rate)} against {latest.vs}"
+    if latest.needless_losses is not None:
+        status += f", loses {latest.needless_losses:.3f} counters a game needlessly"
     measured = [kept.exploitability for kept in run.curve if kept.exploitability is not None]
     return status + (f", exploitability {measured[-1]:.4f}" if measured else "")
 

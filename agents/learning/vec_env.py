@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from agents.loading import load_policy
-from chase_env import ChaseVectorEnv, Field, Rules
+from agents.loading import load_lineup
+from chase_env import ChaseVectorEnv, Rules
 from chase_env.observation import Observations, observation_space
 from chase_env.rules import resolve_rules
 from chase_env.seating import Opponents
@@ -109,8 +109,4 @@ def _loaded(arguments: dict[str, Any]) -> dict[str, Any]:
 
 
 def _load_opponents(rules: Rules, opponents: Any) -> Opponents:
-    if isinstance(opponents, Field):
-        return Field([load_policy(one, rules) for one in opponents.policies])
-    if isinstance(opponents, list | tuple):
-        return [load_policy(one, rules) for one in opponents]
-    return None if opponents is None else load_policy(opponents, rules)
+    return None if opponents is None else load_lineup(opponents, rules)

@@ -1,9 +1,9 @@
 """Ways to play that fit in a sentence. A new baseline goes in one of the two dicts below."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from chase_env import CardRule
-from chase_env.policy import threshold
+from chase_env import CardRule, Policy
+from chase_env.policy import name_of, threshold
 from chase_env.rules import KING, whole_number
 from chase_env.seating import DEFAULT_THRESHOLD
 
@@ -26,3 +26,14 @@ PLAIN: dict[str, Callable[[], CardRule]] = {
 
 # Named by a word and a rank, as in threshold:6.
 WITH_LIMIT: dict[str, Callable[[int], CardRule]] = {"threshold": threshold, "informed": informed}
+
+
+def with_limits(family: str, limits: Sequence[int]) -> CardRule:
+    """A limit for two survivors, one for three, and so on; the last serves all larger tables."""
+    rules = [WITH_LIMIT[family](limit) for limit in limits]
+    return rules[0] if len(rules) == 1 else CardRule.by_survivors(f"{family}:{','.join(map(str, limits))}", rules)
+
+
+def label_of(policy: Policy) -> str:
+    """Its name, and for `tuned` the list that was found."""
+    return f"{name_of(policy)} ({policy.plays})" if hasattr(policy, "plays") else name_of(policy)

@@ -1,7 +1,7 @@
 """A torch module as a policy."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -10,12 +10,22 @@ from torch import nn
 
 from agents.policies.live import View
 from agents.policies.network import NetworkPolicy
+from chase_env.observation import players_in
 
 IDLE_LAYERS = (nn.Dropout, nn.Flatten, nn.Identity)  # In evaluation mode, these leave each row as it is.
 
 
 class ModuleView(View):
     network: nn.Module
+
+    @property
+    def players(self) -> int | None:
+        """The table size that a plain first layer was made for."""
+        first = next((layer for layer in _in_order(self.network) if type(layer) not in IDLE_LAYERS), None)
+        with suppress(ValueError):
+            if type(first) is nn.Linear and not self.features:
+                return players_in(first.in_features)
+        return None
 
     def forward(self, inputs: Any) -> Any:
         with evaluating(self.network):

@@ -5,7 +5,6 @@ The curve and the record are replaced atomically at each point, so a loop that d
 
 import logging
 import time
-from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from os import PathLike
@@ -13,11 +12,12 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
-from agents.evaluation.sampling import Score
+from agents.evaluation.sampling import Score, score_at
 from agents.exact import limits
 from agents.exact.written import WrittenPolicy
-from agents.loading import check_agents, load_policy
+from agents.loading import check_agents, load_lineup, load_policy
 from agents.policies.baselines import DEFAULT_OPPONENT
+from agents.policies.lineups import Lineup, kind_of_lineup, members
 from agents.policies.probe import try_out
 from agents.progress import Progress, silent
 from agents.recording.scorekeeper import Result, Scorekeeper
@@ -40,7 +40,7 @@ logger = logging.getLogger(__name__)
 class Recorder:
     """Gives a training loop a learning curve, closing scores, and a folder that every command takes as a spec.
 
-    `vs` is whom the policy is scored against; "self" scores against threshold:6 and adds exploitability.
+    `vs` is whom the policy is scored against, as in `evaluate`; "self" is threshold:6, with exploitability.
     `config` is any JSON. Runs that differ only in `seed` form a group in reports.
     """
 
@@ -56,10 +56,10 @@ class Recorder:
         path, rival = user_path(out), DEFAULT_OPPONENT if is_self(vs) else vs
         if not isinstance(name, str) or not name.strip():
             raise ValueError(f"name must be some text, such as 'my-dqn', got {name!r}")
-        seed, config, rules = chance.check_seed(seed), plain_data(config), settle_rules(rules, [rival])
+        seed, config, rules = chance.check_seed(seed), plain_data(config), settle_rules(rules, members(rival))
         folder.require_unused(path, "delete that one")
-        opponents = load_opponents([rival], rules)
-        record = Record(rules, describe_opponents([rival], is_self(vs)), name, False, config, seed)
+        opponents = load_opponents(rival, rules)
+        record = Record(rules, describe_opponents(rival, is_self(vs)), name, False, config, seed)
         with ExitStack() as stack:
             stack.enter_context(folder.locked(path))
             folder.require_unused(path, "delete that one")
@@ -68,17 +68,13 @@ class Recorder:
             self._lock = stack.pop_all()
 
     @classmethod
-    def going_on(
-        cls, out: Path, record: Record, opponents: Sequence[Policy], curve: list[Point], progress: Progress
-    ) -> Self:
+    def going_on(cls, out: Path, record: Record, opponents: Lineup, curve: list[Point], progress: Progress) -> Self:
         """For `train`, which holds the folder's lock, and may have been here before."""
         recorder = cls.__new__(cls)
         recorder._begin(out, record, opponents, curve, progress)
         return recorder
 
-    def _begin(
-        self, out: Path, record: Record, opponents: Sequence[Policy], curve: list[Point], progress: Progress
-    ) -> None:
+    def _begin(self, out: Path, record: Record, opponents: Lineup, curve: list[Point], progress: Progress) -> None:
         self.out = out.absolute()  # The loop may change the working folder.
         self.record = record
         self.curve = curve
@@ -95,10 +91,10 @@ class Recorder:
         """Add a point to the curve, and make this the folder's policy. It replaces a point at the same steps."""
         steps, loaded = self._check(steps, policy)
         snapshot = Snapshot(loaded, self.record.rules)
-        scores, exploitability = self.scorekeeper.quick_scores(loaded, steps)
-        self._add_points(steps, scores, exploitability)
+        points = self.scorekeeper.points(loaded, steps)
+        self._add_points(points)
         self._keep(steps, snapshot)
-        return scores[0][1]
+        return score_at(points[0])
 
     def save(self, steps: int, policy: Agent) -> None:
         """Make this the folder's policy, without the cost of a point."""
@@ -120,9 +116,8 @@ class Recorder:
             if self._latest is None:
                 return
             policy = self._store(self._latest)
-            self.results = self.scorekeeper.results(policy)
-            scores = [(result.vs, result.score) for result in self.results]
-            self._add_points(self.record.steps_done, scores, self.results[0].exploitability)
+            self.results = self.scorekeeper.results(policy, self.record.steps_done)
+            self._add_points([result.point(self.record.steps_done) for result in self.results])
             self._update_record(finished=True)
 
     def __enter__(self) -> Self:
@@ -152,12 +147,11 @@ class Recorder:
             )
         return steps, load_policy(policy, self.record.rules, self.scorekeeper.judges[0].key)
 
-    def _add_points(self, steps: int, scores: list[tuple[str, Score]], exploitability: float | None) -> None:
-        seconds, points = self._seconds, []
-        for vs, score in scores:
-            low, high = score.interval or (None, None)
-            points.append(Point(steps, seconds, vs, score.method, score.win_rate, low, high, exploitability))
-        curve = [kept for kept in self.curve if kept.steps < steps] + points
+    def _add_points(self, points: list[Point]) -> None:
+        """The run's own opponents come last, so that the curve ends with its latest score."""
+        seconds = self._seconds
+        points = [replace(point, seconds=seconds) for point in (*points[1:], points[0])]
+        curve = [kept for kept in self.curve if kept.steps < points[0].steps] + points
         write_atomically(self.out / folder.CURVE, curve_csv(curve))
         self.curve = curve
         self._events.append(points)
@@ -198,19 +192,18 @@ class Recorder:
         return round(time.time() - self._began, 2)
 
 
-def describe_opponents(opponents: Sequence[Agent], self_play: bool) -> Rivals:
-    specs = [spec_of(one) for one in opponents]
-    members = [
-        Rival(spec.text) if spec else Rival(name_of(load_policy(one)), is_spec=False)
-        for one, spec in zip(opponents, specs, strict=True)
-    ]
-    return Rivals.of(members, self_play)
+def describe_opponents(vs: Agent, self_play: bool) -> Rivals:
+    def describe(opponent: Agent) -> Rival:
+        spec = spec_of(opponent)
+        return Rival(spec.text) if spec else Rival(name_of(load_policy(opponent)), is_spec=False)
+
+    return Rivals("self" if self_play else kind_of_lineup(vs), tuple(map(describe, members(vs))))
 
 
-def load_opponents(opponents: Sequence[Agent], rules: Rules, progress: Progress = silent) -> list[Policy]:
+def load_opponents(vs: Agent, rules: Rules, progress: Progress = silent) -> Lineup:
     """A faulty opponent should be found before it has a run folder to its name."""
-    check_agents(opponents, rules)
-    policies = [load_policy(one, rules, progress=progress) for one in opponents]
-    for policy in policies:
+    check_agents([], rules, vs)
+    lineup = load_lineup(vs, rules, progress)
+    for policy in members(lineup):
         try_out(policy, rules)
-    return policies
+    return lineup

@@ -1,16 +1,19 @@
 """Scoring a policy while it trains. What is scored, and how, follows from the steps and never from the clock."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agents.evaluation.answer_key import exploitability
 from agents.evaluation.judge import Judge, Yardsticks
-from agents.evaluation.sampling import Score, games_for, play_games, sample_regrets
+from agents.evaluation.pairing import Headroom
+from agents.evaluation.sampling import TABLES_AT_ONCE, Score, games_for, play_games, sample_needless, sample_regrets
 from agents.exact import limits
+from agents.exact.ways import ByPasses
+from agents.policies.lineups import Lineup, kind_of_lineup, members
+from agents.runs.curve import Point
 from chase_env import Policy, Rules
-from chase_env.policy import chart_of, name_of
 
 EXACT_SITUATIONS = 30_000  # Up to here an exact score is as quick as a sampled one.
 REGRET_GAMES = 1000
@@ -24,12 +27,21 @@ class Result:
     score: Score
     yardsticks: Yardsticks
     exploitability: float | None
+    headroom: Headroom | None
+    needless_losses: float | None
+
+    def point(self, steps: int) -> Point:
+        share = self.headroom.share if self.headroom else None
+        return replace(_point(steps, self.vs, self.score, self.exploitability, self.needless_losses), headroom=share)
 
 
 class Scorekeeper:
-    def __init__(self, rules: Rules, opponents: Sequence[Policy], self_play: bool, steps: int = 0) -> None:
+    """The first judge has the run's own opponents. A field also gets one for each of its members."""
+
+    def __init__(self, rules: Rules, opponents: Lineup, self_play: bool, steps: int = 0) -> None:
+        singly = {id(one): one for one in members(opponents)}.values() if kind_of_lineup(opponents) == "field" else ()
         self.rules = rules
-        self.judges = [Judge(rules, policy) for policy in opponents]
+        self.judges = [Judge(rules, lineup) for lineup in (opponents, *singly)]
         self.measures_exploitability = self_play and limits.QUICK.allows(rules)
         self.seconds = 0.0
         self._exploitability_at = steps
@@ -37,27 +49,29 @@ class Scorekeeper:
     @property
     def is_quick(self) -> bool:
         """Whether a point on the curve takes hundredths of a second, or tenths."""
-        return all(_has_kernel(judge) for judge in self.judges)
+        return all(map(_prices_turns, self.judges))
 
-    def quick_scores(self, policy: Policy, steps: int) -> tuple[list[tuple[str, Score]], float | None]:
-        """A score against each opponent, and the exploitability if it is due."""
+    def points(self, policy: Policy, steps: int) -> list[Point]:
+        """One for each judge, without its time. They have the exploitability if that is due."""
         with self._timed():
-            scores = [(name_of(judge.opponents), _quick_score(judge, policy, steps)) for judge in self.judges]
-            size = limits.situations(self.rules)
+            scores = [_quick_score(judge, policy, steps) for judge in self.judges]
+            size, exploitable = limits.situations(self.rules), None
             due = size <= EXACT_SITUATIONS or steps - self._exploitability_at >= STEPS_A_SITUATION * size
-            if not (self.measures_exploitability and due):
-                return scores, None
-            exploitable = exploitability(policy, self.rules)
-            self._exploitability_at = steps
-            return scores, exploitable
+            if self.measures_exploitability and due:
+                exploitable, self._exploitability_at = exploitability(policy, self.rules), steps
+            pairs = zip(self.judges, scores, strict=True)
+            return [_point(steps, judge.vs, score, exploitable, needless) for judge, (score, needless) in pairs]
 
-    def results(self, policy: Policy) -> list[Result]:
+    def results(self, policy: Policy, steps: int) -> list[Result]:
         with self._timed():
             exploitable = exploitability(policy, self.rules) if self.measures_exploitability else None
-            return [
-                Result(name_of(judge.opponents), _final_score(judge, policy), judge.yardsticks, exploitable)
-                for judge in self.judges
-            ]
+            results = []
+            for judge in self.judges:
+                rating = judge.rate([policy])[0] if judge.has_optimum else judge.sample(policy)
+                needless = _quick_score(judge, policy, steps)[1] if judge.ceiling_name == "myopic" else None
+                headroom = judge.headroom(rating)
+                results.append(Result(judge.vs, rating.score, judge.yardsticks, exploitable, headroom, needless))
+            return results
 
     @contextmanager
     def _timed(self) -> Iterator[None]:
@@ -66,18 +80,24 @@ class Scorekeeper:
         self.seconds += time.monotonic() - began
 
 
-def _has_kernel(judge: Judge) -> bool:
-    return chart_of(judge.opponents) is not None and limits.QUICK.allows(judge.rules)
+def _point(steps: int, vs: str, score: Score, exploitable: float | None, needless: float | None) -> Point:
+    low, high = score.interval or (None, None)
+    return Point(steps, 0.0, vs, score.method, score.win_rate, low, high, exploitable, needless)
 
 
-def _quick_score(judge: Judge, policy: Policy, seed: int) -> Score:
-    rules = judge.rules
-    if limits.situations(rules) <= EXACT_SITUATIONS:
-        return Score(judge.key.win_rate(policy))
-    if _has_kernel(judge):
-        return sample_regrets(judge.key, policy, REGRET_GAMES, seed)
-    return play_games(policy, judge.opponents, rules, games_for(rules, SAMPLED_DECISIONS), seed).score()
+def _prices_turns(judge: Judge) -> bool:
+    """Whether the answer key is cheap enough to set up for the sake of a curve."""
+    by_kernel = not isinstance(judge.key.way, ByPasses) and judge.has_optimum and limits.QUICK.allows(judge.rules)
+    return by_kernel or judge.key.risks_are_at_hand
 
 
-def _final_score(judge: Judge, policy: Policy) -> Score:
-    return judge.scores([policy])[0] if judge.has_optimum else judge.sample(policy)
+def _quick_score(judge: Judge, policy: Policy, seed: int) -> tuple[Score, float | None]:
+    """With the counters lost needlessly, where wins alone are too few to show anything."""
+    rules, games = judge.rules, games_for(judge.rules, SAMPLED_DECISIONS)
+    if limits.situations(rules) <= EXACT_SITUATIONS and not judge.key.is_field:
+        return Score(judge.key.win_rate(policy)), None
+    if not _prices_turns(judge):
+        return play_games(policy, judge.opponents, rules, games, seed).score(), None
+    if judge.has_optimum:
+        return sample_regrets(judge.key, policy, REGRET_GAMES, seed), None
+    return sample_needless(judge.key, policy, min(games, TABLES_AT_ONCE), seed)

@@ -34,6 +34,9 @@ class EventLog:
         scalars = {f"win_rate/{point.vs}": point.win_rate for point in points}
         if points[0].exploitability is not None:
             scalars["exploitability"] = points[0].exploitability
+        scalars |= {
+            f"needless_losses/{one.vs}": one.needless_losses for one in points if one.needless_losses is not None
+        }
         values = [Summary.Value(tag=printable(tag), simple_value=value) for tag, value in scalars.items()]
         buffer = io.BytesIO()
         for event in (*events, Event(**now, summary=Summary(value=values))):

@@ -1,7 +1,7 @@
 """Who is in a report: from what the user named to groups of agents, with runs that differ only in their seed as one."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,11 +14,14 @@ from agents.specs import Agent, spec_of
 from agents.storage import user_path
 from chase_env.policy import name_of
 
+MOST_SETTINGS = 3  # In a name.
+
 
 @dataclass(frozen=True, eq=False)
 class Contender:
     name: str
     agent: Agent
+    label: str | None  # What the user called it, with any others that were named together.
     folder: Path | None = None  # These two are a run's.
     record: Record | None = None
 
@@ -27,35 +30,46 @@ class Contender:
         return why_no_policy(self.folder, self.record) if self.folder and self.record else None
 
 
-Groups = dict[str, list[Contender]]
+@dataclass(frozen=True)
+class Group:
+    name: str
+    series: str  # What it has in common with its like at other sizes of table.
+    members: list[Contender]
 
 
-def group_agents(agents: Any) -> Groups:
+def list_contenders(agents: Any) -> list[Contender]:
     """`agents` is one, a list, or a dict from names to either. A sweep's folder stands for its runs."""
-    groups: Groups = {}
-    for label, named in agents.items() if isinstance(agents, Mapping) else [(None, agents)]:
-        found = _group_seeds(_contenders(named if isinstance(named, list | tuple) else [named]))
-        for members in found:
-            name = _name(members) if label is None else f"{label}: {_name(members)}" if len(found) > 1 else str(label)
-            if name in groups and len(members) > 1:
-                name = f"{members[0].name} and {len(members) - 1} more seeds"
-            while name in groups:
-                name += "'"
-            is_nameless = len(members) == 1 and spec_of(members[0].agent) is None
-            groups[name] = [Contender(name, members[0].agent)] if is_nameless else members
+    found: dict[object, Contender] = {}
+    for key, named in agents.items() if isinstance(agents, Mapping) else [(None, agents)]:
+        label = None if key is None else str(key)
+        for agent in (
+            one for listed in (named if isinstance(named, list | tuple) else [named]) for one in _expanded(listed)
+        ):
+            if spec := spec_of(agent):
+                run = (spec.path, read_record(spec.path)) if spec.kind == "run" else ()
+                found[label, spec.text] = Contender(spec.text, spec.text, label, *run)
+            else:
+                found[label, id(agent)] = Contender(label or name_of(load_policy(agent)), agent, label)
+    return list(found.values())
+
+
+def group_contenders(contenders: Sequence[Contender]) -> list[Group]:
+    together = _group_seeds(contenders)
+    groups: list[Group] = []
+    for members in together:
+        label, peers = members[0].label, [other[0] for other in together if other[0].label == members[0].label]
+        name, series = _describe(members, [peer.record for peer in peers if peer.record])
+        if label is not None:
+            name, series = (label, label) if len(peers) == 1 else (f"{label}: {name}", f"{label}: {series}")
+        if len(members) > 1 and name in [group.name for group in groups]:
+            name = f"{members[0].name} and {len(members) - 1} more seeds"
+        name, series = _unused(name, [one.name for one in groups]), _unused(series, [one.series for one in groups])
+        groups.append(Group(name, series, members))
     return groups
 
 
-def _contenders(agents: Iterable[Agent]) -> Iterator[Contender]:
-    seen = set()
-    for agent in (one for named in agents for one in _expanded(named)):
-        spec = spec_of(agent)
-        if spec is None:
-            yield Contender(name_of(load_policy(agent)), agent)
-        elif spec.text not in seen:
-            seen.add(spec.text)
-            run = (spec.path, read_record(spec.path)) if spec.kind == "run" else ()
-            yield Contender(spec.text, spec.text, *run)
+def _unused(name: str, taken: list[str]) -> str:
+    return _unused(name + "'", taken) if name in taken else name
 
 
 def _expanded(agent: Agent) -> list[Agent]:
@@ -85,13 +99,21 @@ def _group_seeds(contenders: Iterable[Contender]) -> list[list[Contender]]:
 
 
 def _is_other_seed(first: Contender, second: Contender) -> bool:
-    if first.record is None or second.record is None:
+    if first.record is None or second.record is None or first.label != second.label:
         return False
     return first.record.experiment == second.record.experiment and first.record.seed != second.record.seed
 
 
-def _name(members: list[Contender]) -> str:
+def _describe(members: list[Contender], peers: list[Record]) -> tuple[str, str]:
+    """A name and a series, with the settings in which its learner's runs differ."""
     record = members[0].record
-    if record is None or len(members) == 1:
-        return members[0].name
-    return f"{record.learner} vs {', '.join(record.opponents.names)} ({len(members)} seeds)"
+    if record is None:
+        return members[0].name, members[0].name
+    config = record.config if isinstance(record.config, dict) else {}
+    alike = [peer for peer in peers if (peer.learner, peer.opponents) == (record.learner, record.opponents)]
+    configs = [peer.config for peer in alike if isinstance(peer.config, dict)]
+    varied = [f"{name}={value}" for name, value in config.items() if any(one.get(name) != value for one in configs)]
+    learner = " ".join([record.learner, *varied[:MOST_SETTINGS]])
+    against = f"{learner} vs {record.opponents.label}"
+    series = learner if all(peer.opponents == record.opponents for peer in peers) else against
+    return f"{against} ({len(members)} seeds)" if len(members) > 1 else members[0].name, series

@@ -1,130 +1,175 @@
-"""The report's figures. Colours are Okabe and Ito's, or cividis, and never the only cue."""
+"""The report's figures."""
 
-import io
-import warnings
-from collections.abc import Iterator
-from itertools import cycle
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib import colormaps, rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import FormatStrFormatter, MaxNLocator, NullFormatter
 
 from agents.evaluation.survey import SITUATIONS
 from agents.exact.round import Floats
-from agents.report.findings import Entry, Findings
-from agents.text import percent, printable
+from agents.report import drawing
+from agents.report.drawing import (
+    CEILING_LINE,
+    GREY,
+    THRESHOLD_LINE,
+    TUNED_LINE,
+    NotebookFigure,
+    add_legend,
+    label,
+    looks,
+)
+from agents.report.findings import Entry, Findings, figure_prefix
+from agents.text import percent
 from chase_env.narration import RANK_LETTERS
 from chase_env.rules import KING
 
-STYLE: Any = {
-    "text.parse_math": False,  # A name with dollar signs is still a name.
-    "font.size": 10,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "svg.hashsalt": "chase",
-}
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
-MARKERS = ("o", "s", "^", "D", "v", "P", "X")
-GREY = "#666666"
-LONGEST_NAME = 48
 MOST_ROWS = 12  # Of a strategy chart. Larger tables show positions spread over the round.
 
 
-class NotebookFigure(Figure):
-    """Shows itself in a notebook, where a plain Figure does so only once pyplot has been used."""
-
-    def _repr_png_(self) -> bytes:
-        return picture(self, "png", dpi=100)
-
-
-def draw_all(findings: Findings) -> dict[str, Figure]:
-    with rc_context(STYLE):
-        figures = {"learning-curves": learning_curves(findings), "win-rates": win_rates(findings)}
-        for number, entry in enumerate(findings.entries, start=1):
-            figures[f"strategy-{number}"] = strategy_chart(entry, findings)
+def draw_all(sections: Sequence[Findings]) -> dict[str, Figure]:
+    with rc_context(drawing.STYLE):
+        figures = {"table-sizes": table_sizes(sections)}
+        for findings in sections:
+            prefix = figure_prefix(findings, sections)
+            figures[f"{prefix}learning-curves"] = learning_curves(findings)
+            figures[f"{prefix}win-rates"] = win_rates(findings)
+            for number, entry in enumerate(findings.entries, start=1):
+                figures[f"{prefix}strategy-{number}"] = strategy_chart(entry, findings)
     return {name: figure for name, figure in figures.items() if figure is not None}
 
 
-def picture(figure: Figure, kind: str, dpi: int = 150) -> bytes:
-    buffer = io.BytesIO()
-    with rc_context(STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # The page still spells such a name in full.
-        figure.savefig(buffer, format=kind, dpi=dpi, metadata={"Date": None} if kind == "svg" else None)
-    return buffer.getvalue()
-
-
-def learning_curves(findings: Findings) -> Figure | None:
-    """The whole climb, and beside it the top, where the differences are."""
-    learned = [(entry, look) for entry, look in _with_looks(findings) if any(one.curve for one in entry.members)]
-    if not learned:
+def table_sizes(sections: Sequence[Findings]) -> Figure | None:
+    """Win rates against the table's size; and beside them, each one's distance from the ceiling."""
+    if len(sections) < 2 or len({one.rules.players for one in sections}) < len(sections):
         return None
-    figure = NotebookFigure((9, 4 + 0.2 * len(learned)), layout="constrained")
-    whole, top = figure.subplots(1, 2)
-    for axes in (whole, top):
-        for entry, (colour, marker) in learned:
-            steps, rates = curves_on_one_grid(entry)
-            middle = 100 * np.median(rates, axis=0)
-            style = {"color": colour, "marker": marker, "markevery": 0.15, "markersize": 4}
-            axes.plot(steps / 1e6, middle, label=_label(entry.name), **style)
-            axes.fill_between(
-                steps / 1e6, 100 * rates.min(axis=0), 100 * rates.max(axis=0), color=colour, alpha=0.2, lw=0
-            )
-        _draw_yardsticks(axes, findings)
-        axes.set(xlabel="training steps (millions)", ylabel="win rate (%)")
-    marks = [findings.yardsticks.threshold.win_rate, findings.yardsticks.optimum or 0]
-    high = max(*marks, *(entry.win_rate for entry, _ in learned))
-    margin = max(0.1 * (high - marks[0]), 0.002)
-    top.set(title="The top of the climb", ylim=(100 * (marks[0] - margin), 100 * (high + margin)))
-    whole.set(title=f"Learning against {_label(findings.vs)}")
-    _legend(figure, whole)
+    lines: dict[str, dict[int, float]] = {}
+    for one in sections:
+        for name, rate in ((label(entry.series), entry.win_rate) for entry in one.entries):
+            lines.setdefault(name, {})[one.rules.players] = rate
+    styles = dict(zip(lines, looks(), strict=False))
+    ceilings = {one.rules.players: one.yardsticks.ceiling.win_rate for one in sections if one.yardsticks.ceiling}
+    myopic = [one.rules.players for one in sections if one.yardsticks.ceiling_name == "myopic"]
+    marks = {
+        "the best threshold": (
+            {one.rules.players: one.yardsticks.threshold.win_rate for one in sections},
+            THRESHOLD_LINE,
+        ),
+        "tuned limits": (
+            {one.rules.players: one.tuned.score.win_rate for one in sections},
+            TUNED_LINE | {"marker": "."},
+        ),
+        "the ceiling: " + (f"best, or myopic from {min(myopic)} players" if myopic else "best"): (
+            ceilings,
+            CEILING_LINE,
+        ),
+    }
+    figure = NotebookFigure((9, 4.2 + 0.1 * len(lines)), layout="constrained")
+    rates, gaps = figure.subplots(1, 2)
+    for name, (line, style) in ({name: (lines[name], styles[name]) for name in lines} | marks).items():
+        if line:
+            rates.plot(list(line), [100 * rate for rate in line.values()], label=name, **style)
+        known = [players for players in line if players in ceilings]
+        if known and style is not THRESHOLD_LINE:  # It is too far below to share the scale.
+            gaps.plot(known, [100 * (line[players] - ceilings[players]) for players in known], **style)
+    same = len({one.vs for one in sections}) == 1
+    rates.set(
+        title=f"Against {label(sections[0].vs) if same else 'the opponents of each table'}", ylabel="win rate (%)"
+    )
+    gaps.set(title="Near the ceiling", ylabel="win rate less the ceiling's (points)")
+    for axes in (rates, gaps):
+        axes.set(xlabel="players", xticks=[one.rules.players for one in sections])
+        axes.grid(axis="y", alpha=0.25)
+    add_legend(figure, rates)
     return figure
 
 
-def curves_on_one_grid(entry: Entry) -> tuple[Floats, Floats]:
-    """Steps, and win rates [seed, step]. Seeds are scored at different steps, so each is interpolated."""
-    curves = [np.array([(point.steps, point.win_rate) for point in one.curve]).T for one in entry.members if one.curve]
+def learning_curves(findings: Findings) -> Figure | None:
+    """The whole climb; and beside it the top, where the differences are, or else the counters lost needlessly."""
+    pairs = zip(findings.entries, looks(), strict=False)
+    learned = [(entry, look) for entry, look in pairs if any(one.curve for one in entry.members)]
+    if not learned:
+        return None
+    figure = NotebookFigure((9, 4.2 + 0.2 * len(learned)), layout="constrained")
+    whole, detail = figure.subplots(1, 2)
+    needless = any(curves_on_one_grid(entry, "needless_losses")[0].size for entry, _ in learned)
+    for axes, measure in ((whole, "win_rate"), (detail, "needless_losses" if needless else "win_rate")):
+        for entry, look in learned:
+            steps, values = curves_on_one_grid(entry, measure)
+            if steps.size:
+                values = values * (100 if measure == "win_rate" else 1)
+                axes.plot(steps / 1e6, np.median(values, axis=0), label=label(entry.name), markevery=0.15, ms=4, **look)
+                axes.fill_between(steps / 1e6, values.min(0), values.max(0), color=look["color"], alpha=0.2, lw=0)
+        axes.set(xlabel="training steps (millions)", ylabel="win rate (%)")
+        if measure == "win_rate":
+            _draw_yardsticks(axes, findings)
+    whole.set(title=f"Learning against {label(findings.vs)}")
+    if needless:
+        detail.set(title="Counters lost needlessly", ylabel="in a game (myopic loses none)")
+        detail.set_yscale("symlog", linthresh=1e-3, linscale=0.3)
+        detail.set_ylim(bottom=0)
+        detail.yaxis.set(major_formatter=FormatStrFormatter("%g"), minor_formatter=NullFormatter())
+        detail.grid(axis="y", alpha=0.25)
+    else:
+        marks = findings.yardsticks
+        low = marks.threshold.win_rate
+        high = max(findings.tuned.score.win_rate, (marks.ceiling or marks.threshold).win_rate)
+        high = max(low, high, *(entry.win_rate for entry, _ in learned))
+        margin = max(0.1 * (high - low), 0.002)
+        detail.set(title="The top of the climb", ylim=(100 * (low - margin), 100 * (high + margin)))
+    add_legend(figure, whole)
+    return figure
+
+
+def curves_on_one_grid(entry: Entry, measure: str) -> tuple[Floats, Floats]:
+    """Steps, and values [seed, step]. Seeds may be scored at different steps, so each is interpolated."""
+    measured = ([(point.steps, getattr(point, measure)) for point in one.curve] for one in entry.members)
+    curves = [np.array(known).T for points in measured if (known := [pair for pair in points if pair[1] is not None])]
+    if not curves:
+        return np.zeros(0), np.zeros((0, 0))
     steps = np.unique(np.concatenate([curve[0] for curve in curves]))
     steps = steps[steps <= min(curve[0, -1] for curve in curves)]
     return steps, np.array([np.interp(steps, *curve) for curve in curves])
 
 
 def win_rates(findings: Findings) -> Figure:
-    """Each threshold's win rate, and on the same scale the agents and `best`."""
-    entries = findings.entries
-    figure = NotebookFigure((9, 4 + 0.2 * len(entries)), layout="constrained")
-    thresholds, agents = figure.subplots(1, 2, sharey=True, width_ratios=(3, 1 + len(entries) / 4))
+    """Each threshold's win rate, and on the same scale the agents, `tuned` and the ceiling."""
+    entries, marks = findings.entries, findings.yardsticks
+    figure = NotebookFigure((9, 4.2 + 0.2 * len(entries)), layout="constrained")
+    thresholds, agents = figure.subplots(1, 2, sharey=True, width_ratios=(3, 1.25 + len(entries) / 4))
     rates = [100 * score.win_rate for score in findings.thresholds]
     thresholds.plot(rates, color=GREY, marker=".", label="threshold play")
     thresholds.set_xticks(range(KING + 1), ["never", *RANK_LETTERS[1:]])
     thresholds.set(xlabel="threshold: swap this card or lower", ylabel="win rate (%)")
-    thresholds.set_title(f"Win rate against {_label(findings.vs)}")
+    thresholds.set_title(f"Win rate against {label(findings.vs)}")
 
-    points = [(_label(entry.name), entry.win_rate, look) for entry, look in _with_looks(findings)]
-    if findings.yardsticks.optimum is not None:
-        points.append(("best", findings.yardsticks.optimum, ("black", "*")))
-    for column, (name, rate, (colour, marker)) in enumerate(points):
-        agents.plot(column, 100 * rate, color=colour, marker=marker, markersize=9, linestyle="", label=name)
+    points = [(label(entry.name), entry.win_rate, look) for entry, look in zip(entries, looks(), strict=False)]
+    points.append(("tuned", findings.tuned.score.win_rate, {"color": GREY, "marker": "h"}))
+    if marks.ceiling:
+        points.append((str(marks.ceiling_name), marks.ceiling.win_rate, {"color": "black", "marker": "*"}))
+    for column, (name, rate, look) in enumerate(points):
+        agents.plot(column, 100 * rate, markersize=9, linestyle="", label=name, **look)
         agents.annotate(f"{100 * rate:.2f}", (column, 100 * rate), (0, 8), textcoords="offset points", ha="center")
     agents.set(xticks=[], xlim=(-0.6, len(points) - 0.4), xlabel="agents")
     for axes in (thresholds, agents):
         _draw_yardsticks(axes, findings)
         axes.margins(y=0.1)
-    _legend(figure, thresholds, agents)
+    add_legend(figure, thresholds, agents)
     return figure
 
 
 def strategy_chart(entry: Entry, findings: Findings) -> Figure | None:
-    """Like a blackjack card: a row of panels for each situation, the agent's beside the optimum's."""
+    """Like a blackjack card: a row of panels for each situation, the agent's beside the ceiling's."""
     if entry.survey is None:
         return None
     players = findings.rules.players
     positions = np.unique(np.linspace(0, players - 1, MOST_ROWS).round().astype(int))
-    charts = [(_label(entry.typical.name if len(entry.members) > 1 else entry.name), entry.survey.chart)]
-    if findings.optimum:
-        charts.append(("best (perfect play)", findings.optimum.chart))
+    charts = [(label(entry.typical.name if len(entry.members) > 1 else entry.name), entry.survey.chart)]
+    if findings.ceiling_survey:
+        charts.append((findings.yardsticks.ceiling_label, findings.ceiling_survey.chart))
     size = (1 + 4.4 * len(charts), 1.2 + len(SITUATIONS) * (0.75 + 0.27 * len(positions)))
     figure = NotebookFigure(size, layout="constrained")
     panels = figure.subplots(len(SITUATIONS), len(charts), squeeze=False, sharey=True, gridspec_kw={"hspace": 0.08})
@@ -137,8 +182,9 @@ def strategy_chart(entry: Entry, findings: Findings) -> Figure | None:
         panels[situation, 0].set_ylabel("position")
     for axes in panels[-1]:
         axes.set_xlabel("my card")
-    label = "chance of a swap (%); blank where it never arises"
-    figure.colorbar(image, ax=panels, location="bottom", shrink=0.6, aspect=40, label=label)
+    blank = "it was not met in the sampled games" if entry.survey.sampled else "it never arises"
+    caption = f"chance of a swap (%); blank where {blank}"
+    figure.colorbar(image, ax=panels, location="bottom", shrink=0.6, aspect=40, label=caption)
     return figure
 
 
@@ -157,28 +203,12 @@ def _draw_panel(axes: Axes, chances: Floats) -> Any:
 
 
 def _draw_yardsticks(axes: Axes, findings: Findings) -> None:
-    yardsticks = findings.yardsticks
-    label = f"best threshold, {yardsticks.threshold_name}: {percent(yardsticks.threshold.win_rate)}"
-    axes.axhline(100 * yardsticks.threshold.win_rate, color=GREY, linestyle=":", label=label)
-    if yardsticks.optimum is not None:
-        label = f"optimum: {percent(yardsticks.optimum)}"
-        axes.axhline(100 * yardsticks.optimum, color="black", linestyle="--", linewidth=1, label=label)
+    marks = findings.yardsticks
+    lines = [(f"best threshold, {marks.threshold_name}", marks.threshold, THRESHOLD_LINE)]
+    lines.append(("tuned limits", findings.tuned.score, TUNED_LINE))
+    if marks.ceiling:
+        lines.append(("optimum" if marks.ceiling_name == "best" else "ceiling, myopic", marks.ceiling, CEILING_LINE))
+    for name, score, style in lines:
+        axes.axhline(100 * score.win_rate, label=f"{name}: {percent(score.win_rate)}", **style)
     axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.grid(axis="y", alpha=0.25)
-
-
-def _legend(figure: Figure, *panels: Axes) -> None:
-    # Lines are listed by hand, because Matplotlib would drop a name that starts with an underscore.
-    lines = {str(line.get_label()): line for axes in panels for line in axes.get_lines()}
-    legend = figure.legend(lines.values(), ["x"] * len(lines), loc="outside lower center", ncols=2, frameon=False)
-    for text, label in zip(legend.get_texts(), lines, strict=True):
-        text.set_text(label)
-
-
-def _with_looks(findings: Findings) -> Iterator[tuple[Entry, tuple[str, str]]]:
-    return zip(findings.entries, zip(cycle(COLOURS), cycle(MARKERS)), strict=False)
-
-
-def _label(name: str) -> str:
-    name = printable(name)
-    return name if len(name) <= LONGEST_NAME else "…" + name[1 - LONGEST_NAME :]

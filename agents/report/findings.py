@@ -1,22 +1,25 @@
 """Every number in a report. The figures and the page only show these."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agents.evaluation.judge import Judge, Yardsticks
-from agents.evaluation.sampling import Score
+from agents.evaluation.pairing import Headroom
+from agents.evaluation.sampling import Score, score_at
 from agents.evaluation.seeds import bootstrap_interval, interquartile_mean
 from agents.evaluation.survey import Mistake, Survey, survey
-from agents.report.contenders import Contender, Groups
+from agents.policies.baselines import label_of
+from agents.report.contenders import Contender, Group
 from agents.runs.curve import Point, read_curve
 from agents.runs.folder import CURVE
 from chase_env import Rules
-from chase_env.policy import name_of
 
 
 @dataclass(frozen=True)
 class Member:
     name: str
     score: Score
+    headroom: Headroom | None
     curve: list[Point]  # Against the report's opponents; empty unless it is a run that was scored against them.
     why_no_seat: str | None = None  # For a run without a policy, whose score is the last on its curve.
 
@@ -26,6 +29,7 @@ class Entry:
     """One agent, or several runs that differ only in their seed."""
 
     name: str
+    series: str
     members: list[Member]
     typical: Member  # The median one, whose play is surveyed.
     survey: Survey | None  # None if it cannot take a seat.
@@ -42,6 +46,13 @@ class Entry:
     def interval(self) -> tuple[float, float] | None:
         return bootstrap_interval([member.score.win_rate for member in self.members]) or self.typical.score.interval
 
+    @property
+    def headroom(self) -> Headroom | None:
+        shares = [member.headroom.share for member in self.members if member.headroom]
+        if len(self.members) == 1 or not shares:
+            return self.typical.headroom
+        return Headroom(float(interquartile_mean(shares)), bootstrap_interval(shares))
+
 
 @dataclass(frozen=True)
 class Findings:
@@ -50,24 +61,44 @@ class Findings:
     entries: list[Entry]
     thresholds: list[Score]
     yardsticks: Yardsticks
-    optimum: Survey | None
+    tuned: Member
+    ceiling_survey: Survey | None
+    why_no_ceiling: str
 
 
-def gather(groups: Groups, judge: Judge) -> Findings:
-    curves = {one: _curve(one, judge) for group in groups.values() for one in group}
-    recorded = {one: _last_score(one, curve, judge) for one, curve in curves.items() if one.why_no_seat}
+def figure_prefix(findings: Findings, sections: Sequence[Findings]) -> str:
+    """What tells one section's files from another's."""
+    varied = [name for name in ("players", "counters") if len({getattr(one.rules, name) for one in sections}) > 1]
+    return "".join(f"{getattr(findings.rules, name)}-{name}-" for name in varied)
+
+
+def gather(groups: Sequence[Group], judge: Judge) -> Findings:
+    curves = {one: _curve(one, judge) for group in groups for one in group.members}
+    members = {one: _as_recorded(one, curve, judge) for one, curve in curves.items() if one.why_no_seat}
+    policies = {one: judge.load(one.agent) for one in curves if one not in members}
+    for one, rating in zip(policies, judge.rate(list(policies.values())), strict=True):
+        members[one] = Member(one.name, rating.score, judge.headroom(rating), curves[one])
     entries: list[Entry] = []
-    for name, group in groups.items():
-        policies = {one: judge.load(one.agent) for one in group if one not in recorded}
-        scores = recorded | dict(zip(policies, judge.scores(list(policies.values())), strict=True))
-        members = {one: Member(one.name, scores[one], curves[one], one.why_no_seat) for one in group}
-        ranked = sorted(policies or group, key=lambda one: scores[one].win_rate)
+    for group in groups:
+        seated = [one for one in group.members if one in policies]
+        ranked = sorted(seated or group.members, key=lambda one: members[one].score.win_rate)
         middle = ranked[(len(ranked) - 1) // 2]
-        judge.progress(f"Studying {name}", len(entries) / len(groups))
-        studied = survey(judge, policies[middle]) if policies else None
-        entries.append(Entry(name, list(members.values()), members[middle], studied))
-    optimum = survey(judge, judge.key.best) if judge.has_optimum else None
-    return Findings(judge.rules, name_of(judge.opponents), entries, judge.thresholds, judge.yardsticks, optimum)
+        judge.progress(f"Studying {group.name}", len(entries) / len(groups))
+        studied = survey(judge, policies[middle]) if seated else None
+        entries.append(
+            Entry(group.name, group.series, [members[one] for one in group.members], members[middle], studied)
+        )
+    assert judge.tuned.policy is not None
+    return Findings(
+        judge.rules,
+        judge.vs,
+        entries,
+        [rating.score for rating in judge.thresholds],
+        judge.yardsticks,
+        Member(label_of(judge.tuned.policy), judge.tuned.score, judge.headroom(judge.tuned), []),
+        survey(judge, judge.ceiling_policy) if judge.ceiling_name else None,
+        judge.key.why_no_ceiling(),
+    )
 
 
 def _curve(contender: Contender, judge: Judge) -> list[Point]:
@@ -76,14 +107,17 @@ def _curve(contender: Contender, judge: Judge) -> list[Point]:
         return []
     if not record.steps_done and not (folder / CURVE).exists():
         return []
-    return [point for point in read_curve(folder / CURVE) if point.vs == name_of(judge.opponents)]
+    return [point for point in read_curve(folder / CURVE) if point.vs == judge.vs]
 
 
-def _last_score(contender: Contender, curve: list[Point], judge: Judge) -> Score:
+def _as_recorded(contender: Contender, curve: list[Point], judge: Judge) -> Member:
     if not curve:
         raise ValueError(
             f"{contender.name} cannot take a seat: {contender.why_no_seat}; "
-            f"and it recorded no score against {name_of(judge.opponents)} at {judge.rules}"
+            f"and it recorded no score against {judge.vs} at {judge.rules}"
         )
     last = curve[-1]
-    return Score(last.win_rate, None if last.low is None or last.high is None else (last.low, last.high))
+    share = judge.yardsticks.headroom(last.win_rate) if last.headroom is None else last.headroom
+    return Member(
+        contender.name, score_at(last), None if share is None else Headroom(share), curve, contender.why_no_seat
+    )

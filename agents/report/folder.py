@@ -1,6 +1,6 @@
 """Writing a report's folder: the page, each figure as PNG and SVG, and the numbers as CSV."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from agents.evaluation.survey import SITUATIONS
 from agents.naming import option
-from agents.report.figures import picture
+from agents.report.drawing import picture
 from agents.report.findings import Findings
 from agents.report.page import render
 from agents.storage import write_atomically
@@ -16,6 +16,11 @@ from agents.text import csv_text
 
 PAGE = "index.html"
 SIGNATURE = b'<meta name="generator" content="chase report">'
+COLUMNS = {
+    "win-rates": ("agent", "vs", "win_rate", "method", "low", "high"),
+    "strategy": ("agent", "situation", "position", "card", "swap_probability"),
+    "mistakes": ("agent", "situation", "does", "best", "win_rate_lost", "counters_lost"),
+}
 
 
 def prepare_folder(out: Path) -> None:
@@ -25,10 +30,10 @@ def prepare_folder(out: Path) -> None:
     out.mkdir(parents=True, exist_ok=True)
 
 
-def write_report(findings: Findings, figures: Mapping[str, Figure], out: Path) -> Path:
+def write_report(sections: Sequence[Findings], figures: Mapping[str, Figure], out: Path) -> Path:
     prepare_folder(out)
     if (out / PAGE).exists():  # Figures that this report does not redraw must not pass for its own.
-        for pattern in ("learning-curves", "strategy-[0-9]", "strategy-[0-9][0-9]"):
+        for pattern in ("table-sizes", "learning-curves", "win-rates", "strategy-[0-9]", "strategy-[0-9][0-9]"):
             for stale in (*out.glob(f"{pattern}.png"), *out.glob(f"{pattern}.svg")):
                 stale.unlink()
     svgs = {}
@@ -36,27 +41,30 @@ def write_report(findings: Findings, figures: Mapping[str, Figure], out: Path) -
         write_atomically(out / f"{name}.png", picture(figure, "png"))
         svgs[name] = picture(figure, "svg")
         write_atomically(out / f"{name}.svg", svgs[name])
-    for name, rows in _numbers(findings).items():
-        write_atomically(out / f"{name}.csv", csv_text(rows))
-    write_atomically(out / PAGE, render("page.html", findings, svgs))
+    for name, columns in COLUMNS.items():
+        rows = [[*row, one.rules.players, one.rules.counters] for one in sections for row in _numbers(one)[name]]
+        write_atomically(out / f"{name}.csv", csv_text([[*columns, "players", "counters"], *rows]))
+    write_atomically(out / PAGE, render("page.html", sections, svgs))
     return out / PAGE
 
 
 def _numbers(findings: Findings) -> dict[str, list[list[object]]]:
     scores = [(member.name, member.score) for entry in findings.entries for member in entry.members]
     scores += [(f"threshold:{limit}", score) for limit, score in enumerate(findings.thresholds)]
-    rates: list[list[object]] = [["agent", "vs", "win_rate", "method", "low", "high"]]
-    rates += [[name, findings.vs, one.win_rate, one.method, *(one.interval or (None, None))] for name, one in scores]
+    scores.append(("tuned", findings.tuned.score))
     surveys = [(entry.typical.name, entry.survey) for entry in findings.entries if entry.survey]
-    if findings.optimum:
-        rates.append(["best", findings.vs, findings.yardsticks.optimum, "exact", None, None])
-        surveys.append(("best", findings.optimum))
+    marks = findings.yardsticks
+    if marks.ceiling and marks.ceiling_name and findings.ceiling_survey:
+        scores.append((marks.ceiling_name, marks.ceiling))
+        surveys.append((marks.ceiling_name, findings.ceiling_survey))
 
-    chart: list[list[object]] = [["agent", "situation", "position", "card", "swap_probability"]]
-    mistakes: list[list[object]] = [["agent", "situation", "does", "best", "win_rate_lost"]]
+    tables: dict[str, list[list[object]]] = {name: [] for name in COLUMNS}
+    for name, score in scores:
+        tables["win-rates"].append([name, findings.vs, score.win_rate, score.method, *(score.interval or (None, None))])
     for name, survey in surveys:
         for (situation, position, card), chance in np.ndenumerate(survey.chart):
             if not np.isnan(chance):
-                chart.append([name, SITUATIONS[situation], position, card + 1, float(chance)])
-        mistakes += [[name, one.situation, one.does, one.best, one.loss] for one in survey.mistakes or ()]
-    return {"win-rates": rates, "strategy": chart, "mistakes": mistakes}
+                tables["strategy"].append([name, SITUATIONS[situation], position, card + 1, float(chance)])
+        records = (mistake.record() for mistake in survey.mistakes or ())
+        tables["mistakes"] += [[name, *(record[column] for column in COLUMNS["mistakes"][1:])] for record in records]
+    return tables

@@ -1,18 +1,18 @@
 """The report as HTML that needs no other file: a whole page, or its body alone for a notebook."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import jinja2
 
-from agents.report.findings import Findings
-from agents.text import percent, printable
+from agents.report.findings import Findings, figure_prefix
+from agents.text import margin_text, percent, printable
 
 MISTAKES_SHOWN = 8
 
 
-def render(template: str, findings: Findings, svgs: Mapping[str, bytes]) -> str:
+def render(template: str, sections: Sequence[Findings], svgs: Mapping[str, bytes]) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -20,6 +20,6 @@ def render(template: str, findings: Findings, svgs: Mapping[str, bytes]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(percent=percent, printable=printable)
+    environment.filters.update(percent=percent, margin=margin_text, figure_prefix=figure_prefix, printable=printable)
     images = {name: "data:image/svg+xml;base64," + base64.b64encode(svg).decode() for name, svg in svgs.items()}
-    return environment.get_template(template).render(findings=findings, shown=MISTAKES_SHOWN, images=images)
+    return environment.get_template(template).render(sections=sections, shown=MISTAKES_SHOWN, images=images)

@@ -1,107 +1,143 @@
 """A report as an object: plain records, figures, a view in a notebook, and a folder on request."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from agents.evaluation.judge import Judge
-from agents.loading import check_agents, load_policy
+from agents.evaluation.pairing import headroom_record
+from agents.loading import check_agents, load_lineup
 from agents.naming import either
 from agents.policies.baselines import DEFAULT_OPPONENT
+from agents.policies.lineups import members
 from agents.progress import Progress, silent
-from agents.report.contenders import Groups, group_agents
+from agents.report.contenders import Contender, Group, group_contenders, list_contenders
 from agents.report.findings import Findings, gather
 from agents.specs import Agent
 from agents.storage import user_path
-from agents.table_rules import settle_rules
+from agents.table_rules import rules_for, settle_rules
 from chase_env import Rules
 
 if TYPE_CHECKING:  # Matplotlib is slow to import, so drawing waits until it is asked for.
     from matplotlib.figure import Figure
 
 MOST_ENTRIES = 12
+SIZE = ("players", "counters")
 
 
 class Report:
     """The numbers are those of the moment when it was made, however the policies change afterwards."""
 
-    def __init__(self, findings: Findings) -> None:
-        self.findings = findings
+    def __init__(self, sections: Sequence[Findings]) -> None:
+        self.sections = list(sections)  # One for each size of table.
 
     @cached_property
     def rows(self) -> list[dict[str, Any]]:
         """One for each agent, or group of seeds, in the order named."""
-        marks = self.findings.yardsticks
         return [
             {
                 "agent": entry.name,
-                "vs": self.findings.vs,
+                "vs": section.vs,
                 "win_rate": entry.win_rate,
                 "method": entry.typical.score.method,
                 "interval": entry.interval,
-                "headroom": marks.headroom(entry.win_rate),
+                **headroom_record(entry.headroom, section.yardsticks.ceiling_name),
+                "players": section.rules.players,
                 "runs": len(entry.members),
-                "best_threshold": marks.threshold.win_rate,
-                "optimum": marks.optimum,
+                "best_threshold": section.yardsticks.threshold.win_rate,
+                "tuned": section.tuned.score.win_rate,
+                "optimum": section.yardsticks.optimum,
             }
-            for entry in self.findings.entries
+            for section in self.sections
+            for entry in section.entries
         ]
 
     @cached_property
     def mistakes(self) -> list[dict[str, Any]]:
         """Each agent's in turn, costliest first. A group's are its median run's."""
-        return [{"agent": entry.name} | one.record() for entry in self.findings.entries for one in entry.mistakes]
+        return [
+            {"agent": entry.name} | mistake.record() | {"players": section.rules.players}
+            for section in self.sections
+            for entry in section.entries
+            for mistake in entry.mistakes
+        ]
 
     @cached_property
     def figures(self) -> dict[str, "Figure"]:
         """By the names of their files."""
         from agents.report.figures import draw_all
 
-        return draw_all(self.findings)
+        return draw_all(self.sections)
 
     def save(self, out: str | PathLike[str]) -> Path:
         """Write the page, each figure as PNG and SVG, and the numbers as CSV. Returns the page's path."""
         from agents.report.folder import write_report
 
-        return write_report(self.findings, self.figures, user_path(out))
+        return write_report(self.sections, self.figures, user_path(out))
 
     def _repr_html_(self) -> str:
-        from agents.report.figures import picture
+        from agents.report.drawing import picture
         from agents.report.page import render
 
-        return render("body.html", self.findings, {name: picture(one, "svg") for name, one in self.figures.items()})
+        return render("body.html", self.sections, {name: picture(one, "svg") for name, one in self.figures.items()})
 
     def __repr__(self) -> str:
         rates = ", ".join(f"{row['agent']!r} {row['win_rate']:.2%}" for row in self.rows)
-        return f"<Report against {self.findings.vs!r}: {rates}>"
+        return f"<Report against {self.sections[0].vs!r}: {rates}>"
+
+
+class Table(NamedTuple):
+    """What one section is about."""
+
+    groups: list[Group]
+    vs: Agent
+    rules: Rules
 
 
 def make_report(agents: Any, vs: Agent = None, rules: Rules | None = None, progress: Progress = silent) -> Report:
     """Score and study `agents`: one, a list, or a dict from names to either.
 
     `vs` is by default what the runs among them trained against, if they agree, and else threshold:6.
+    Without `rules`, runs are shown at the sizes of table that they trained at.
     """
-    groups = group_agents(agents)
-    vs = usual_opponent(groups) if vs is None else vs
-    rules = settle_rules(rules, [*named_agents(groups), vs])
-    check_groups(groups, vs, rules)
-    return Report(gather(groups, Judge(rules, load_policy(vs, rules, progress=progress), progress=progress)))
+    return study(plan_tables(agents, vs, {} if rules is None else asdict(settle_rules(rules, ()))), progress)
 
 
-def named_agents(groups: Groups) -> list[Agent]:
-    return [one.agent for members in groups.values() for one in members]
-
-
-def usual_opponent(groups: Groups) -> Agent:
-    rivals = {one.record.opponents.members[0] for members in groups.values() for one in members if one.record}
-    return rivals.pop().name if len(rivals) == 1 and all(rival.is_spec for rival in rivals) else DEFAULT_OPPONENT
-
-
-def check_groups(groups: Groups, vs: Agent, rules: Rules) -> None:
-    if not groups:
+def plan_tables(agents: Any, vs: Agent, chosen: Mapping[str, Any]) -> list[Table]:
+    """Everything is checked, and nothing solved."""
+    contenders = list_contenders(agents)
+    if not contenders:
         example = either("make_report({'mine': policy})", "chase report runs/ppo-1")
         raise ValueError(f"name at least one run folder or spec, as in: {example}")
-    if len(groups) > MOST_ENTRIES:
-        raise ValueError(f"a report can tell {MOST_ENTRIES} agents apart, and these are {len(groups)}; name fewer")
-    check_agents([*(one.agent for members in groups.values() for one in members if not one.why_no_seat), vs], rules)
+
+    def size_of(contender: Contender) -> tuple[int, ...] | None:
+        record = contender.record
+        return None if record is None else tuple(chosen.get(name, getattr(record.rules, name)) for name in SIZE)
+
+    sizes = sorted(set(filter(None, map(size_of, contenders))))
+    tables = []
+    for size in sizes or [()]:
+        seated = [one for one in contenders if size_of(one) in (None, size)]
+        opponents = _usual_opponents(seated) if vs is None else vs
+        fixed = {**chosen, **dict(zip(SIZE, size, strict=False))}
+        rules = rules_for([*(one.agent for one in seated), *members(opponents)], fixed)
+        groups = group_contenders(seated)
+        if len(groups) > MOST_ENTRIES:
+            raise ValueError(f"a report can tell {MOST_ENTRIES} agents apart, and these are {len(groups)}; name fewer")
+        check_agents([one.agent for one in seated if not one.why_no_seat], rules, opponents)
+        tables.append(Table(groups, opponents, rules))
+    return tables
+
+
+def study(tables: Sequence[Table], progress: Progress) -> Report:
+    judges = (Judge(rules, load_lineup(vs, rules, progress), progress=progress) for _, vs, rules in tables)
+    return Report([gather(table.groups, judge) for table, judge in zip(tables, judges, strict=True)])
+
+
+def _usual_opponents(contenders: Sequence[Contender]) -> Agent:
+    trained = [one.record.opponents for one in contenders if one.record]
+    agree = len({lineup.scored_label for lineup in trained}) == 1
+    return trained[0].scored_against() if agree and trained[0].are_specs else DEFAULT_OPPONENT

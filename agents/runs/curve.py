@@ -9,7 +9,7 @@ from pathlib import Path
 from agents.storage import check_format, read_bytes
 from agents.text import csv_text, from_cell
 
-CURVE_FORMAT = 1
+CURVE_FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -21,10 +21,13 @@ class Point:
     win_rate: float
     low: float | None  # The 95% interval, if sampled.
     high: float | None
-    exploitability: float | None  # In self-play, where there was time for it.
+    exploitability: float | None  # In self-play, now and then.
+    needless_losses: float | None = None  # Counters in a game, where `myopic` is the ceiling.
+    headroom: float | None = None  # At the closing score.
 
 
 COLUMNS = [*(field.name for field in fields(Point)), "format"]
+FORMAT_1_COLUMNS = [name for name in COLUMNS if name not in ("needless_losses", "headroom")]
 
 
 def curve_csv(points: list[Point]) -> str:
@@ -40,14 +43,14 @@ def read_curve(path: Path) -> list[Point]:
     if "format" in header and rows and len(rows[0]) == len(header):
         version = rows[0][header.index("format")]
         check_format(path, int(version) if version.isdecimal() else None, CURVE_FORMAT)
-    if header != COLUMNS:
+    if header not in (COLUMNS, FORMAT_1_COLUMNS):
         raise ValueError(f"{path} is damaged: its first line should be {','.join(COLUMNS)}")
     points = []
     for number, row in enumerate(rows, start=2):
         try:
-            steps, seconds, vs, method, win_rate, low, high, exploitability, version = row
+            steps, seconds, vs, method, win_rate, *rest, version = dict(zip(header, row, strict=True)).values()
             int(version)
-            optional = (_number(cell) if cell else None for cell in (low, high, exploitability))
+            optional = (_number(cell) if cell else None for cell in rest)
             points.append(Point(int(steps), _number(seconds), from_cell(vs), method, _number(win_rate), *optional))
         except ValueError as error:
             raise ValueError(f"{path} is damaged: row {number} is cut short, or a number in it is wrong") from error

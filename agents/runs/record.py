@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from agents.policies.baselines import DEFAULT_OPPONENT
+from agents.policies.lineups import join_names, make_lineup
 from agents.storage import check_format, read_bytes, write_atomically
 from chase_env import Rules
 from chase_env.rules import one_of, whole_number
@@ -21,7 +22,7 @@ MOST_STEPS = 2**62
 
 LIBRARIES = ("chase-the-ace", "gymnasium", "numba", "numpy", "pettingzoo", "stable-baselines3", "torch")
 
-Seating = Literal["alike", "field", "self"]
+Seating = Literal["alike", "seats", "field", "self"]
 
 
 def installed_versions() -> dict[str, str]:
@@ -45,13 +46,25 @@ class Rivals:
     seating: Seating
     members: tuple[Rival, ...]
 
-    @classmethod
-    def of(cls, members: list[Rival], self_play: bool) -> "Rivals":
-        return cls("self" if self_play else "alike" if len(members) == 1 else "field", tuple(members))
-
     @property
     def names(self) -> tuple[str, ...]:
         return (SELF,) if self.seating == "self" else tuple(member.name for member in self.members)
+
+    @property
+    def label(self) -> str:
+        return join_names(self.seating, self.names)
+
+    @property
+    def scored_label(self) -> str:
+        return join_names(self.seating, [member.name for member in self.members])
+
+    @property
+    def are_specs(self) -> bool:
+        return all(member.is_spec for member in self.members)
+
+    def scored_against(self) -> Any:
+        """As a `vs` argument."""
+        return make_lineup(self.seating, [member.name for member in self.members])
 
 
 @dataclass(frozen=True)
@@ -147,7 +160,8 @@ def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
     one_of("algo", algo, tuple(kinds))
     self_play = vs == [SELF]
     specs = [DEFAULT_OPPONENT] if self_play else vs if isinstance(vs, list) else [vs]
-    opponents = asdict(Rivals.of([Rival(spec) for spec in specs], self_play))
+    seating: Seating = "self" if self_play else "alike" if len(specs) == 1 else "field"
+    opponents = asdict(Rivals(seating, tuple(map(Rival, specs))))
     return content | {
         "opponents": opponents,
         "learner": algo,

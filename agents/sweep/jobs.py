@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from agents.runs import folder
 from agents.runs.record import RECORD, Record
@@ -16,41 +17,43 @@ from agents.storage import PARTIAL_SUFFIX, write_atomically
 
 Files = dict[str, bytes]  # By relative path.
 
+LONGEST_LABEL = 30
+
 
 @dataclass(frozen=True)
 class Job:
-    record: Record  # With one opponent.
-    opponent: str  # A spec that names the opponent among `files`.
+    record: Record
+    varied: dict[str, Any]  # Its values of the settings that the sweep varies.
+    opponents: list[str]  # Specs that name the record's opponents among `files`.
     files: Files
 
     @property
     def vs(self) -> str:
-        return self.record.opponents.names[0]
-
-    @property
-    def rival(self) -> str:
-        """The spec that the run is scored against."""
-        return self.record.opponents.members[0].name
+        return self.record.opponents.label
 
     @property
     def name(self) -> str:
-        """The run's folder. A digest keeps paths that read alike apart."""
-        label = re.sub(r"[^A-Za-z0-9]+", "_", self.vs).strip("_")[-30:]
-        if self.files:
+        """The run's folder. A digest keeps opponents that read alike apart."""
+        words = re.sub(r"[^A-Za-z0-9]+", "_", self.vs).strip("_")
+        label = words[-LONGEST_LABEL:]
+        if self.files or label != words:
             label += "_" + hashlib.sha256(self.vs.encode(errors="replace")).hexdigest()[:6]
-        return f"{self.record.learner}-{self.record.rules.players}p-{label}-seed{self.record.seed}"
+        settings = "".join(f"{name}{value}-" for name, value in self.varied.items())
+        return f"{self.record.learner}-{self.record.rules.players}p-{label}-{settings}seed{self.record.seed}"
 
 
-def pack(record: Record) -> Job:
-    spec = parse_spec(record.opponents.members[0].name)
-    if spec.kind == "run":
-        files = {f"opponent/{name}": (spec.path / name).read_bytes() for name in (RECORD, WEIGHTS)}
-        return Job(record, "opponent", files)
-    if spec.kind == "zip":
-        return Job(record, "opponent.zip", {"opponent.zip": spec.path.read_bytes()})
-    if spec.kind == "file":
-        return Job(record, f"opponent.py:{spec.name}".rstrip(":"), {"opponent.py": spec.path.read_bytes()})
-    return Job(record, spec.text, {})
+def pack(record: Record, varied: dict[str, Any]) -> Job:
+    files: Files = {}
+    packed = {}
+    for number, name in enumerate(dict.fromkeys(member.name for member in record.opponents.members)):
+        spec, stem = parse_spec(name), f"opponent{number}"
+        if spec.kind == "run":
+            packed[name] = stem
+            files |= {f"{stem}/{file}": (spec.path / file).read_bytes() for file in (RECORD, WEIGHTS)}
+        elif spec.kind in ("zip", "file"):
+            file = stem + spec.path.suffix
+            packed[name], files[file] = f"{file}:{spec.name}".rstrip(":"), spec.path.read_bytes()
+    return Job(record, varied, [packed.get(member.name, member.name) for member in record.opponents.members], files)
 
 
 def read_files(root: Path) -> Files:

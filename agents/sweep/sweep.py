@@ -1,14 +1,16 @@
 """A sweep: run what is not yet finished, then sum up each setting across its seeds."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from agents.evaluation.judge import Judge, Yardsticks
+from agents.evaluation.pairing import Headroom
 from agents.evaluation.seeds import bootstrap_interval, interquartile_mean
 from agents.isolation.apart import Failure
 from agents.learning.settings import settings_of
-from agents.loading import load_policy
+from agents.loading import load_lineup
 from agents.progress import Progress, silent
 from agents.runs import folder
 from agents.runs.curve import Point, read_curve
@@ -33,6 +35,15 @@ class Summary:
         return bootstrap_interval([final.win_rate for final in self.finals])
 
     @property
+    def headroom(self) -> Headroom | None:
+        """A run's own figure is from paired games where it is sampled. Older runs have none."""
+        shares = [
+            self.yardsticks.headroom(one.win_rate) if one.headroom is None else one.headroom for one in self.finals
+        ]
+        known = [share for share in shares if share is not None]
+        return Headroom(float(interquartile_mean(known)), bootstrap_interval(known)) if known else None
+
+    @property
     def exploitability(self) -> float | None:
         measured = [final.exploitability for final in self.finals if final.exploitability is not None]
         return float(interquartile_mean(measured)) if measured else None
@@ -50,14 +61,13 @@ def run_sweep(
 ) -> Sweep:
     judges: dict[tuple[Rules, str], Judge] = {}
     for job in jobs:  # Loading each opponent now finds a faulty one before any run starts.
-        spec = job.rival
-        if (job.record.rules, spec) not in judges:
-            judges[job.record.rules, spec] = Judge(
-                job.record.rules, load_policy(spec, job.record.rules, progress=progress)
-            )
+        rules, rivals = job.record.rules, job.record.opponents
+        if (rules, rivals.scored_label) not in judges:
+            judges[rules, rivals.scored_label] = Judge(rules, load_lineup(rivals.scored_against(), rules, progress))
 
     with folder.locked(out):
-        waiting = [job for job in jobs if not _is_finished(job, out / job.name)]
+        places = _places(jobs, out)
+        waiting = [job for job in jobs if not _is_finished(job, places[job.name])]
         failures = {}
         if waiting:
             progress(f"Training: 0 of {len(waiting)} runs done", 0.0)
@@ -71,10 +81,20 @@ def run_sweep(
 
     summaries: dict[tuple[object, ...], Summary] = {}
     for job in (job for job in jobs if job.name not in failures):
-        yardsticks = judges[job.record.rules, job.rival].yardsticks
-        summary = summaries.setdefault((job.record.learner, job.record.rules, job.vs), Summary(job, [], yardsticks))
-        summary.finals.append(_closing_score(out / job.name))
+        yardsticks = judges[job.record.rules, job.record.opponents.scored_label].yardsticks
+        summary = summaries.setdefault(job.record.experiment, Summary(job, [], yardsticks))
+        summary.finals.append(_closing_score(places[job.name]))
     return Sweep(list(summaries.values()), len(jobs) - len(waiting), failures)
+
+
+def _places(jobs: Sequence[Job], out: Path) -> dict[str, Path]:
+    """A run's name depends on what its sweep varied, so an earlier sweep may have done it under another."""
+    done = {}
+    for path in sorted(out.iterdir()):
+        with suppress(ValueError, OSError):
+            if not path.name.startswith(".") and (record := read_record(path)).finished:
+                done[record.experiment, record.seed] = path
+    return {job.name: done.get((job.record.experiment, job.record.seed), out / job.name) for job in jobs}
 
 
 def _is_finished(job: Job, path: Path) -> bool:

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from agents.isolation.apart import Failure, run_apart
 from agents.learning.training import carry_out
-from agents.loading import load_policy
+from agents.loading import load_lineup
+from agents.policies.lineups import make_lineup, members
 from agents.sweep.jobs import Files, Job, read_files, write_files
 
 
@@ -19,10 +20,11 @@ def train_job(job: Job) -> Files:
     root = Path(tempfile.mkdtemp())
     write_files(root, job.files)
     os.chdir(root)
-    opponents = load_policy(job.opponent, job.record.rules)
-    if job.files:
-        opponents.name = job.rival  # type: ignore[attr-defined]
-    carry_out(root / "run", lambda: job.record, rivals=[opponents])
+    rivals = job.record.opponents
+    lineup = load_lineup(make_lineup(rivals.seating, job.opponents), job.record.rules)
+    for policy, member in zip(members(lineup), rivals.members, strict=True):
+        policy.name = member.name
+    carry_out(root / "run", lambda: job.record, vs=lineup)
     return read_files(root / "run")
 
 

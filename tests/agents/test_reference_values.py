@@ -10,6 +10,8 @@ ROWS = json.loads((FIXTURES / "reference_values.json").read_text())
 
 
 def arguments(row):
+    if isinstance(row["vs"], list):
+        row = {"seats" if key == "vs" else key: " ".join(value) if key == "vs" else value for key, value in row.items()}
     flags = [f"--{key.replace('_', '-')} {row[key]}" for key in row if key not in ("agent", "win_rate", "tolerance")]
     return " ".join([row["agent"], *flags])
 

@@ -128,8 +128,8 @@ def test_a_record_that_makes_no_sense(chase, run, change, words):
 
 
 def test_a_curve_in_a_newer_format(chase, run):
-    (run / "curve.csv").write_text((run / "curve.csv").read_text().replace(",1\n", ",2\n"))
-    chase("report run").refused("curve.csv", "in format 2")
+    (run / "curve.csv").write_text((run / "curve.csv").read_text().replace(",1\n", ",3\n"))
+    chase("report run").refused("curve.csv", "in format 3")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

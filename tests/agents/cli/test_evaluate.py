@@ -16,7 +16,14 @@ RUN = FIXTURES / "format-1" / "ppo"
 
 def test_the_ladder(chase):
     rows = {row["agent"]: row for row in chase("eval --json").rows}
-    assert list(rows) == ["random", *(f"threshold:{limit}" for limit in range(14)), "informed:7", "myopic", "best"]
+    assert list(rows) == [
+        "random",
+        *(f"threshold:{limit}" for limit in range(14)),
+        "informed:7",
+        "tuned",
+        "myopic",
+        "best",
+    ]
     assert rows["threshold:7"]["headroom"] == pytest.approx(0, abs=1e-9)
     assert rows["best"]["headroom"] == pytest.approx(1)
 
@@ -42,10 +49,10 @@ def test_agents_meet_the_same_deals(chase):
 
 
 def test_past_the_limit_it_samples_and_says_so(chase):
-    ran = chase("eval threshold:4 --players 9 --counters 1 --json")
+    ran = chase("eval threshold:4 --vs random --players 9 --counters 1 --json")
     (row,) = ran.rows
     assert (row["method"], row["headroom"]) == ("sampled", None)
-    assert row["interval"][1] - row["interval"][0] < 0.005
+    assert row["interval"][1] - row["interval"][0] < 0.0062
     assert "limited to 8 players" in ran.err
 
 
@@ -75,7 +82,7 @@ def test_runs_with_different_rules_need_a_choice(chase):
         ("random --games 0", "games must be 1 to"),
         ("random --games 99999999999", "games must be 1 to 1,000,000,000"),
         ("random --seed -1", "seed must be"),
-        ("best --players 7", "best is limited to 6 players"),
+        ("best --players 7 --vs random", "best is limited to 6 players"),
         ("random --players 7 --exploitability", "exploitability is limited to 6 players"),
         ("random --vs equilibrium --players 7", "equilibrium is limited to 6 players"),
         (f"{RUN} --players 5", "was made for 2 players and this table has 5"),

@@ -53,8 +53,21 @@ def test_a_hint_comes_from_the_answer_key(play):
     assert f"pass {passing:.2%}, swap {swapping:.2%}" in printed
 
 
-def test_a_large_table_has_no_hints(play):
-    assert "There are no hints here" in play("--players 9 --seed 0", "hint\n")
+def test_at_a_large_table_a_hint_is_the_risk_of_each_action(play):
+    env = chase_env.OneSeatEnv(players=20)
+    passing, swapping = AnswerKey(env.rules, "threshold:6").risks(env.reset(seed=1)[0][None])[0]
+    assert f"losing this round: pass {passing:.2%}, swap {swapping:.2%}" in play("--players 20 --seed 1", "h\n")
+
+
+@pytest.mark.parametrize("flags", ["--players 9 --vs random", "--field pass swap"])
+def test_without_a_key_there_are_no_hints(play, flags):
+    assert "There are no hints here" in play(f"{flags} --seed 0", "hint\n")
+
+
+def test_each_seat_plays_its_own_policy(play):
+    printed = play("--watch --players 3 --seats pass swap --agent random --seed 0", "")
+    assert ("player_1 passes" in printed, "player_2 passes" in printed) == (True, False)
+    assert not re.search("^player_1 (swaps|offers)", printed, re.MULTILINE)
 
 
 def test_the_end_of_input_and_ctrl_c_leave_cleanly(play, monkeypatch):

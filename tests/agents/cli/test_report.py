@@ -2,12 +2,13 @@ import csv
 import json
 import re
 import shutil
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from agents import Recorder, Settings, load_policy, make_report, train
+from agents import Recorder, Settings, evaluate, load_policy, make_report, train
 from agents.evaluation.judge import Judge
 from agents.evaluation.survey import survey
 from agents.report import figures
@@ -33,7 +34,7 @@ def table(name):
 def test_the_reports_numbers_are_evals(chase, runs):
     assert "report/index.html" in chase("report --out report informed:6", runs[0].parent).out
     rates = {row["agent"]: float(row["win_rate"]) for row in table("win-rates")}
-    assert len(rates) == 1 + 3 + 14 + 1
+    assert len(rates) == 1 + 3 + 14 + 2
     scored = chase("eval --json", *map(Path, rates)).rows
     assert rates == pytest.approx({row["agent"]: row["win_rate"] for row in scored}, abs=1e-12)
     lost = sum(float(row["win_rate_lost"]) for row in table("mistakes") if row["agent"] == "informed:6")
@@ -48,12 +49,13 @@ def test_the_reports_numbers_are_evals(chase, runs):
 
 
 def test_the_figures_draw_evals_numbers(chase, runs):
-    findings = make_report(runs).findings
+    findings = make_report(runs).sections[0]
     finals = [100 * row["win_rate"] for row in chase("eval --json", *runs).rows]
     ladder = [100 * row["win_rate"] for row in chase("eval --json --players 3 --counters 2").rows]
-    curve, best_threshold, optimum = figures.learning_curves(findings).axes[0].get_lines()
+    curve, best_threshold, tuned, optimum = figures.learning_curves(findings).axes[0].get_lines()
     assert curve.get_ydata()[-1] == pytest.approx(np.median(finals))
     assert (best_threshold.get_ydata()[0], optimum.get_ydata()[0]) == pytest.approx((max(ladder[1:15]), ladder[-1]))
+    assert tuned.get_ydata()[0] == pytest.approx(ladder[-3])
     thresholds, agents = figures.win_rates(findings).axes
     assert thresholds.get_lines()[0].get_ydata() == pytest.approx(ladder[1:15])
     assert agents.get_lines()[0].get_ydata() == pytest.approx([np.mean(finals)])
@@ -91,8 +93,42 @@ def test_names_stay_text(chase):
 
 
 def test_a_table_too_large_to_solve_still_gets_a_report(chase):
-    assert chase("report threshold:3 --players 14 --counters 1 --out report").status == 0
-    assert "too costly to solve" in Path("report/index.html").read_text(encoding="utf-8")
+    assert chase("report threshold:3 --vs random --players 14 --counters 1 --out report").status == 0
+    assert "There is no headroom" in Path("report/index.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.slow
+def test_without_best_mistakes_and_curves_are_priced_in_counters(tmp_path):
+    rules = Rules(11, 1)
+    with Recorder(tmp_path, rules) as run:
+        for steps, agent in enumerate(["pass", "myopic", "threshold:4"]):
+            run.log(steps, agent)
+    never, myopic, threshold = (point.needless_losses for point in run.curve)
+    assert never > threshold > 0.01 > 1e-9 > myopic
+    report = make_report(["threshold:4", "myopic", tmp_path])
+    assert {one["agent"] for one in report.mistakes} == {"threshold:4"}
+    assert sum(one["counters_lost"] for one in report.mistakes) == pytest.approx(threshold, rel=0.1)
+    assert [row["ceiling"] for row in report.rows] == ["myopic"] * 3
+    assert report.figures["learning-curves"].axes[1].get_lines()[0].get_ydata()[-1] == threshold
+    assert "not met in the sampled games" in report.figures["strategy-1"].axes[-1].get_xlabel()
+
+
+def test_runs_at_several_sizes_are_drawn_against_the_size(tmp_path):
+    for players, seed in product((2, 3), (0, 1)):
+        with Recorder(tmp_path / f"{players}-{seed}", Rules(players, 1), name="mine", seed=seed) as run:
+            run.log(0, "informed:4")
+    report = make_report([tmp_path, "pass"])
+    drawn = {line.get_label(): line.get_ydata() for line in report.figures["table-sizes"].axes[0].get_lines()}
+    for name, spec in {
+        "mine": "informed:4",
+        "pass": "pass",
+        "tuned limits": "tuned",
+        "the ceiling: best": "best",
+    }.items():
+        assert drawn[name] == pytest.approx([100 * evaluate(spec, rules=Rules(size, 1)).win_rate for size in (2, 3)])
+    assert [(row["players"], row["runs"]) for row in report.rows] == [(2, 2), (2, 1), (3, 2), (3, 1)]
+    assert "3-players-strategy-2" in report.figures
+    assert {row["players"] for row in make_report(tmp_path, rules=Rules(2, 1)).rows} == {2}
 
 
 def test_only_a_report_is_written_over(chase):

@@ -112,3 +112,16 @@ def test_a_dask_worker_killed_mid_sweep_changes_no_result(chase, tmp_path):
 def test_bad_input_is_refused_before_any_run(chase, flags, words):
     chase(SMALL, "--out s", flags).refused(words)
     assert not Path("s").exists()
+
+
+@pytest.mark.slow
+def test_any_number_can_be_swept_and_a_run_is_not_repeated_under_another_name(chase):
+    shutil.copytree(FIXTURES / "format-1" / "ppo", "rival")
+    flags = "sweep --algo tabular --steps 9000 --players 2 --counters 1 --json --seeds 0 --out s --field rival pass"
+    rows = chase(flags, "--exploration 0.5 1 --tables 64").rows
+    assert [(row["vs"], row["exploration"], "tables" in row) for row in rows] == [
+        ("field(rival pass)", value, False) for value in (0.5, 1)
+    ]
+    (scored,) = chase("eval --json --counters 1", *Path("s").glob("*exploration0.5*"), "--field rival pass").rows
+    assert rows[0]["win_rate"] == scored["win_rate"] != rows[1]["win_rate"]
+    assert "0 trained, 1 skipped" in chase(flags, "--exploration 1 --tables 64").err

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 import chase_env
 from agents import AnswerKey, TooLargeError, evaluate, exact_win_rate, exploitability, load_policy
 from agents.evaluation.sampling import play_games, sample_regrets
-from agents.exact import limits, solver
+from agents.exact import limits, ways
 from agents.exact.round import round_of
 from agents.exact.visits import exact_visits
 from agents.policies.baselines import PLAIN, informed, threshold
@@ -67,7 +67,7 @@ def test_the_shortcuts_for_charts_change_no_answer(rules, seed):
         for other in (Opaque, lambda policy: policy)
     ]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(solver, "SHARED_GRAPH_SURVIVORS", 0)
+        patch.setattr(ways, "SHARED_GRAPH_SURVIVORS", 0)
         rates.append(exact_win_rate(agent, opponents, rules))
     assert rates == pytest.approx([rates[0]] * 5, abs=1e-12)
     assert exploitability(opponents, rules) == pytest.approx(exploitability(Opaque(opponents), rules), abs=1e-12)
@@ -155,8 +155,8 @@ def test_results_do_not_depend_on_the_thread_count(monkeypatch):
 @pytest.mark.slow
 def test_baselines_are_exact_at_seven_players():
     rules = Rules(7, 2, king="stop")
-    sampled = evaluate("informed:5", rules=rules, games=1_000_000)
-    exact = evaluate("informed:5", rules=rules)
+    sampled = evaluate("informed:5", "informed:6", rules, games=1_000_000)
+    exact = evaluate("informed:5", "informed:6", rules)
     assert exact.method == "exact"
     assert exact.win_rate == pytest.approx(sampled.win_rate, abs=np.ptp(sampled.interval))
 
@@ -164,9 +164,8 @@ def test_baselines_are_exact_at_seven_players():
 @pytest.mark.parametrize(
     ("spec", "rules", "message"),
     [
-        ("best", Rules(7), "best is limited to 6 players"),
-        ("myopic", Rules(51, 20), "myopic is limited to 6 players"),
-        ("best", Rules(5, 20), "at 5 players, best is limited to 5 counters"),
+        ("best", Rules(11), "best is limited to 10 players"),
+        ("best", Rules(5, 20), "at 5 players, best is limited to 15 counters"),
         ("equilibrium", Rules(6), "equilibrium is limited to 2 counters"),
     ],
 )
@@ -183,4 +182,4 @@ def test_the_stated_limits():
     assert limits.ANY_POLICY.allows(Rules(6))
     assert limits.EQUILIBRIUM.allows(Rules(5))
     with pytest.raises(TooLargeError, match="limited to 8 players"):
-        exact_win_rate(threshold(5), threshold(6), Rules(9))
+        exact_win_rate(threshold(5), informed(6), Rules(9))

@@ -141,7 +141,7 @@ def test_advantages_follow_each_seats_own_turns():
         ("--vs self --n-steps 4", "at least 15"),
         ("--algo dqn --hidden 1024 1024 --batch-size 200000", "needs over 1 GB"),
         ("--hidden 0", "width must be 1 to"),
-        ("--players 9 --vs best", "best is limited to 6 players"),
+        ("--players 11 --vs best", "best is limited to 10 players"),
         ("--resume", "no run in run to resume"),
     ],
 )

@@ -176,7 +176,7 @@ def test_past_five_players_a_function_keeps_its_scores_and_a_plain_network_its_s
         (4, up_to(6), "steps must not go backwards: got 4 after 5"),
         (6.5, up_to(6), "steps must be a whole number"),
         (9, torch_network(3), "as_policy"),
-        (9, as_policy(torch_network(4), outputs="logits"), "Sequential failed: RuntimeError"),
+        (9, as_policy(torch.nn.Linear(7, 2), outputs="logits"), "Linear failed: RuntimeError"),
         (9, as_policy(torch.nn.Linear(62, 3), outputs="values"), r"must return shape \(batch, 2\)"),
         (9, as_policy(lambda seen: seen[:, :2] * np.nan, outputs="values"), "NaN"),
         (9, lambda seen: np.random.default_rng().random(len(seen)), "different answers"),

@@ -1,0 +1,1 @@
+"""Rounds against thresholds, solved by counting cards instead of searching deals."""

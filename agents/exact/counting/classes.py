@@ -1,0 +1,46 @@
+"""To a threshold player a card is low (swap it), high, or a King. A set of those classes is a *mask* of bits."""
+
+import numpy as np
+
+from chase_env import Policy
+from chase_env.jit import compiled
+from chase_env.policy import chart_at, chart_of
+from chase_env.rules import DECK_SIZE, KING
+
+LOW, HIGH, ROYAL = 1, 2, 4
+PLAIN = LOW | HIGH
+ANY = PLAIN | ROYAL
+MASKS = ANY + 1
+
+# ARRANGEMENTS[n, k] = n x (n - 1) x ... : the ways to deal k of n cards in order. Zero if k > n.
+_FACTORS = np.maximum(np.arange(DECK_SIZE + 1.0)[:, None] - np.arange(2 * DECK_SIZE), 0)
+ARRANGEMENTS = np.concatenate([np.ones((DECK_SIZE + 1, 1)), np.cumprod(_FACTORS, axis=1)], axis=1)
+
+
+def limits_of(policy: Policy, players: int) -> tuple[int, ...] | None:
+    """Its limit by the number of survivors, if the policy is a threshold, whatever it is called."""
+    if (charts := chart_of(policy)) is None:
+        return None
+    limits = [0, 0]
+    for survivors in range(2, players + 1):
+        chart = chart_at(charts, survivors)[1:]
+        limits.append(int(chart[:, 0].sum()))
+        if not (chart == (np.arange(1, KING + 1) <= limits[-1])[:, None]).all():
+            return None
+    return tuple(limits)
+
+
+@compiled
+def class_of(rank: int, limit: int) -> int:
+    return ROYAL if rank == KING else LOW if rank <= limit else HIGH
+
+
+@compiled
+def swapped(limit: int) -> int:
+    """The classes that a player with this limit swaps."""
+    return ANY if limit == KING else LOW
+
+
+@compiled
+def arrangements(cards: int, dealt: int) -> float:
+    return ARRANGEMENTS[max(cards, 0), dealt]

@@ -1,0 +1,145 @@
+"""From observations to the rows of counted kernels, and what those rows are worth.
+
+At ten players, a table of every situation in every state would have billions of entries. So the value of an
+action is summed when it is asked for, from the kernel's row and the values after each showdown.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from agents.exact.counter_states import last_seats, losers
+from agents.exact.counting.kernel import TURN_CODES, counted_kernel, turn_code
+from agents.exact.counting.reading import is_turn, read_given, read_order, read_outcome, read_partner
+from agents.exact.lines import VIEW, Integers
+from agents.exact.opposition import Kernel
+from agents.exact.round import Floats
+from chase_env import Rules
+from chase_env import observation as layout
+from chase_env.jit import compiled
+from chase_env.observation import Observations, entry, read_thermometer
+from chase_env.rules import KING, MAX_COUNTERS
+
+NO_STATE = -1
+
+
+class Lookup:
+    """`limits` are the opponents', by the number of survivors. Answers are NaN where they never bring a turn about."""
+
+    def __init__(self, rules: Rules, limits: tuple[int, ...]) -> None:
+        self._rules = rules
+        self._limits = limits
+        self._keys: dict[int, tuple[Integers, Integers]] = {}
+        self._lost: dict[int, Floats] = {}
+        # By survivors: [the counters after a showdown, position], the chance of winning from there.
+        self._after: dict[int, Floats] = {}
+
+    def kernel(self, survivors: int) -> Kernel:
+        return counted_kernel(self._rules, survivors, self._limits[survivors])
+
+    def note_payoffs(self, states: Integers, survivors: int, payoffs: Floats) -> None:
+        """Keep `payoffs[state, position, showdown]`. Many states and showdowns lead to the same counters."""
+        base = self._rules.counters + 1
+        if survivors not in self._after:
+            self._after[survivors] = np.zeros((base**survivors, survivors))
+        before = states // base ** (self._rules.players - survivors)
+        self._after[survivors][before[:, None] - self._drops(survivors)] = payoffs.transpose(0, 2, 1)
+
+    def chances(self, observations: Observations) -> Floats:
+        """[batch, (the chance of winning after a pass, what a swap adds to it)]"""
+        found = np.full((len(observations), 2), np.nan)
+        for survivors, rows, situations, states in self._find(observations):
+            kernel, fits = self.kernel(survivors), states != NO_STATE
+            turns = rows[fits], situations[fits], states[fits], kernel.situations.position
+            _sum_payoffs(*turns, kernel.chances, self._drops(survivors), self._after[survivors], found)
+        return found
+
+    def risks(self, observations: Observations) -> Floats:
+        found = np.full((len(observations), 2), np.nan)
+        for survivors, rows, situations, _ in self._find(observations):
+            kernel = self.kernel(survivors)
+            lost = self._losers(survivors)[kernel.situations.position[situations]]
+            found[rows] = np.einsum("sal,sl->sa", kernel.chances[situations], lost) / kernel.reach[situations, None]
+        return found
+
+    def _losers(self, survivors: int) -> Floats:
+        if survivors not in self._lost:
+            self._lost[survivors] = losers(self._rules, survivors, self.kernel(survivors).showdowns).astype(np.float64)
+        return self._lost[survivors]
+
+    def _drops(self, survivors: int) -> Integers:
+        """By showdown: how much it takes off the counters, read as a number."""
+        return (self._rules.counters + 1) ** np.arange(survivors) @ self._losers(survivors).astype(np.int64)
+
+    def _find(self, observations: Observations) -> Iterator[tuple[int, Integers, Integers, Integers]]:
+        """For each number of survivors: the rows that are known turns, their situations and their counters."""
+        states, survivors, keys = self._locate(observations)
+        for count in (count for count in np.flatnonzero(np.bincount(survivors)).tolist() if count):
+            if count not in self._keys:
+                situations = self.kernel(count).situations
+                examples = situations.observe(last_seats(self._rules, count), np.arange(situations.count))
+                own = self._locate(examples)[2]
+                self._keys[count] = np.sort(own), np.argsort(own)
+            sorted_keys, numbers = self._keys[count]
+            rows = np.flatnonzero(survivors == count)
+            at = np.searchsorted(sorted_keys, keys[rows]).clip(max=len(sorted_keys) - 1)
+            known = sorted_keys[at] == keys[rows]
+            yield count, rows[known], numbers[at[known]], states[rows[known]]
+
+    def _locate(self, observations: Observations) -> Integers:
+        players = self._rules.players
+        out, scratch = np.zeros((3, len(observations)), np.int64), np.zeros((2, players + 1), np.int64)
+        _locate(observations, players, self._rules.counters + 1, *scratch, *out)
+        return out
+
+
+@compiled
+def _locate(
+    observations: Observations,
+    players: int,
+    base: int,
+    offsets: Integers,
+    positions: Integers,
+    states: Integers,
+    survivors: Integers,
+    keys: Integers,
+) -> None:
+    for row in range(len(observations)):
+        seen = observations[row]
+        alive = read_order(seen, players, offsets, positions)
+        if not is_turn(seen, players, offsets, positions[0], alive):
+            continue
+        state, fits = 0, True
+        for position in range(alive - 1, -1, -1):
+            counters = round(seen[entry(layout.COUNTERS, offsets[position], players)] * MAX_COUNTERS)
+            state, fits = state * base + counters, fits and 0 < counters < base
+        key = 0
+        for position in range(positions[0]):
+            distance = (positions[read_partner(seen, players, offsets[position])] - position) % alive
+            key = key * TURN_CODES + turn_code(read_outcome(seen, players, offsets[position]), distance)
+        key = key * (KING + 1) + read_thermometer(seen, layout.CARD, KING)
+        for slot in range(VIEW - 1):
+            key = key * (KING + 1) + read_given(seen, slot)
+        states[row], survivors[row], keys[row] = state if fits else NO_STATE, alive, key
+
+
+@compiled
+def _sum_payoffs(
+    rows: Integers,
+    situations: Integers,
+    states: Integers,
+    positions: Integers,
+    chances: Floats,
+    drops: Integers,
+    after: Floats,
+    found: Floats,
+) -> None:
+    for index in range(len(rows)):
+        situation = situations[index]
+        reach = passing = gain = 0.0
+        for showdown in range(len(drops)):
+            payoff = after[states[index] - drops[showdown], positions[situation]]
+            reach += chances[situation, 0, showdown]
+            passing += chances[situation, 0, showdown] * payoff
+            gain += (chances[situation, 1, showdown] - chances[situation, 0, showdown]) * payoff
+        found[rows[index], 0], found[rows[index], 1] = passing / reach, gain / reach

@@ -1,0 +1,77 @@
+"""`tuned`: the best list of `informed` limits that a search finds, one for each number of survivors.
+
+First each limit is set to lose fewest rounds with that many survivors. Then, where win rates are exact and
+quick, single limits are moved up or down for as long as that wins more games.
+"""
+
+from dataclasses import replace
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from agents.exact.round import Floats
+from agents.exact.solver import Solver
+from agents.exact.visits import safety_gains
+from agents.exact.ways import ByPasses
+from agents.policies.baselines import LIMITS, with_limits
+from agents.policies.lineups import kind_of_lineup, members
+from chase_env import PASS, SWAP, CardRule, ChaseVectorEnv, Field, decode
+from chase_env.policy import chart_of
+from chase_env.rules import KING
+
+SEED = 2**40  # Not one that agents are scored on, or the search would fit the very deals.
+TABLES = 4096
+COUNTED_DEALS = 8 * TABLES  # For each number of survivors.
+PLAYED_DECISIONS = 60_000_000  # In all. Opponents that are not charts get a tenth.
+IMPROVEMENT = 1e-12
+
+_found: WeakKeyDictionary[Solver, list[int]] = WeakKeyDictionary()
+
+
+def tuned(key: Solver) -> CardRule:
+    """Its attribute `plays` is the spec that it stands for."""
+    if key not in _found:
+        limits = []
+        for survivors in range(2, key.rules.players + 1):
+            key.progress("Tuning the limits", (survivors - 2) / key.rules.players)
+            limits.append(int(np.argmax(np.cumsum(_gains_by_card(key, survivors)))))
+        if not key.is_field and not isinstance(key.way, ByPasses) and key.way.unasked.allows(key.rules):
+            limits = _climb(key, limits)
+        while len(limits) > 1 and limits[-1] == limits[-2]:
+            limits.pop()
+        _found[key] = limits
+    policy = with_limits("informed", _found[key])
+    policy.plays, policy.name = policy.name, "tuned"  # type: ignore[attr-defined]
+    return policy
+
+
+def _gains_by_card(key: Solver, survivors: int) -> Floats:
+    """The counters that swapping each card saves, over first turns at which the player is not already safe."""
+    rules, opponents = replace(key.rules, players=survivors), key.opponents
+    if kind_of_lineup(opponents) == "seats" and survivors < key.rules.players:
+        opponents = Field(members(opponents))  # Any of them may be left.
+    counter = Solver(rules, members(opponents)[0]) if key.risks_are_at_hand else None
+    decisions = PLAYED_DECISIONS // (1 if all(chart_of(one) is not None for one in members(opponents)) else 10)
+    deals = COUNTED_DEALS if counter else decisions // (2 * key.rules.players**2)
+    env, gains = ChaseVectorEnv(TABLES, rules=rules, opponents=opponents, reward="counter"), np.zeros(KING + 1)
+    for seed in range(SEED, SEED + max(1, min(deals // TABLES, 32))):
+        observations, _ = env.reset(seed=seed)
+        if counter:
+            gain = safety_gains(counter, observations)
+        else:  # Each deal is played both ways.
+            gain = env.step(np.full(TABLES, SWAP))[1]
+            env.reset(seed=seed)
+            gain -= env.step(np.full(TABLES, PASS))[1]
+        view = decode(observations)
+        gains += np.bincount(view.card, gain * ~((view.lowest_given > 0) & (view.card > view.lowest_given)), KING + 1)
+    return gains
+
+
+def _climb(key: Solver, limits: list[int]) -> list[int]:
+    while True:
+        moves = [(place, limit + step) for place, limit in enumerate(limits) for step in (-1, 1)]
+        lists = [limits] + [[*limits[:at], limit, *limits[at + 1 :]] for at, limit in moves if limit in LIMITS]
+        rates = key.win_rates([with_limits("informed", one) for one in lists])
+        if max(rates) < rates[0] + IMPROVEMENT:
+            return limits
+        limits = lists[int(np.argmax(rates))]

@@ -1,0 +1,36 @@
+"""A policy at a smaller table than it was made for, as if the other seats were out."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from chase_env.observation import PARTNER, PUBLIC, SEAT_SLICES, Observations, decode, observation_size
+from chase_env.policy import Policy, check_policy, name_of
+
+
+def fitted(policy: Any, players: int) -> Policy:
+    """The policy, ready for a table of this size. Raises a ValueError if it cannot sit there."""
+    check_policy(policy, players)
+    made_for = getattr(policy, "players", None)
+    return Padded(policy, made_for, players) if isinstance(made_for, int) and made_for > players else policy
+
+
+class Padded:
+    """The empty seats are on the player's right."""
+
+    def __init__(self, policy: Policy, made_for: int, players: int) -> None:
+        self.name = name_of(policy)
+        self.policy = policy
+        self.players = players
+        self._made_for = made_for
+
+    def swap_probability(self, observations: Observations) -> ArrayLike:
+        view, batch, wide = decode(observations), len(observations), self._made_for
+        padded = np.zeros((batch, observation_size(wide)), np.float32)
+        padded[:, :PUBLIC] = view.observations[:, :PUBLIC]
+        seats = padded[:, PUBLIC:].reshape(batch, len(SEAT_SLICES), wide)[..., : view.players]
+        seats[:] = view.observations[:, PUBLIC:].reshape(seats.shape)
+        # An offer that comes round to the player has crossed the empty seats.
+        seats[:, PARTNER] = np.where(view.partner < 0, 0, (view.partner - np.arange(view.players)) % wide / wide)
+        return self.policy.swap_probability(padded)
