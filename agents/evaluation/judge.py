@@ -13,6 +13,7 @@ from agents.loading import check_agents, load_lineup, load_policy
 from agents.policies.baselines import DEFAULT_OPPONENT, LIMITS, PLAIN, WITH_LIMIT
 from agents.policies.lineups import Lineup, lineup_name, members
 from agents.progress import Progress, silent
+from agents.runs.curve import Point
 from agents.specs import Agent
 from agents.table_rules import settle_rules
 from agents.tuning import tuned
@@ -53,6 +54,13 @@ class Yardsticks:
         if self.ceiling is None or self.ceiling.win_rate - self.threshold.win_rate < 1e-9:
             return None
         return (win_rate - self.threshold.win_rate) / (self.ceiling.win_rate - self.threshold.win_rate)
+
+    def headroom_at(self, point: Point) -> Headroom | None:
+        """A closing point has its own, which is from paired games where it is sampled."""
+        share = self.headroom(point.win_rate) if point.headroom is None else point.headroom
+        if share is None or (margin := point.headroom_margin) is None:
+            return None if share is None else Headroom(share)
+        return Headroom(share, (share - margin, share + margin))
 
 
 class Judge:

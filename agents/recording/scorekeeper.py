@@ -31,8 +31,11 @@ class Result:
     needless_losses: float | None
 
     def point(self, steps: int) -> Point:
-        share = self.headroom.share if self.headroom else None
-        return replace(_point(steps, self.vs, self.score, self.exploitability, self.needless_losses), headroom=share)
+        point = _point(steps, self.vs, self.score, self.exploitability, self.needless_losses)
+        if self.headroom is None:
+            return point
+        share, interval = self.headroom.share, self.headroom.interval
+        return replace(point, headroom=share, headroom_margin=interval[1] - share if interval else None)
 
 
 class Scorekeeper:

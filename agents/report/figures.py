@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter, MaxNLocator, NullFormatter
 
+from agents.evaluation.pairing import Headroom
 from agents.evaluation.survey import SITUATIONS
 from agents.exact.round import Floats
 from agents.report import drawing
@@ -43,45 +44,39 @@ def draw_all(sections: Sequence[Findings]) -> dict[str, Figure]:
 
 
 def table_sizes(sections: Sequence[Findings]) -> Figure | None:
-    """Win rates against the table's size; and beside them, each one's distance from the ceiling."""
-    if len(sections) < 2 or len({one.rules.players for one in sections}) < len(sections):
+    """Win rates against the table's size; and beside them headroom, which shows the differences near the ceiling."""
+    sizes = [one.rules.players for one in sections]
+    if len(sizes) < 2 or len(set(sizes)) < len(sizes):
         return None
-    lines: dict[str, dict[int, float]] = {}
-    for one in sections:
-        for name, rate in ((label(entry.series), entry.win_rate) for entry in one.entries):
-            lines.setdefault(name, {})[one.rules.players] = rate
-    styles = dict(zip(lines, looks(), strict=False))
-    ceilings = {one.rules.players: one.yardsticks.ceiling.win_rate for one in sections if one.yardsticks.ceiling}
-    myopic = [one.rules.players for one in sections if one.yardsticks.ceiling_name == "myopic"]
-    marks = {
-        "the best threshold": (
-            {one.rules.players: one.yardsticks.threshold.win_rate for one in sections},
-            THRESHOLD_LINE,
-        ),
-        "tuned limits": (
-            {one.rules.players: one.tuned.score.win_rate for one in sections},
-            TUNED_LINE | {"marker": "."},
-        ),
-        "the ceiling: " + (f"best, or myopic from {min(myopic)} players" if myopic else "best"): (
-            ceilings,
-            CEILING_LINE,
-        ),
-    }
-    figure = NotebookFigure((9, 4.2 + 0.1 * len(lines)), layout="constrained")
-    rates, gaps = figure.subplots(1, 2)
-    for name, (line, style) in ({name: (lines[name], styles[name]) for name in lines} | marks).items():
-        if line:
-            rates.plot(list(line), [100 * rate for rate in line.values()], label=name, **style)
-        known = [players for players in line if players in ceilings]
-        if known and style is not THRESHOLD_LINE:  # It is too far below to share the scale.
-            gaps.plot(known, [100 * (line[players] - ceilings[players]) for players in known], **style)
-    same = len({one.vs for one in sections}) == 1
-    rates.set(
-        title=f"Against {label(sections[0].vs) if same else 'the opponents of each table'}", ylabel="win rate (%)"
+    series: dict[str, list[tuple[int, float, Headroom | None]]] = {}
+    for players, one in zip(sizes, sections, strict=True):
+        for entry in one.entries:
+            series.setdefault(label(entry.series), []).append((players, entry.win_rate, entry.headroom))
+    lines = [(name, points, look) for (name, points), look in zip(series.items(), looks(), strict=False)]
+    tuned = [(one.rules.players, one.tuned.score.win_rate, one.tuned.headroom) for one in sections]
+    lines.append(("tuned limits", tuned, TUNED_LINE | {"marker": "h"}))
+
+    figure = NotebookFigure((9, 4.1 + 0.1 * len(lines)), layout="constrained")
+    rates, shares = figure.subplots(1, 2)
+    for name, points, look in lines:
+        rates.plot([size for size, _, _ in points], [100 * rate for _, rate, _ in points], label=name, ms=5, **look)
+        if known := [(size, one.share, *(one.interval or (one.share,) * 2)) for size, _, one in points if one]:
+            at, middle, low, high = np.array(known).T
+            shares.errorbar(at, 100 * middle, 100 * np.abs([middle - low, high - middle]), ms=5, capsize=3, **look)
+    marks = {one.rules.players: one.yardsticks for one in sections}
+    rates.plot(
+        sizes, [100 * one.threshold.win_rate for one in marks.values()], label="the best threshold", **THRESHOLD_LINE
     )
-    gaps.set(title="Near the ceiling", ylabel="win rate less the ceiling's (points)")
-    for axes in (rates, gaps):
-        axes.set(xlabel="players", xticks=[one.rules.players for one in sections])
+    if ceilings := {size: 100 * one.ceiling.win_rate for size, one in marks.items() if one.ceiling}:
+        myopic = [size for size, one in marks.items() if one.ceiling_name == "myopic"]
+        name = "the ceiling: best" + (f", or myopic from {myopic[0]} players" if myopic else "")
+        rates.plot(list(ceilings), list(ceilings.values()), label=name, **CEILING_LINE)
+    shares.axhline(100, **CEILING_LINE)
+    vs = label(sections[0].vs) if len({one.vs for one in sections}) == 1 else "each table's opponents"
+    rates.set(title=f"Against {vs}", ylabel="win rate (%)")
+    shares.set(title="From the best threshold to the ceiling", ylabel="headroom (%), with 95% intervals")
+    for axes in (rates, shares):
+        axes.set(xlabel="players", xticks=sizes)
         axes.grid(axis="y", alpha=0.25)
     add_legend(figure, rates)
     return figure

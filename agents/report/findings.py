@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from agents.evaluation.judge import Judge, Yardsticks
 from agents.evaluation.pairing import Headroom
 from agents.evaluation.sampling import Score, score_at
-from agents.evaluation.seeds import bootstrap_interval, interquartile_mean
+from agents.evaluation.seeds import interquartile_mean, interval_over_seeds, mean_headroom
 from agents.evaluation.survey import Mistake, Survey, survey
 from agents.policies.baselines import label_of
 from agents.report.contenders import Contender, Group
@@ -44,14 +44,12 @@ class Entry:
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        return bootstrap_interval([member.score.win_rate for member in self.members]) or self.typical.score.interval
+        scores = [member.score for member in self.members]
+        return interval_over_seeds([score.win_rate for score in scores], [score.interval for score in scores])
 
     @property
     def headroom(self) -> Headroom | None:
-        shares = [member.headroom.share for member in self.members if member.headroom]
-        if len(self.members) == 1 or not shares:
-            return self.typical.headroom
-        return Headroom(float(interquartile_mean(shares)), bootstrap_interval(shares))
+        return mean_headroom([member.headroom for member in self.members])
 
 
 @dataclass(frozen=True)
@@ -64,6 +62,16 @@ class Findings:
     tuned: Member
     ceiling_survey: Survey | None
     why_no_ceiling: str
+
+    def leads(self, entry: Entry) -> dict[str, float]:
+        """Over each yardstick. Headroom is from the same deals, so leads that follow from it have less luck in them."""
+        marks, own = self.yardsticks, entry.headroom
+        if own and marks.ceiling and self.tuned.headroom:
+            gap = marks.ceiling.win_rate - marks.threshold.win_rate
+            shares = {"threshold": 0, "tuned": self.tuned.headroom.share, "ceiling": 1}
+            return {name: (own.share - share) * gap for name, share in shares.items()}
+        scores = {"threshold": marks.threshold, "tuned": self.tuned.score, "ceiling": marks.ceiling}
+        return {name: entry.win_rate - score.win_rate for name, score in scores.items() if score}
 
 
 def figure_prefix(findings: Findings, sections: Sequence[Findings]) -> str:
@@ -117,7 +125,4 @@ def _as_recorded(contender: Contender, curve: list[Point], judge: Judge) -> Memb
             f"and it recorded no score against {judge.vs} at {judge.rules}"
         )
     last = curve[-1]
-    share = judge.yardsticks.headroom(last.win_rate) if last.headroom is None else last.headroom
-    return Member(
-        contender.name, score_at(last), None if share is None else Headroom(share), curve, contender.why_no_seat
-    )
+    return Member(contender.name, score_at(last), judge.yardsticks.headroom_at(last), curve, contender.why_no_seat)

@@ -24,10 +24,11 @@ class Point:
     exploitability: float | None  # In self-play, now and then.
     needless_losses: float | None = None  # Counters in a game, where `myopic` is the ceiling.
     headroom: float | None = None  # At the closing score.
+    headroom_margin: float | None = None  # Half of its 95% interval, if sampled.
 
 
 COLUMNS = [*(field.name for field in fields(Point)), "format"]
-FORMAT_1_COLUMNS = [name for name in COLUMNS if name not in ("needless_losses", "headroom")]
+FORMAT_1_COLUMNS = [*COLUMNS[: COLUMNS.index("needless_losses")], "format"]
 
 
 def curve_csv(points: list[Point]) -> str:

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from agents.evaluation.judge import Judge, Yardsticks
 from agents.evaluation.pairing import Headroom
-from agents.evaluation.seeds import bootstrap_interval, interquartile_mean
+from agents.evaluation.sampling import score_at
+from agents.evaluation.seeds import interquartile_mean, interval_over_seeds, mean_headroom
 from agents.isolation.apart import Failure
 from agents.learning.settings import settings_of
 from agents.loading import load_lineup
@@ -32,16 +33,12 @@ class Summary:
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        return bootstrap_interval([final.win_rate for final in self.finals])
+        rates = [final.win_rate for final in self.finals]
+        return interval_over_seeds(rates, [score_at(final).interval for final in self.finals])
 
     @property
     def headroom(self) -> Headroom | None:
-        """A run's own figure is from paired games where it is sampled. Older runs have none."""
-        shares = [
-            self.yardsticks.headroom(one.win_rate) if one.headroom is None else one.headroom for one in self.finals
-        ]
-        known = [share for share in shares if share is not None]
-        return Headroom(float(interquartile_mean(known)), bootstrap_interval(known)) if known else None
+        return mean_headroom([self.yardsticks.headroom_at(final) for final in self.finals])
 
     @property
     def exploitability(self) -> float | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from distributed import Client
 
-from agents.evaluation.seeds import bootstrap_interval, interquartile_mean
+from agents.evaluation.seeds import bootstrap_interval, interquartile_mean, interval_over_seeds
 from tests.conftest import FIXTURES
 from tests.processes import CHASE, started, wait_until
 
@@ -40,6 +40,7 @@ def test_the_interquartile_mean_and_its_interval():
     assert interquartile_mean([1, 2, 3, 4, 5, 6, 7, 100]) == 4.5
     assert bootstrap_interval([0.0, 1.0]) == (0, 1)
     assert bootstrap_interval([0.2]) is None
+    assert interval_over_seeds([0, 6], [(-4, 4), (2, 10)]) == (-2, 8)  # 3 from the seeds, and 4 from the deals.
     # For a uniform sample the standard error is the range / sqrt(6 n), here 4.06.
     assert bootstrap_interval(list(range(101))) == pytest.approx((50 - 1.96 * 4.06, 50 + 1.96 * 4.06), abs=0.4)
 
