@@ -13,7 +13,7 @@ from agents.policies.user_file import load_user_policy
 from agents.progress import Progress, silent
 from agents.runs.weights import load_run
 from agents.specs import RANKS, RESPONSES, Agent, Spec, spec_of
-from agents.table_rules import settle_rules
+from agents.table_rules import rules_brought_by, settle_rules
 from agents.tuning import tuned
 from chase_env import Policy, Rules
 from chase_env.padding import fitted
@@ -35,7 +35,8 @@ def as_policy(
     check_policy(policy)
     if name is None or name_of(policy) == name:
         return policy
-    return FunctionPolicy(name, policy.swap_probability, getattr(policy, "players", None))
+    renamed = FunctionPolicy(name, policy.swap_probability, getattr(policy, "players", None))
+    return _made_for(renamed, getattr(policy, "made_for", None))
 
 
 def load_policy(spec: Agent, rules: Rules | None = None, vs: Agent = None, progress: Progress = silent) -> Policy:
@@ -53,7 +54,15 @@ def load_policy(spec: Agent, rules: Rules | None = None, vs: Agent = None, progr
     seated = fitted(policy, rules.players)
     if isinstance(policy, WrittenPolicy):
         policy.require(rules)
+    if parsed and (parsed.kind in ("run", "zip") or seated is not policy):
+        return _made_for(seated, rules)
     return seated
+
+
+def _made_for(policy: Policy, rules: Rules | None) -> Policy:
+    """Those rules then apply wherever the policy is scored without any being named."""
+    policy.made_for = rules  # type: ignore[attr-defined]
+    return policy
 
 
 def load_lineup(vs: Agent, rules: Rules, progress: Progress = silent) -> Lineup:
@@ -124,4 +133,4 @@ def _load(spec: Spec, rules: Rules | None, vs: Agent, progress: Progress) -> Pol
         return load_user_policy(spec.path, spec.name, spec.text)
     from agents.policies.sb3_model import load_zip  # Only a zip needs torch.
 
-    return load_zip(spec.path, spec.text)
+    return _made_for(load_zip(spec.path, spec.text), rules_brought_by(spec.text))

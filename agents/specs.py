@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -10,12 +11,14 @@ from agents.policies.baselines import LIMITS, PLAIN, WITH_LIMIT
 from agents.runs.folder import is_run
 from agents.runs.record import RECORD, SELF
 from agents.storage import user_path
+from chase_env.errors import InputError
 from chase_env.rules import MAX_PLAYERS
 
 Agent = Any  # A spec, a path, a Policy, a function of the observations, or a live Stable-Baselines3 model.
 
 RESPONSES = ("best", "myopic", "tuned")  # Computed against the opponents.
 SOLVED = (*RESPONSES, "equilibrium")
+LONGEST_SPEC = 4000
 RANKS = {str(limit): limit for limit in LIMITS} | {"A": 1, "J": 11, "Q": 12, "K": 13}
 FORMS = (
     *PLAIN,
@@ -52,6 +55,8 @@ def is_self(agent: Agent) -> bool:
 def parse_spec(text: str) -> Spec:
     """Tell what a spec names, and check that it exists. A word wins over a folder of that name."""
     text = text.strip()
+    if "\0" in text or len(text) > LONGEST_SPEC:
+        raise InputError(f"{text[:40]!r} is no spec: it is too long, or holds a null character")
     word, colon, rank = (part.strip() for part in text.lower().partition(":"))
     # Runs were called tuned before that was a word, and such a run still is what the name means.
     if not colon and (word in PLAIN or word in SOLVED) and not (word == "tuned" and is_run(Path(text))):
@@ -59,7 +64,7 @@ def parse_spec(text: str) -> Spec:
     if word in WITH_LIMIT and (colon or not is_run(Path(text))):
         ranks = [part.strip().upper() for part in rank.split(",")]
         if any(one not in RANKS for one in ranks) or len(ranks) >= MAX_PLAYERS:
-            raise ValueError(
+            raise InputError(
                 f"{word} needs a rank from 0 to 13, or A, J, Q or K, as in {word}:6, or one for each number of "
                 f"survivors from two up, as in {word}:8,7,6; got {text!r}"
             )
@@ -72,17 +77,21 @@ def parse_spec(text: str) -> Spec:
     path = user_path(text)
     if text and path.is_dir():
         if not is_run(path):
-            raise ValueError(f"{text} is not a run folder: it has no {RECORD}")
+            raise InputError(f"{text} is not a run folder: it has no {RECORD}")
         return Spec("run", text, path)
     if text.lower().endswith(".zip"):
         return Spec("zip", text, _existing(text))
-    raise ValueError(_unknown(text, word, rank, path))
+    if text and os.path.isfile(saved := f"{path}.zip"):  # noqa: PTH113  (The name that `model.save` was given.)
+        return Spec("zip", text, Path(saved))
+    if text and not is_run(path.parent) and zipfile.is_zipfile(path):  # It adds no suffix to a name that has a dot.
+        return Spec("zip", text, path)
+    raise InputError(_unknown(text, word, rank, path))
 
 
 def _existing(text: str) -> Path:
     path = user_path(text)
     if not path.is_file():
-        raise ValueError(f"there is no file {text}; check the path")
+        raise InputError(f"there is no file {text}; check the path")
     return path
 
 

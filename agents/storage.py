@@ -3,6 +3,7 @@
 import io
 import os
 import secrets
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,9 +12,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from chase_env.errors import InputError
+
 Arrays = dict[str, NDArray[Any]]
 
 PARTIAL_SUFFIX = ".partial"
+REPLACE_WAITS = (0.01, 0.05, 0.2, 0.5, 1.0)
 
 
 def user_path(typed: str | os.PathLike[str]) -> Path:
@@ -29,26 +33,40 @@ def write_atomically(path: Path, content: bytes | str) -> None:
             file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        replace_file(partial, path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         partial.unlink(missing_ok=True)
 
 
+def replace_file(source: Path, target: Path) -> None:
+    """Windows refuses while another program has the target open, which a reader or a virus scanner soon ends."""
+    for wait in REPLACE_WAITS:
+        try:
+            source.replace(target)
+            return
+        except PermissionError:
+            time.sleep(wait)
+    try:
+        source.replace(target)
+    except PermissionError as error:
+        raise OSError(error.errno, f"{error.strerror}; close any program that has it open", str(target)) from error
+
+
 def check_format(path: Path, found: Any, known: int) -> None:
     if type(found) is not int or found < 1:
-        raise ValueError(f"{path} is damaged: it has no format version")
+        raise InputError(f"{path} is damaged: it has no format version")
     if found > known:
-        raise ValueError(f"{path} is in format {found}, and this release reads up to {known}; upgrade chase-the-ace")
+        raise InputError(f"{path} is in format {found}, and this release reads up to {known}; upgrade chase-the-ace")
 
 
 def read_bytes(path: Path) -> bytes:
     if not path.is_file():
-        raise ValueError(f"{path} is missing")
+        raise InputError(f"{path} is missing")
     content = path.read_bytes()
     if not content.strip():
-        raise ValueError(f"{path} is damaged: the file is empty")
+        raise InputError(f"{path} is damaged: the file is empty")
     return content
 
 
@@ -65,23 +83,23 @@ def read_arrays(path: Path, version: int) -> Arrays:
         with np.load(io.BytesIO(content), allow_pickle=False) as archive:
             arrays = {name: np.asarray(archive[name]) for name in archive.files}
     except Exception as error:  # zipfile, zlib and NumPy each have their own ways to fail.
-        raise ValueError(f"{path} is damaged: it is cut short, or not an archive of plain arrays") from error
+        raise InputError(f"{path} is damaged: it is cut short, or not an archive of plain arrays") from error
     found = arrays.pop("format", None)
     check_format(path, None if found is None else found.tolist(), version)
     for name, array in arrays.items():
         if array.dtype.kind not in "fiub":
-            raise ValueError(f"{path} is damaged: {name} does not hold numbers")
+            raise InputError(f"{path} is damaged: {name} does not hold numbers")
         if not np.isfinite(array).all():
-            raise ValueError(f"{path} is damaged: {name} holds NaN or infinity")
+            raise InputError(f"{path} is damaged: {name} holds NaN or infinity")
     return arrays
 
 
 def shaped(arrays: Arrays, name: str, shape: tuple[int, ...]) -> NDArray[Any]:
     """One of `arrays`, checked. `blamed_on` adds the file's name."""
     if name not in arrays:
-        raise ValueError(f"{name} is missing")
+        raise InputError(f"{name} is missing")
     if arrays[name].shape != shape:
-        raise ValueError(f"{name} has shape {arrays[name].shape}, and should have {shape}")
+        raise InputError(f"{name} has shape {arrays[name].shape}, and should have {shape}")
     return arrays[name]
 
 
@@ -90,4 +108,4 @@ def blamed_on(path: Path) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        raise ValueError(f"{path} is damaged, or belongs to another run: {error}") from error
+        raise InputError(f"{path} is damaged, or belongs to another run: {error}") from error

@@ -53,7 +53,8 @@ def _gains_by_card(key: Solver, survivors: int) -> Floats:
     counter = Solver(rules, members(opponents)[0]) if key.risks_are_at_hand else None
     decisions = PLAYED_DECISIONS // (1 if all(chart_of(one) is not None for one in members(opponents)) else 10)
     deals = COUNTED_DEALS if counter else decisions // (2 * key.rules.players**2)
-    env, gains = ChaseVectorEnv(TABLES, rules=rules, opponents=opponents, reward="counter"), np.zeros(KING + 1)
+    env = ChaseVectorEnv(TABLES, rules=rules, opponents=opponents, reward="counter", autoreset_mode="SameStep")
+    gains = np.zeros(KING + 1)
     for seed in range(SEED, SEED + max(1, min(deals // TABLES, 32))):
         observations, _ = env.reset(seed=seed)
         if counter:

@@ -7,6 +7,7 @@ import pettingzoo
 
 from chase_env.aec import ChaseTheAceEnv
 from chase_env.call_order import OrderCheckedEnv
+from chase_env.errors import InputError
 from chase_env.every_seat import EverySeatEnv
 from chase_env.observation import decode, observation_slices
 from chase_env.one_seat import OneSeatEnv
@@ -21,6 +22,7 @@ __all__ = [
     "ChaseVectorEnv",
     "EverySeatEnv",
     "Field",
+    "InputError",
     "OneSeatEnv",
     "Policy",
     "Rules",

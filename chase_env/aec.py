@@ -10,6 +10,7 @@ from pettingzoo import AECEnv
 from chase_env import chance, engine
 from chase_env.actions import read_action
 from chase_env.engine import NOBODY, Decks, Tables
+from chase_env.errors import InputError
 from chase_env.jit import compiled
 from chase_env.observation import Observations, observation_size, observation_space, observe
 from chase_env.rendering import FRAMES_PER_SECOND, RENDER_MODES, Frame, Renderer
@@ -48,7 +49,7 @@ class ChaseTheAceEnv(AECEnv[str, Any, Any]):  # type: ignore[misc]  # PettingZoo
         one_of("terminate", terminate, get_args(Terminate))
         one_of("render_mode", render_mode, (None, *RENDER_MODES))
         if not isinstance(action_mask, bool | np.bool_):
-            raise ValueError(f"action_mask must be True or False, got {action_mask!r}")
+            raise InputError(f"action_mask must be True or False, got {action_mask!r}")
         self.rules = resolve_rules(rules, preset, rule_fields)
         players = self.rules.players
         self.render_mode = render_mode
@@ -95,7 +96,7 @@ class ChaseTheAceEnv(AECEnv[str, Any, Any]):  # type: ignore[misc]  # PettingZoo
         try:
             seat = self._seats[agent]
         except KeyError:
-            raise ValueError(f"the agents are player_0 to {self.possible_agents[-1]}, got {agent!r}") from None
+            raise InputError(f"the agents are player_0 to {self.possible_agents[-1]}, got {agent!r}") from None
         out = np.empty(self._size, np.float32)
         _observe_seat(self.tables, seat, out)
         if not self._masked:
@@ -127,8 +128,11 @@ class ChaseTheAceEnv(AECEnv[str, Any, Any]):  # type: ignore[misc]  # PettingZoo
         next_seat = _finish_round(self.tables, self._decks, self._per_counter, self._report, self._payouts)
         cards, lost, counters = self._report.tolist()
         # One entry a seat, also for the losers: Tianshou's buffers cannot hold lists that vary in length.
-        showdown = {"cards": cards, "losers": list(map(bool, lost)), "counters": counters}
-        self.infos = {agent: {"showdown": showdown} for agent in self.agents}
+        losers = list(map(bool, lost))
+        self.infos = {
+            agent: {"showdown": {"cards": cards.copy(), "losers": losers.copy(), "counters": counters.copy()}}
+            for agent in self.agents
+        }
         if self.renderer:
             self.renderer.showdown(self.tables)
 

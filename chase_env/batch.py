@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from chase_env import engine
 from chase_env.engine import NOBODY, Decks, Tables
+from chase_env.errors import InputError
 from chase_env.jit import compiled
 from chase_env.observation import Observations, observation_size, observe
 from chase_env.policy import Probabilities, ask
@@ -66,17 +67,24 @@ class Batch:
         self._everywhere = np.arange(count)
         _, self._counters, self._decks = read_stage(rules)
 
-    def start(self, keys: NDArray[np.uint64], stage: Stage) -> Observations:
-        """Start a game at every table, and play up to the learner's turn."""
-        self._decks = stage.decks
-        _start_games(self.tables, keys, *stage, self.roster.lineups, self.seated)
-        return self.play(np.full(len(keys), NO_ANSWER))
+    def start(self, keys: NDArray[np.uint64], stage: Stage, only: Indices | None = None) -> Observations:
+        """Start a game at every table, or at `only` those, and play up to the learner's turn."""
+        which = self._everywhere if only is None else only
+        if only is None or len(stage.decks):
+            others_staged = np.delete(self.tables["staged"] & (self.tables["round"] + 1 < len(self._decks)), which)
+            if others_staged.any() and not np.array_equal(stage.decks, self._decks):
+                raise InputError("the tables share one set of decks, and others are still playing theirs; reset all")
+            self._decks = stage.decks
+        _start_games(self.tables, which, keys, *stage, self.roster.lineups, self.seated)
+        return self.play(np.full(len(which), NO_ANSWER), only)
 
-    def play(self, answers: Probabilities) -> Observations:
+    def play(self, answers: Probabilities, only: Indices | None = None) -> Observations:
         """Take the learner's turns, and play on. Returns what it sees at the tables that have not stopped."""
         for column in self.ledger:
-            column.fill(0)
-        roster, which, seen = self.roster, self._everywhere, np.empty_like(self.last_seen)
+            column[slice(None) if only is None else only] = 0
+        roster, which, seen = self.roster, self._everywhere if only is None else only, np.empty_like(self.last_seen)
+        if only is not None:
+            _observe_learners(self.tables, seen)
         games = (self._restarts, self._counters, self._decks, self._per_counter)
         seats = (self.seated, roster.lineups, roster.has_chart, roster.charts)
 
@@ -113,6 +121,7 @@ class Batch:
 @compiled
 def _start_games(
     tables: Tables,
+    which: Indices,
     keys: NDArray[np.uint64],
     dealer: int,
     counters: NDArray[np.int8],
@@ -120,9 +129,15 @@ def _start_games(
     lineups: NDArray[np.int32],
     seated: NDArray[np.int32],
 ) -> None:
-    for index in range(len(tables)):
+    for index in which:
         engine.start_game(tables[index], keys[index], dealer, counters, decks)
         draw_seats(tables[index], lineups, seated[index])
+
+
+@compiled
+def _observe_learners(tables: Tables, seen: Observations) -> None:
+    for index in range(len(tables)):
+        observe(tables[index], LEARNER, seen[index])
 
 
 @compiled

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from chase_env.errors import InputError
 from chase_env.jit import compiled
 
 
@@ -19,7 +20,7 @@ def check_seed(seed: Any) -> int | None:
     if seed is None:
         return None
     if isinstance(seed, bool) or not isinstance(seed, Integral) or int(seed) < 0:
-        raise ValueError(f"seed must be a whole number, 0 or more, got {seed!r}")
+        raise InputError(f"seed must be a whole number, 0 or more, got {seed!r}")
     return int(seed)
 
 

@@ -3,11 +3,13 @@
 import hashlib
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -22,19 +24,37 @@ def compiled(function: Function) -> Function:
     # a change to the engine, its callers would play the old rules. It names a cache entry
     # after the function, so the name carries a digest of all that the function can call.
     folders = frozenset({Path(__file__).parent, *_packages_around(Path(inspect.getfile(function)))})
-    function.__qualname__ += f"_{_digest_of_compiled_sources(folders)}"
-    try:
-        return cast(Function, numba.njit(cache=True, **OPTIONS)(function))
-    except RuntimeError:  # Neither the install nor the user's cache folder is writable.
-        return cast(Function, numba.njit(**OPTIONS)(function))
+    function.__qualname__ += f"_{_digest_of_sources(folders)}"
+    dispatcher = numba.njit(**OPTIONS)(function)
+    with suppress(RuntimeError, OSError):  # Neither the install nor the user's cache folder is writable.
+        dispatcher._cache = _ForgivingCache(function)
+    return cast(Function, dispatcher)
+
+
+class _ForgivingCache(FunctionCache):
+    """What `cache=True` sets up, but a damaged file or a full disk only costs a compilation."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # Unpickling can raise anything.
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled_code: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(signature, compiled_code)
 
 
 def _packages_around(file: Path) -> list[Path]:
-    """Its own folder, and those above it in the package: a function may call any of theirs."""
-    return [file.parent, *(folder for folder in file.parents[1:3] if (folder / "__init__.py").exists())]
+    """Its own folder, and the one above if that too is inside a package."""
+    return [file.parent, *[file.parents[1]] * (file.parents[2] / "__init__.py").exists()]
 
 
 @cache
-def _digest_of_compiled_sources(folders: frozenset[Path]) -> str:
-    sources = sorted(path.read_bytes() for folder in folders for path in folder.glob("*.py"))
-    return hashlib.sha256(b"".join(source for source in sources if b"@compiled" in source)).hexdigest()[:8]
+def _digest_of_sources(folders: frozenset[Path]) -> str:
+    """Of every file, since constants are compiled in from files that have no compiled function."""
+    return hashlib.sha256(
+        b"".join(sorted(path.read_bytes() for one in folders for path in one.glob("*.py")))
+    ).hexdigest()[:8]

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from chase_env import engine
 from chase_env.engine import MAX_GIVEN, NO_CARD, NOBODY, Table
+from chase_env.errors import InputError
 from chase_env.jit import compiled
 from chase_env.rules import KING, MAX_COUNTERS, MAX_PLAYERS
 
@@ -51,7 +52,7 @@ def players_in(size: int) -> int:
     """The table size whose observations have this length."""
     players, rest = divmod(size - PUBLIC, len(SEAT_SLICES))
     if rest or not 2 <= players <= MAX_PLAYERS:
-        raise ValueError(f"an observation has {PUBLIC} + {len(SEAT_SLICES)} x players entries, got {size}")
+        raise InputError(f"an observation has {PUBLIC} + {len(SEAT_SLICES)} x players entries, got {size}")
     return players
 
 
@@ -205,11 +206,24 @@ def decode(observations: ArrayLike | dict[str, Any]) -> View:
 
 
 def is_observation(values: Any) -> bool:
-    """Whether these look like ours. Scaled, shifted or reordered ones do not."""
+    """Whether these could be turns of the game. Scaled, reordered or partly blanked ones could not."""
     view = decode(values)
-    flags = np.concatenate([view[name] for name in ("card", "before", "after", "dealer", "alive")], axis=-1)
-    falls = (np.diff(view["card"], axis=-1) <= 0).all()
-    return bool(np.isin(flags, (0, 1)).all() and falls and (view["dealer"].sum(axis=-1) == 1).all())
+    fractions = ("given", "counters", "partner")
+    flags = np.concatenate([view[name] for name in _slices(view.players) if name not in fractions], axis=-1)
+    if not np.isin(flags, (0, 1)).all():
+        return False
+    acted = sum(view[name].sum(axis=-1) for name in SEAT_SLICES[OUTCOMES:PARTNER])
+    agree = [
+        np.diff(view["card"], axis=-1) <= 0,
+        view["dealer"].sum(axis=-1) == 1,
+        (view["alive"] > 0) == (view.counters > 0),
+        (view["two_counters"] > 0) == (view.counters > 1),
+        view["comparison"].sum(axis=-1) == (view.lowest_given > 0),
+        (view.partner >= 0) == (view["traded"] > 0),
+        (view.partner == 0).any(axis=-1) <= (view.lowest_given > 0),
+        (view.card > 0) & (acted == view.position) & (view.position + view.after + 1 == view.survivors),
+    ]
+    return all(np.all(check) for check in agree)
 
 
 def _count(thermometer: Observations) -> NDArray[np.int64]:

@@ -32,6 +32,9 @@ OUTCOME_WORDS = {
 
 def draw_table(table: Table, names: Sequence[str], viewer: int | None) -> NDArray[np.uint8]:
     """uint8[HEIGHT, WIDTH, 3]. Seat 0 is at the bottom, and play goes clockwise."""
+    # Another library's pygame.quit() frees every font, so none is kept from one picture to the next.
+    _font.cache_clear()
+    pygame.font.init()
     surface = pygame.Surface((WIDTH, HEIGHT))
     surface.fill(ROOM)
     pygame.draw.ellipse(surface, FELT, surface.get_rect().inflate(-70, -70))
@@ -136,9 +139,6 @@ def _box(centre: pygame.Vector2, width: float, height: float) -> pygame.Rect:
 
 
 def _write(surface: pygame.Surface, text: str, centre: pygame.Vector2, size: float, colour: str) -> None:
-    if not pygame.font.get_init():  # Also after another library's pygame.quit(), which frees every font.
-        _font.cache_clear()
-        pygame.font.init()
     image = _font(max(8, round(size))).render(text, True, colour)
     surface.blit(image, image.get_rect(center=centre))
 

@@ -10,6 +10,7 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from chase_env.errors import InputError
 from chase_env.observation import Observations, decode
 from chase_env.rules import KING, whole_number
 
@@ -18,7 +19,7 @@ Probabilities = NDArray[np.float64]
 UNREPEATABLE = "gives different answers to the same observation; return the chance of a swap, and toss no coin"
 
 
-class PolicyError(ValueError):
+class PolicyError(InputError):
     """From one of our own policies, which has already named itself and the cause."""
 
 
@@ -52,7 +53,7 @@ class CardRule:
     def by_survivors(cls, name: str, rules: Sequence["CardRule"]) -> "CardRule":
         """Plays the first of `rules` with two survivors, the next with three, and the last at all larger tables."""
         if not rules or any(rule.chart.ndim != 2 for rule in rules):
-            raise ValueError("by_survivors takes one or more plain CardRules")
+            raise InputError("by_survivors takes one or more plain CardRules")
         joined = cls(name, lambda card, given: 0.0)
         joined.chart = np.stack([rule.chart for rule in rules])
         return joined
@@ -109,10 +110,10 @@ class Field:
 
     def __init__(self, policies: Sequence[Any]) -> None:
         if isinstance(policies, str) or not isinstance(policies, Iterable):
-            raise ValueError(f"a Field takes a list of policies, got {policies!r}")
+            raise InputError(f"a Field takes a list of policies, got {policies!r}")
         self.policies = list(policies)
         if not self.policies:
-            raise ValueError("a Field needs at least one policy")
+            raise InputError("a Field needs at least one policy")
 
 
 def name_of(policy: Policy) -> str:
@@ -122,19 +123,19 @@ def name_of(policy: Policy) -> str:
 def check_policy(policy: Any, players: int | None = None) -> None:
     """Raise a ValueError unless `policy` can sit at a table of this size. `padding.fitted` seats it there."""
     if isinstance(policy, str | Path):
-        raise ValueError(f"expected a policy, got the text {str(policy)!r}; agents.load_policy turns a spec into one")
+        raise InputError(f"expected a policy, got the text {str(policy)!r}; agents.load_policy turns a spec into one")
     if isinstance(policy, type):
-        raise ValueError(f"expected a policy, got the class {policy.__name__}; pass {policy.__name__}() instead")
+        raise InputError(f"expected a policy, got the class {policy.__name__}; pass {policy.__name__}() instead")
     if not callable(getattr(policy, "swap_probability", None)):
         if _is_model(policy):
-            raise ValueError(f"expected a policy, got a {type(policy).__name__}; agents.as_policy turns it into one")
-        raise ValueError(
+            raise InputError(f"expected a policy, got a {type(policy).__name__}; agents.as_policy turns it into one")
+        raise InputError(
             f"expected a policy, got {reprlib.repr(policy)}; "
             "give a function of the observations, or an object with a method swap_probability(observations)"
         )
     made_for = getattr(policy, "players", None)
     if isinstance(made_for, int) and players is not None and made_for < players:
-        raise ValueError(
+        raise InputError(
             f"{name_of(policy)} was made for {made_for} players and this table has {players}; "
             f"set players to {made_for} or fewer, or train for {players}"
         )
@@ -146,12 +147,12 @@ def ask(policy: Policy, observations: Observations) -> Probabilities:
         answer = to_numpy(policy.swap_probability(observations))
     except (MemoryError, PolicyError):
         raise
-    except Exception as error:
-        raise ValueError(f"policy {name_of(policy)} failed: {describe_error(error)}") from error
+    except (Exception, SystemExit) as error:
+        raise InputError(f"policy {name_of(policy)} failed: {describe_error(error)}") from error
     if answer.dtype.kind not in "fiub":
-        raise ValueError(f"policy {name_of(policy)} must return numbers in [0, 1], got {answer.dtype} values")
+        raise InputError(f"policy {name_of(policy)} must return numbers in [0, 1], got {answer.dtype} values")
     if answer.shape != (len(observations),):
-        raise ValueError(
+        raise InputError(
             f"policy {name_of(policy)} must return shape ({len(observations)},), "
             f"one probability for each observation, got {answer.shape}"
         )
@@ -169,7 +170,7 @@ def _check_range(policy: Policy, probabilities: Probabilities) -> None:
     valid = (probabilities >= 0) & (probabilities <= 1)
     if not valid.all():
         wrong = probabilities[~valid][0]
-        raise ValueError(
+        raise InputError(
             f"policy {name_of(policy)} must return probabilities in [0, 1], got {'NaN' if np.isnan(wrong) else wrong}"
         )
 
@@ -180,7 +181,7 @@ def describe_error(error: BaseException) -> str:
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)
-        if not frame.filename.startswith(ours) and "site-packages" not in frame.filename
+        if not frame.filename.startswith(ours) and "site-packages" not in frame.filename and frame.filename[0] != "<"
     ]
     where = f" ({Path(frames[0].filename).name}, line {frames[0].lineno})" if frames else ""
     return f"{type(error).__name__}: {error}{where}"

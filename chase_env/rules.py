@@ -4,6 +4,8 @@ from dataclasses import asdict, dataclass, fields
 from numbers import Integral
 from typing import Any, Literal, get_args
 
+from chase_env.errors import InputError, UnknownArgumentError
+
 ACE = 1
 KING = 13
 SUITS = 4
@@ -24,16 +26,16 @@ PRESETS: dict[str, dict[str, Any]] = {
 def whole_number(name: str, value: Any, low: int, high: int) -> int:
     """Return `value` as an int, or raise a ValueError that says what would work."""
     if isinstance(value, bool) or not isinstance(value, Integral):
-        raise ValueError(f"{name} must be a whole number from {low:,} to {high:,}, got {value!r}")
+        raise InputError(f"{name} must be a whole number from {low:,} to {high:,}, got {value!r}")
     if not low <= int(value) <= high:
-        raise ValueError(f"{name} must be {low:,} to {high:,}, got {value}")
+        raise InputError(f"{name} must be {low:,} to {high:,}, got {value}")
     return int(value)
 
 
 def one_of(name: str, value: Any, choices: tuple[Any, ...]) -> None:
     """Raise a ValueError that lists `choices`, unless `value` is among them."""
     if not isinstance(value, str | None) or value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(map(str, choices))}, got {value!r}")
+        raise InputError(f"{name} must be one of {', '.join(map(str, choices))}, got {value!r}")
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,10 @@ class Rules:
         names = [field.name for field in fields(cls)]
         for name in overrides:
             if name not in names:
-                raise ValueError(f"there is no rule called {name!r}; the rules are {', '.join(names)}")
+                raise UnknownArgumentError(
+                    f"got an unexpected keyword argument {name!r}: there is no rule called {name!r}; "
+                    f"the rules are {', '.join(names)}"
+                )
         return cls(**(PRESETS[preset] | overrides))
 
     def __str__(self) -> str:
@@ -81,7 +86,7 @@ def resolve_rules(rules: Rules | None, preset: str | None, overrides: dict[str, 
     if rules is None:
         return Rules.from_preset("standard" if preset is None else preset, **overrides)
     if not isinstance(rules, Rules):
-        raise ValueError(f"rules must be a chase_env.Rules, got {rules!r}")
+        raise InputError(f"rules must be a chase_env.Rules, got {rules!r}")
     if preset is not None:
-        raise ValueError("give rules or preset, not both")
+        raise InputError("give rules or preset, not both")
     return Rules.from_preset(**(asdict(rules) | overrides))

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from chase_env import chance
 from chase_env.engine import SEATING_STREAM, Table
+from chase_env.errors import InputError
 from chase_env.jit import compiled
 from chase_env.observation import Observations, lowest_given
 from chase_env.padding import fitted
@@ -64,7 +65,7 @@ class Roster:
             lineups = [opponents.policies] * others
         elif isinstance(opponents, Sequence) and not isinstance(opponents, str):
             if len(opponents) != others:
-                raise ValueError(f"opponents must be one policy, or a list of {others}, got {len(opponents)}")
+                raise InputError(f"opponents must be one policy, or a list of {others}, got {len(opponents)}")
             lineups = [[policy] for policy in opponents]
         else:
             lineups = [[opponents]] * others

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chase_env.engine import NO_DECKS, NOBODY, Decks
+from chase_env.errors import InputError
 from chase_env.rules import ACE, DECK_SIZE, KING, SUITS, Rules, whole_number
 
 
@@ -24,7 +25,7 @@ def read_stage(rules: Rules, options: Mapping[str, Any] | None = None) -> Stage:
     if options is None:
         options = {}
     if not isinstance(options, Mapping):
-        raise ValueError(f"options must be a dict with any of dealer, counters and decks, got {options!r}")
+        raise InputError(f"options must be a dict with any of dealer, counters and decks, got {options!r}")
     dealer, counters, decks = options.get("dealer"), options.get("counters"), options.get("decks")
     return Stage(
         NOBODY if dealer is None else whole_number("the dealer's seat", dealer, 0, rules.players - 1),
@@ -35,20 +36,20 @@ def read_stage(rules: Rules, options: Mapping[str, Any] | None = None) -> Stage:
 
 def _read_counters(rules: Rules, counters: Any) -> NDArray[np.int8]:
     if not _is_list(counters) or len(counters) != rules.players:
-        raise ValueError(f"counters must be a list of {rules.players} numbers, one a seat, got {counters!r}")
+        raise InputError(f"counters must be a list of {rules.players} numbers, one a seat, got {counters!r}")
     name = f"with the rule counters={rules.counters}, a seat's counters"
     return np.array([whole_number(name, count, 1, rules.counters) for count in counters], np.int8)
 
 
 def _read_decks(decks: Any) -> Decks:
     if not _is_list(decks) or not all(_is_list(deck) for deck in decks):
-        raise ValueError(f"decks must hold one list of ranks for each round, such as [[1, 13, 7]], got {decks!r}")
+        raise InputError(f"decks must hold one list of ranks for each round, such as [[1, 13, 7]], got {decks!r}")
     stacks = np.zeros((len(decks), DECK_SIZE), np.int8)
     for index, deck in enumerate(decks):
         ranks = [whole_number(f"a rank in decks[{index}]", rank, ACE, KING) for rank in deck]
         for rank, count in Counter(ranks).items():
             if count > SUITS:
-                raise ValueError(f"decks[{index}] has {count} cards of rank {rank}, and a deck has only {SUITS}")
+                raise InputError(f"decks[{index}] has {count} cards of rank {rank}, and a deck has only {SUITS}")
         stacks[index, : len(ranks)] = ranks
     return stacks
 

@@ -7,6 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import TypeVar
 
+from chase_env.errors import InputError
+
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 
@@ -23,7 +25,7 @@ def thread_count() -> int:
     if not asked:
         return min(usable_cores(), MOST_THREADS)
     if not asked.isdecimal() or int(asked) < 1:
-        raise ValueError(f"CHASE_THREADS must be a whole number, 1 or more, got {asked!r}")
+        raise InputError(f"CHASE_THREADS must be a whole number, 1 or more, got {asked!r}")
     return int(asked)
 
 

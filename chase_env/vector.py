@@ -1,9 +1,11 @@
 """The native Gymnasium vector environment: the learner's seat at thousands of tables."""
 
+import warnings
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
+import gymnasium
 import numpy as np
 from gymnasium import spaces
 from gymnasium.error import ResetNeeded
@@ -12,7 +14,8 @@ from numpy.typing import NDArray
 
 from chase_env import chance
 from chase_env.actions import Masks, both_actions, read_actions
-from chase_env.batch import PLAY_AGAIN, Batch
+from chase_env.batch import PLAY_AGAIN, Batch, Indices
+from chase_env.errors import InputError
 from chase_env.observation import Observations, observation_size, observation_space
 from chase_env.rewards import Reward
 from chase_env.rules import Rules, resolve_rules
@@ -21,6 +24,11 @@ from chase_env.staging import read_stage
 from chase_env.undo import undone_on_failure
 
 Step = tuple[Observations, NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_], dict[str, Any]]
+
+OLD_STATISTICS = (
+    "before Gymnasium 1.4, the vector wrapper RecordEpisodeStatistics drops each game's first reward when tables reset "
+    "in the same step. With that wrapper, pass autoreset_mode='NextStep'; without it, 'SameStep' silences this."
+)
 
 
 class ChaseVectorEnv(VectorEnv[Observations, Any, Any]):
@@ -38,16 +46,20 @@ class ChaseVectorEnv(VectorEnv[Observations, Any, Any]):
         *,
         opponents: Opponents = None,
         reward: Reward = "win",
-        autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
+        autoreset_mode: AutoresetMode | str | None = None,
         render_mode: None = None,
         rules: Rules | None = None,
         preset: str | None = None,
         **rule_fields: Any,
     ) -> None:
         if render_mode is not None:
-            raise ValueError("the native vector environment does not render; pass vectorization_mode='sync'")
+            raise InputError("the native vector environment does not render; pass vectorization_mode='sync'")
+        if autoreset_mode is None:
+            autoreset_mode = AutoresetMode.SAME_STEP
+            if tuple(map(int, gymnasium.__version__.split(".")[:2])) < (1, 4):
+                warnings.warn(OLD_STATISTICS, stacklevel=2)
         if autoreset_mode not in ("SameStep", "NextStep", AutoresetMode.SAME_STEP, AutoresetMode.NEXT_STEP):
-            raise ValueError(f"autoreset_mode must be SameStep or NextStep, got {autoreset_mode!r}")
+            raise InputError(f"autoreset_mode must be SameStep or NextStep, got {autoreset_mode!r}")
         self.rules = resolve_rules(rules, preset, rule_fields)
         self._same_step = AutoresetMode(autoreset_mode) is AutoresetMode.SAME_STEP
         self._batch = Batch(self.rules, num_envs, Roster(self.rules.players, opponents), reward, self._same_step)
@@ -70,20 +82,31 @@ class ChaseVectorEnv(VectorEnv[Observations, Any, Any]):
     def reset(
         self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, dict[str, Any]]:
-        """Start every table afresh. `options` stage the first game of each."""
+        """Start every table afresh. `options` stage the first game of each, and their `reset_mask` picks the tables."""
         stage = read_stage(self.rules, options)
+        only = self._read_mask((options or {}).get("reset_mask"))
         with self._undone_on_failure():
             if isinstance(seed, Sequence):
                 if len(seed) != self.num_envs:
-                    raise ValueError(f"seed must be one number or a list of {self.num_envs}, got {len(seed)}")
+                    raise InputError(f"seed must be one number or a list of {self.num_envs}, got {len(seed)}")
                 keys = np.concatenate([chance.new_keys(np.random.default_rng(chance.check_seed(s)), 1) for s in seed])
                 super().reset(seed=int(keys[0]))  # For later resets.
             else:
                 super().reset(seed=chance.check_seed(seed))
                 keys = chance.new_keys(self.np_random, self.num_envs)
-            observations = self._batch.start(keys, stage)
+            observations = self._batch.start(keys, stage, only)
         self._started = True
         return observations, {}
+
+    def _read_mask(self, mask: Any) -> Indices | None:
+        if mask is None:
+            return None
+        mask = np.asarray(mask)
+        if mask.shape != (self.num_envs,) or mask.dtype != np.bool_:
+            raise InputError(f"reset_mask must be {self.num_envs} booleans, one a table, got {mask.dtype} {mask.shape}")
+        if not self._started and not mask.all():
+            raise ResetNeeded("the first reset() must be of every table; leave out reset_mask")
+        return None if mask.all() else np.flatnonzero(mask)
 
     def step(self, actions: Any) -> Step:
         if not self._started:

@@ -145,3 +145,39 @@ def test_gymnasiums_video_recording(tmp_path):
     env.close()
     assert info["episode"]["r"] in WIN_RETURNS
     assert [video.stat().st_size > 5000 for video in (tmp_path / "v").glob("*.mp4")] == [True]
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore")
+def test_torchrl_plays_whole_games():
+    from torchrl.envs import GymEnv, PettingZooWrapper
+
+    one_seat = GymEnv(ID, categorical_action_encoding=True).rollout(500)
+    assert one_seat["next", "reward"].sum().item() in WIN_RETURNS
+    table = PettingZooWrapper(chase_env.env(terminate="at_game_end"), use_mask=True, categorical_actions=True)
+    assert table.rollout(2000)["next", "done"][-1].all()
+
+
+def test_an_unknown_argument_is_a_type_error_and_a_value_error():
+    for kind in (TypeError, ValueError):
+        with pytest.raises(kind, match="unexpected keyword argument 'frameskip'"):
+            gymnasium.make(ID, frameskip=1)
+
+
+def test_the_sb3_vec_env_answers_for_one_table_and_its_advice_on_rendering_works():
+    env = ChaseVecEnv(3)
+    assert env.get_attr("observation_space") == [gymnasium.make(ID).observation_space] * 3
+    assert env.get_attr("action_space", 1) == [gymnasium.spaces.Discrete(2)]
+    with pytest.raises(ValueError, match="does not render") as refusal:
+        ChaseVecEnv(3, render_mode="rgb_array")
+    rendering = eval(str(refusal.value).partition("'s ")[2])
+    rendering.reset()
+    assert rendering.render().shape == (800, 1120, 3)
+
+
+def test_an_old_gymnasium_gets_a_warning_about_its_statistics(monkeypatch, recwarn):
+    monkeypatch.setattr(gymnasium, "__version__", "1.3.0")
+    chase_env.ChaseVectorEnv(autoreset_mode="SameStep"), ChaseVecEnv()
+    assert not recwarn
+    with pytest.warns(UserWarning, match="RecordEpisodeStatistics drops each game's first reward"):
+        gymnasium.make_vec(ID, 2)

@@ -14,8 +14,8 @@ from tests.conftest import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
-# Later flags win, so these make a documented run short without changing what it means.
-BRIEFLY = {"train": "--steps 1", "sweep": "--steps 1 --seeds 0"}
+# These make a documented run short without changing what it means.
+BRIEFLY = {"train": ["--steps 1"], "sweep": ["--steps 1", "--seeds 0"]}
 
 
 def text(page):
@@ -42,7 +42,8 @@ def test_every_code_block_runs(chase, monkeypatch, page):
                 subprocess.run(["make", "--dry-run", command], cwd=ROOT, check=True, capture_output=True)
             elif program != "source":
                 command = command.removesuffix(".py")
-                ran = chase(command, *flags, "" if "--resume" in flags else BRIEFLY.get(command, ""))
+                extra = [one for one in BRIEFLY.get(command, ()) if not {one.split()[0], "--resume"} & set(flags)]
+                ran = chase(command, *flags, *extra)
                 assert ran.status == 0, (line, ran.err)
 
 

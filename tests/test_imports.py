@@ -13,7 +13,15 @@ from tests.conftest import ROOT
 # Each may import those before it.
 LAYERS = [
     "chase_env",
-    *("agents.text", "agents.progress", "agents.blas", "agents.storage", "agents.naming", "agents.isolation"),
+    *(
+        "agents.text",
+        "agents.progress",
+        "agents.blas",
+        "agents.storage",
+        "agents.spreadsheets",
+        "agents.naming",
+        "agents.isolation",
+    ),
     *(
         "agents.policies",
         "agents.exact",

@@ -30,6 +30,8 @@ class Flags:
     """Fixes the deals of sampled games."""
     baseline: str | None = None
     """Add each agent's lead over this one. Sampled leads are paired: both play the same deals."""
+    headroom: bool = False
+    """Measure it against perfect play even where that takes long, as against a network."""
     exploitability: bool = False
     """Add how much a best response gains against a table of each agent."""
     json: bool = False
@@ -42,13 +44,15 @@ def run(flags: Flags) -> None:
     vs, specs = flags.opponents.lineup(), [*flags.agents, *([] if flags.baseline is None else [flags.baseline])]
     rules = flags.rules.resolve([*specs, *members(vs)])
     check_sampling(rules, flags.games, flags.seed, flags.position)
-    check_agents(specs, rules, vs)
+    check_agents([*specs, *["best"] * flags.headroom], rules, vs)
     if flags.exploitability:
         check_exploitable(flags.agents or ["random"], rules)
 
     with output.working() as progress:
         sampling = flags.position, flags.games, flags.seed
         judge = Judge(rules, load_lineup(vs, rules, progress), *sampling, progress, flags.baseline is not None)
+        if flags.headroom:
+            judge.solve_for_best()
         policies = {spec: judge.load(spec) for spec in specs}
         rated = dict(zip(policies, judge.rate(list(policies.values())), strict=True))
         ratings = [rated[spec] for spec in flags.agents] or judge.ladder()
@@ -103,7 +107,8 @@ def _remarks(judge: Judge, ratings: list[Rating], ladder: bool) -> list[str]:
         reasons = [reason for rating in ratings if (reason := judge.why_sampled(_policy(rating)))]
         remarks += [f"Sampled, because {reason}." for reason in reasons[:1]]
         if judge.ceiling_name is None:
-            remarks.append(f"No headroom: {judge.key.why_no_ceiling()}.")
+            how = " with --headroom" * judge.key.best_limit.allows(judge.rules)
+            remarks.append(f"No headroom: {judge.key.why_no_ceiling()}{how}.")
     left_out = {"myopic", "best"} - {name_of(_policy(rating)) for rating in ratings}
     if ladder and left_out:
         remarks.append(f"The ladder leaves out what is out of reach here: {' and '.join(sorted(left_out))}.")

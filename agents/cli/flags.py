@@ -6,10 +6,12 @@ from typing import Any, Literal, TypeVar
 
 import tyro
 
+from agents.cli.arguments import in_order
 from agents.policies.baselines import DEFAULT_OPPONENT
 from agents.policies.lineups import make_lineup
 from agents.table_rules import named_rules, rules_for
 from chase_env import Rules
+from chase_env.errors import InputError
 from chase_env.rules import whole_number
 from chase_env.threads import usable_cores
 
@@ -64,7 +66,7 @@ class MixedFlags:
 
     def mixed_lineups(self) -> list[Any]:
         if self.field == ():
-            raise ValueError("--field needs at least one spec, as in: --field threshold:4 threshold:9")
+            raise InputError("--field needs at least one spec, as in: --field threshold:4 threshold:9")
         return [make_lineup(kind, specs) for kind, specs in vars(self).items() if kind != "vs" and specs is not None]
 
 
@@ -81,7 +83,7 @@ class OpponentFlags(MixedFlags):
 
 def only_lineup(lineups: Sequence[Any], default: Any) -> Any:
     if len(lineups) > 1:
-        raise ValueError("give only one of --vs, --seats and --field")
+        raise InputError("give only one of --vs, --seats and --field")
     return lineups[0] if lineups else default
 
 
@@ -91,18 +93,4 @@ def jobs_at_once(jobs: int | None) -> int:
 
 def parse_flags(flags: type[Parsed], name: str, arguments: Sequence[str]) -> Parsed:
     style = (tyro.conf.OmitArgPrefixes, tyro.conf.DisallowNone, tyro.conf.FlagCreatePairsOff)
-    return tyro.cli(flags, prog=name, args=_gather("--vs", arguments), config=style)
-
-
-def _gather(flag: str, arguments: Sequence[str]) -> list[str]:
-    """Read `--vs a --vs b` as `--vs a b`, where tyro would keep only the last."""
-    if arguments.count(flag) < 2:
-        return list(arguments)
-    others: list[str] = []
-    values: list[str] = []
-    inside = False
-    for argument in arguments:
-        inside = argument == flag or (inside and not argument.startswith("--"))
-        if argument != flag:
-            (values if inside else others).append(argument)
-    return [*others, flag, *values]
+    return tyro.cli(flags, prog=name, args=in_order(flags, arguments), config=style)

@@ -13,6 +13,7 @@ from agents.isolation.apart import Failure
 from agents.loading import check_agents
 from agents.policies.lineups import members
 from agents.policies.probe import try_out
+from chase_env.errors import InputError
 
 LONGEST_CAUSE = 300
 
@@ -44,9 +45,9 @@ class Flags:
 def run(flags: Flags) -> None:
     output.one_format(flags.json, flags.csv)
     if not flags.files:
-        raise ValueError("name the submissions, as in: chase grade submissions/*.py")
+        raise InputError("name the submissions, as in: chase grade submissions/*.py")
     if not flags.timeout > 0:
-        raise ValueError(f"--timeout must be more than 0 seconds, got {flags.timeout}")
+        raise InputError(f"--timeout must be more than 0 seconds, got {flags.timeout}")
     at_once = jobs_at_once(flags.jobs)
     vs = flags.opponents.lineup()
     rules = flags.rules.resolve(members(vs))  # One table for all: a submission does not bring its own rules.

@@ -1,4 +1,4 @@
-"""Choosing the subcommand, and turning every failure into one line and a status."""
+"""Choosing the subcommand, and turning bad input into one line and a status."""
 
 import gc
 import io
@@ -40,9 +40,18 @@ def usage() -> str:
 def launch(arguments: Sequence[str] | None = None) -> NoReturn:
     """`main`, as a whole process. Collecting garbage seldom, and not at exit, shortens a quick command."""
     gc.set_threshold(100_000)
+    closed = [name for name in ("stdin", "stdout", "stderr") if getattr(sys, name) is None]
+    for name in closed:  # In this order, so that each takes its own number, and no file that we write does.
+        setattr(sys, name, open(os.devnull, "r" if name == "stdin" else "w"))  # noqa: PTH123, SIM115
+    if "stdout" in closed:
+        print("chase: standard output is closed, so results are not shown", file=sys.stderr)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A name that the terminal cannot show is no error.
     status = main(arguments)
+    try:
+        sys.stdout.flush()
+    except OSError:  # `main` has said so. Python would flush once more on exit, and fail aloud.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     gc.freeze()
     sys.exit(status)
 
@@ -72,13 +81,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"\n{name}: stopped. {printable(stop)}".rstrip(), file=sys.stderr)
         return INTERRUPTED
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more on exit.
         return CLOSED_PIPE
     except OSError as error:
         return _fail(name, f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except MemoryError:
         return _fail(name, "out of memory; use fewer players or tables, or sample with --games")
     except ValueError as error:
+        from chase_env.errors import InputError  # Not above: `chase --help` loads no environment.
+
+        if not isinstance(error, InputError):
+            raise  # A fault of ours, whose traceback is needed.
         return _fail(name, str(error))
     finally:
         logger.removeHandler(warnings)

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from typing import Any
@@ -13,8 +14,11 @@ from rich.text import Text
 
 from agents.evaluation.judge import Yardsticks
 from agents.evaluation.sampling import Score
-from agents.progress import Progress, silent
+from agents.progress import Progress
 from agents.text import csv_text, margin_text, percent, printable
+from chase_env.errors import InputError
+
+QUIET_SECONDS = 5.0
 
 
 def say(text: str) -> None:
@@ -51,20 +55,22 @@ def print_records(records: Sequence[Mapping[str, Any]], as_json: bool) -> None:
 
 
 def records_csv(records: Sequence[Mapping[str, Any]]) -> str:
-    """Each interval becomes two columns, after the others: low and high, or headroom_low and headroom_high."""
-    rows = []
-    for record in records:
-        row = {name: value for name, value in record.items() if not name.endswith("interval")}
-        for name in (name for name in record if name.endswith("interval")):
-            prefix = name.removesuffix("interval")
-            row[f"{prefix}low"], row[f"{prefix}high"] = record[name] or (None, None)
-        rows.append(row)
+    rows = [flat(record) for record in records]
     return csv_text([rows[0].keys(), *(row.values() for row in rows)]) if rows else ""
+
+
+def flat(record: Mapping[str, Any]) -> dict[str, Any]:
+    """Each interval becomes two cells, after the others: low and high, or headroom_low and headroom_high."""
+    row = {name: value for name, value in record.items() if not name.endswith("interval")}
+    for name in (name for name in record if name.endswith("interval")):
+        prefix = name.removesuffix("interval")
+        row[f"{prefix}low"], row[f"{prefix}high"] = record[name] or (None, None)
+    return row
 
 
 def one_format(as_json: bool, as_csv: bool) -> None:
     if as_json and as_csv:
-        raise ValueError("give --json or --csv, not both")
+        raise InputError("give --json or --csv, not both")
 
 
 def score_record(agent: str, vs: str, score: Score) -> dict[str, Any]:
@@ -121,13 +127,13 @@ def yardstick_text(yardsticks: Yardsticks) -> str:
 
 @contextmanager
 def working(log_lines: bool = False) -> Iterator[Progress]:
-    """Show a progress bar on a terminal, and with `log_lines` a line for each tenth elsewhere.
+    """Show a progress bar on a terminal, and elsewhere a line every few seconds. `log_lines` adds one for each tenth.
 
     Whatever a user's policy prints meanwhile goes to stderr, and so stays out of the results.
     """
     if not sys.stderr.isatty():
         with redirect_stdout(sys.stderr):
-            yield _LineForEachTenth() if log_lines else silent
+            yield _Lines(log_lines)
         return
     from rich import progress as bars
 
@@ -141,12 +147,16 @@ def working(log_lines: bool = False) -> Iterator[Progress]:
         yield lambda doing, done: bar.update(task, description=printable(doing), completed=min(done, 0.9999))
 
 
-class _LineForEachTenth:
-    def __init__(self) -> None:
+class _Lines:
+    def __init__(self, each_tenth: bool) -> None:
+        self._each_tenth = each_tenth
         self._last: tuple[str, int] | None = None
+        self._said_at = time.monotonic()
 
     def __call__(self, doing: str, done: float) -> None:
-        stage = doing.partition(":")[0], int(10 * done)
-        if stage != self._last:
-            self._last = stage
+        task, has_status, _ = doing.partition(": ")  # Such as the win rate so far.
+        stage = task, int(10 * done)
+        is_news = self._each_tenth and has_status and stage != self._last
+        if is_news or time.monotonic() - self._said_at > QUIET_SECONDS:
+            self._last, self._said_at = stage, time.monotonic()
             remark(f"{done:4.0%} {doing}")

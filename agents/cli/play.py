@@ -16,6 +16,7 @@ from agents.loading import check_agents, load_lineup, load_policy
 from agents.policies.lineups import lineup_name, members, one_for_each_seat
 from agents.text import percent
 from chase_env import PASS, SWAP, Policy, chance, decode
+from chase_env.errors import InputError
 from chase_env.narration import a_card
 from chase_env.observation import Observations
 from chase_env.policy import ask, name_of
@@ -46,9 +47,9 @@ class _Leave(Exception):
 
 def run(flags: Flags) -> None:
     if flags.agent and not flags.watch:
-        raise ValueError("--agent takes your seat, so it needs --watch")
+        raise InputError("--agent takes your seat, so it needs --watch")
     if not 0 <= flags.delay <= LONGEST_DELAY:
-        raise ValueError(f"--delay must be 0 to {LONGEST_DELAY} seconds, got {flags.delay}")
+        raise InputError(f"--delay must be 0 to {LONGEST_DELAY} seconds, got {flags.delay}")
     chance.check_seed(flags.seed)
     vs, agents = flags.opponents.lineup(), [flags.agent] if flags.agent else []
     rules = flags.rules.resolve([*members(vs), *agents])
@@ -61,7 +62,7 @@ def run(flags: Flags) -> None:
     print("The lowest card loses a counter. Aces are low, and a King refuses a swap.\n")
     try:
         _play(flags, key, stand_in if flags.watch else None)
-    except (_Leave, EOFError, KeyboardInterrupt):
+    except (_Leave, KeyboardInterrupt):
         print("\nYou leave the table.")
 
 
@@ -126,7 +127,10 @@ def _choose(question: str, *options: str) -> str:
     options = (*options, "quit")
     menu = ", ".join(f"[{option[0]}]{option[1:]}" for option in options)
     while True:
-        typed = input(f"{question} {menu}: ").strip().lower()
+        try:
+            typed = input(f"{question} {menu}: ").strip().lower()
+        except EOFError:
+            raise _Leave from None
         if not sys.stdin.isatty():
             print()  # A terminal would have echoed the Enter.
         chosen = [option for option in options if typed in (option, option[0])]

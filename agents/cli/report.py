@@ -1,11 +1,13 @@
 """chase report"""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from agents.cli import output
 from agents.cli.flags import OpponentFlags, RuleFlags, Specs
-from agents.report.report import plan_tables, study
+from agents.report.ownership import check_room
+from agents.report.report import files_of, plan_tables, study
 from agents.storage import user_path
 
 
@@ -19,17 +21,15 @@ class Flags:
     agents: Specs = ()
     """Specs, or a sweep's folder. Runs that differ only in their seed are shown together."""
     out: Path = Path("reports/latest")
-    """The folder to write. An earlier report there is replaced."""
+    """The folder to write. An earlier report there is replaced, and no other file is touched."""
     opponents: OpponentFlags = field(default_factory=OpponentFlags)
     rules: RuleFlags = field(default_factory=RuleFlags)
 
 
 def run(flags: Flags) -> None:
     tables = plan_tables(flags.agents, flags.opponents.lineup(default=None), flags.rules.chosen())
-
-    from agents.report.folder import prepare_folder  # Matplotlib is slow to import.
-
-    prepare_folder(user_path(flags.out))
+    check_room(user_path(flags.out), files_of(tables))
+    os.environ.pop("MPLBACKEND", None)  # A notebook's shell names one that Matplotlib may refuse, and we need none.
     with output.working() as progress:
         report = study(tables, progress)
         progress("Drawing", 0.9)

@@ -21,7 +21,7 @@ class Flags:
 
 def run(flags: Flags) -> None:
     rules = flags.rules.resolve()
-    with output.working(log_lines=True) as progress:
+    with output.working() as progress:
         solved = equilibrium(rules, progress, flags.again)
     if flags.json:
         path = str(solved.path) if solved.path else None

@@ -1,34 +1,39 @@
 """chase sweep"""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
 from math import prod
 from pathlib import Path
-from typing import Annotated, Any
-
-import tyro
+from typing import Any
 
 from agents.cli import output
 from agents.cli.flags import HouseFlags, MixedFlags, jobs_at_once
 from agents.cli.tuning import Algo, TuningLists, values_to_try
+from agents.evaluation.judge import Judge
+from agents.evaluation.matching import with_fingerprints
 from agents.evaluation.pairing import headroom_record
 from agents.learning.plan import new_record
 from agents.learning.settings import Settings, applies_to
 from agents.loading import check_agents
 from agents.naming import option
 from agents.policies.baselines import DEFAULT_OPPONENT
+from agents.policies.identity import digest
 from agents.policies.lineups import kind_of_lineup, members
-from agents.runs.record import SELF
+from agents.progress import Progress
+from agents.recording.recorder import load_opponents
+from agents.runs.folder import locked
+from agents.runs.record import SELF, Record, Rivals
 from agents.specs import is_self
-from agents.storage import user_path, write_atomically
+from agents.storage import user_path
 from agents.sweep.jobs import Job, pack
+from agents.sweep.summary_file import read_summary, update_summary
 from agents.sweep.sweep import Summary, run_sweep
+from chase_env.errors import InputError
 from chase_env.rules import whole_number
 
 MAX_RUNS = 10_000
 SOME_FAILED = 1
-SUMMARY_FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -37,9 +42,9 @@ class Flags:
 
     out: Path = Path("runs/sweep")
     """The folder for the runs and summary.csv."""
-    seeds: Annotated[tuple[int, ...], tyro.conf.arg(aliases=["--seed"])] = (0, 1, 2, 3, 4)
+    seeds: tuple[int, ...] = (0, 1, 2, 3, 4)
     """The seeds, listed."""
-    algo: Annotated[tuple[Algo, ...], tyro.conf.arg(aliases=["--algos"])] = ("ppo",)
+    algo: tuple[Algo, ...] = ("ppo",)
     """The learners."""
     players: tuple[int, ...] = ()
     """The table sizes (5)."""
@@ -63,20 +68,24 @@ class Flags:
 def run(flags: Flags) -> int:
     output.one_format(flags.json, flags.csv)
     cores = jobs_at_once(flags.jobs)
-    jobs, out = _jobs(flags), user_path(flags.out)
+    planned, out, varied = _plan(flags), user_path(flags.out), _varied(flags)
+    read_summary(out)  # A fault in it should show before the work.
     try:
         with output.working(log_lines=True) as progress:
-            sweep = run_sweep(jobs, out, cores, flags.scheduler, progress)
+            jobs, judges = _pack(planned, progress)
+            with locked(out):
+                sweep = run_sweep(jobs, judges, out, cores, flags.scheduler, progress)
+                rows = [output.flat(_record(one, varied)) | _identity(one) for one in sweep.with_earlier_seeds]
+                if rows:
+                    update_summary(out, rows)
     except KeyboardInterrupt:
         raise KeyboardInterrupt("Finished runs are kept, and the same command goes on with the rest.") from None
 
-    records = [_record(summary, _varied(flags)) for summary in sweep.summaries]
-    if records:
-        write_atomically(out / "summary.csv", output.records_csv([row | {"format": SUMMARY_FORMAT} for row in records]))
+    records = [_record(summary, varied) for summary in sweep.summaries]
     if flags.json or flags.csv:
         output.print_records(records, flags.json)
     elif records:
-        _print_table(records, _varied(flags))
+        _print_table(records, varied)
     trained = len(jobs) - sweep.skipped - len(sweep.failures)
     output.remark(f"{trained} trained, {sweep.skipped} skipped as finished, {len(sweep.failures)} failed: {out}")
     for name, reason in sweep.failures.items():
@@ -90,15 +99,16 @@ def _varied(flags: Flags) -> list[str]:
     return [name for name, values in lists.items() if len(values) > 1]
 
 
-def _jobs(flags: Flags) -> list[Job]:
+def _plan(flags: Flags) -> list[tuple[Record, dict[str, Any]]]:
+    """Each run's record, and its values of the varied settings."""
     lineups = [*(flags.vs or ()), *flags.opponents.mixed_lineups()] or [DEFAULT_OPPONENT] * (flags.vs is None)
     sizes = {name: values for name, values in (("players", flags.players), ("counters", flags.counters)) if values}
     tuning = values_to_try(flags.tuning)
     lists = {"seeds": flags.seeds, "algo": flags.algo, "vs": lineups, **sizes, **tuning}
     for name in (name for name, values in lists.items() if not values):
-        raise ValueError(f"{option(name)} needs at least one value")
+        raise InputError(f"{option(name)} needs at least one value")
     whole_number("the number of runs (the product of the lists' lengths)", prod(map(len, lists.values())), 1, MAX_RUNS)
-    jobs = {}
+    planned = []
     for algo, size, vs in product(flags.algo, _combinations(sizes), lineups):
         rules = flags.rules.resolve([] if is_self(vs) else members(vs), **size)
         check_agents([], rules, DEFAULT_OPPONENT if is_self(vs) else vs)
@@ -111,9 +121,31 @@ def _jobs(flags: Flags) -> list[Job]:
         }
         for chosen, seed in product(_combinations(own), flags.seeds):
             record = new_record(Settings(algo=algo, seed=seed, **opponents, **chosen), rules)
-            job = pack(record, {name: value for name, value in (size | chosen).items() if name in _varied(flags)})
-            jobs[job.name] = job
-    return list(jobs.values())
+            planned.append((record, {name: value for name, value in (size | chosen).items() if name in _varied(flags)}))
+    return planned
+
+
+def _pack(planned: list[tuple[Record, dict[str, Any]]], progress: Progress) -> tuple[list[Job], dict[str, Judge]]:
+    """Loading each opponent now finds a faulty one before any run starts."""
+    loaded: dict[object, tuple[Judge, Rivals]] = {}
+    jobs: dict[object, Job] = {}
+    judges = {}
+    for record, varied in planned:
+        rules, table = record.rules, (record.rules, record.opponents)
+        if table not in loaded:
+            lineup = load_opponents(record.opponents.scored_against(), rules, progress)
+            loaded[table] = Judge(rules, lineup, progress=progress), with_fingerprints(record.opponents, lineup, rules)
+        judge, rivals = loaded[table]
+        job = pack(replace(record, opponents=rivals), judge.opponents, varied)
+        jobs.setdefault((job.record.experiment, record.seed), job)
+        judges[job.name] = judge
+    return list(jobs.values()), judges
+
+
+def _identity(summary: Summary) -> dict[str, str]:
+    """With a letter first, so that a spreadsheet does not take it for a number."""
+    rules, *rest = summary.job.record.experiment
+    return {"experiment": "x" + digest([f"{rules}{rest}".encode(errors="replace")])}
 
 
 def _combinations(lists: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:

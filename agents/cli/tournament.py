@@ -11,6 +11,7 @@ from agents.policies.baselines import DEFAULT_OPPONENT
 from agents.specs import parse_spec
 from agents.text import margin_text, percent
 from chase_env import Rules
+from chase_env.errors import InputError
 from chase_env.policy import name_of
 
 
@@ -36,7 +37,7 @@ class Flags:
 def run(flags: Flags) -> None:
     output.one_format(flags.json, flags.csv)
     if len(flags.agents) < 2:
-        raise ValueError("name two or more agents, as in: chase tournament threshold:6 informed:6 random")
+        raise InputError("name two or more agents, as in: chase tournament threshold:6 informed:6 random")
     rules = _rules(flags)
     check_sampling(rules, flags.games, flags.seed)
     for vs in [DEFAULT_OPPONENT] if flags.table else flags.agents:
@@ -79,7 +80,7 @@ def _cell(score: Score) -> str:
 def _one_table(flags: Flags, rules: Rules) -> None:
     spare = rules.players - len(flags.agents)
     if spare < 0:
-        raise ValueError(f"{len(flags.agents)} agents do not fit at {rules.players} seats; raise --players")
+        raise InputError(f"{len(flags.agents)} agents do not fit at {rules.players} seats; raise --players")
     with output.working() as progress:
         specs = [*flags.agents, *[DEFAULT_OPPONENT] * spare]
         loaded = {spec: load_policy(spec, rules, progress=progress) for spec in dict.fromkeys(specs)}

@@ -1,6 +1,7 @@
 """chase train"""
 
 import shlex
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
@@ -16,8 +17,9 @@ from agents.learning.plan import plan_run
 from agents.learning.settings import DEFAULT_ALGO, Settings
 from agents.learning.training import Outcome, carry_out
 from agents.policies.baselines import label_of
-from agents.runs.record import RECORD
+from agents.runs.record import RECORD, read_record
 from agents.storage import user_path
+from chase_env.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -41,11 +43,11 @@ class Flags:
 
 def run(flags: Flags) -> None:
     if flags.resume and flags.out is None:
-        raise ValueError("--resume needs --out, the run folder to go on with")
+        raise InputError("--resume needs --out, the run folder to go on with")
     only_lineup([*([] if flags.vs is None else [flags.vs]), *flags.opponents.mixed_lineups()], None)
     vs, seats = flags.opponents.field or flags.vs, flags.opponents.seats
     settings = Settings(algo=flags.algo, vs=vs, seats=seats, seed=flags.seed, **vars(flags.tuning))
-    out = user_path(flags.out) if flags.out else _free_folder(settings)
+    out = user_path(flags.out) if flags.out else _claim_folder(settings)
     plan = partial(plan_run, out, settings, flags.rules.chosen(), flags.resume)
     resume = f"chase train --resume --out {shlex.quote(str(out))}"
     try:
@@ -53,18 +55,35 @@ def run(flags: Flags) -> None:
             outcome = carry_out(out, plan, progress)
             tuned = outcome.judge.tuned, outcome.judge.headroom(outcome.judge.tuned)
     except KeyboardInterrupt:
-        raise KeyboardInterrupt(f"The run is saved. To go on: {resume}" if (out / RECORD).exists() else "") from None
+        raise KeyboardInterrupt(
+            f"{_what_is_saved(out)} To go on: {resume}" if (out / RECORD).exists() else ""
+        ) from None
     except OSError as error:
         if not (out / RECORD).exists():
             raise
         cause = f"could not write {error.filename}: {error.strerror}"
         raise OSError(f"{cause}. The last checkpoint stands; once that is mended: {resume}") from error
+    finally:
+        if flags.out is None:
+            with suppress(OSError):  # It goes only if it is empty: the run never began.
+                out.rmdir()
     _print_outcome(out, outcome, *tuned)
 
 
-def _free_folder(settings: Settings) -> Path:
-    folders = (Path("runs") / f"{settings.algo or DEFAULT_ALGO}-{number}" for number in count(1))
-    return next(folder for folder in folders if not folder.exists())
+def _what_is_saved(out: Path) -> str:
+    held = read_record(out).held_steps
+    return "The run is saved" + (f", and plays as it did at {held:,} steps until it finishes again." if held else ".")
+
+
+def _claim_folder(settings: Settings) -> Path:
+    """Making a folder succeeds for only one of two commands that start together."""
+    for number in count(1):
+        folder = Path("runs") / f"{settings.algo or DEFAULT_ALGO}-{number}"
+        folder.parent.mkdir(exist_ok=True)
+        with suppress(FileExistsError):
+            folder.mkdir()
+            break
+    return folder
 
 
 def _print_outcome(out: Path, outcome: Outcome, tuned: Rating, tuned_headroom: Headroom | None) -> None:

@@ -12,12 +12,14 @@ from agents.exact.solver import Solver
 from agents.loading import check_agents, load_lineup, load_policy
 from agents.policies.baselines import DEFAULT_OPPONENT, LIMITS, PLAIN, WITH_LIMIT
 from agents.policies.lineups import Lineup, lineup_name, members
+from agents.policies.probe import held_to_their_answers
 from agents.progress import Progress, silent
 from agents.runs.curve import Point
 from agents.specs import Agent
 from agents.table_rules import settle_rules
 from agents.tuning import tuned
 from chase_env import Policy, Rules
+from chase_env.padding import fitted
 from chase_env.policy import name_of
 from chase_env.rules import whole_number
 
@@ -90,6 +92,7 @@ class Judge:
         self.usual_games = games or DEFAULT_GAMES
         self.yardstick_games = min(self.usual_games, games_for(rules, YARDSTICK_DECISIONS))
         self._kept_games = self.usual_games if compares else self.yardstick_games
+        self._wants_best = False
         self._own: dict[int, Rating] = {}  # For `best` and `myopic`, which may be both an agent and the ceiling.
 
     def load(self, agent: Agent) -> Policy:
@@ -106,7 +109,10 @@ class Judge:
     def sample(self, policy: Policy, games: int | None = None) -> Rating:
         games = games or self.usual_games
         table = self.opponents, self.rules, games, self.seed, self.position
-        tally = play_games(policy, *table, self.progress, keep=self._kept_games)
+        self.key.check_opponents()
+        with held_to_their_answers([fitted(policy, self.rules.players)], self.rules):
+            tally = play_games(policy, *table, self.progress, keep=self._kept_games)
+        self.key.check_opponents()
         rating = Rating(policy, tally.score(), tally.finishes)
         if self.key.made(policy):
             self._own[id(policy)] = rating
@@ -120,6 +126,11 @@ class Judge:
             return str(error)
         return None
 
+    def solve_for_best(self) -> None:
+        """Make it the ceiling, whatever that costs."""
+        self.key.optimum()
+        self._wants_best = True
+
     @property
     def has_optimum(self) -> bool:
         return self.key.best_is_at_hand
@@ -127,7 +138,7 @@ class Judge:
     @property
     def ceiling_name(self) -> Literal["best", "myopic"] | None:
         """Whoever asks for sampled games may want to be spared a search, so they get a ceiling only by counting."""
-        if self.has_optimum and (self.games is None or self.key.risks_are_at_hand):
+        if self.has_optimum and (self.games is None or self.key.risks_are_at_hand or self._wants_best):
             return "best"
         return "myopic" if self.key.risks_are_at_hand else None
 

@@ -24,6 +24,8 @@ from chase_env.staging import read_stage
 DEFAULT_GAMES = 100_000  # About ±0.25 points at five players.
 MAX_GAMES = 10**9
 TABLES_AT_ONCE = 16_384
+FEWEST_AT_ONCE = 2048
+DECISIONS_AT_ONCE = 50_000_000  # Long games come in smaller batches, so that progress shows.
 Z_95 = 1.959964
 
 Finishes = NDArray[np.uint8]  # For each game: 0 if it was lost, and else how many shared the win.
@@ -93,10 +95,11 @@ def play_games(
     roster = Roster(rules.players, opponents, learner)
     generator, batch = np.random.default_rng(seed), None
     wins, decisions, finishes = 0.0, 0, [NO_GAMES]
-    for played in range(0, games, TABLES_AT_ONCE):
+    at_once = min(max(games_for(rules, DECISIONS_AT_ONCE), FEWEST_AT_ONCE), TABLES_AT_ONCE)
+    for played in range(0, games, at_once):
         progress(f"Sampling {name_of(policy)}", played / games)
-        keys = chance.new_keys(generator, min(TABLES_AT_ONCE, games - played))
-        if batch is None or len(keys) < TABLES_AT_ONCE:
+        keys = chance.new_keys(generator, min(at_once, games - played))
+        if batch is None or len(keys) < at_once:
             batch = Batch(rules, len(keys), roster, watcher=watcher)
         batch.start(keys, stage)
         wins += float(batch.ledger.win_shares.sum())

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from agents.evaluation.judge import Judge
 from agents.evaluation.sampling import DEFAULT_GAMES, Score, Tally, play_games
+from agents.exact import limits
 from agents.loading import load_policy
+from agents.policies.probe import held_to_their_answers
 from agents.progress import Progress, silent
 from agents.specs import RESPONSES, parse_spec
 from chase_env import Policy, Rules
@@ -30,7 +32,7 @@ def round_robin(
         judge = Judge(rules, opponents, None, games, seed, progress)
         rows = zip(specs, policies, responds, strict=True)
         columns.append(judge.scores([judge.load(spec) if anew else policy for spec, policy, anew in rows]))
-        exploitabilities.append(judge.key.exploitability() if judge.has_optimum else None)
+        exploitabilities.append(judge.key.exploitability() if judge.has_optimum or limits.QUICK.allows(rules) else None)
     scores = [list(row) for row in zip(*columns, strict=True)]
     return Matrix([name_of(policy) for policy in policies], scores, exploitabilities)
 
@@ -39,9 +41,13 @@ def mixed_table(
     seats: Sequence[Policy], rules: Rules, games: int | None = None, seed: int = 0, progress: Progress = silent
 ) -> list[Score]:
     """One policy a seat, in the order of play. Each deal is played once from every rotation of the seats."""
-    players = rules.players
-    deals = -(-(games or DEFAULT_GAMES) // players)
-    scores = []
+    deals = -(-(games or DEFAULT_GAMES) // rules.players)
+    with held_to_their_answers(seats, rules):
+        return _rotations(seats, rules, deals, seed, progress)
+
+
+def _rotations(seats: Sequence[Policy], rules: Rules, deals: int, seed: int, progress: Progress) -> list[Score]:
+    players, scores = rules.players, []
     for seat, policy in enumerate(seats):
         # A game is fixed by its seed and by who has which position, so these are the same games for every seat.
         others = [*seats[seat + 1 :], *seats[:seat]]

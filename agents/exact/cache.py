@@ -13,8 +13,9 @@ from agents.exact.equilibrium import solve_equilibrium
 from agents.exact.solver import Solver
 from agents.exact.strategy import Strategy
 from agents.progress import Progress, silent
-from agents.storage import read_arrays, shaped, write_arrays
+from agents.storage import read_arrays, shaped, user_path, write_arrays
 from chase_env import Rules
+from chase_env.errors import InputError
 
 EQUILIBRIUM_FORMAT = 1
 
@@ -30,7 +31,7 @@ class Equilibrium:
 
 def cache_folder() -> Path:
     if chosen := os.environ.get("CHASE_CACHE"):
-        return Path(chosen)
+        return user_path(chosen)
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "chase-the-ace"
 
 
@@ -64,18 +65,18 @@ def _read(path: Path, rules: Rules) -> Equilibrium:
     strategy = Strategy("equilibrium", rules, {})
     try:
         if not np.array_equal(arrays.get("rules", ()), _stamp(rules)):
-            raise ValueError("it was solved for other rules")
+            raise InputError("it was solved for other rules")
         for survivors, states in CounterStates(rules).counts.items():
             keys, situations = strategy.index(survivors)
             sheet = shaped(arrays, f"swap_{survivors}", (states, len(keys)))
             if not np.array_equal(shaped(arrays, f"keys_{survivors}", keys.shape), keys):
-                raise ValueError("its situations are not this game's")
+                raise InputError("its situations are not this game's")
             if sheet.min() < 0 or sheet.max() > 1:
-                raise ValueError("it holds probabilities outside [0, 1]")
+                raise InputError("it holds probabilities outside [0, 1]")
             strategy.swap[survivors] = sheet[:, np.argsort(situations)]
         return Equilibrium(strategy, float(shaped(arrays, "exploitability", ())), path)
     except ValueError as error:
-        raise ValueError(f"{path} is damaged: {error}") from error
+        raise InputError(f"{path} is damaged: {error}") from error
 
 
 def _label(rules: Rules) -> str:

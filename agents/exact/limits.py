@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from math import comb, inf
 
 from chase_env import Rules
+from chase_env.errors import InputError
 from chase_env.rules import MAX_COUNTERS, MAX_PLAYERS, SUITS
 
 
-class TooLargeError(ValueError):
+class TooLargeError(InputError):
     """The game is past the limit of an exact method."""
 
 
@@ -65,7 +66,8 @@ SEATED_CHARTS = Limit(6, MOST_STATES, where="against seats that differ")
 ANY_POLICY = Limit(6, MOST_STATES, 45e6)  # Networks and users' policies, and best and myopic against them.
 EQUILIBRIUM = Limit(6, MOST_STATES, 4.5e6)
 WRITTEN = Limit(5, MOST_STATES, 45e6)  # A recorded policy's answer in every situation.
-QUICK = Limit(5, MOST_STATES, 4.5e6)  # For figures that nobody asked for, such as headroom against a network.
+QUICK = Limit(5, MOST_STATES, 4.5e6)  # For one solve that nobody asked for, such as an exploitability.
+VERY_QUICK = Limit(5, MOST_STATES, 4e5)  # For the fifteen that headroom takes against a network.
 COUNTED = Limit(10, 1_100_000, where="against a threshold")  # Baselines, myopic and best.
 COUNTED_QUICKLY = Limit(8, MOST_STATES, 2e10, counted_products)
 NO_LIMIT = Limit(MAX_PLAYERS)

@@ -18,7 +18,7 @@ from agents.exact.situations import Examples, Situations
 from agents.exact.strategy import Strategy
 from chase_env import Policy
 from chase_env.observation import Observations
-from chase_env.policy import UNREPEATABLE, ask, chart_at, chart_of, name_of
+from chase_env.policy import ask, chart_at, chart_of
 from chase_env.threads import blocks, in_parallel
 
 SITUATIONS_AT_ONCE = 1024  # Small enough for their gains to stay in the processor's cache.
@@ -96,13 +96,7 @@ class Opposition(ABC):
         if type(policy) is Strategy and policy.rules == self._chain.rules and isinstance(self.situations, Situations):
             sheet = policy.swap[self.situations.survivors]
             return sheet[self._chain.rows[self.states]][:, self.which].astype(np.float64)
-        answers = np.array([ask(policy, observations) for observations in self.observations()])
-        # Every game has rounds of two, and they are cheap enough to ask about twice.
-        if self.situations.survivors == 2:
-            again = ask(policy, next(self.observations()))
-            if not np.allclose(answers[0], again, atol=1e-4):
-                raise ValueError(f"policy {name_of(policy)} {UNREPEATABLE}")
-        return answers
+        return np.array([ask(policy, observations) for observations in self.observations()])
 
 
 class KernelOpposition(Opposition):

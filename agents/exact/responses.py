@@ -15,9 +15,11 @@ EQUAL = 1e-12  # Actions closer than this differ by rounding alone, and the play
 class Response:
     """Swaps where that gains. At a turn that its opponents never bring about, it plays FALLBACK."""
 
+    is_pure = is_solved = True
+
     def __init__(self, name: str, rules: Rules, worth: Callable[[Observations], Floats]) -> None:
         self.name = name
-        self.rules = rules
+        self.rules = self.made_for = rules
         self.players = rules.players
         self._worth = worth
 
@@ -35,6 +37,8 @@ class Response:
 
 class Myopic(Response):
     """From the risk of each action. It reads neither the counters nor the empty seats."""
+
+    is_pure = True
 
     def _gains(self, worth: Floats) -> Floats:
         return worth[:, PASS] - worth[:, SWAP]

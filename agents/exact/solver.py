@@ -22,12 +22,15 @@ from agents.exact.responses import EQUAL, Myopic, Response
 from agents.exact.round import Floats, round_of
 from agents.exact.strategy import FALLBACK, Sheets, Strategy, as_batch
 from agents.exact.ways import ByCounting, Way, are_alike, way_for
+from agents.policies.copies import answers_as
 from agents.policies.lineups import Lineup, map_lineup, members, one_for_each_seat
+from agents.policies.probe import held_to_their_answers, is_ours, try_out
 from agents.progress import Progress, silent
 from chase_env import PASS, SWAP, Field, Policy, Rules
+from chase_env.errors import InputError
 from chase_env.observation import Observations
 from chase_env.padding import fitted
-from chase_env.policy import chart_of
+from chase_env.policy import chart_of, name_of
 from chase_env.rules import whole_number
 
 # From a few states, and their payoffs [state, position, showdown], to values [state, position].
@@ -60,12 +63,28 @@ class Solver:
 
     def __init__(self, rules: Rules, opponents: Lineup, progress: Progress = silent) -> None:
         self.rules = rules
-        self.opponents = map_lineup(lambda policy: fitted(policy, rules.players), opponents)
+        self._opponents = map_lineup(lambda policy: fitted(policy, rules.players), opponents)
         self.progress = progress
         self.is_field = isinstance(self.opponents, Field) and not are_alike(members(self.opponents))
         self.way = way_for(rules, one_for_each_seat(self.opponents, rules.players))
         self._known: dict[int, tuple[Policy, Floats]] = {}  # Values by position, for strategies solved here.
         self._best_values: Floats | None = None
+        self._first_answers: dict[int, Floats] = {}
+
+    @property
+    def opponents(self) -> Lineup:
+        return self._opponents
+
+    def check_opponents(self) -> None:
+        """Answers are kept, so those against one opponent must not meet those against what it has become."""
+        for policy in (one for one in members(self.opponents) if not is_ours(one)):
+            if id(policy) not in self._first_answers:
+                self._first_answers[id(policy)] = try_out(policy, self.rules)
+            elif not answers_as(policy, self.rules, self._first_answers[id(policy)]):
+                raise InputError(
+                    f"the opponent {name_of(policy)} has changed since it was first asked; its answer must not depend "
+                    "on earlier calls, and a new opponent needs a new AnswerKey"
+                )
 
     def limit_for(self, policy: Policy) -> Limit:
         """How far its win rate is exact."""
@@ -105,7 +124,8 @@ class Solver:
             self.risks_limit.require(self.rules, "myopic")
         except limits.TooLargeError as error:
             return str(error)
-        return "perfect play is too costly to solve for at this table"
+        asks = self.best_limit.allows(self.rules)
+        return "perfect play is too costly to solve for at this table" + " unless it is asked for" * asks
 
     def made(self, policy: Policy) -> bool:
         """Whether this is its own `best` or `myopic`."""
@@ -120,18 +140,21 @@ class Solver:
         policies = [fitted(policy, self.rules.players) for policy in policies]
         for policy in policies:
             self.limit_for(policy).require(self.rules, "an exact win rate")
+        self.check_opponents()
         values = {number: values for number, (_, values) in self._known.items()}
         unknown = {id(policy): policy for policy in policies if id(policy) not in values}
         steady = {number: policy for number, policy in unknown.items() if self._is_steady(policy)}
         others = {number: policy for number, policy in unknown.items() if number not in steady}
         values.update(zip(steady, self._solve([*map(self._steady_player, steady.values())], True), strict=True))
-        values.update(zip(others, self._solve([partial(_follow, one) for one in others.values()]), strict=True))
+        with held_to_their_answers(others.values(), self.rules):
+            values.update(zip(others, self._solve([partial(_follow, one) for one in others.values()]), strict=True))
         return [float(values[id(policy)][seats].mean()) for policy in policies]
 
     def optimum(self, position: int | None = None) -> float:
         """The win rate of `best`, without the cost of writing the strategy down."""
         seats = self._seats(position)
         self.best_limit.require(self.rules, "best")
+        self.check_opponents()
         if self._best_values is None:
             (self._best_values,) = self._solve([self._respond], self.way.is_steady)
         return float(self._best_values[seats].mean())
@@ -150,6 +173,7 @@ class Solver:
 
         NaN in a situation that these opponents never bring about.
         """
+        self.check_opponents()
         found = self._best_and_chances[1](as_batch(observations, self.rules.players, "chances"))
         found[:, SWAP] += found[:, PASS]
         return found
@@ -173,6 +197,7 @@ class Solver:
 
         NaN in a situation that these opponents never bring about.
         """
+        self.check_opponents()
         return self._risks(as_batch(observations, self.rules.players, "risks"))
 
     @cached_property
@@ -230,6 +255,7 @@ class Solver:
         """Each player's chance of winning, by position in the first round. `packed` if nobody minds empty seats."""
         if not players:
             return []
+        self.check_opponents()
         chain = self._packed_chain if packed else self.chain
         tables = [chain.new_values() for _ in players]
         with serial_blas():
@@ -244,6 +270,7 @@ class Solver:
                             values[places] = solved
                     if moved <= SETTLED:
                         break
+        self.check_opponents()
         return [values[chain.start] for values in tables]
 
     def _is_steady(self, policy: Policy) -> bool:

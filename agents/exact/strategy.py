@@ -11,6 +11,7 @@ from agents.exact.round import Floats, round_of
 from agents.policies.baselines import informed
 from chase_env import Rules, engine
 from chase_env import observation as layout
+from chase_env.errors import InputError
 from chase_env.jit import compiled
 from chase_env.observation import Observations, entry, read_thermometer
 from chase_env.rules import KING, MAX_COUNTERS
@@ -24,9 +25,11 @@ FALLBACK = informed(DEFAULT_THRESHOLD)
 class Strategy:
     """What `best`, `myopic` and `equilibrium` are. Outside the game it was solved for, it plays FALLBACK."""
 
+    is_pure = is_solved = True
+
     def __init__(self, name: str, rules: Rules, swap: Sheets) -> None:
         self.name = name
-        self.rules = rules
+        self.rules = self.made_for = rules
         self.players = rules.players
         self.swap = swap
         self._chain = CounterStates(rules)
@@ -76,9 +79,9 @@ def as_batch(observations: Observations, players: int, name: str) -> Observation
     observations = np.ascontiguousarray(observations, np.float32)
     size = layout.observation_size(players)
     if observations.shape[1:] != (size,):
-        raise ValueError(f"{name} takes observations of shape (batch, {size}), got {observations.shape}")
+        raise InputError(f"{name} takes observations of shape (batch, {size}), got {observations.shape}")
     if len(observations) and not 0 <= observations.min() <= observations.max() <= 1:
-        raise ValueError(f"{name} takes observations as the environment gives them, with entries from 0 to 1")
+        raise InputError(f"{name} takes observations as the environment gives them, with entries from 0 to 1")
     return observations
 
 

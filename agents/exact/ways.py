@@ -35,7 +35,7 @@ class Way(ABC):
     # How far it scores a policy that ignores the counters, solves for `best`, and does that quickly enough unasked.
     for_charts = limits.ANY_POLICY
     for_best = replace(limits.ANY_POLICY, where="unless all opponents play one threshold")
-    unasked = limits.QUICK
+    unasked = limits.VERY_QUICK
 
     def __init__(self, rules: Rules, seats: Sequence[Policy]) -> None:
         self.rules = rules

@@ -17,6 +17,7 @@ from agents.exact.strategy import Sheets, Strategy
 from agents.progress import Progress, silent
 from agents.storage import Arrays, shaped
 from chase_env import Policy, Rules, decode
+from chase_env.errors import InputError
 from chase_env.observation import Observations
 from chase_env.policy import PolicyError, ask
 from chase_env.rules import HOUSE_RULES
@@ -31,6 +32,8 @@ SHOWN_KINGS = 56  # The bit of a key from which it tells who has shown a King.
 class WrittenPolicy(Strategy):
     """`swap` holds whole STEPS, and has a column for each situation of any house rules."""
 
+    is_pure = True
+
     def swap_probability(self, observations: Observations) -> Floats:
         answers = self.look_up(self.swap, observations) / STEPS
         if (unknown := np.isnan(answers)).any():
@@ -43,7 +46,7 @@ class WrittenPolicy(Strategy):
 
     def require(self, rules: Rules) -> None:
         if rules.counters > self.rules.counters:
-            raise ValueError(
+            raise InputError(
                 f"{self.name} was written out for up to {self.rules.counters} counters, and this table has "
                 f"{rules.counters}; lower counters, or record it with {rules.counters}"
             )
@@ -104,6 +107,6 @@ class WrittenPolicy(Strategy):
             planes = shaped(arrays, f"swap_{survivors}", (len(PLANES), states, len(keys))).astype(np.int32)
             swap[survivors] = sum(plane << first for plane, first in zip(planes, PLANES, strict=True))  # type: ignore[assignment]
             if swap[survivors].min() < 0 or swap[survivors].max() > STEPS:
-                raise ValueError("it holds probabilities outside [0, 1]")
+                raise InputError("it holds probabilities outside [0, 1]")
             written._set_keys(survivors, keys)
         return written

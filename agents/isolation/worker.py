@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 from agents.naming import naming_flags
+from chase_env.errors import InputError
 
 JOB, STARTED, RESULT = "job.pickle", "started", "result.pickle"
 
@@ -28,7 +29,7 @@ def _work(scratch: Path) -> None:
         with naming_flags():
             result = True, work(job)
     except BaseException as error:
-        told = str(error) if isinstance(error, ValueError | OSError) else f"{type(error).__name__}: {error}"
+        told = str(error) if isinstance(error, InputError | OSError) else f"{type(error).__name__}: {error}"
         result = False, " ".join(told.split())
     (scratch / "partial").write_bytes(pickle.dumps(result))
     (scratch / "partial").replace(scratch / RESULT)

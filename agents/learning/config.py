@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self, get_args, get_orig
 from agents.naming import option
 from chase_env import Rules
 from chase_env.batch import MAX_TABLES
+from chase_env.errors import InputError
 from chase_env.observation import observation_size
 from chase_env.rewards import Reward
 from chase_env.rules import one_of, whole_number
@@ -63,7 +64,7 @@ def most_transitions(rules: Rules) -> int:
 
 def require_room(name: str, transitions: int, rules: Rules) -> None:
     if transitions > (most := most_transitions(rules)):
-        raise ValueError(f"at {rules.players} players, {name} must be at most {most:,} (1 GB), got {transitions:,}")
+        raise InputError(f"at {rules.players} players, {name} must be at most {most:,} (1 GB), got {transitions:,}")
 
 
 def _checked(name: str, value: Any, kind: Any, about: About) -> Any:
@@ -71,7 +72,7 @@ def _checked(name: str, value: Any, kind: Any, about: About) -> Any:
         return whole_number(option(name), value, int(about.low), int(about.high))
     if kind is float:
         if not isinstance(value, Real) or not about.low <= float(value) <= about.high:
-            raise ValueError(f"{option(name)} must be a number from {about.low} to {about.high}, got {value!r}")
+            raise InputError(f"{option(name)} must be a number from {about.low} to {about.high}, got {value!r}")
         return float(value)
     if kind == tuple[int, ...]:
         widths = value if isinstance(value, list | tuple) else [value]

@@ -41,6 +41,7 @@ class DQNConfig(SB3Config):
 
 class DQNLearner(SB3Learner[DQNConfig]):
     config_type = DQNConfig
+    usual_learning_rate = 1e-5
     model: "DQN"
 
     def __init__(self, task: Task[DQNConfig]) -> None:

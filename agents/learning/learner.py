@@ -34,7 +34,10 @@ class Task(Generic[OwnConfig]):
         return self.every_seat() if self.opponents is None else OneSeat(self.vector_env(), self.seed)
 
     def vector_env(self) -> ChaseVectorEnv:
-        return ChaseVectorEnv(self.config.tables, rules=self.rules, opponents=self.opponents, reward=self.config.reward)
+        tables, reward = self.config.tables, self.config.reward
+        return ChaseVectorEnv(
+            tables, rules=self.rules, opponents=self.opponents, reward=reward, autoreset_mode="SameStep"
+        )
 
     def every_seat(self) -> EverySeat:
         return EverySeat(EverySeatEnv(self.config.tables, rules=self.rules, reward=self.config.reward), self.seed)

@@ -17,6 +17,7 @@ from agents.learning.sb3 import BatchSize, LearningRate, SB3Config, SB3Learner, 
 from agents.naming import option
 from agents.policies.network import NetworkPolicy
 from chase_env import Rules
+from chase_env.errors import InputError
 from chase_env.rewards import Reward
 
 if TYPE_CHECKING:
@@ -58,13 +59,14 @@ class PPOConfig(SB3Config):
     def check_size(self, rules: Rules, self_play: bool) -> None:
         super().check_size(rules, self_play)
         if self.tables * self.n_steps < 2:
-            raise ValueError(f"{option('tables')} x {option('n_steps')} must be at least 2, got 1")
+            raise InputError(f"{option('tables')} x {option('n_steps')} must be at least 2, got 1")
         if self_play and self.n_steps < 3 * rules.players:
-            raise ValueError(f"self-play needs {option('n_steps')} of at least {3 * rules.players}: three rounds")
+            raise InputError(f"self-play needs {option('n_steps')} of at least {3 * rules.players}: three rounds")
 
 
 class PPOLearner(SB3Learner[PPOConfig]):
     config_type = PPOConfig
+    usual_learning_rate = 3e-4
     model: "PPO"
 
     def __init__(self, task: Task[PPOConfig]) -> None:

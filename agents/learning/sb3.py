@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from agents.naming import option
 from agents.runs.folder import MODEL
 from agents.storage import Arrays, shaped
 from chase_env import Rules
+from chase_env.errors import InputError
 
 if TYPE_CHECKING:
     from stable_baselines3.common.base_class import BaseAlgorithm
@@ -49,7 +50,7 @@ class SB3Config(Config):
         require_room(f"{option('tables')} x {option('n_steps')}", self.tables * self.n_steps, rules)
         super().check_size(rules, self_play)
         if self.hidden_units * max(self.batch_size, self.tables) * BYTES_A_UNIT > MAX_BYTES:
-            raise ValueError(
+            raise InputError(
                 f"a batch through {self.hidden_units:,} hidden units needs over 1 GB; "
                 f"lower {option('batch_size')} or {option('tables')}"
             )
@@ -60,6 +61,7 @@ OwnConfig = TypeVar("OwnConfig", bound=SB3Config)
 
 class SB3Learner(Learner[OwnConfig]):
     model: "BaseAlgorithm"
+    usual_learning_rate: ClassVar[float]  # For one table.
     done = 0.0
 
     @classmethod
@@ -127,6 +129,8 @@ class SB3Learner(Learner[OwnConfig]):
                 policy.optimizer.state[weights] = moments
 
     def extra_files(self) -> dict[str, bytes]:
+        """Whoever trains the zip on will have a few tables, and our learning rate would then undo the policy."""
         buffer = io.BytesIO()
+        self.model.learning_rate = min(self.config.learning_rate, self.usual_learning_rate)  # We use `lr_schedule`.
         self.model.save(buffer, exclude=NOT_SAVED)
         return {MODEL: buffer.getvalue()}

@@ -12,6 +12,7 @@ from agents.policies.lineups import check_seats, kind_of_lineup, make_lineup, me
 from agents.runs.record import SELF, Record
 from agents.specs import Agent, is_self
 from chase_env import Rules
+from chase_env.errors import InputError
 from chase_env.rewards import Reward
 from chase_env.rules import one_of, whole_number
 
@@ -97,11 +98,11 @@ class Settings:
     def completed(self, rules: Rules) -> "Settings":
         """These settings, checked, with the defaults filled in."""
         if self.vs == ():
-            raise ValueError(f"{option('vs')} needs at least one spec, such as {DEFAULT_OPPONENT}")
+            raise InputError(f"{option('vs')} needs at least one spec, such as {DEFAULT_OPPONENT}")
         if self.self_play and len(self.vs) > 1:
-            raise ValueError(f"{option('vs')} takes self alone, or specs without self")
+            raise InputError(f"{option('vs')} takes self alone, or specs without self")
         if self.vs is not None and self.seats is not None:
-            raise ValueError(f"give {option('vs')} or {option('seats')}, not both")
+            raise InputError(f"give {option('vs')} or {option('seats')}, not both")
         check_seats(self.lineup(), rules.players)
         named = [SELF] if self.self_play else [one.strip() if isinstance(one, str) else one for one in self.rivals()]
         opponents: dict[str, Any] = {"vs" if self.seats is None else "seats": named}
@@ -115,7 +116,7 @@ class Settings:
         chosen = {name: value for name, value in self.given().items() if name not in OF_THE_RUN}
         for name in chosen:
             if not applies_to(name, algo):
-                raise ValueError(f"{option(name)} does not apply to {algo}; leave it out")
+                raise InputError(f"{option(name)} does not apply to {algo}; leave it out")
         tuned = learner_named(algo).config_type.tuned(rules, chosen.get("reward", "counter"), self.self_play)
         config = replace(tuned, **chosen)
         config.check_size(rules, self.self_play)
@@ -125,10 +126,10 @@ class Settings:
 def settings_of(record: Record) -> Settings:
     """What a run of ours was started with. A setting that its learner has gained since takes its default."""
     if not isinstance(record.config, dict):
-        raise ValueError("config must be an object")
+        raise InputError("config must be an object")
     for name in record.config:
         if name in OF_THE_RUN or not applies_to(name, record.learner):
-            raise ValueError(f"this release's {record.learner} has no setting {name!r}")
+            raise InputError(f"this release's {record.learner} has no setting {name!r}")
     opponents: dict[str, Any] = {"seats" if record.opponents.seating == "seats" else "vs": record.opponents.names}
     settings = Settings(algo=record.learner, seed=record.seed, **opponents, **record.config)
     return settings.completed(record.rules)

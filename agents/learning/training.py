@@ -4,6 +4,7 @@ Every file is replaced atomically, and the checkpoint after those that follow fr
 the process dies, the folder holds weights that load and a checkpoint to resume from.
 """
 
+import logging
 import signal
 import threading
 import time
@@ -18,17 +19,20 @@ from typing import Any
 import numpy as np
 
 from agents.evaluation.judge import Judge
+from agents.exact.written import WrittenPolicy
 from agents.learning.learner import Learner, Task, learner_named
-from agents.learning.plan import plan_run
+from agents.learning.plan import plan_run, with_opponents
 from agents.learning.settings import Settings, settings_of
+from agents.loading import load_policy
 from agents.naming import option
 from agents.policies.lineups import Lineup
 from agents.progress import Progress, silent
 from agents.recording.recorder import Recorder, load_opponents
 from agents.recording.scorekeeper import Result, Scorekeeper
 from agents.runs import folder
-from agents.runs.curve import Point, read_curve
+from agents.runs.curve import Point, curve_of
 from agents.runs.record import Record, write_record
+from agents.runs.weights import WEIGHTS, kind_of, load_run, write_weights
 from agents.specs import Agent
 from agents.storage import (
     PARTIAL_SUFFIX,
@@ -43,10 +47,13 @@ from agents.storage import (
 from agents.table_rules import settle_rules
 from agents.text import percent
 from chase_env import Rules
+from chase_env.errors import InputError
 
 CHECKPOINT_FORMAT = 1
 CHECKPOINT_SECONDS = 5.0
 QUICK_POINTS, SLOW_POINTS = 40, 12  # On the curve, by what a point costs.
+
+logger = logging.getLogger(__name__)
 
 
 class TrainedRecord(Record):
@@ -82,7 +89,7 @@ def carry_out(out: Path, plan: Callable[[], Record], progress: Progress = silent
     record = plan()
     opponents = load_opponents(record.opponents.scored_against() if vs is None else vs, record.rules, progress)
     with folder.locked(out):
-        record, results, scorekeeper = _run(out, plan(), opponents, progress)
+        record, results, scorekeeper = _run(out, with_opponents(out, plan(), opponents), opponents, progress)
     return Outcome(TrainedRecord(**vars(record)), results, scorekeeper.judges[0])
 
 
@@ -97,14 +104,30 @@ def _run(out: Path, record: Record, opponents: Lineup, progress: Progress) -> tu
         if state:
             with blamed_on(out / folder.CHECKPOINT):
                 learner.restore(state)
+        if record.policy and (record.finished or record.held_steps is not None):
+            record = _restore_files(out, record, learner, steps)
         if record.finished:
-            progress("Scoring the result", 1.0)
-            scorekeeper = Scorekeeper(record.rules, opponents, settings.self_play)
-            return record, scorekeeper.results(learner.policy(), steps), scorekeeper
+            scorekeeper = Scorekeeper(record, opponents)
+            return record, scorekeeper.results(load_run(out, str(out)), steps, progress), scorekeeper
         with Recorder.going_on(out, replace(record, steps_done=steps), opponents, curve, progress) as run:
             _learn(learner, run, progress)
-            progress("Scoring the result", 1.0)
         return run.record, run.results, run.scorekeeper
+
+
+def _restore_files(out: Path, record: Record, learner: Learner[Any], steps: int) -> Record:
+    """A finished policy's files follow from the checkpoint, unless an extension has moved that on."""
+    if (out / WEIGHTS).exists() and not record.finished:
+        return record
+    if record.held_steps not in (None, steps):
+        return replace(record, held_steps=None)
+    missing = {name: content for name, content in learner.extra_files().items() if not (out / name).exists()}
+    for name, content in missing.items():
+        write_atomically(out / name, content)
+    if not (out / WEIGHTS).exists():
+        policy = load_policy(learner.policy(), record.rules)
+        write_weights(out, policy if kind_of(policy) else WrittenPolicy.of(policy, record.rules, str(out)))  # type: ignore[arg-type]
+        logger.warning("%s was missing, and has been restored from the checkpoint.", out / WEIGHTS)
+    return record
 
 
 def _where_it_stopped(out: Path, record: Record) -> tuple[Arrays | None, int, list[Point]]:
@@ -115,7 +138,7 @@ def _where_it_stopped(out: Path, record: Record) -> tuple[Arrays | None, int, li
         state = read_arrays(path, CHECKPOINT_FORMAT)
         with blamed_on(path):
             steps = int(shaped(state, "steps", ()))
-        curve = [kept for kept in read_curve(out / folder.CURVE) if kept.steps <= steps]
+        curve = [kept for kept in curve_of(out, record) if kept.steps <= steps]
     else:
         write_record(out, record)
     for leftover in out.glob(f"**/.*{PARTIAL_SUFFIX}"):
@@ -147,8 +170,9 @@ def _learn(learner: Learner[Any], run: Recorder, progress: Progress) -> None:
 
 def _checkpoint(learner: Learner[Any], run: Recorder, steps: int) -> None:
     state = _sound_state(learner)
-    for name, content in learner.extra_files().items():
-        write_atomically(run.out / name, content)
+    if run.record.held_steps is None or steps >= learner.config.steps:
+        for name, content in learner.extra_files().items():
+            write_atomically(run.out / name, content)
     run.save(steps, learner.policy())
     write_arrays(run.out / folder.CHECKPOINT, state | {"steps": np.array(steps)}, CHECKPOINT_FORMAT)
 
@@ -156,7 +180,7 @@ def _checkpoint(learner: Learner[Any], run: Recorder, steps: int) -> None:
 def _sound_state(learner: Learner[Any]) -> Arrays:
     state = learner.state()
     if not all(np.isfinite(array).all() for array in state.values()):
-        raise ValueError(f"training diverged, and its last checkpoint stands; try a lower {option('learning_rate')}")
+        raise InputError(f"training diverged, and its last checkpoint stands; try a lower {option('learning_rate')}")
     return state
 
 

@@ -12,6 +12,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 
 from agents.loading import load_lineup
 from chase_env import ChaseVectorEnv, Rules
+from chase_env.errors import InputError
 from chase_env.observation import Observations, observation_space
 from chase_env.rules import resolve_rules
 from chase_env.seating import Opponents
@@ -31,7 +32,9 @@ class BatchedVecEnv(VecEnv):
         """There is nothing to release."""
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        value = None if attr_name == "render_mode" else getattr(self.env, attr_name)
+        of_one_table: dict[str, Any] = {"render_mode": None, "observation_space": self.observation_space}
+        of_one_table["action_space"] = self.action_space
+        value = of_one_table[attr_name] if attr_name in of_one_table else getattr(self.env, attr_name)
         return [value for _ in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
@@ -51,7 +54,7 @@ class BatchedVecEnv(VecEnv):
 
     def _require_all(self, indices: VecEnvIndices) -> None:
         if set(self._get_indices(indices)) != set(range(self.num_envs)):
-            raise ValueError("the tables are one environment, so a change applies to all of them; leave out indices")
+            raise InputError("the tables are one environment, so a change applies to all of them; leave out indices")
 
 
 class ChaseVecEnv(BatchedVecEnv):
@@ -61,9 +64,14 @@ class ChaseVecEnv(BatchedVecEnv):
     """
 
     def __init__(self, num_envs: int | ChaseVectorEnv = 1, **arguments: Any) -> None:
+        if arguments.get("render_mode") is not None:
+            raise InputError(
+                "ChaseVecEnv does not render; use Stable-Baselines3's "
+                f"make_vec_env('chase_env/ChaseTheAce-v0', env_kwargs={{'render_mode': {arguments['render_mode']!r}}})"
+            )
         env = num_envs if isinstance(num_envs, ChaseVectorEnv) else ChaseVectorEnv(num_envs, **_loaded(arguments))
         if env.metadata["autoreset_mode"] is not gymnasium.vector.AutoresetMode.SAME_STEP:
-            raise ValueError("Stable-Baselines3 resets in the same step; leave out autoreset_mode")
+            raise InputError("Stable-Baselines3 resets in the same step; leave out autoreset_mode")
         super().__init__(env, env.num_envs)
 
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
@@ -78,7 +86,7 @@ class ChaseVecEnv(BatchedVecEnv):
 
     def reset(self) -> Observations:
         if any(options != self._options[0] for options in self._options if options is not self._options[0]):
-            raise ValueError("the tables share one staged game; give set_options one dict")
+            raise InputError("the tables share one staged game; give set_options one dict")
         observations, _ = self.env.reset(seed=self._seeds[0], options=self._options[0])
         self._reset_seeds()
         self._reset_options()
@@ -105,7 +113,9 @@ class QuietVecEnv(ChaseVecEnv):
 def _loaded(arguments: dict[str, Any]) -> dict[str, Any]:
     chosen = {name: arguments[name] for name in asdict(Rules()) if name in arguments}
     rules = resolve_rules(arguments.get("rules"), arguments.get("preset"), chosen)
-    return arguments | {"opponents": _load_opponents(rules, arguments.get("opponents"))}
+    return (
+        {"autoreset_mode": "SameStep"} | arguments | {"opponents": _load_opponents(rules, arguments.get("opponents"))}
+    )
 
 
 def _load_opponents(rules: Rules, opponents: Any) -> Opponents:

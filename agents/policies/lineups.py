@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from agents.naming import either, option
 from chase_env import Field, Policy
+from chase_env.errors import InputError
 from chase_env.policy import name_of
 
 Lineup = Policy | Field | list[Policy]
@@ -38,7 +39,7 @@ def map_lineup(change: Callable[[Any], Any], lineup: Any) -> Any:
 def check_seats(lineup: Any, players: int) -> None:
     if kind_of_lineup(lineup) == "seats" and len(lineup) != players - 1:
         fix = f", or set {option('players')} to {len(lineup) + 1}" if lineup else ""
-        raise ValueError(
+        raise InputError(
             f"a table of {players} has {players - 1} other seats, and {either('the list of seats', '--seats')} "
             f"names {len(lineup)}; name one for each{fix}"
         )

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chase_env import PASS, SWAP, Policy
+from chase_env.errors import InputError
 from chase_env.observation import Observations
 from chase_env.policy import PolicyError, Probabilities, name_of, plain_policy, to_numpy
 from chase_env.rules import one_of
@@ -75,22 +76,22 @@ def live_policy(
     if outputs is not None:
         one_of("outputs", outputs, get_args(Outputs))
     if features is not None and not callable(features):
-        raise ValueError(f"features must be a function of the observations, got {features!r}")
+        raise InputError(f"features must be a function of the observations, got {features!r}")
     name = name or str(getattr(held, "__name__", name_of(held)))
     if _is_a(held, "stable_baselines3.common.base_class", "BaseAlgorithm"):
         from agents.policies.sb3_model import live_model
 
         if outputs is not None:
-            raise ValueError("a Stable-Baselines3 model knows its own outputs; leave out outputs")
+            raise InputError("a Stable-Baselines3 model knows its own outputs; leave out outputs")
         return live_model(held, name, features)
     is_policy = hasattr(held, "swap_probability")
     if _is_a(held, "torch.nn", "Module") and (outputs or not is_policy):
         from agents.policies.torch_module import ModuleView
 
         if _is_a(held, "stable_baselines3.common.policies", "BasePolicy"):
-            raise ValueError(f"a {name} does not know how its observations were scaled; give the whole model")
+            raise InputError(f"a {name} does not know how its observations were scaled; give the whole model")
         if outputs is None:
-            raise ValueError(
+            raise InputError(
                 f"{name} is a torch module, whose outputs could mean several things; "
                 'say which with agents.as_policy(network, outputs="logits"), or "values" or "probability"'
             )

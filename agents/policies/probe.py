@@ -1,16 +1,22 @@
-"""A fixed handful of turns, to try a policy on before it is trusted with real work."""
+"""A fixed handful of turns, to try a policy on before it is trusted with real work, and again afterwards."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 
 import numpy as np
 
-from chase_env import EverySeatEnv, Policy, Rules
+from chase_env import CardRule, EverySeatEnv, Policy, Rules, decode
+from chase_env.errors import InputError
 from chase_env.observation import Observations
+from chase_env.padding import Padded
 from chase_env.policy import UNREPEATABLE, Probabilities, ask, name_of
 
 TABLES = 32
 MOMENTS = 16
+FURTHEST_APART = 200  # Turns between two moments.
 ROUNDING = 1e-4
+NEAR_TIES = 1  # A greedy network may tip over in so many turns, by the rounding of another size of batch.
 
 
 @lru_cache(maxsize=4)
@@ -18,7 +24,7 @@ def sample_turns(rules: Rules) -> Observations:
     """From random play, spread over the length of a game."""
     env, random = EverySeatEnv(TABLES, rules=rules), np.random.default_rng(0)
     seen = [env.reset(seed=0)[0]]
-    apart = 1 + rules.players**2 * rules.counters // (2 * MOMENTS)
+    apart = min(1 + rules.players**2 * rules.counters // (2 * MOMENTS), FURTHEST_APART)
     for turn in range(1, apart * MOMENTS):
         observations = env.step(random.integers(2, size=TABLES))[0]
         if turn % apart == 0:
@@ -26,9 +32,45 @@ def sample_turns(rules: Rules) -> Observations:
     return np.concatenate(seen)
 
 
+def sample_answers(policy: Policy, rules: Rules) -> Probabilities:
+    return ask(policy, sample_turns(rules).copy())
+
+
+def unpadded(policy: Policy) -> Policy:
+    return unpadded(policy.policy) if type(policy) is Padded else policy
+
+
+def is_ours(policy: Policy) -> bool:
+    """Whether it is known to be a function of the observation. A subclass is not."""
+    kind = type(unpadded(policy))
+    return kind is CardRule or bool(vars(kind).get("is_pure"))
+
+
 def try_out(policy: Policy, rules: Rules) -> Probabilities:
-    """The policy's answers to the sample, once it has given them twice."""
-    answers, again = (ask(policy, sample_turns(rules).copy()) for _ in range(2))
-    if not np.allclose(answers, again, rtol=0, atol=ROUNDING):
-        raise ValueError(f"policy {name_of(policy)} {UNREPEATABLE}")
+    """The policy's answers to the sample, once it has shown that they depend on each observation alone."""
+    turns, answers = sample_turns(rules), sample_answers(policy, rules)
+    if np.abs(answers - sample_answers(policy, rules)).max() > ROUNDING:
+        raise InputError(f"policy {name_of(policy)} {UNREPEATABLE}")
+    # Batches of like cards are as far from a usual batch as those that the solver asks about.
+    by_card = np.argsort(decode(turns).card, kind="stable")
+    for batches in (np.array_split(by_card, 5), by_card[:: len(turns) // 8, None]):
+        regrouped = np.concatenate([ask(policy, turns[rows]) - answers[rows] for rows in batches])
+        if (np.abs(regrouped) > ROUNDING).sum() > NEAR_TIES:
+            raise InputError(
+                f"policy {name_of(policy)} answers an observation differently in another batch or after other calls; "
+                "it must depend on the observation alone (for a network, call eval(), or use agents.as_policy)"
+            )
     return answers
+
+
+@contextmanager
+def held_to_their_answers(policies: Iterable[Policy], rules: Rules) -> Iterator[None]:
+    """Try out the policies that are not ours, and see afterwards that none has changed meanwhile."""
+    foreign = {id(policy): policy for policy in policies if not is_ours(policy)}.values()
+    before = [try_out(policy, rules) for policy in foreign]
+    yield
+    for policy, answers in zip(foreign, before, strict=True):
+        if np.abs(answers - sample_answers(policy, rules)).max() > ROUNDING:
+            raise InputError(
+                f"policy {name_of(policy)} changed while it was scored; its answer must not depend on earlier calls"
+            )

@@ -1,26 +1,39 @@
 """A Stable-Baselines3 model as a policy, live or from its zip. A zip holds pickles: open only those you trust."""
 
+import base64
+import io
+import json
+import pickle
+import zipfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import torch
 from gymnasium import spaces
 from stable_baselines3.common.base_class import BaseAlgorithm
-from stable_baselines3.common.save_util import load_from_zip_file
+from stable_baselines3.common.vec_env import DummyVecEnv
 from stable_baselines3.dqn.policies import DQNPolicy
 
 from agents.policies.live import Features, View
+from agents.policies.sb3_statistics import find_statistics
 from agents.policies.torch_module import as_input, evaluating
 from agents.policies.torch_state import borrowed_torch
-from chase_env.observation import is_observation, players_in
+from chase_env import Rules
+from chase_env.errors import InputError
+from chase_env.observation import is_observation, observation_size, players_in
+from chase_env.rules import MAX_PLAYERS
 
-# Schedules are pickled functions, which often fail to load in another version of Python.
-_NOT_NEEDED = dict.fromkeys(("learning_rate", "lr_schedule", "clip_range", "exploration_schedule"), 0.0)
+SIZES = [observation_size(players) for players in range(2, MAX_PLAYERS + 1)]
+OWN_CODE = "wrap it in a function, and score that from Python or as file.py"
 
 
 class ModelView(View):
     """PPO and A2C play by their probabilities, and DQN takes the action of higher value."""
 
     players: int | None = None
+    made_for: Rules | None = None
 
     def __init__(self, name: str, network: Any, features: Features | None) -> None:
         super().__init__(name, network, "values" if isinstance(network, DQNPolicy) else "logits", features)
@@ -32,53 +45,130 @@ class ModelView(View):
                 return self.network.q_net(batch)
             return self.network.get_distribution(batch).distribution.logits
 
+    def contents(self) -> list[bytes]:
+        return [weights.detach().cpu().numpy().tobytes() for weights in self.network.parameters()]
+
 
 def live_model(model: BaseAlgorithm, name: str, features: Features | None) -> ModelView:
     """It sees what it saw in training: `features`, or else observations as its VecNormalize scales them now."""
-    if not isinstance(model.policy, DQNPolicy) and not hasattr(model.policy, "get_distribution"):
-        raise ValueError(f"{name} is not a kind of model that can be read; give as_policy a function of its outputs")
-    if hasattr(model.policy, "lstm_actor"):
-        raise ValueError(f"{name} is recurrent, and a policy's answer must depend on the observation alone")
-    if features is not None:
-        return ModelView(name, model.policy, features)
-    players = _table_size(name, model.observation_space, model.action_space)
-    scaler = model.get_vec_normalize_env()
-    scales = scaler is not None and scaler.norm_obs
-    last_seen = model._last_original_obs if scales else model._last_obs
-    if last_seen is not None and not is_observation(last_seen):
-        raise ValueError(
-            f"{name} was trained on observations that a wrapper had changed; load it with its VecNormalize "
-            "environment, or give as_policy features=, a function that makes the same change"
-        )
-    view = ModelView(name, model.policy, scaler.normalize_obs if scaler and scales else None)
+    _check_kind(name, type(model.policy))
+    view = ModelView(name, model.policy, features)
+    view.made_for = _rules_of(model)
+    if features is None:
+        scaler = model.get_vec_normalize_env()
+        scales = scaler is not None and scaler.norm_obs
+        last_seen = model._last_original_obs if scales else model._last_obs
+        view.players = _table_size(name, model.observation_space, model.action_space, last_seen)
+        if not _are_ours(model.observation_space, last_seen):
+            raise InputError(
+                f"{name} was trained on observations that a wrapper had changed; load it with its VecNormalize "
+                "environment, or give as_policy features=, a function that makes the same change"
+            )
+        view.features = scaler.normalize_obs if scaler and scales else None
+    return view
+
+
+def _rules_of(model: BaseAlgorithm) -> Rules | None:
+    """Those of its environment, unless that is in other processes, which may have ended."""
+    env = model.env.unwrapped if model.env else None
+    inner = env.envs[0].unwrapped if isinstance(env, DummyVecEnv) else vars(env).get("env") if env else None
+    rules = getattr(inner, "rules", None)
+    return rules if isinstance(rules, Rules) else None
+
+
+def load_zip(path: Path, name: str) -> ModelView:
+    """Only the network is rebuilt: `PPO.load` would also reseed every global generator."""
+    data, weights = _open(path)
+    seen, actions, last_seen = (_part(path, data, key) for key in ("observation_space", "action_space", "_last_obs"))
+    kind = _part(path, data, "policy_class")
+    _check_kind(str(path), kind)
+    players, statistics = _table_size(str(path), seen, actions, last_seen), None
+    if not _are_ours(seen, last_seen):
+        if data.get("_last_original_obs") is None:
+            raise InputError(f"{path} was trained on observations that a wrapper had changed; {OWN_CODE}")
+        if (statistics := find_statistics(path, last_seen)) is None:
+            raise InputError(
+                f"{path} was trained under VecNormalize, and no statistics beside it fit; "
+                f"save them with the model, as env.save('{path.stem}_vecnormalize.pkl')"
+            )
+    options = _part(path, data, "policy_kwargs")
+    try:
+        with borrowed_torch():
+            network = kind(seen, actions, lambda _: 0.0, **options)
+        network.load_state_dict(weights)
+    except Exception as error:  # The class may be anybody's.
+        raise InputError(f"the network of {path} could not be rebuilt: {type(error).__name__}: {error}") from error
+    if not all(one.isfinite().all() for one in network.parameters()):
+        raise InputError(f"{path} is damaged: its weights hold NaN or infinity")
+    view = ModelView(name, network, statistics)
     view.players = players
     return view
 
 
-def load_zip(path: Path, name: str) -> ModelView:
+def _open(path: Path) -> tuple[dict[str, Any], dict[str, torch.Tensor]]:
     try:
-        # Only the network is rebuilt: `PPO.load` would also reseed every global generator.
-        with borrowed_torch():
-            data, parameters, _ = load_from_zip_file(path, device="cpu", custom_objects=_NOT_NEEDED)
-            assert data is not None
-            seen, actions = data["observation_space"], data["action_space"]
-            network = data["policy_class"](seen, actions, lambda _: 0.0, **data["policy_kwargs"])
-            network.load_state_dict(parameters["policy"])
-    except Exception as error:  # Unpickling can raise anything.
-        raise ValueError(
-            f"{path} is damaged, or is not a Stable-Baselines3 model: {type(error).__name__}: {error}"
+        with zipfile.ZipFile(path) as archive:
+            names = archive.namelist()
+            if {"data", "policy.pth"} <= set(names):
+                weights = torch.load(io.BytesIO(archive.read("policy.pth")), map_location="cpu", weights_only=True)
+                return dict(json.loads(archive.read("data"))), weights
+    except Exception as error:  # zipfile, zlib, json and torch each have their own ways to fail.
+        raise InputError(f"{path} is damaged, or is no zip: {type(error).__name__}: {error}") from error
+    if any(Path(name).name == "run.json" for name in names):
+        raise InputError(f"{path} is a zipped run folder; unzip it, and name the folder")
+    raise InputError(
+        f"{path} holds no Stable-Baselines3 model: it is cut short and damaged, or a zip of something else"
+    )
+
+
+def _part(path: Path, data: dict[str, Any], key: str) -> Any:
+    """Only what is needed is unpickled. Schedules are functions, which often fail in another version of Python."""
+    stored = data.get(key)
+    if not isinstance(stored, dict) or ":serialized:" not in stored:
+        return stored
+    try:
+        return pickle.loads(base64.b64decode(stored[":serialized:"]))
+    except (ImportError, AttributeError) as error:
+        raise InputError(
+            f"{path} uses a class that cannot be imported here ({error}); install it, or put its folder on PYTHONPATH"
         ) from error
-    view = ModelView(name, network, None)
-    view.players = _table_size(str(path), seen, actions)
-    if not all(weights.isfinite().all() for weights in network.parameters()):
-        raise ValueError(f"{path} is damaged: its weights hold NaN or infinity")
-    return view
+    except Exception as error:  # Unpickling can raise anything.
+        raise InputError(f"the {key} of {path} could not be read: {type(error).__name__}: {error}") from error
 
 
-def _table_size(name: str, seen: spaces.Space[Any], actions: spaces.Space[Any]) -> int:
-    try:
-        if actions != spaces.Discrete(2) or not isinstance(seen, spaces.Box) or len(seen.shape) != 1:
-            raise ValueError(f"it observes {seen} and acts in {actions}")
-        return players_in(seen.shape[0])
-    except ValueError as error:
-        raise ValueError(f"{name} was not trained on Chase the Ace: {error}") from error
+def _check_kind(name: str, kind: Any) -> None:
+    if not isinstance(kind, type):
+        raise InputError(f"{name} is damaged: it names no class of network")
+    if any("Recurrent" in base.__name__ for base in kind.__mro__):
+        raise InputError(f"{name} is recurrent, and a policy's answer must depend on the observation alone")
+    if not issubclass(kind, DQNPolicy) and not hasattr(kind, "get_distribution"):
+        algorithm = kind.__module__.removesuffix(".policies").rpartition(".")[2].upper()
+        raise InputError(f"{name} is a model of {algorithm}, an algorithm that is not supported here; {OWN_CODE}")
+
+
+def _table_size(name: str, seen: Any, actions: Any, last_seen: Any) -> int:
+    size = int(np.prod(seen.shape)) if isinstance(seen, spaces.Box) else 0
+    if actions == spaces.Discrete(2) and (frames := _stacked_frames(size, last_seen)):
+        raise InputError(
+            f"{name} was trained on a frame stack of {frames} observations, and a policy sees only the latest"
+        )
+    if actions != spaces.Discrete(2) or size not in SIZES or len(seen.shape) != 1:
+        raise InputError(
+            f"{name} was not trained on Chase the Ace, or not on its plain observations: "
+            f"it observes {seen} and acts in {actions}"
+        )
+    return players_in(size)
+
+
+def _stacked_frames(size: int, last_seen: Any) -> int:
+    """Eight observations of five players are as long as one of fifty, and only their contents tell which it is."""
+    lengths = [length for length in SIZES if length < size and size % length == 0]
+    with suppress(AttributeError, TypeError):
+        for length in lengths:
+            if is_observation(last_seen.reshape(-1, size)[:, -length:]):
+                return size // length
+    return size // lengths[-1] if lengths and size not in SIZES else 0
+
+
+def _are_ours(space: Any, last_seen: Any) -> bool:
+    return bool((space.low == 0).all() and (space.high == 1).all()) and (last_seen is None or is_observation(last_seen))

@@ -2,56 +2,84 @@
 
 import ast
 import inspect
-import sys
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from numpy.typing import ArrayLike
+
 from agents.policies.live import live_policy
+from agents.policies.neighbours import Neighbourhood, files_used_by
 from chase_env import Policy
-from chase_env.policy import FunctionPolicy, chart_of, describe_error
+from chase_env.errors import InputError
+from chase_env.observation import Observations
+from chase_env.policy import chart_of, describe_error
+
+MODULE = "chase_user_policy"
+
+
+class UserPolicy:
+    """Runs among the file's own neighbours. It is pickled as its source, which is run again."""
+
+    def __init__(self, path: Path, name: str, spec: str, sources: dict[str, bytes]) -> None:
+        self.name = spec
+        self._path = path.absolute()
+        self._neighbourhood = Neighbourhood(path.resolve().parent, sources)
+        module = self._neighbourhood.modules[MODULE] = ModuleType(MODULE)  # Dataclasses look for it.
+        module.__file__ = str(self._path)
+        with self._neighbourhood.in_use():
+            source = self._neighbourhood.read(str(self._path))
+            try:
+                exec(compile(source, self._path, "exec", dont_inherit=True), vars(module))
+            except (Exception, SystemExit) as error:
+                raise InputError(f"{path} failed to load: {describe_error(error)}") from error
+            self._chosen = _choose(path, source, name, vars(module))
+            self.policy = _make(vars(module)[self._chosen], spec)
+        self.players = getattr(self.policy, "players", None)
+
+    def swap_probability(self, observations: Observations) -> ArrayLike:
+        with self._neighbourhood.in_use():
+            return self.policy.swap_probability(observations)
+
+    def contents(self) -> list[bytes]:
+        return [self._chosen.encode(), *sorted(files_used_by(self._path).values())]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return UserPolicy, (self._path, self._chosen, self.name, dict(self._neighbourhood.sources))
+
+    def __deepcopy__(self, copied: object) -> "UserPolicy":
+        return self
 
 
 def load_user_policy(path: Path, name: str, spec: str) -> Policy:
     """`name` may be anything that can be scored, or a class that needs no arguments."""
-    names = _run(path)
-    own = [key for key, value in names.items() if _looks_playable(value, names["__name__"])]
+    loaded = UserPolicy(path, name, spec, {})
+    if chart_of(loaded.policy) is None:
+        return loaded
+    loaded.policy.name = spec  # type: ignore[attr-defined]
+    return loaded.policy
+
+
+def _choose(path: Path, source: bytes, name: str, names: dict[str, Any]) -> str:
+    own = [key for key, value in names.items() if _looks_playable(value, MODULE)]
     if not name:
-        name = _only_policy(path, {key: names[key] for key in own})
+        return _only_policy(path, source, {key: names[key] for key in own})
     matches = [name] if name in names else [key for key in own if key.casefold() == name.casefold()]
     if len(matches) != 1:
-        raise ValueError(f"{path} defines no {name!r}; it has {', '.join(own) or 'no policy'}")
-    found = names[matches[0]]
+        raise InputError(f"{path} defines no {name!r}; it has {', '.join(own) or 'no policy'}")
+    return matches[0]
+
+
+def _make(found: Any, spec: str) -> Policy:
     if isinstance(found, type):
         try:
             found = found()
-        except Exception as error:
-            raise ValueError(f"{spec} could not be made without arguments: {describe_error(error)}") from error
+        except (Exception, SystemExit) as error:
+            raise InputError(f"{spec} could not be made without arguments: {describe_error(error)}") from error
     policy = live_policy(found, name=spec)
     if not callable(getattr(policy, "swap_probability", None)):
-        raise ValueError(f"{spec} is not a policy: it needs a method swap_probability(observations)")
-    if chart_of(policy) is not None:
-        policy.name = spec  # type: ignore[attr-defined]
-        return policy
-    return FunctionPolicy(spec, policy.swap_probability, getattr(policy, "players", None))
-
-
-def _run(path: Path) -> dict[str, Any]:
-    module = ModuleType("chase_user_policy")
-    module.__file__ = str(path)
-    # While it runs, dataclasses look for the module and imports look beside it. Once it is out
-    # of sys.modules again, its classes travel to subprocesses by value.
-    folder = str(path.resolve().parent)
-    sys.modules[module.__name__] = module
-    sys.path.insert(0, folder)
-    try:
-        exec(compile(path.read_bytes(), path, "exec"), vars(module))
-    except (Exception, SystemExit) as error:
-        raise ValueError(f"{path} failed to load: {describe_error(error)}") from error
-    finally:
-        sys.modules.pop(module.__name__, None)
-        sys.path.remove(folder)
-    return vars(module)
+        raise InputError(f"{spec} is not a policy: it needs a method swap_probability(observations)")
+    return policy
 
 
 def _looks_playable(value: Any, module: str) -> bool:
@@ -60,17 +88,17 @@ def _looks_playable(value: Any, module: str) -> bool:
     return hasattr(value, "swap_probability") or hasattr(value, "get_vec_normalize_env")
 
 
-def _only_policy(path: Path, defined: dict[str, Any]) -> str:
+def _only_policy(path: Path, source: bytes, defined: dict[str, Any]) -> str:
     """The one thing in the file that could be a policy, and that no other is built on."""
     candidates = {name: value for name, value in defined.items() if not name.startswith("_") and _could_play(value)}
-    parts = _used_by(set(candidates), path)
+    parts = _used_by(set(candidates), source)
     whole = {name: value for name, value in candidates.items() if name not in parts}
     likely = [name for name, value in whole.items() if not _is_doubtful(value)] or list(whole)
     if len(likely) == 1:
         return likely[0]
     if likely:
-        raise ValueError(f"{path} could mean {' or '.join(likely)}; name one, as in {path}:{likely[0]}")
-    raise ValueError(
+        raise InputError(f"{path} could mean {' or '.join(likely)}; name one, as in {path}:{likely[0]}")
+    raise InputError(
         f"{path} defines no policy; it needs a function of the observations, a class with the method "
         "swap_probability(observations), or a network that has been through agents.as_policy"
     )
@@ -91,10 +119,10 @@ def _is_doubtful(value: Any) -> bool:
     return inspect.isfunction(value) and not next(iter(inspect.signature(value).parameters)).startswith("obs")
 
 
-def _used_by(candidates: set[str], path: Path) -> set[str]:
+def _used_by(candidates: set[str], source: bytes) -> set[str]:
     """The names that the candidates' definitions use. A base class is a policy in its own right."""
     used: set[str] = set()
-    for statement in ast.parse(path.read_bytes()).body:
+    for statement in ast.parse(source).body:
         if isinstance(statement, ast.ClassDef | ast.FunctionDef):
             defines, body = {statement.name}, statement.body
         elif isinstance(statement, ast.Assign | ast.AnnAssign):

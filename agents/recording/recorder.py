@@ -12,13 +12,15 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
+from agents.evaluation.matching import with_fingerprints
 from agents.evaluation.sampling import Score, score_at
 from agents.exact import limits
 from agents.exact.written import WrittenPolicy
 from agents.loading import check_agents, load_lineup, load_policy
 from agents.policies.baselines import DEFAULT_OPPONENT
+from agents.policies.copies import frozen_lineup
 from agents.policies.lineups import Lineup, kind_of_lineup, members
-from agents.policies.probe import try_out
+from agents.policies.probe import held_to_their_answers
 from agents.progress import Progress, silent
 from agents.recording.scorekeeper import Result, Scorekeeper
 from agents.recording.snapshot import Snapshot
@@ -31,6 +33,7 @@ from agents.specs import Agent, is_self, spec_of
 from agents.storage import user_path, write_atomically
 from agents.table_rules import settle_rules
 from chase_env import Policy, Rules, chance
+from chase_env.errors import InputError
 from chase_env.policy import name_of
 from chase_env.rules import whole_number
 
@@ -55,11 +58,12 @@ class Recorder:
     ) -> None:
         path, rival = user_path(out), DEFAULT_OPPONENT if is_self(vs) else vs
         if not isinstance(name, str) or not name.strip():
-            raise ValueError(f"name must be some text, such as 'my-dqn', got {name!r}")
+            raise InputError(f"name must be some text, such as 'my-dqn', got {name!r}")
         seed, config, rules = chance.check_seed(seed), plain_data(config), settle_rules(rules, members(rival))
         folder.require_unused(path, "delete that one")
         opponents = load_opponents(rival, rules)
-        record = Record(rules, describe_opponents(rival, is_self(vs)), name, False, config, seed)
+        rivals = with_fingerprints(describe_opponents(rival, is_self(vs)), opponents, rules)
+        record = Record(rules, rivals, name, False, config, seed)
         with ExitStack() as stack:
             stack.enter_context(folder.locked(path))
             folder.require_unused(path, "delete that one")
@@ -79,7 +83,7 @@ class Recorder:
         self.record = record
         self.curve = curve
         self.results: list[Result] = []  # The closing scores.
-        self.scorekeeper = Scorekeeper(record.rules, opponents, record.opponents.seating == "self", record.steps_done)
+        self.scorekeeper = Scorekeeper(record, opponents)
         self._progress = progress
         self._began = time.time() - record.seconds
         self._events = EventLog(self.out / folder.TENSORBOARD, self._began)
@@ -116,9 +120,11 @@ class Recorder:
             if self._latest is None:
                 return
             policy = self._store(self._latest)
-            self.results = self.scorekeeper.results(policy, self.record.steps_done)
+            if self.record.held_steps is not None and self._latest.storable:
+                write_weights(self.out, self._latest.storable)
+            self.results = self.scorekeeper.results(policy, self.record.steps_done, self._progress)
             self._add_points([result.point(self.record.steps_done) for result in self.results])
-            self._update_record(finished=True)
+            self._update_record(finished=True, held_steps=None)
 
     def __enter__(self) -> Self:
         return self
@@ -131,17 +137,17 @@ class Recorder:
         self._closed = True
         with self._lock:
             try:
-                if self._latest is not None:
+                if self._latest is not None and self.record.held_steps is None:
                     self._store(self._latest)
             except (ValueError, OSError) as failure:  # The loop's own error is the one to raise.
                 logger.warning("%s keeps its curve, but not its policy: %s", self.out, failure)
 
     def _check(self, steps: int, policy: Agent) -> tuple[int, Policy]:
         if self._closed:
-            raise ValueError(f"the recorder of {self.out} is closed; log inside its with block")
+            raise InputError(f"the recorder of {self.out} is closed; log inside its with block")
         steps = whole_number("steps", steps, 0, MOST_STEPS)
         if steps < self.record.steps_done:
-            raise ValueError(
+            raise InputError(
                 f"steps must not go backwards: got {steps:,} after {self.record.steps_done:,}; count from the start "
                 "of the run (in Stable-Baselines3, learn again with reset_num_timesteps=False)"
             )
@@ -158,6 +164,10 @@ class Recorder:
 
     def _keep(self, steps: int, snapshot: Snapshot) -> None:
         """Weights are stored at once. Writing out any other policy takes seconds, and waits for the end."""
+        if self.record.held_steps is not None:
+            self._latest = snapshot
+            self._update_record(steps_done=steps)
+            return
         if snapshot.storable:
             write_weights(self.out, snapshot.storable)
         self._latest = snapshot
@@ -201,9 +211,8 @@ def describe_opponents(vs: Agent, self_play: bool) -> Rivals:
 
 
 def load_opponents(vs: Agent, rules: Rules, progress: Progress = silent) -> Lineup:
-    """A faulty opponent should be found before it has a run folder to its name."""
+    """A faulty opponent should be found before it has a run folder to its name. A live one is copied as it is now."""
     check_agents([], rules, vs)
     lineup = load_lineup(vs, rules, progress)
-    for policy in members(lineup):
-        try_out(policy, rules)
-    return lineup
+    with held_to_their_answers(members(lineup), rules):
+        return frozen_lineup(lineup, rules)

@@ -11,9 +11,11 @@ from agents.evaluation.pairing import Headroom
 from agents.evaluation.sampling import TABLES_AT_ONCE, Score, games_for, play_games, sample_needless, sample_regrets
 from agents.exact import limits
 from agents.exact.ways import ByPasses
-from agents.policies.lineups import Lineup, kind_of_lineup, members
+from agents.policies.lineups import Lineup, members
+from agents.progress import Progress
 from agents.runs.curve import Point
-from chase_env import Policy, Rules
+from agents.runs.record import Record
+from chase_env import Policy
 
 EXACT_SITUATIONS = 30_000  # Up to here an exact score is as quick as a sampled one.
 REGRET_GAMES = 1000
@@ -41,13 +43,18 @@ class Result:
 class Scorekeeper:
     """The first judge has the run's own opponents. A field also gets one for each of its members."""
 
-    def __init__(self, rules: Rules, opponents: Lineup, self_play: bool, steps: int = 0) -> None:
-        singly = {id(one): one for one in members(opponents)}.values() if kind_of_lineup(opponents) == "field" else ()
-        self.rules = rules
-        self.judges = [Judge(rules, lineup) for lineup in (opponents, *singly)]
-        self.measures_exploitability = self_play and limits.QUICK.allows(rules)
+    def __init__(self, record: Record, opponents: Lineup) -> None:
+        rivals = record.opponents
+        lineups = {rivals.scored_label: opponents}
+        if rivals.seating == "field":
+            lineups |= dict(zip(rivals.names, members(opponents), strict=True))
+        self.rules = record.rules
+        self.judges = [Judge(record.rules, lineup) for lineup in lineups.values()]
+        for judge, name in zip(self.judges, lineups, strict=True):
+            judge.vs = name  # As the run first spelt it.
+        self.measures_exploitability = rivals.seating == "self" and limits.QUICK.allows(record.rules)
         self.seconds = 0.0
-        self._exploitability_at = steps
+        self._exploitability_at = record.steps_done
 
     @property
     def is_quick(self) -> bool:
@@ -65,12 +72,15 @@ class Scorekeeper:
             pairs = zip(self.judges, scores, strict=True)
             return [_point(steps, judge.vs, score, exploitable, needless) for judge, (score, needless) in pairs]
 
-    def results(self, policy: Policy, steps: int) -> list[Result]:
+    def results(self, policy: Policy, steps: int, progress: Progress) -> list[Result]:
+        """Nobody asked for these, so where they are sampled, long games get a smaller sample."""
         with self._timed():
-            exploitable = exploitability(policy, self.rules) if self.measures_exploitability else None
+            exploitable = exploitability(policy, self.rules, progress) if self.measures_exploitability else None
             results = []
             for judge in self.judges:
-                rating = judge.rate([policy])[0] if judge.has_optimum else judge.sample(policy)
+                judge.progress = judge.key.progress = progress
+                exact = (judge.has_optimum or limits.QUICK.allows(self.rules)) and not judge.why_sampled(policy)
+                rating = judge.rate([policy])[0] if exact else judge.sample(policy, judge.yardstick_games)
                 needless = _quick_score(judge, policy, steps)[1] if judge.ceiling_name == "myopic" else None
                 headroom = judge.headroom(rating)
                 results.append(Result(judge.vs, rating.score, judge.yardsticks, exploitable, headroom, needless))

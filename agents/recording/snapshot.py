@@ -1,21 +1,12 @@
-"""A policy as it played at one moment, while its owner goes on training it."""
+"""What a Recorder keeps of the policy last logged."""
 
-import io
-import pickle
 from contextlib import suppress
-from types import ModuleType
 from typing import Any
 
-import cloudpickle
-import numpy as np
-
-from agents.policies.probe import sample_turns, try_out
+from agents.policies.copies import Copy, answers_as
+from agents.policies.probe import try_out
 from agents.runs.weights import kind_of
 from chase_env import Policy, Rules
-from chase_env.policy import ask
-
-LARGEST_COPY = 2**26  # Bytes. Past this the policy drags a replay buffer along, and copying would slow the loop.
-SAME = 1e-5
 
 
 class Snapshot:
@@ -27,7 +18,7 @@ class Snapshot:
         self._live = policy
         network = policy.as_network() if hasattr(policy, "as_network") else None
         self.storable: Any = policy if kind_of(policy) else network if network and self._agrees(network) else None
-        self._copy = _Copy(self.storable or policy)
+        self._copy = Copy(self.storable or policy)
 
     def recall(self) -> tuple[Policy, bool]:
         """The policy, and whether it is as it was. What a copy cannot reach, such as a global, may have moved on."""
@@ -37,42 +28,4 @@ class Snapshot:
         return self._live, self._agrees(self._live)
 
     def _agrees(self, policy: Policy) -> bool:
-        return np.allclose(ask(policy, sample_turns(self._rules).copy()), self._answers, rtol=0, atol=SAME)
-
-
-class _Copy:
-    """Like deepcopy, but it takes along what a function closes over, and tensors that are part of a graph.
-
-    It never leaves memory. Classes are shared, because cloudpickle would rewrite the user's own on loading.
-    """
-
-    def __init__(self, value: Any) -> None:
-        self._shared: list[Any] = []
-        self._bytes = io.BytesIO()
-        copy = self
-
-        class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-            def persistent_id(self, part: Any) -> int | None:
-                if not isinstance(part, type | ModuleType):
-                    return None
-                copy._shared.append(part)
-                return len(copy._shared) - 1
-
-        try:
-            Pickler(self).dump(value)
-        except Exception:
-            self._bytes.truncate(0)
-
-    def write(self, data: Any) -> None:
-        if self._bytes.tell() + memoryview(data).nbytes > LARGEST_COPY:
-            raise OverflowError
-        self._bytes.write(data)
-
-    def load(self) -> Any:
-        shared = self._shared
-
-        class Unpickler(pickle.Unpickler):
-            def persistent_load(self, number: int) -> Any:
-                return shared[number]
-
-        return Unpickler(io.BytesIO(self._bytes.getvalue())).load()
+        return answers_as(policy, self._rules, self._answers)

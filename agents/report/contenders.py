@@ -109,11 +109,12 @@ def _describe(members: list[Contender], peers: list[Record]) -> tuple[str, str]:
     record = members[0].record
     if record is None:
         return members[0].name, members[0].name
+    rivals = record.opponents.identity
     config = record.config if isinstance(record.config, dict) else {}
-    alike = [peer for peer in peers if (peer.learner, peer.opponents) == (record.learner, record.opponents)]
+    alike = [peer for peer in peers if (peer.learner, peer.opponents.identity) == (record.learner, rivals)]
     configs = [peer.config for peer in alike if isinstance(peer.config, dict)]
     varied = [f"{name}={value}" for name, value in config.items() if any(one.get(name) != value for one in configs)]
     learner = " ".join([record.learner, *varied[:MOST_SETTINGS]])
     against = f"{learner} vs {record.opponents.label}"
-    series = learner if all(peer.opponents == record.opponents for peer in peers) else against
+    series = learner if all(peer.opponents.identity == rivals for peer in peers) else against
     return f"{against} ({len(members)} seeds)" if len(members) > 1 else members[0].name, series

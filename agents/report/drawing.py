@@ -3,10 +3,11 @@
 import io
 import warnings
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from itertools import cycle
 from typing import Any
 
-from matplotlib import rc_context
+from matplotlib import rc_context, rcParamsDefault
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -35,9 +36,14 @@ class NotebookFigure(Figure):
         return picture(self, "png", dpi=100)
 
 
+def own_style() -> AbstractContextManager[Any]:
+    """From Matplotlib's defaults, since a user's matplotlibrc may ask for LaTeX. Drawing needs no backend."""
+    return rc_context({name: rcParamsDefault[name] for name in rcParamsDefault if name != "backend"} | STYLE)
+
+
 def picture(figure: Figure, kind: str, dpi: int = 150) -> bytes:
     buffer = io.BytesIO()
-    with rc_context(STYLE), warnings.catch_warnings():
+    with own_style(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The page still spells such a name in full.
         figure.savefig(buffer, format=kind, dpi=dpi, metadata={"Date": None} if kind == "svg" else None)
     return buffer.getvalue()

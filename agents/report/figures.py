@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps, rc_context
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter, MaxNLocator, NullFormatter
@@ -32,10 +32,10 @@ MOST_ROWS = 12  # Of a strategy chart. Larger tables show positions spread over 
 
 
 def draw_all(sections: Sequence[Findings]) -> dict[str, Figure]:
-    with rc_context(drawing.STYLE):
+    with drawing.own_style():
         figures = {"table-sizes": table_sizes(sections)}
         for findings in sections:
-            prefix = figure_prefix(findings, sections)
+            prefix = figure_prefix(findings.rules, [one.rules for one in sections])
             figures[f"{prefix}learning-curves"] = learning_curves(findings)
             figures[f"{prefix}win-rates"] = win_rates(findings)
             for number, entry in enumerate(findings.entries, start=1):

@@ -4,15 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agents.evaluation.judge import Judge, Yardsticks
+from agents.evaluation.matching import points_against
 from agents.evaluation.pairing import Headroom
 from agents.evaluation.sampling import Score, score_at
 from agents.evaluation.seeds import interquartile_mean, interval_over_seeds, mean_headroom
 from agents.evaluation.survey import Mistake, Survey, survey
+from agents.exact import limits
 from agents.policies.baselines import label_of
 from agents.report.contenders import Contender, Group
-from agents.runs.curve import Point, read_curve
-from agents.runs.folder import CURVE
+from agents.runs.curve import Point
 from chase_env import Rules
+from chase_env.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -74,13 +76,15 @@ class Findings:
         return {name: entry.win_rate - score.win_rate for name, score in scores.items() if score}
 
 
-def figure_prefix(findings: Findings, sections: Sequence[Findings]) -> str:
+def figure_prefix(rules: Rules, of_all_sections: Sequence[Rules]) -> str:
     """What tells one section's files from another's."""
-    varied = [name for name in ("players", "counters") if len({getattr(one.rules, name) for one in sections}) > 1]
-    return "".join(f"{getattr(findings.rules, name)}-{name}-" for name in varied)
+    varied = [name for name in ("players", "counters") if len({getattr(one, name) for one in of_all_sections}) > 1]
+    return "".join(f"{getattr(rules, name)}-{name}-" for name in varied)
 
 
 def gather(groups: Sequence[Group], judge: Judge) -> Findings:
+    if not judge.key.is_field and limits.QUICK.allows(judge.rules):
+        judge.solve_for_best()
     curves = {one: _curve(one, judge) for group in groups for one in group.members}
     members = {one: _as_recorded(one, curve, judge) for one, curve in curves.items() if one.why_no_seat}
     policies = {one: judge.load(one.agent) for one in curves if one not in members}
@@ -110,17 +114,12 @@ def gather(groups: Sequence[Group], judge: Judge) -> Findings:
 
 
 def _curve(contender: Contender, judge: Judge) -> list[Point]:
-    folder, record = contender.folder, contender.record
-    if folder is None or record is None or record.rules != judge.rules:
-        return []
-    if not record.steps_done and not (folder / CURVE).exists():
-        return []
-    return [point for point in read_curve(folder / CURVE) if point.vs == judge.vs]
+    return points_against(contender.folder, contender.record, judge) if contender.folder and contender.record else []
 
 
 def _as_recorded(contender: Contender, curve: list[Point], judge: Judge) -> Member:
     if not curve:
-        raise ValueError(
+        raise InputError(
             f"{contender.name} cannot take a seat: {contender.why_no_seat}; "
             f"and it recorded no score against {judge.vs} at {judge.rules}"
         )

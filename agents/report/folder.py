@@ -7,15 +7,12 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from agents.evaluation.survey import SITUATIONS
-from agents.naming import option
 from agents.report.drawing import picture
 from agents.report.findings import Findings
+from agents.report.ownership import PAGE, replace_report
 from agents.report.page import render
-from agents.storage import write_atomically
 from agents.text import csv_text
 
-PAGE = "index.html"
-SIGNATURE = b'<meta name="generator" content="chase report">'
 COLUMNS = {
     "win-rates": ("agent", "vs", "win_rate", "method", "low", "high"),
     "strategy": ("agent", "situation", "position", "card", "swap_probability"),
@@ -23,28 +20,14 @@ COLUMNS = {
 }
 
 
-def prepare_folder(out: Path) -> None:
-    """Find out before the work starts whether the report can go here. Only a report is written over."""
-    if (out / PAGE).exists() and SIGNATURE not in (out / PAGE).read_bytes():
-        raise ValueError(f"{out / PAGE} is not a report, and would be lost; choose another {option('out')}")
-    out.mkdir(parents=True, exist_ok=True)
-
-
 def write_report(sections: Sequence[Findings], figures: Mapping[str, Figure], out: Path) -> Path:
-    prepare_folder(out)
-    if (out / PAGE).exists():  # Figures that this report does not redraw must not pass for its own.
-        for pattern in ("table-sizes", "learning-curves", "win-rates", "strategy-[0-9]", "strategy-[0-9][0-9]"):
-            for stale in (*out.glob(f"{pattern}.png"), *out.glob(f"{pattern}.svg")):
-                stale.unlink()
-    svgs = {}
-    for name, figure in figures.items():
-        write_atomically(out / f"{name}.png", picture(figure, "png"))
-        svgs[name] = picture(figure, "svg")
-        write_atomically(out / f"{name}.svg", svgs[name])
+    files = {f"{name}.{kind}": picture(figure, kind) for name, figure in figures.items() for kind in ("png", "svg")}
+    numbers = [(one.rules, _numbers(one)) for one in sections]
     for name, columns in COLUMNS.items():
-        rows = [[*row, one.rules.players, one.rules.counters] for one in sections for row in _numbers(one)[name]]
-        write_atomically(out / f"{name}.csv", csv_text([[*columns, "players", "counters"], *rows]))
-    write_atomically(out / PAGE, render("page.html", sections, svgs))
+        rows = [[*row, rules.players, rules.counters] for rules, tables in numbers for row in tables[name]]
+        files[f"{name}.csv"] = csv_text([[*columns, "players", "counters"], *rows]).encode()
+    files[PAGE] = render("page.html", sections, {name: files[f"{name}.svg"] for name in figures}).encode()
+    replace_report(out, files)
     return out / PAGE
 
 

@@ -15,11 +15,13 @@ from agents.policies.baselines import DEFAULT_OPPONENT
 from agents.policies.lineups import members
 from agents.progress import Progress, silent
 from agents.report.contenders import Contender, Group, group_contenders, list_contenders
-from agents.report.findings import Findings, gather
+from agents.report.findings import Findings, figure_prefix, gather
+from agents.report.ownership import PAGE
 from agents.specs import Agent
 from agents.storage import user_path
 from agents.table_rules import rules_for, settle_rules
 from chase_env import Rules
+from chase_env.errors import InputError
 
 if TYPE_CHECKING:  # Matplotlib is slow to import, so drawing waits until it is asked for.
     from matplotlib.figure import Figure
@@ -111,7 +113,7 @@ def plan_tables(agents: Any, vs: Agent, chosen: Mapping[str, Any]) -> list[Table
     contenders = list_contenders(agents)
     if not contenders:
         example = either("make_report({'mine': policy})", "chase report runs/ppo-1")
-        raise ValueError(f"name at least one run folder or spec, as in: {example}")
+        raise InputError(f"name at least one run folder or spec, as in: {example}")
 
     def size_of(contender: Contender) -> tuple[int, ...] | None:
         record = contender.record
@@ -126,10 +128,20 @@ def plan_tables(agents: Any, vs: Agent, chosen: Mapping[str, Any]) -> list[Table
         rules = rules_for([*(one.agent for one in seated), *members(opponents)], fixed)
         groups = group_contenders(seated)
         if len(groups) > MOST_ENTRIES:
-            raise ValueError(f"a report can tell {MOST_ENTRIES} agents apart, and these are {len(groups)}; name fewer")
+            raise InputError(f"a report can tell {MOST_ENTRIES} agents apart, and these are {len(groups)}; name fewer")
         check_agents([one.agent for one in seated if not one.why_no_seat], rules, opponents)
         tables.append(Table(groups, opponents, rules))
     return tables
+
+
+def files_of(tables: Sequence[Table]) -> list[str]:
+    """The names that a report on these will write, as far as they are sure beforehand."""
+    stems = []
+    for groups, _, rules in tables:
+        prefix = figure_prefix(rules, [table.rules for table in tables])
+        stems += [f"{prefix}win-rates", *(f"{prefix}strategy-{number + 1}" for number in range(len(groups)))]
+    pictures = [f"{stem}.{kind}" for stem in stems for kind in ("png", "svg")]
+    return [PAGE, "win-rates.csv", "strategy.csv", "mistakes.csv", *pictures]
 
 
 def study(tables: Sequence[Table], progress: Progress) -> Report:
@@ -139,5 +151,5 @@ def study(tables: Sequence[Table], progress: Progress) -> Report:
 
 def _usual_opponents(contenders: Sequence[Contender]) -> Agent:
     trained = [one.record.opponents for one in contenders if one.record]
-    agree = len({lineup.scored_label for lineup in trained}) == 1
+    agree = len({lineup.identity[1:] for lineup in trained}) == 1 or len({one.scored_label for one in trained}) == 1
     return trained[0].scored_against() if agree and trained[0].are_specs else DEFAULT_OPPONENT

@@ -1,15 +1,23 @@
 """The learning curve, and its CSV file."""
 
-import csv
-import io
-import math
+import logging
+import re
+from contextlib import suppress
 from dataclasses import astuple, dataclass, fields
 from pathlib import Path
+from typing import Any
 
-from agents.storage import check_format, read_bytes
-from agents.text import csv_text, from_cell
+from agents.runs.folder import CURVE
+from agents.runs.record import Record
+from agents.spreadsheets import count, read_rows, real_number
+from agents.storage import check_format
+from agents.text import csv_text, from_cell, printable
+from chase_env.errors import InputError
+
+logger = logging.getLogger(__name__)
 
 CURVE_FORMAT = 2
+WITHOUT = "mend it, or delete it to go on without the curve"
 
 
 @dataclass(frozen=True)
@@ -35,30 +43,50 @@ def curve_csv(points: list[Point]) -> str:
     return csv_text([COLUMNS, *([*astuple(point), CURVE_FORMAT] for point in points)])
 
 
+def curve_of(folder: Path, record: Record) -> list[Point]:
+    """A run goes on without its curve, but not with a wrong one."""
+    path = folder / CURVE
+    if not path.exists():
+        if record.steps_done:
+            logger.warning("%s is missing, so the run's curve so far is left out.", path)
+        return []
+    curve = read_curve(path)
+    names = {bare_name(name) for name in (record.opponents.scored_label, *record.opponents.names)}
+    for point in (point for point in curve if bare_name(point.vs) not in names):
+        raise InputError(f"{path} is damaged: the run was never scored against {point.vs!r}; {WITHOUT}")
+    if record.finished and (not curve or curve[-1].steps != record.steps_done):
+        raise InputError(f"{path} is damaged: it does not end where the run does; {WITHOUT}")
+    return curve
+
+
+def bare_name(name: str) -> str:
+    """An opponent's name, without what a spreadsheet's encoding or format 1's tidying may have changed."""
+    return re.sub(r"[^!-~]|\?", "", printable(name.replace("\t", ""))).lower()
+
+
 def read_curve(path: Path) -> list[Point]:
-    text = read_bytes(path).decode("utf-8-sig", errors="replace")
-    try:
-        header, *rows = (row for row in csv.reader(io.StringIO(text, newline="")) if any(row))
-    except (csv.Error, ValueError) as error:
-        raise ValueError(f"{path} is damaged: it is not CSV") from error
-    if "format" in header and rows and len(rows[0]) == len(header):
-        version = rows[0][header.index("format")]
-        check_format(path, int(version) if version.isdecimal() else None, CURVE_FORMAT)
-    if header not in (COLUMNS, FORMAT_1_COLUMNS):
-        raise ValueError(f"{path} is damaged: its first line should be {','.join(COLUMNS)}")
     points = []
-    for number, row in enumerate(rows, start=2):
-        try:
-            steps, seconds, vs, method, win_rate, *rest, version = dict(zip(header, row, strict=True)).values()
-            int(version)
-            optional = (_number(cell) if cell else None for cell in rest)
-            points.append(Point(int(steps), _number(seconds), from_cell(vs), method, _number(win_rate), *optional))
-        except ValueError as error:
-            raise ValueError(f"{path} is damaged: row {number} is cut short, or a number in it is wrong") from error
-    return points
+    for line, cells in read_rows(path, "win_rate"):
+        version = _cell(path, line, cells, "format")
+        check_format(path, version, CURVE_FORMAT)
+        names = FORMAT_1_COLUMNS if version == 1 else COLUMNS
+        points.append(Point(*(_cell(path, line, cells, name) for name in names[:-1])))
+    return sorted(points, key=lambda point: point.steps)
 
 
-def _number(cell: str) -> float:
-    if not math.isfinite(value := float(cell)):
-        raise ValueError(cell)
-    return value
+def _cell(path: Path, line: int, cells: dict[str, str], name: str) -> Any:
+    if name not in cells:
+        raise InputError(f"{path} is damaged: line {line} has no {name}; {WITHOUT}")
+    cell = cells[name]
+    with suppress(ValueError):
+        if name in ("steps", "format"):
+            return count(cell)
+        if name == "vs" and cell:
+            return from_cell(cell)
+        if name == "method" and cell.lower() in ("exact", "sampled"):
+            return cell.lower()
+        if name in COLUMNS[COLUMNS.index("low") :] and not cell:
+            return None
+        if name not in ("vs", "method") and (name not in ("win_rate", "low", "high") or 0 <= real_number(cell) <= 1):
+            return real_number(cell)
+    raise InputError(f"{path} is damaged: on line {line}, {name} cannot be {cell[:40]!r}; {WITHOUT}")

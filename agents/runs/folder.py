@@ -8,6 +8,7 @@ from agents.naming import option
 from agents.runs.record import RECORD
 from agents.runs.weights import WEIGHTS
 from agents.storage import PARTIAL_SUFFIX
+from chase_env.errors import InputError
 
 CHECKPOINT = "checkpoint.npz"
 MODEL = "model.zip"
@@ -29,9 +30,9 @@ def is_unused(folder: Path) -> bool:
 
 def require_unused(folder: Path, other_fix: str) -> None:
     if is_run(folder):
-        raise ValueError(f"{folder} already holds a run; choose another {option('out')}, or {other_fix}")
+        raise InputError(f"{folder} already holds a run; choose another {option('out')}, or {other_fix}")
     if not is_unused(folder):
-        raise ValueError(f"{folder} is not an empty folder; choose another {option('out')}")
+        raise InputError(f"{folder} is not an empty folder; choose another {option('out')}")
 
 
 @contextmanager
@@ -44,7 +45,7 @@ def locked(folder: Path) -> Iterator[None]:
     try:
         lock.acquire()
     except Timeout:
-        raise ValueError(
+        raise InputError(
             f"another process is writing to {folder}; wait for it, or choose another {option('out')}"
         ) from None
     try:

@@ -12,6 +12,7 @@ from agents.policies.baselines import DEFAULT_OPPONENT
 from agents.policies.lineups import join_names, make_lineup
 from agents.storage import check_format, read_bytes, write_atomically
 from chase_env import Rules
+from chase_env.errors import InputError
 from chase_env.rules import one_of, whole_number
 
 RECORD = "run.json"
@@ -37,6 +38,11 @@ def installed_versions() -> dict[str, str]:
 class Rival:
     name: str
     is_spec: bool = True  # Otherwise it was an object in the user's program, and only its name is left.
+    fingerprint: str | None = None  # Of its contents. Format 1 kept none.
+
+    @property
+    def identity(self) -> str:
+        return self.fingerprint or self.name
 
 
 @dataclass(frozen=True)
@@ -62,6 +68,10 @@ class Rivals:
     def are_specs(self) -> bool:
         return all(member.is_spec for member in self.members)
 
+    @property
+    def identity(self) -> tuple[str, ...]:
+        return self.seating, *(member.identity for member in self.members)
+
     def scored_against(self) -> Any:
         """As a `vs` argument."""
         return make_lineup(self.seating, [member.name for member in self.members])
@@ -78,6 +88,7 @@ class Record:
     policy: str | None = None  # The kind that weights.npz holds, if any.
     steps_done: int = 0
     finished: bool = False
+    held_steps: int | None = None  # While a finished run is being extended, the folder holds its policy of these steps.
     seconds: float = 0.0
     scoring_seconds: float = 0.0
     versions: dict[str, str] = field(default_factory=installed_versions)
@@ -85,7 +96,7 @@ class Record:
     @property
     def experiment(self) -> tuple[object, ...]:
         """What runs have in common if they differ only in their seed."""
-        return self.rules, self.opponents, self.learner, self.built_in, json.dumps(self.config, sort_keys=True)
+        return self.rules, self.learner, self.built_in, json.dumps(self.config, sort_keys=True), self.opponents.identity
 
 
 def plain_data(config: Any) -> Any:
@@ -93,7 +104,7 @@ def plain_data(config: Any) -> Any:
     try:
         return json.loads(json.dumps(config, allow_nan=False))
     except (TypeError, ValueError, RecursionError) as error:
-        raise ValueError(
+        raise InputError(
             f"config must be JSON: dicts, lists, text, finite numbers, True, False and None ({error})"
         ) from error
 
@@ -109,53 +120,64 @@ def read_record(folder: Path) -> Record:
     try:
         content = json.loads(raw)  # From bytes, it detects UTF-16 and skips a byte-order mark.
     except (ValueError, RecursionError) as error:
-        raise ValueError(f"{path} is damaged: it is not valid JSON ({error})") from error
+        raise InputError(f"{path} is damaged: it is not valid JSON ({error})") from error
     check_format(path, content.get("format") if isinstance(content, dict) else None, RUN_FORMAT)
     try:
         return _record_from(_from_format_1(content) if content["format"] == 1 else content)
     except KeyError as error:
-        raise ValueError(f"{path} is damaged: {error} is missing") from error
+        raise InputError(f"{path} is damaged: {error} is missing") from error
     except (ValueError, TypeError, AttributeError, OverflowError) as error:
-        raise ValueError(f"{path} is damaged: {error}") from error
+        raise InputError(f"{path} is damaged: {error}") from error
 
 
 def _record_from(content: dict[str, Any]) -> Record:
     """A record states everything: a default must not stand in for a lost line."""
     if content["environment"] != ENVIRONMENT:
-        raise ValueError(f"environment must be {ENVIRONMENT}, got {content['environment']!r}")
+        raise InputError(f"environment must be {ENVIRONMENT}, got {content['environment']!r}")
     rules = {name: content["rules"][name] for name in asdict(Rules())} | content["rules"]
     opponents = content["opponents"]
     one_of("seating", opponents["seating"], get_args(Seating))
-    members = tuple(Rival(_typed(one, "name", str), _typed(one, "is_spec", bool)) for one in opponents["members"])
-    if not members:
-        raise ValueError("opponents has no members")
+    members = tuple(
+        Rival(_typed(one, "name", str), _typed(one, "is_spec", bool), _typed(one, "fingerprint", str, optional=True))
+        for one in opponents["members"]
+    )
+    table, expected = Rules.from_preset(**rules), {"alike": 1, "self": 1}
+    if not members or len(members) != (expected | {"seats": table.players - 1}).get(opponents["seating"], len(members)):
+        raise InputError(f"opponents has {len(members)} members, which does not fit its seating")
     return Record(
-        rules=Rules.from_preset(**rules),
+        rules=table,
         opponents=Rivals(opponents["seating"], members),
         learner=_typed(content, "learner", str),
         built_in=_typed(content, "built_in", bool),
         config=content["config"],
-        seed=None if content["seed"] is None else _typed(content, "seed", int),
-        policy=None if content["policy"] is None else _typed(content, "policy", str),
+        seed=_typed(content, "seed", int, optional=True),
+        policy=_typed(content, "policy", str, optional=True),
         steps_done=whole_number("steps_done", content["steps_done"], 0, MOST_STEPS),
         finished=_typed(content, "finished", bool),
-        seconds=float(content["seconds"]),
-        scoring_seconds=float(content["scoring_seconds"]),
-        versions=dict(content["versions"]),
+        held_steps=_typed(content, "held_steps", int, optional=True),
+        seconds=_seconds(content, "seconds"),
+        scoring_seconds=_seconds(content, "scoring_seconds"),
+        versions=_typed(content, "versions", dict),
     )
 
 
-def _typed(content: dict[str, Any], name: str, kind: type) -> Any:
-    if type(content[name]) is not kind:
-        wanted = {str: "text", bool: "true or false", int: "a whole number"}[kind]
-        raise ValueError(f"{name} must be {wanted}, got {content[name]!r}")
+def _typed(content: dict[str, Any], name: str, kind: type, optional: bool = False) -> Any:
+    if type(content[name]) is not kind and not (optional and content[name] is None):
+        wanted = {str: "text", bool: "true or false", int: "a whole number", dict: "an object"}[kind]
+        raise InputError(f"{name} must be {wanted}, got {content[name]!r}")
     return content[name]
+
+
+def _seconds(content: dict[str, Any], name: str) -> float:
+    if type(content[name]) not in (int, float) or not abs(content[name]) < MOST_STEPS:
+        raise InputError(f"{name} must be a number, got {content[name]!r}")
+    return float(content[name])
 
 
 def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
     """It kept the learner, the opponents and the seed among the settings, and knew three learners."""
     kinds = {"ppo": "network", "dqn": "network", "tabular": "q_table"}
-    config = dict(content["settings"])
+    config = dict(_typed(content, "settings", dict))
     algo, vs, seed = config.pop("algo"), config.pop("vs"), config.pop("seed")
     one_of("algo", algo, tuple(kinds))
     self_play = vs == [SELF]
@@ -169,4 +191,5 @@ def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
         "config": config,
         "seed": seed,
         "policy": kinds[algo],
+        "held_steps": None,
     }

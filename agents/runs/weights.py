@@ -9,6 +9,7 @@ from agents.policies.network import NetworkPolicy
 from agents.policies.q_table import QTablePolicy
 from agents.runs.record import RECORD, Record, read_record
 from agents.storage import blamed_on, read_arrays, write_arrays
+from chase_env.errors import InputError
 
 WEIGHTS = "weights.npz"
 WEIGHTS_FORMAT = 1
@@ -42,9 +43,13 @@ def why_no_policy(folder: Path, record: Record) -> str | None:
 def load_run(folder: Path, name: str) -> Storable:
     record = read_record(folder)
     if reason := why_no_policy(folder, record):
-        raise ValueError(f"{name} cannot take a seat: {reason}")
+        raise InputError(f"{name} cannot take a seat: {reason}")
     if record.policy not in KINDS:
-        raise ValueError(f"{folder / RECORD} names an unknown kind of policy, {record.policy!r}; upgrade chase-the-ace")
+        raise InputError(f"{folder / RECORD} names an unknown kind of policy, {record.policy!r}; upgrade chase-the-ace")
+    if record.built_in and not (folder / WEIGHTS).exists():
+        raise InputError(f"{folder / WEIGHTS} is missing; {either('resume=True', 'train --resume')} restores it")
     arrays = read_arrays(folder / WEIGHTS, WEIGHTS_FORMAT)
     with blamed_on(folder / WEIGHTS):
-        return KINDS[record.policy].from_arrays(arrays, record.rules, name)
+        policy = KINDS[record.policy].from_arrays(arrays, record.rules, name)
+    policy.made_for = record.rules  # type: ignore[union-attr]
+    return policy

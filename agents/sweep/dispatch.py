@@ -8,6 +8,7 @@ from contextlib import suppress
 from agents.isolation.apart import Failure, run_apart
 from agents.sweep.jobs import Files, Job
 from agents.sweep.worker import train_job, train_job_apart
+from chase_env.errors import InputError
 
 Finished = Iterator[tuple[Job, Files | Failure]]
 
@@ -26,11 +27,11 @@ def on_cluster(jobs: Sequence[Job], address: str) -> Finished:
     try:
         from distributed import Client
     except ImportError:
-        raise ValueError('--scheduler needs Dask; in the clone, run: pip install ".[dask]"') from None
+        raise InputError('--scheduler needs Dask; in the clone, run: pip install ".[dask]"') from None
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise ValueError(
+        raise InputError(
             f"no Dask scheduler answers at {address}; check the address, and that it is running"
         ) from error
     with client:

@@ -1,6 +1,5 @@
 """A sweep's runs, as parcels that can travel to a machine with no shared disk, and back."""
 
-import hashlib
 import re
 import secrets
 import shutil
@@ -9,11 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from agents.policies.identity import digest
+from agents.policies.lineups import Lineup, members
+from agents.policies.neighbours import files_used_by
+from agents.policies.probe import unpadded
 from agents.runs import folder
 from agents.runs.record import RECORD, Record
 from agents.runs.weights import WEIGHTS
 from agents.specs import parse_spec
-from agents.storage import PARTIAL_SUFFIX, write_atomically
+from agents.storage import PARTIAL_SUFFIX, replace_file, write_atomically
 
 Files = dict[str, bytes]  # By relative path.
 
@@ -25,6 +28,7 @@ class Job:
     record: Record
     varied: dict[str, Any]  # Its values of the settings that the sweep varies.
     opponents: list[str]  # Specs that name the record's opponents among `files`.
+    home: Path  # Where the sweep was started, and the opponents' own files are.
     files: Files
 
     @property
@@ -37,23 +41,29 @@ class Job:
         words = re.sub(r"[^A-Za-z0-9]+", "_", self.vs).strip("_")
         label = words[-LONGEST_LABEL:]
         if self.files or label != words:
-            label += "_" + hashlib.sha256(self.vs.encode(errors="replace")).hexdigest()[:6]
+            label += "_" + digest(one.encode(errors="replace") for one in self.record.opponents.identity)[:6]
         settings = "".join(f"{name}{value}-" for name, value in self.varied.items())
         return f"{self.record.learner}-{self.record.rules.players}p-{label}-{settings}seed{self.record.seed}"
 
 
-def pack(record: Record, varied: dict[str, Any]) -> Job:
+def pack(record: Record, lineup: Lineup, varied: dict[str, Any]) -> Job:
     files: Files = {}
     packed = {}
-    for number, name in enumerate(dict.fromkeys(member.name for member in record.opponents.members)):
+    named = dict(zip((member.name for member in record.opponents.members), members(lineup), strict=True))
+    for number, (name, policy) in enumerate(named.items()):
         spec, stem = parse_spec(name), f"opponent{number}"
         if spec.kind == "run":
             packed[name] = stem
             files |= {f"{stem}/{file}": (spec.path / file).read_bytes() for file in (RECORD, WEIGHTS)}
-        elif spec.kind in ("zip", "file"):
-            file = stem + spec.path.suffix
-            packed[name], files[file] = f"{file}:{spec.name}".rstrip(":"), spec.path.read_bytes()
-    return Job(record, varied, [packed.get(member.name, member.name) for member in record.opponents.members], files)
+        elif spec.kind == "file":
+            packed[name] = f"{stem}/{spec.path.name}:{spec.name}".rstrip(":")
+            files |= {f"{stem}/{file}": content for file, content in files_used_by(spec.path).items()}
+        elif spec.kind == "zip":
+            packed[name] = f"{stem}/{spec.path.name}"
+            statistics = getattr(getattr(unpadded(policy), "features", None), "path", None)
+            files |= {f"{stem}/{path.name}": path.read_bytes() for path in (spec.path, statistics) if path}
+    specs = [packed.get(member.name, member.name) for member in record.opponents.members]
+    return Job(record, varied, specs, Path.cwd(), files)
 
 
 def read_files(root: Path) -> Files:
@@ -72,6 +82,12 @@ def deliver(target: Path, files: Files) -> None:
     partial = target.with_name(f".{secrets.token_hex(6)}{PARTIAL_SUFFIX}")
     try:
         write_files(partial, files)
-        partial.rename(target)
-    finally:
+    except BaseException:
         shutil.rmtree(partial, ignore_errors=True)
+        raise
+    try:
+        if target.is_dir():
+            target.rmdir()  # Windows will not move a folder onto an empty one.
+        replace_file(partial, target)
+    except OSError as error:
+        raise OSError(error.errno, f"{error.strerror}. The finished run is in {partial}", str(target)) from error

@@ -6,12 +6,14 @@ results; and a run that crashes must take no other with it.
 
 import os
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
+from agents.evaluation.matching import with_fingerprints
 from agents.isolation.apart import Failure, run_apart
 from agents.learning.training import carry_out
 from agents.loading import load_lineup
-from agents.policies.lineups import make_lineup, members
+from agents.policies.lineups import Lineup, make_lineup
 from agents.sweep.jobs import Files, Job, read_files, write_files
 
 
@@ -19,13 +21,20 @@ def train_job(job: Job) -> Files:
     """The finished run's files. It changes the working folder, so it needs the process to itself."""
     root = Path(tempfile.mkdtemp())
     write_files(root, job.files)
-    os.chdir(root)
-    rivals = job.record.opponents
-    lineup = load_lineup(make_lineup(rivals.seating, job.opponents), job.record.rules)
-    for policy, member in zip(members(lineup), rivals.members, strict=True):
-        policy.name = member.name
-    carry_out(root / "run", lambda: job.record, vs=lineup)
+    carry_out(root / "run", lambda: job.record, vs=_opponents(job, root))
     return read_files(root / "run")
+
+
+def _opponents(job: Job, parcel: Path) -> Lineup:
+    """From where they are, since a file may read anything there; on another machine, from what travelled."""
+    rivals, rules = job.record.opponents, job.record.rules
+    with suppress(ValueError, OSError):
+        os.chdir(job.home)
+        lineup = load_lineup(rivals.scored_against(), rules)
+        if with_fingerprints(rivals, lineup, rules) == rivals:
+            return lineup
+    os.chdir(parcel)
+    return load_lineup(make_lineup(rivals.seating, job.opponents), rules)
 
 
 def train_job_apart(job: Job) -> Files | Failure:

@@ -5,6 +5,7 @@ import random as global_random
 import numpy as np
 import pettingzoo
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pettingzoo.test import api_test, render_test, seed_test
@@ -219,3 +220,30 @@ def test_with_a_mask_both_actions_are_legal_on_ones_turn_and_none_otherwise():
             env.step(None if terminated else 1)
     with pytest.raises(ValueError, match="action_mask must be True or False"):
         chase_env.env(action_mask="no")
+
+
+def test_last_asks_an_overridden_observe():
+    class Blind(type(chase_env.env())):
+        def observe(self, agent):
+            return super().observe(agent) * 0
+
+    env = Blind()
+    env.reset(seed=0)
+    assert not env.last()[0].any()
+
+
+def test_each_agent_has_its_own_showdown():
+    env = play(staged([5, A, 7, 8, 9]), "ppppp")
+    for told in env.infos["player_0"]["showdown"].values():
+        told.clear()
+    assert env.infos["player_1"]["showdown"]["cards"] == [5, A, 7, 8, 9]
+
+
+def test_a_tensor_of_one_integer_is_an_action():
+    for action in (torch.tensor(1), torch.tensor([[1]])):
+        env = staged([5, 9])
+        env.step(action)
+        assert chase_env.decode(env.observe("player_0")).card == 9
+    for action in (torch.tensor(1.0), torch.tensor([1, 0])):
+        with pytest.raises(ValueError, match="an action must be"):
+            env.step(action)

@@ -217,3 +217,21 @@ def test_a_function_can_be_the_opponent():
         env.reset(seed=1)
         results.append([env.step(np.ones(50, int))[0] for _ in range(10)])
     assert np.array_equal(*results)
+
+
+@pytest.mark.parametrize("mode", ["SameStep", "NextStep"])
+def test_a_reset_mask_restarts_only_its_tables(mode):
+    env = ChaseVectorEnv(40, counters=1, autoreset_mode=mode, opponents=erratic_network(5, 0))
+    env.reset(seed=0)
+    before = env.step(np.zeros(40, int))[0]
+    untouched, mask = copy.deepcopy(env), np.arange(40) % 3 == 0
+    after, _ = env.reset(seed=1, options={"reset_mask": mask})
+    assert np.array_equal(after[~mask], before[~mask])
+    assert np.array_equal(
+        after[mask], ChaseVectorEnv(40, counters=1, opponents=erratic_network(5, 0)).reset(seed=1)[0][mask]
+    )
+    for _ in range(5):
+        for ours, expected in zip(env.step(np.ones(40, int))[:3], untouched.step(np.ones(40, int))[:3], strict=True):
+            assert np.array_equal(ours[~mask], expected[~mask])
+    with pytest.raises(ValueError, match="reset_mask must be 40 booleans"):
+        env.reset(options={"reset_mask": [0, 1]})

@@ -74,3 +74,14 @@ def test_pictures_of_any_table_have_one_size_to_the_end(players):
         env.step(None if env.last()[2] else 1)
     assert env.render().shape == first.shape == (800, 1120, 3)
     assert not np.array_equal(env.render(), first)
+
+
+def test_a_picture_after_another_library_has_restarted_pygame():
+    import pygame
+
+    env = chase_env.env(render_mode="rgb_array")
+    env.reset(seed=0)
+    before = env.render()
+    pygame.quit()
+    pygame.font.init()
+    assert (env.render() == before).all()

@@ -1,0 +1,97 @@
+"""Which files in a folder are a report's. No other file is written over or removed, and a report lands whole."""
+
+import base64
+import hashlib
+import json
+import shutil
+import tempfile
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from agents.naming import option
+from agents.storage import PARTIAL_SUFFIX, check_format, replace_file, write_atomically
+from chase_env.errors import InputError
+
+PAGE = "index.html"
+MANIFEST = ".chase-report.json"
+MANIFEST_FORMAT = 1
+SIGNATURE = b'<meta name="generator" content="chase report">'
+FIRST_HEADERS = {"win-rates.csv": b"agent,vs,win_rate,", "strategy.csv": b"agent,situation,position,"}
+FIRST_HEADERS["mistakes.csv"] = b"agent,situation,does,"
+
+
+def check_room(out: Path, names: Iterable[str]) -> dict[str, str]:
+    """Refuse if any of `names` is somebody's own file. Returns the earlier report's files, with their digests."""
+    if out.exists() and not out.is_dir():
+        raise InputError(f"{out} is not a folder; choose another {option('out')}")
+    earlier = _written_here(out)
+    for path in (out / name for name in names if name not in earlier):
+        if path.exists() or path.is_symlink():
+            raise InputError(
+                f"{path} is not a report's file, or has been changed since, and would be lost; "
+                f"move it, or choose another {option('out')}"
+            )
+    return earlier
+
+
+def replace_report(out: Path, files: Mapping[str, bytes]) -> None:
+    earlier, digests = check_room(out, files), {name: _digest(content) for name, content in files.items()}
+    out.mkdir(parents=True, exist_ok=True)
+    scratch = Path(tempfile.mkdtemp(PARTIAL_SUFFIX, ".", out))
+    moves = [(out / name, scratch / f"old-{name}") for name in earlier] + [
+        (scratch / name, out / name) for name in files
+    ]
+    done = []
+    try:
+        for name, content in files.items():
+            write_atomically(scratch / name, content)
+        _write_manifest(out, [*earlier.items(), *digests.items()])  # Both, so that a kill from here on disowns none.
+        for source, target in moves:
+            replace_file(source, target)
+            done.append((target, source))
+    except BaseException:
+        for source, target in reversed(done):
+            replace_file(source, target)
+        shutil.rmtree(scratch, ignore_errors=True)
+        raise
+    shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _written_here(out: Path) -> dict[str, str]:
+    if not (out / MANIFEST).is_file():
+        return {path.name: _digest(path.read_bytes()) for path in _written_without_a_manifest(out)}
+    try:
+        manifest = json.loads((out / MANIFEST).read_bytes())
+        listed = [(str(name), str(digest)) for name, digest in manifest["files"]]
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{out / MANIFEST} is damaged; delete it, or choose another {option('out')}") from error
+    check_format(out / MANIFEST, manifest.get("format"), MANIFEST_FORMAT)
+    present = {path.name: path for path in out.iterdir() if path.is_file() and not path.is_symlink()}
+    return {
+        name: digest for name, digest in listed if name in present and _digest(present[name].read_bytes()) == digest
+    }
+
+
+def _written_without_a_manifest(out: Path) -> list[Path]:
+    """The page holds each of its own figures, and the tables are known by their first line."""
+    page = b""
+    with suppress(OSError):
+        page = (out / PAGE).read_bytes()
+    if SIGNATURE not in page:
+        return []
+    drawn = [path for path in out.glob("*.svg") if b'base64,%s"' % base64.b64encode(path.read_bytes()) in page]
+    drawn = [path for path in drawn if path.stem.startswith(("learning-curves", "win-rates", "strategy-"))]
+    tables = [out / name for name in FIRST_HEADERS if (out / name).is_file()]
+    tables = [path for path in tables if path.read_bytes().startswith(FIRST_HEADERS[path.name])]
+    return [
+        path for path in (out / PAGE, *drawn, *(one.with_suffix(".png") for one in drawn), *tables) if path.is_file()
+    ]
+
+
+def _write_manifest(out: Path, files: list[tuple[str, str]]) -> None:
+    write_atomically(out / MANIFEST, json.dumps({"format": MANIFEST_FORMAT, "files": files}) + "\n")
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

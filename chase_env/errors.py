@@ -1,0 +1,9 @@
+"""Errors that are the caller's to mend. A command shows these as one line, and any other with its traceback."""
+
+
+class InputError(ValueError):
+    """Bad input. The message names the cause and the fix."""
+
+
+class UnknownArgumentError(InputError, TypeError):
+    """Also a TypeError, as from any function: that is how TorchRL finds out which arguments an environment takes."""

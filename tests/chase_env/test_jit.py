@@ -1,0 +1,53 @@
+"""Numba's cache, which we reach through its private `_cache`."""
+
+import errno
+import importlib
+import sys
+
+import pytest
+from numba.core.caching import IndexDataCacheFile
+
+from chase_env import jit
+
+SOURCE = (
+    "from chase_env.jit import compiled\nfrom constants import STEP\n@compiled\ndef step(x):\n    return x + STEP\n"
+)
+
+
+@pytest.fixture
+def fresh(tmp_path, monkeypatch):
+    """The function, as a new process would find it."""
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    (tmp_path / "stepping.py").write_text(SOURCE)
+
+    def load(step=1):
+        (tmp_path / "constants.py").write_text(f"STEP = {step}")
+        jit._digest_of_sources.cache_clear()
+        for name in ("stepping", "constants"):
+            sys.modules.pop(name, None)
+        return importlib.import_module("stepping").step
+
+    return load
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+def test_an_emptied_file_costs_one_compilation(fresh, tmp_path, suffix):
+    fresh()(1)
+    (path,) = tmp_path.rglob(f"*.{suffix}")
+    path.write_bytes(b"")
+    for hits in (0, 1):
+        step = fresh()
+        assert (step(1), sum(step.stats.cache_hits.values())) == (2, hits)
+
+
+def test_a_full_disk_is_not_fatal(fresh, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(IndexDataCacheFile, "_open_for_write", full)
+    assert fresh()(1) == 2
+
+
+def test_a_constant_from_another_file_is_compiled_in_afresh(fresh):
+    assert (fresh(1)(1), fresh(5)(1)) == (2, 6)
