@@ -52,7 +52,7 @@ def run(flags: Flags) -> None:
     resume = f"chase train --resume --out {shlex.quote(str(out))}"
     try:
         with output.working(log_lines=True) as progress:
-            outcome = carry_out(out, plan, progress)
+            outcome = carry_out(out, plan, progress, settings.named_lineup())
             tuned = outcome.judge.tuned, outcome.judge.headroom(outcome.judge.tuned)
     except KeyboardInterrupt:
         raise KeyboardInterrupt(

@@ -38,7 +38,8 @@ def exact_win_rate(policy: Agent, opponents: Agent, rules: Rules | None = None, 
     """The true chance that `policy` wins at a table of `opponents`. Past the limits it raises TooLargeError."""
     rules = settle_rules(rules, [policy, *members(opponents)])
     check_agents([policy], rules, opponents)
-    return AnswerKey(rules, opponents).win_rate(policy, position)
+    solver = Solver(rules, load_lineup(opponents, rules))
+    return solver.win_rate(load_policy(policy, rules, solver), position)
 
 
 def exploitability(policy: Agent, rules: Rules | None = None, progress: Progress = silent) -> float:
@@ -47,7 +48,7 @@ def exploitability(policy: Agent, rules: Rules | None = None, progress: Progress
     if kind_of_lineup(policy) != "alike":
         raise InputError("exploitability is of one policy at every seat; for a policy a seat, use nash_conv")
     check_exploitable([policy], rules)
-    return AnswerKey(rules, policy, progress).exploitability()
+    return Solver(rules, load_policy(policy, rules, progress=progress), progress).exploitability()
 
 
 def nash_conv(policies: Sequence[Agent], rules: Rules | None = None, progress: Progress = silent) -> float:

@@ -95,6 +95,10 @@ class Settings:
         kind = "seats" if self.seats is not None else "field" if len(self.rivals()) > 1 else "alike"
         return make_lineup(kind, self.rivals())
 
+    def named_lineup(self) -> Agent:
+        """None if the opponents were left to the default, or to the run that is resumed."""
+        return None if self.vs is None and self.seats is None else self.lineup()
+
     def completed(self, rules: Rules) -> "Settings":
         """These settings, checked, with the defaults filled in."""
         if self.vs == ():

@@ -79,13 +79,14 @@ def train(
     """Train into the folder `out`. Ctrl-C saves the run, and raises KeyboardInterrupt as usual."""
     path, settings = user_path(out), settings or Settings()
     plan = partial(plan_run, path, settings, {} if rules is None else asdict(settle_rules(rules, ())), resume)
-    return carry_out(
-        path, plan, progress, None if settings.vs is None and settings.seats is None else settings.lineup()
-    )
+    return carry_out(path, plan, progress, settings.named_lineup())
 
 
 def carry_out(out: Path, plan: Callable[[], Record], progress: Progress = silent, vs: Agent = None) -> Outcome:
-    """Do what `plan` returns. It is asked before anything is written, and again under the lock."""
+    """Do what `plan` returns. It is asked before anything is written, and again under the lock.
+
+    `vs` is the opponents as the user holds them now. Without it, they are loaded by the record's names.
+    """
     record = plan()
     opponents = load_opponents(record.opponents.scored_against() if vs is None else vs, record.rules, progress)
     with folder.locked(out):

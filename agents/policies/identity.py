@@ -23,8 +23,10 @@ def fingerprint(policy: Policy, rules: Rules) -> str:
         return digest(np.ascontiguousarray(array).tobytes() for array in own.to_arrays().values())
     if hasattr(own, "is_solved") and name_of(own) == "equilibrium":
         return "equilibrium"
-    answers = np.round(sample_answers(policy, rules), DECIMALS) + 0.0
-    return digest([*getattr(own, "contents", list)(), answers.tobytes()])
+    contents = getattr(own, "contents", list)
+    before, answers = contents(), np.round(sample_answers(policy, rules), DECIMALS) + 0.0
+    # A file that the policy writes as it plays, such as a log or a marker, is no part of it.
+    return digest([*(part for part in contents() if part and part in before), answers.tobytes()])
 
 
 def digest(parts: Iterable[bytes]) -> str:

@@ -1,5 +1,6 @@
 """What users have stored opens in every release, and a damaged file is named with its cause."""
 
+import csv
 import io
 import json
 import pickle
@@ -13,6 +14,8 @@ import torch
 
 from agents import exploitability
 from agents.exact import cache
+from agents.report.ownership import check_room
+from agents.sweep.summary_file import update_summary
 from chase_env import Rules
 from tests.conftest import FIXTURES
 
@@ -164,3 +167,21 @@ def test_a_run_opens_whatever_settings_its_learner_has_gained_or_lost(chase, run
     (run / "run.json").write_text(json.dumps(record))
     assert chase("eval run --json").rows == before
     chase("train --resume --out run").refused("run.json", "no setting 'momentum'")
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_summary_keeps_every_cell_when_a_sweep_adds_a_row(tmp_path, version):
+    def rows():
+        return list(csv.DictReader((tmp_path / "summary.csv").read_text().splitlines()))
+
+    shutil.copy(FIXTURES / f"format-{version}" / "summary.csv", tmp_path)
+    before = rows()
+    update_summary(tmp_path, [{"algo": "dqn", "players": 9, "vs": "pass", "win_rate": 0.5, "experiment": "x1"}])
+    *kept, added = rows()
+    assert [{name: row[name] for name in before[0]} for row in kept] == [row | {"format": "2"} for row in before]
+    assert added["players"] == "9"
+
+
+def test_a_stored_manifest_knows_its_reports_files(tmp_path):
+    shutil.copytree(STORED / "report", tmp_path, dirs_exist_ok=True)
+    assert list(check_room(tmp_path, ["win-rates.csv"])) == ["win-rates.csv"]
