@@ -1,7 +1,7 @@
 """Telling opponents apart by what they are, and not by how they were named."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 
 import numpy as np
@@ -23,7 +23,7 @@ def fingerprint(policy: Policy, rules: Rules) -> str:
         return digest(np.ascontiguousarray(array).tobytes() for array in own.to_arrays().values())
     if hasattr(own, "is_solved") and name_of(own) == "equilibrium":
         return "equilibrium"
-    contents = getattr(own, "contents", list)
+    contents: Callable[[], list[bytes]] = getattr(own, "contents", list)
     before, answers = contents(), np.round(sample_answers(policy, rules), DECIMALS) + 0.0
     # A file that the policy writes as it plays, such as a log or a marker, is no part of it.
     return digest([*(part for part in contents() if part and part in before), answers.tobytes()])
