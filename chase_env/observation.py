@@ -206,14 +206,18 @@ def decode(observations: ArrayLike | dict[str, Any]) -> View:
 
 
 def is_observation(values: Any) -> bool:
-    """Whether these could be turns of the game. Scaled, reordered or partly blanked ones could not."""
+    """Whether these could be a batch from our environments. Scaled, reordered or partly blanked ones could not."""
     view = decode(values)
     fractions = ("given", "counters", "partner")
     flags = np.concatenate([view[name] for name in _slices(view.players) if name not in fractions], axis=-1)
     if not np.isin(flags, (0, 1)).all():
         return False
     acted = sum(view[name].sum(axis=-1) for name in SEAT_SLICES[OUTCOMES:PARTNER])
+    # Each is a player's turn, unless the batch has every seat of its tables, as a parallel wrapper gives them.
+    is_turn = (view.card > 0) & (acted == view.position)
+    by_table = np.size(acted) % view.players == 0 and not np.ptp(np.reshape(acted, (-1, view.players)), axis=1).any()
     agree = [
+        is_turn.all() or (by_table and is_turn.any() and (np.reshape(is_turn, (-1, view.players)).sum(1) <= 1).all()),
         np.diff(view["card"], axis=-1) <= 0,
         view["dealer"].sum(axis=-1) == 1,
         (view["alive"] > 0) == (view.counters > 0),
@@ -221,7 +225,7 @@ def is_observation(values: Any) -> bool:
         view["comparison"].sum(axis=-1) == (view.lowest_given > 0),
         (view.partner >= 0) == (view["traded"] > 0),
         (view.partner == 0).any(axis=-1) <= (view.lowest_given > 0),
-        (view.card > 0) & (acted == view.position) & (view.position + view.after + 1 == view.survivors),
+        (view.card == 0) | (view.position + view.after + 1 == view.survivors),
     ]
     return all(np.all(check) for check in agree)
 

@@ -151,6 +151,8 @@ def ask(policy: Policy, observations: Observations) -> Probabilities:
         raise InputError(f"policy {name_of(policy)} failed: {describe_error(error)}") from error
     if answer.dtype.kind not in "fiub":
         raise InputError(f"policy {name_of(policy)} must return numbers in [0, 1], got {answer.dtype} values")
+    if answer.shape == () and len(observations) == 1:  # As squeeze() leaves a batch of one.
+        answer = answer[None]
     if answer.shape != (len(observations),):
         raise InputError(
             f"policy {name_of(policy)} must return shape ({len(observations)},), "

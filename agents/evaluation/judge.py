@@ -110,7 +110,7 @@ class Judge:
         games = games or self.usual_games
         table = self.opponents, self.rules, games, self.seed, self.position
         self.key.check_opponents()
-        with held_to_their_answers([fitted(policy, self.rules.players)], self.rules):
+        with held_to_their_answers([fitted(policy, self.rules.players)], self.rules, self.opponents):
             tally = play_games(policy, *table, self.progress, keep=self._kept_games)
         self.key.check_opponents()
         rating = Rating(policy, tally.score(), tally.finishes)

@@ -146,7 +146,7 @@ class Solver:
         steady = {number: policy for number, policy in unknown.items() if self._is_steady(policy)}
         others = {number: policy for number, policy in unknown.items() if number not in steady}
         values.update(zip(steady, self._solve([*map(self._steady_player, steady.values())], True), strict=True))
-        with held_to_their_answers(others.values(), self.rules):
+        with held_to_their_answers(others.values(), self.rules, self.opponents):
             values.update(zip(others, self._solve([partial(_follow, one) for one in others.values()]), strict=True))
         return [float(values[id(policy)][seats].mean()) for policy in policies]
 

@@ -46,6 +46,8 @@ class View:
     def _read(self, scores: NDArray[np.float64], batch: int) -> Probabilities:
         if np.isnan(scores).any():  # A greedy choice would hide it.
             raise PolicyError(f"policy {self.name} has NaN among its outputs; has its training diverged?")
+        if batch == 1 and scores.ndim < 2:  # As squeeze() leaves a batch of one.
+            scores = scores.reshape(1, -1)
         if scores.shape == (batch, 2):
             if self.outputs == "values":
                 return (scores[:, SWAP] > scores[:, PASS]).astype(np.float64)

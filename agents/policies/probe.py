@@ -6,7 +6,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from chase_env import CardRule, EverySeatEnv, Policy, Rules, decode
+from agents.policies.lineups import Lineup
+from chase_env import CardRule, ChaseVectorEnv, EverySeatEnv, Policy, Rules, decode
 from chase_env.errors import InputError
 from chase_env.observation import Observations
 from chase_env.padding import Padded
@@ -32,6 +33,14 @@ def sample_turns(rules: Rules) -> Observations:
     return np.concatenate(seen)
 
 
+def sample_turns_against(opponents: Lineup, rules: Rules) -> Observations:
+    """Only turns that these opponents bring about, since an agent need have no answer to any other."""
+    env = ChaseVectorEnv(TABLES, rules=rules, opponents=opponents, autoreset_mode="SameStep")
+    seen, random = [env.reset(seed=0)[0]], np.random.default_rng(0)
+    seen += [env.step(random.integers(2, size=TABLES))[0] for _ in range(MOMENTS - 1)]
+    return np.concatenate(seen)
+
+
 def sample_answers(policy: Policy, rules: Rules) -> Probabilities:
     return ask(policy, sample_turns(rules).copy())
 
@@ -46,10 +55,11 @@ def is_ours(policy: Policy) -> bool:
     return kind is CardRule or bool(vars(kind).get("is_pure"))
 
 
-def try_out(policy: Policy, rules: Rules) -> Probabilities:
+def try_out(policy: Policy, rules: Rules, turns: Observations | None = None) -> Probabilities:
     """The policy's answers to the sample, once it has shown that they depend on each observation alone."""
-    turns, answers = sample_turns(rules), sample_answers(policy, rules)
-    if np.abs(answers - sample_answers(policy, rules)).max() > ROUNDING:
+    turns = sample_turns(rules) if turns is None else turns
+    answers = ask(policy, turns.copy())
+    if np.abs(answers - ask(policy, turns.copy())).max() > ROUNDING:
         raise InputError(f"policy {name_of(policy)} {UNREPEATABLE}")
     # Batches of like cards are as far from a usual batch as those that the solver asks about.
     by_card = np.argsort(decode(turns).card, kind="stable")
@@ -64,13 +74,17 @@ def try_out(policy: Policy, rules: Rules) -> Probabilities:
 
 
 @contextmanager
-def held_to_their_answers(policies: Iterable[Policy], rules: Rules) -> Iterator[None]:
+def held_to_their_answers(policies: Iterable[Policy], rules: Rules, against: Lineup | None = None) -> Iterator[None]:
     """Try out the policies that are not ours, and see afterwards that none has changed meanwhile."""
     foreign = {id(policy): policy for policy in policies if not is_ours(policy)}.values()
-    before = [try_out(policy, rules) for policy in foreign]
+    if not foreign:
+        yield
+        return
+    turns = sample_turns(rules) if against is None else sample_turns_against(against, rules)
+    before = [try_out(policy, rules, turns) for policy in foreign]
     yield
     for policy, answers in zip(foreign, before, strict=True):
-        if np.abs(answers - sample_answers(policy, rules)).max() > ROUNDING:
+        if np.abs(answers - ask(policy, turns.copy())).max() > ROUNDING:
             raise InputError(
                 f"policy {name_of(policy)} changed while it was scored; its answer must not depend on earlier calls"
             )

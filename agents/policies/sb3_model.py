@@ -171,4 +171,6 @@ def _stacked_frames(size: int, last_seen: Any) -> int:
 
 
 def _are_ours(space: Any, last_seen: Any) -> bool:
-    return bool((space.low == 0).all() and (space.high == 1).all()) and (last_seen is None or is_observation(last_seen))
+    if last_seen is not None:
+        return is_observation(last_seen)
+    return bool((space.low == 0).all() and (space.high == 1).all())

@@ -17,8 +17,10 @@ from stable_baselines3.common.callbacks import CheckpointCallback
 from stable_baselines3.common.torch_layers import FlattenExtractor
 from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 
+import chase_env
 from agents import AnswerKey, ChaseVecEnv, as_policy, evaluate, exploitability, load_policy
 from chase_env import ChaseVectorEnv, OneSeatEnv, Rules, decode
+from chase_env.observation import is_observation
 from tests.conftest import FIXTURES
 from tests.players import Opaque
 
@@ -216,3 +218,26 @@ def test_a_key_notices_a_change_in_an_opponent_that_it_cannot_copy():
     for ask in (key.optimum, lambda: key.win_rate("pass"), lambda: key.chances(seen)):
         with pytest.raises(ValueError, match="has changed since it was first asked"):
             ask()
+
+
+def test_trying_a_policy_out_asks_no_more_of_it_than_playing_would():
+    key = AnswerKey(RULES, "threshold:6")
+
+    def squeezed(seen):  # It has no answer at a turn that these opponents never bring about.
+        return (key.risks(seen)[:, :1] * 0 + (decode(seen).card[:, None] <= 7)).squeeze()
+
+    assert evaluate(squeezed, rules=RULES).win_rate == rate(7)
+
+
+def test_every_seats_observations_are_ours_and_blanked_ones_are_not():
+    env = chase_env.env(terminate="at_game_end")
+    env.reset(seed=0)
+    for agent in env.agent_iter():
+        if env.terminations[agent]:
+            break
+        assert is_observation([env.observe(one) for one in env.agents])
+        env.step(1)
+    seen = ChaseVectorEnv(10).reset(seed=0)[0]
+    assert is_observation(seen)
+    seen[:, chase_env.observation_slices(5)["passed"]] = 0
+    assert not is_observation(seen)
