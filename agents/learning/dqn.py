@@ -1,7 +1,7 @@
 """Stable-Baselines3's DQN, with exploration that falls over the run."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Self
+from typing import TYPE_CHECKING, Annotated, ClassVar, Self
 
 from agents.learning.config import About, Exploration, Steps, most_transitions, require_room
 from agents.learning.learner import Task
@@ -41,7 +41,7 @@ class DQNConfig(SB3Config):
 
 class DQNLearner(SB3Learner[DQNConfig]):
     config_type = DQNConfig
-    usual_learning_rate = 1e-5
+    for_one_table: ClassVar = {"learning_rate": 1e-5, "gradient_steps": 1}
     model: "DQN"
 
     def __init__(self, task: Task[DQNConfig]) -> None:

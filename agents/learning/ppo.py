@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Self
+from typing import TYPE_CHECKING, Annotated, ClassVar, Self
 
 from agents.learning.config import About, Steps
 from agents.learning.learner import Task
@@ -66,7 +66,7 @@ class PPOConfig(SB3Config):
 
 class PPOLearner(SB3Learner[PPOConfig]):
     config_type = PPOConfig
-    usual_learning_rate = 3e-4
+    for_one_table: ClassVar = {"learning_rate": 5e-5}  # Sharpened logits magnify each step.
     model: "PPO"
 
     def __init__(self, task: Task[PPOConfig]) -> None:

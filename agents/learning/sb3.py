@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, TypeVar
@@ -61,7 +61,7 @@ OwnConfig = TypeVar("OwnConfig", bound=SB3Config)
 
 class SB3Learner(Learner[OwnConfig]):
     model: "BaseAlgorithm"
-    usual_learning_rate: ClassVar[float]  # For one table.
+    for_one_table: ClassVar[Mapping[str, float]]  # The most that the zip gets of these attributes of the model.
     done = 0.0
 
     @classmethod
@@ -129,8 +129,11 @@ class SB3Learner(Learner[OwnConfig]):
                 policy.optimizer.state[weights] = moments
 
     def extra_files(self) -> dict[str, bytes]:
-        """Whoever trains the zip on will have a few tables, and our learning rate would then undo the policy."""
-        buffer = io.BytesIO()
-        self.model.learning_rate = min(self.config.learning_rate, self.usual_learning_rate)  # We use `lr_schedule`.
-        self.model.save(buffer, exclude=NOT_SAVED)
+        """Whoever trains the zip on will have a few tables, and our settings would then undo the policy."""
+        buffer, ours = io.BytesIO(), {name: getattr(self.model, name) for name in self.for_one_table}
+        vars(self.model).update({name: min(ours[name], most) for name, most in self.for_one_table.items()})
+        try:
+            self.model.save(buffer, exclude=NOT_SAVED)
+        finally:
+            vars(self.model).update(ours)
         return {MODEL: buffer.getvalue()}
