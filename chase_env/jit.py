@@ -49,7 +49,8 @@ class _ForgivingCache(FunctionCache):
 
 def _packages_around(file: Path) -> list[Path]:
     """Its own folder, and the one above if that too is inside a package."""
-    return [file.parent, *[file.parents[1]] * (file.parents[2] / "__init__.py").exists()]
+    above = file.parent.parent
+    return [file.parent, above] if (above.parent / "__init__.py").exists() else [file.parent]
 
 
 @cache

@@ -7,14 +7,24 @@ from numpy.typing import NDArray
 
 from agents.exact.counter_states import CounterStates, last_seats
 from agents.exact.lines import VIEW, Integers
+from agents.exact.reading import (
+    KeyIndex,
+    find_keys,
+    index_keys,
+    read_counters,
+    read_dealer,
+    read_given,
+    read_outcome,
+    read_partner,
+)
 from agents.exact.round import Floats, round_of
 from agents.policies.baselines import informed
 from chase_env import Rules, engine
 from chase_env import observation as layout
 from chase_env.errors import InputError
 from chase_env.jit import compiled
-from chase_env.observation import Observations, entry, read_thermometer
-from chase_env.rules import KING, MAX_COUNTERS
+from chase_env.observation import Observations, read_thermometer
+from chase_env.rules import KING
 from chase_env.seating import DEFAULT_THRESHOLD
 
 Sheets = dict[int, NDArray[Any]]  # By number of survivors: [state's row, situation, ...].
@@ -33,7 +43,7 @@ class Strategy:
         self.players = rules.players
         self.swap = swap
         self._chain = CounterStates(rules)
-        self._keys: dict[int, tuple[Integers, Integers]] = {}
+        self._keys: dict[int, KeyIndex] = {}
 
     def swap_probability(self, observations: Observations) -> Floats:
         answers = self.look_up(self.swap, observations)
@@ -48,15 +58,12 @@ class Strategy:
         found = np.full((len(keys), *sheets[2].shape[2:]), np.nan)
         for count in np.flatnonzero(np.bincount(survivors)).tolist():
             if count >= 2:
-                sorted_keys, situations = self.index(count)
                 rows = np.flatnonzero(survivors == count)
-                at = np.searchsorted(sorted_keys, keys[rows]).clip(max=len(sorted_keys) - 1)
-                known = sorted_keys[at] == keys[rows]
-                found[rows[known]] = sheets[count][self._chain.rows[states[rows[known]]], situations[at[known]]]
+                known, situations = find_keys(self.index(count), keys[rows])
+                found[rows[known]] = sheets[count][self._chain.rows[states[rows[known]]], situations]
         return found
 
-    def index(self, survivors: int) -> tuple[Integers, Integers]:
-        """The keys of a round in order, and the situation that each stands for."""
+    def index(self, survivors: int) -> KeyIndex:
         if survivors not in self._keys:
             situations = round_of(self.rules, survivors, history=True).situations
             counters = last_seats(self.rules, survivors)
@@ -65,7 +72,7 @@ class Strategy:
         return self._keys[survivors]
 
     def _set_keys(self, survivors: int, keys: Integers) -> None:
-        self._keys[survivors] = np.sort(keys), np.argsort(keys)
+        self._keys[survivors] = index_keys(keys)
 
     def _locate(self, observations: Observations) -> Integers:
         observations = as_batch(observations, self.players, self.name)
@@ -102,7 +109,7 @@ def _locate(
         alive = 0
         for seat in range(players):
             offset = (dealer + 1 + seat) % players
-            counters = round(seen[entry(layout.COUNTERS, offset, players)] * MAX_COUNTERS)
+            counters = read_counters(seen, players, offset)
             states[row] += counters * base**seat
             positions[offset] = alive
             alive += 1 if 0 < counters < base else 0 if counters == 0 else -players
@@ -110,19 +117,10 @@ def _locate(
 
         key = positions[0] * 16 + read_thermometer(seen, layout.CARD, KING)
         for slot in range(VIEW - 1):
-            key = key * 16 + round(seen[layout.GIVEN + slot] * KING)
+            key = key * 16 + read_given(seen, slot)
         key <<= 6 * players
         for offset in range(players):
-            for outcome in range(engine.PASSED, engine.REFUSED_BY_DECK + 1):
-                if seen[entry(layout.OUTCOMES + outcome - engine.PASSED, offset, players)] > 0.5:
-                    partner = offset + round(seen[entry(layout.PARTNER, offset, players)] * players)
-                    key |= (outcome * 8 + positions[partner % players]) << 6 * positions[offset]
+            outcome = read_outcome(seen, players, offset)
+            if outcome != engine.WAITING:
+                key |= (outcome * 8 + positions[read_partner(seen, players, offset)]) << 6 * positions[offset]
         keys[row] = key
-
-
-@compiled
-def read_dealer(seen: Observations, players: int) -> int:
-    dealer = 0
-    for offset in range(players):
-        dealer += offset * (seen[entry(layout.DEALER, offset, players)] > 0.5)
-    return dealer

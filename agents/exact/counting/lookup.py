@@ -10,15 +10,25 @@ import numpy as np
 
 from agents.exact.counter_states import last_seats, losers
 from agents.exact.counting.kernel import TURN_CODES, counted_kernel, turn_code
-from agents.exact.counting.reading import is_turn, read_given, read_order, read_outcome, read_partner
 from agents.exact.lines import VIEW, Integers
 from agents.exact.opposition import Kernel
+from agents.exact.reading import (
+    KeyIndex,
+    find_keys,
+    index_keys,
+    is_turn,
+    read_counters,
+    read_given,
+    read_order,
+    read_outcome,
+    read_partner,
+)
 from agents.exact.round import Floats
 from chase_env import Rules
 from chase_env import observation as layout
 from chase_env.jit import compiled
-from chase_env.observation import Observations, entry, read_thermometer
-from chase_env.rules import KING, MAX_COUNTERS
+from chase_env.observation import Observations, read_thermometer
+from chase_env.rules import KING
 
 NO_STATE = -1
 
@@ -29,7 +39,7 @@ class Lookup:
     def __init__(self, rules: Rules, limits: tuple[int, ...]) -> None:
         self._rules = rules
         self._limits = limits
-        self._keys: dict[int, tuple[Integers, Integers]] = {}
+        self._keys: dict[int, KeyIndex] = {}
         self._lost: dict[int, Floats] = {}
         # By survivors: [the counters after a showdown, position], the chance of winning from there.
         self._after: dict[int, Floats] = {}
@@ -78,13 +88,10 @@ class Lookup:
             if count not in self._keys:
                 situations = self.kernel(count).situations
                 examples = situations.observe(last_seats(self._rules, count), np.arange(situations.count))
-                own = self._locate(examples)[2]
-                self._keys[count] = np.sort(own), np.argsort(own)
-            sorted_keys, numbers = self._keys[count]
+                self._keys[count] = index_keys(self._locate(examples)[2])
             rows = np.flatnonzero(survivors == count)
-            at = np.searchsorted(sorted_keys, keys[rows]).clip(max=len(sorted_keys) - 1)
-            known = sorted_keys[at] == keys[rows]
-            yield count, rows[known], numbers[at[known]], states[rows[known]]
+            known, numbers = find_keys(self._keys[count], keys[rows])
+            yield count, rows[known], numbers, states[rows[known]]
 
     def _locate(self, observations: Observations) -> Integers:
         players = self._rules.players
@@ -111,7 +118,7 @@ def _locate(
             continue
         state, fits = 0, True
         for position in range(alive - 1, -1, -1):
-            counters = round(seen[entry(layout.COUNTERS, offsets[position], players)] * MAX_COUNTERS)
+            counters = read_counters(seen, players, offsets[position])
             state, fits = state * base + counters, fits and 0 < counters < base
         key = 0
         for position in range(positions[0]):

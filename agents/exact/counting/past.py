@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.exact.counting.classes import ANY, MASKS, PLAIN, ROYAL, class_of, swapped
-from agents.exact.counting.reading import is_turn, read_given, read_order, read_outcome, read_partner
 from agents.exact.lines import VIEW, Integers
+from agents.exact.reading import is_turn, read_given, read_order, read_outcome, read_partner
 from chase_env import Rules, chance, engine
 from chase_env import observation as layout
 from chase_env.jit import compiled

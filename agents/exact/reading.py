@@ -1,20 +1,47 @@
-"""Reading an observation in the order of play, without the empty seats."""
+"""Reading an observation in compiled code, and finding its situation by the key that is made of it."""
+
+import numpy as np
+from numpy.typing import NDArray
 
 from agents.exact.lines import Integers
 from chase_env import engine
 from chase_env import observation as layout
 from chase_env.jit import compiled
 from chase_env.observation import Observations, entry
-from chase_env.rules import KING
+from chase_env.rules import KING, MAX_COUNTERS
+
+KeyIndex = tuple[Integers, Integers]  # A round's keys in order, and the situation that each stands for.
+
+
+def index_keys(keys: Integers) -> KeyIndex:
+    return np.sort(keys), np.argsort(keys)
+
+
+def find_keys(index: KeyIndex, keys: Integers) -> tuple[NDArray[np.bool_], Integers]:
+    """Which of `keys` are in the index, and the situations of those."""
+    sorted_keys, situations = index
+    at = np.searchsorted(sorted_keys, keys).clip(max=len(sorted_keys) - 1)
+    known = sorted_keys[at] == keys
+    return known, situations[at[known]]
+
+
+@compiled
+def read_dealer(seen: Observations, players: int) -> int:
+    offset = 0
+    while offset < players - 1 and seen[entry(layout.DEALER, offset, players)] < 0.5:
+        offset += 1
+    return offset
+
+
+@compiled
+def read_counters(seen: Observations, players: int, offset: int) -> int:
+    return round(seen[entry(layout.COUNTERS, offset, players)] * MAX_COUNTERS)
 
 
 @compiled
 def read_order(seen: Observations, players: int, offsets: Integers, positions: Integers) -> int:
     """Fill in each position's seat, as an offset from the observer, and the reverse. Returns the survivors."""
-    offset = 0
-    while offset < players - 1 and seen[entry(layout.DEALER, offset, players)] < 0.5:
-        offset += 1
-    survivors = 0
+    offset, survivors = read_dealer(seen, players), 0
     for _ in range(players):
         offset = offset + 1 if offset + 1 < players else 0
         offsets[survivors], positions[offset] = offset, survivors
