@@ -12,7 +12,6 @@ from agents.evaluation.sampling import check_sampling
 from agents.isolation.apart import Failure
 from agents.loading import check_agents
 from agents.policies.lineups import members
-from agents.policies.probe import try_out
 from chase_env.errors import InputError
 
 LONGEST_CAUSE = 300
@@ -57,8 +56,7 @@ def run(flags: Flags) -> None:
 
     with output.working(log_lines=True) as progress:
         judge = exam.judge()
-        for opponent in members(judge.opponents):
-            try_out(opponent, rules)  # Its faults must not be laid at the submissions' door.
+        judge.key.check_opponents()  # Their faults must not be laid at the submissions' door.
         yardsticks = judge.yardsticks if judge.ceiling_name else None
         rows = grade(exam, list_submissions(flags.files), flags.timeout, at_once, progress)
         records = [_record(name, result, judge) for name, result in rows]

@@ -11,7 +11,7 @@ from agents.cli import output
 from agents.cli.flags import HouseFlags, MixedFlags, jobs_at_once
 from agents.cli.tuning import Algo, TuningLists, values_to_try
 from agents.evaluation.judge import Judge
-from agents.evaluation.matching import with_fingerprints
+from agents.evaluation.matching import as_rivals, with_fingerprints
 from agents.evaluation.pairing import headroom_record
 from agents.learning.plan import new_record
 from agents.learning.settings import Settings, applies_to
@@ -23,7 +23,7 @@ from agents.policies.lineups import kind_of_lineup, members
 from agents.progress import Progress
 from agents.recording.recorder import load_opponents
 from agents.runs.folder import locked
-from agents.runs.record import SELF, Record, Rivals
+from agents.runs.record import SELF, Record
 from agents.specs import is_self
 from agents.storage import user_path
 from agents.sweep.jobs import Job, pack
@@ -108,7 +108,7 @@ def _plan(flags: Flags) -> list[tuple[Record, dict[str, Any]]]:
     for name in (name for name, values in lists.items() if not values):
         raise InputError(f"{option(name)} needs at least one value")
     whole_number("the number of runs (the product of the lists' lengths)", prod(map(len, lists.values())), 1, MAX_RUNS)
-    planned = []
+    planned, varied = [], _varied(flags)
     for algo, size, vs in product(flags.algo, _combinations(sizes), lineups):
         rules = flags.rules.resolve([] if is_self(vs) else members(vs), **size)
         check_agents([], rules, DEFAULT_OPPONENT if is_self(vs) else vs)
@@ -121,22 +121,24 @@ def _plan(flags: Flags) -> list[tuple[Record, dict[str, Any]]]:
         }
         for chosen, seed in product(_combinations(own), flags.seeds):
             record = new_record(Settings(algo=algo, seed=seed, **opponents, **chosen), rules)
-            planned.append((record, {name: value for name, value in (size | chosen).items() if name in _varied(flags)}))
+            planned.append((record, {name: value for name, value in (size | chosen).items() if name in varied}))
     return planned
 
 
 def _pack(planned: list[tuple[Record, dict[str, Any]]], progress: Progress) -> tuple[list[Job], dict[str, Judge]]:
     """Loading each opponent now finds a faulty one before any run starts."""
-    loaded: dict[object, tuple[Judge, Rivals]] = {}
+    loaded: dict[object, tuple[Judge, Job]] = {}
     jobs: dict[object, Job] = {}
     judges = {}
     for record, varied in planned:
         rules, table = record.rules, (record.rules, record.opponents)
         if table not in loaded:
             lineup = load_opponents(record.opponents.scored_against(), rules, progress)
-            loaded[table] = Judge(rules, lineup, progress=progress), with_fingerprints(record.opponents, lineup, rules)
-        judge, rivals = loaded[table]
-        job = pack(replace(record, opponents=rivals), judge.opponents, varied)
+            judge = Judge(rules, lineup, progress=progress)
+            rivals = with_fingerprints(record.opponents, as_rivals(lineup, rules))
+            loaded[table] = judge, pack(replace(record, opponents=rivals), judge.opponents)
+        judge, first = loaded[table]
+        job = replace(first, record=replace(record, opponents=first.record.opponents), varied=varied)
         jobs.setdefault((job.record.experiment, record.seed), job)
         judges[job.name] = judge
     return list(jobs.values()), judges

@@ -1,6 +1,7 @@
 """Whether a stored run was scored against the opponents at hand."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,9 +17,13 @@ from chase_env.policy import name_of
 SAME_SCORE = 1e-5
 
 
-def with_fingerprints(rivals: Rivals, lineup: Lineup, rules: Rules) -> Rivals:
-    pairs = zip(rivals.members, members(lineup), strict=True)
-    return replace(rivals, members=tuple(replace(one, fingerprint=fingerprint(policy, rules)) for one, policy in pairs))
+def as_rivals(lineup: Lineup, rules: Rules) -> list[Rival]:
+    return [Rival(name_of(policy), fingerprint=fingerprint(policy, rules)) for policy in members(lineup)]
+
+
+def with_fingerprints(rivals: Rivals, loaded: Sequence[Rival]) -> Rivals:
+    pairs = zip(rivals.members, loaded, strict=True)
+    return replace(rivals, members=tuple(replace(one, fingerprint=now.fingerprint) for one, now in pairs))
 
 
 def points_against(folder: Path, record: Record, judge: Judge) -> list[Point]:
@@ -26,7 +31,7 @@ def points_against(folder: Path, record: Record, judge: Judge) -> list[Point]:
     if record.rules != judge.rules:
         return []
     own, kind = record.opponents, kind_of_lineup(judge.opponents)
-    now = [Rival(name_of(one), fingerprint=fingerprint(one, judge.rules)) for one in members(judge.opponents)]
+    now = as_rivals(judge.opponents, judge.rules)
     scored = {own.scored_label: ("alike" if own.seating == "self" else own.seating, own.members)}
     if own.seating == "field":
         scored |= {member.name: ("alike", (member,)) for member in own.members}

@@ -5,18 +5,16 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from agents.evaluation.matching import may_be_same, with_fingerprints
+from agents.evaluation.matching import as_rivals, may_be_same, with_fingerprints
 from agents.learning.settings import Settings, settings_of
 from agents.naming import either, option
-from agents.policies.identity import fingerprint
-from agents.policies.lineups import Lineup, members
+from agents.policies.lineups import Lineup
 from agents.recording.recorder import describe_opponents
 from agents.runs.folder import is_run, is_unused, require_unused
-from agents.runs.record import RECORD, Record, Rival, plain_data, read_record
+from agents.runs.record import RECORD, Record, plain_data, read_record
 from agents.table_rules import rules_for
 from chase_env import Rules
 from chase_env.errors import InputError
-from chase_env.policy import name_of
 
 
 def plan_run(out: Path, settings: Settings, rule_fields: Mapping[str, Any], resume: bool) -> Record:
@@ -76,7 +74,7 @@ def _resumed(out: Path, settings: Settings, rule_fields: Mapping[str, Any]) -> R
 def with_opponents(out: Path, record: Record, lineup: Lineup) -> Record:
     """The record with its opponents' fingerprints. A run goes on only against those that it began with."""
     then = record.opponents
-    now = [Rival(name_of(one), fingerprint=fingerprint(one, record.rules)) for one in members(lineup)]
+    now = as_rivals(lineup, record.rules)
     if is_run(out) and not all(map(may_be_same, then.members, now)):
         was, names = _shown(then.names), _shown(tuple(one.name for one in now))
         if was == names:
@@ -88,7 +86,7 @@ def with_opponents(out: Path, record: Record, lineup: Lineup) -> Record:
             f"with {names}; leave that out, or choose a new {option('out')}"
         )
     known = all(member.fingerprint for member in then.members)
-    return record if known else replace(record, opponents=with_fingerprints(then, lineup, record.rules))
+    return record if known else replace(record, opponents=with_fingerprints(then, now))
 
 
 def _shown(value: Any) -> str:

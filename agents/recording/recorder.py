@@ -12,7 +12,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
-from agents.evaluation.matching import with_fingerprints
+from agents.evaluation.matching import as_rivals, with_fingerprints
 from agents.evaluation.sampling import Score, score_at
 from agents.exact import limits
 from agents.exact.written import WrittenPolicy
@@ -62,7 +62,7 @@ class Recorder:
         seed, config, rules = chance.check_seed(seed), plain_data(config), settle_rules(rules, members(rival))
         folder.require_unused(path, "delete that one")
         opponents = load_opponents(rival, rules)
-        rivals = with_fingerprints(describe_opponents(rival, is_self(vs)), opponents, rules)
+        rivals = with_fingerprints(describe_opponents(rival, is_self(vs)), as_rivals(opponents, rules))
         record = Record(rules, rivals, name, False, config, seed)
         with ExitStack() as stack:
             stack.enter_context(folder.locked(path))

@@ -46,7 +46,8 @@ class Job:
         return f"{self.record.learner}-{self.record.rules.players}p-{label}-{settings}seed{self.record.seed}"
 
 
-def pack(record: Record, lineup: Lineup, varied: dict[str, Any]) -> Job:
+def pack(record: Record, lineup: Lineup) -> Job:
+    """Other jobs against these opponents can be copies of this one, and share its files."""
     files: Files = {}
     packed = {}
     named = dict(zip((member.name for member in record.opponents.members), members(lineup), strict=True))
@@ -63,7 +64,7 @@ def pack(record: Record, lineup: Lineup, varied: dict[str, Any]) -> Job:
             statistics = getattr(getattr(unpadded(policy), "features", None), "path", None)
             files |= {f"{stem}/{path.name}": path.read_bytes() for path in (spec.path, statistics) if path}
     specs = [packed.get(member.name, member.name) for member in record.opponents.members]
-    return Job(record, varied, specs, Path.cwd(), files)
+    return Job(record, {}, specs, Path.cwd(), files)
 
 
 def read_files(root: Path) -> Files:

@@ -9,7 +9,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from agents.evaluation.matching import with_fingerprints
+from agents.evaluation.matching import as_rivals, with_fingerprints
 from agents.isolation.apart import Failure, run_apart
 from agents.learning.training import carry_out
 from agents.loading import load_lineup
@@ -31,7 +31,7 @@ def _opponents(job: Job, parcel: Path) -> Lineup:
     with suppress(ValueError, OSError):
         os.chdir(job.home)
         lineup = load_lineup(rivals.scored_against(), rules)
-        if with_fingerprints(rivals, lineup, rules) == rivals:
+        if with_fingerprints(rivals, as_rivals(lineup, rules)) == rivals:
             return lineup
     os.chdir(parcel)
     return load_lineup(make_lineup(rivals.seating, job.opponents), rules)
