@@ -12,7 +12,6 @@ from chase_env.rules import PASS, SWAP
 Masks = NDArray[np.bool_]
 
 _USUAL = {int, np.int64}  # Looked for first: this check runs on every step.
-_IS_SWAP = {PASS: False, SWAP: True}
 
 
 def both_actions(*batch: int) -> Masks:
@@ -22,11 +21,14 @@ def both_actions(*batch: int) -> Masks:
 
 def read_action(action: Any) -> bool:
     """Whether one action is a swap. Integers count, alone or in an array or tensor of one; nothing else does."""
-    value = action
-    if type(value) not in _USUAL and hasattr(value, "item") and math.prod(getattr(value, "shape", (0,))) == 1:
-        value = value.item()
-    if (type(value) in _USUAL or isinstance(value, int)) and value in _IS_SWAP:
-        return _IS_SWAP[value]
+    if type(action) in _USUAL:
+        value = int(action)
+    elif hasattr(action, "item") and math.prod(getattr(action, "shape", (0,))) == 1:
+        value = action.item()
+    else:
+        value = action
+    if isinstance(value, int) and PASS <= value <= SWAP:
+        return value == SWAP
     raise InputError(f"an action must be 0 (pass) or 1 (swap), got {action!r}")
 
 
@@ -38,7 +40,8 @@ def read_actions(actions: Any, tables: int) -> NDArray[np.bool_]:
     if array.dtype.kind not in "iub":
         raise InputError(f"actions must be the integers 0 (pass) or 1 (swap), got an array of {array.dtype}")
     array = array.reshape(tables)
-    wrong = np.flatnonzero((array < PASS) | (array > SWAP))
-    if len(wrong):
-        raise InputError(f"an action must be 0 (pass) or 1 (swap), got {array[wrong[0]]} for table {wrong[0]}")
-    return array.astype(np.bool_)
+    swaps = array.astype(np.bool_)
+    if np.count_nonzero(array == SWAP) < np.count_nonzero(swaps):
+        wrong = np.flatnonzero(array != swaps)[0]
+        raise InputError(f"an action must be 0 (pass) or 1 (swap), got {array[wrong]} for table {wrong}")
+    return swaps

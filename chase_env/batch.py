@@ -12,20 +12,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chase_env import engine
+from chase_env.crew import NO_TABLE, Shares, next_table, over_tables
 from chase_env.engine import NOBODY, Decks, Tables
 from chase_env.errors import InputError
-from chase_env.jit import compiled
+from chase_env.jit import compiled, unsigned
 from chase_env.observation import Observations, observation_size, observe
 from chase_env.policy import Probabilities, ask
 from chase_env.rewards import Reward, counts_counters, showdown_reward
-from chase_env.rules import Rules, whole_number
-from chase_env.seating import LEARNER, Roster, chart_answer, chooses_swap, draw_seats
+from chase_env.rules import Rules
+from chase_env.seating import LEARNER, Charts, Roster, chart_answer, chooses_swap, draw_seats
 from chase_env.staging import Stage, read_stage
-from chase_env.threads import blocks, in_parallel, thread_count
 
 MAX_TABLES = 100_000
-TABLES_AT_A_TIME = 512  # What a thread takes on at once. Tables are independent, so any split gives the same games.
-TABLES_WORTH_THREADS = 2048
+BUSY_TABLES = 2048  # An environment of so many is out for speed.
 
 NO_ANSWER = -1.0  # In place of a swap probability: the table has just started.
 PLAY_AGAIN = -2.0  # Likewise: start the table's next game.
@@ -44,7 +43,10 @@ class Ledger(NamedTuple):
 
 
 class Batch:
-    """With `restarts`, a table whose game is decided starts the next one at once; else it stops."""
+    """With `restarts`, a table whose game is decided starts the next one at once; else it stops.
+
+    With `to_the_end`, a game is not decided when the learner drops out, but only when it is over for all.
+    """
 
     def __init__(
         self,
@@ -54,56 +56,69 @@ class Batch:
         reward: Reward = "win",
         restarts: bool = False,
         watcher: Watcher | None = None,
+        to_the_end: bool = False,
+        busy: bool = False,
     ) -> None:
-        count = whole_number("the number of tables", count, 1, MAX_TABLES)
         self.roster = roster
-        self.tables = engine.new_tables(rules, count)
+        self.tables = engine.new_tables(rules, count, busy)
         self.seated = np.zeros((count, rules.players), np.int32)
         self.ledger = Ledger(np.zeros(count, np.int32), np.zeros(count), np.zeros(count, np.bool_), np.zeros(count))
-        self.last_seen = np.zeros((count, observation_size(rules.players)), np.float32)  # Where a game has ended.
+        self._observations = (count, observation_size(rules.players))
+        # Where a game has ended. A learner that has its own policy never looks.
+        self.last_seen = np.zeros(self._observations if roster.policies[LEARNER] is None else (0, 0), np.float32)
         self._per_counter = counts_counters(reward)
         self._restarts = restarts
+        self._to_the_end = to_the_end
         self._watcher = watcher  # Told of each answer from the learner's own policy.
         self._everywhere = np.arange(count)
         _, self._counters, self._decks = read_stage(rules)
 
     def start(self, keys: NDArray[np.uint64], stage: Stage, only: Indices | None = None) -> Observations:
         """Start a game at every table, or at `only` those, and play up to the learner's turn."""
-        which = self._everywhere if only is None else only
-        if only is None or len(stage.decks):
-            others_staged = np.delete(self.tables["staged"] & (self.tables["round"] + 1 < len(self._decks)), which)
+        self.deal(keys, stage, only)
+        return self.play(None, only)
+
+    def deal(self, keys: NDArray[np.uint64], stage: Stage, only: Indices | None = None) -> None:
+        """The first half of `start`. There is a key for every table."""
+        if only is not None and len(stage.decks):
+            others_staged = np.delete(self.tables["staged"] & (self.tables["round"] + 1 < len(self._decks)), only)
             if others_staged.any() and not np.array_equal(stage.decks, self._decks):
                 raise InputError("the tables share one set of decks, and others are still playing theirs; reset all")
+        if only is None or len(stage.decks):
             self._decks = stage.decks
-        _start_games(self.tables, which, keys, *stage, self.roster.lineups, self.seated)
-        return self.play(np.full(len(which), NO_ANSWER), only)
+        which, seats = self._everywhere if only is None else only, (self.roster.lineups, self.seated)
+        over_tables(_start_games, len(which), self.tables, which, keys, *stage, *seats)
 
-    def play(self, answers: Probabilities, only: Indices | None = None) -> Observations:
-        """Take the learner's turns, and play on. Returns what it sees at the tables that have not stopped."""
+    def play(self, answers: Probabilities | None, only: Indices | None = None) -> Observations:
+        """Take the learner's turns, if any, and play on. Returns what it sees at the tables that have not stopped."""
         for column in self.ledger:
             column[slice(None) if only is None else only] = 0
-        roster, which, seen = self.roster, self._everywhere if only is None else only, np.empty_like(self.last_seen)
+        roster, which = self.roster, self._everywhere if only is None else only
+        replies = np.full(len(which), NO_ANSWER) if answers is None else answers
+        seen = np.empty(self._observations, np.float32)
         if only is not None:
             _observe_learners(self.tables, seen)
-        games = (self._restarts, self._counters, self._decks, self._per_counter)
+        games = (self._restarts, self._to_the_end, self._counters, self._decks, self._per_counter)
         seats = (self.seated, roster.lineups, roster.has_chart, roster.charts)
-
-        def play_on(rows: slice) -> None:
-            _play_on(self.tables, which[rows], answers[rows], *games, *seats, *self.ledger, seen, self.last_seen)
-
+        outputs = (*self.ledger, seen, self.last_seen)
         while len(which):
-            threaded = len(which) >= TABLES_WORTH_THREADS and thread_count() > 1
-            in_parallel(play_on, blocks(len(which), TABLES_AT_A_TIME if threaded else len(which)))
+            over_tables(_play_on, len(which), self.tables, which, replies, *games, *seats, *outputs)
             if not roster.needs_python:
                 break
             waiting_for = self.ledger.waiting_for[which]
             needs_policy = waiting_for > (LEARNER if roster.policies[LEARNER] is None else NOBODY)
             which, waiting_for = which[needs_policy], waiting_for[needs_policy]
-            answers = np.empty(len(which))
+            replies = np.empty(len(which))
             for number in np.flatnonzero(np.bincount(waiting_for)):
-                rows = waiting_for == number
-                answers[rows] = self._ask(int(number), which[rows], seen)
+                rows = np.flatnonzero(waiting_for == number)
+                replies[rows] = self._ask(int(number), which[rows], seen)
         return seen
+
+    def win_shares(self) -> NDArray[np.float64]:
+        """[table, seat], once the games have been played to the end."""
+        shares = np.zeros(self.seated.shape)
+        _share_wins(self.tables, shares)
+        return shares
 
     def arrays(self) -> list[NDArray[Any]]:
         """All that lasts from one step to the next. Tables come as bytes, which copy much faster than records."""
@@ -120,6 +135,7 @@ class Batch:
 
 @compiled
 def _start_games(
+    shares: Shares,
     tables: Tables,
     which: Indices,
     keys: NDArray[np.uint64],
@@ -129,9 +145,12 @@ def _start_games(
     lineups: NDArray[np.int32],
     seated: NDArray[np.int32],
 ) -> None:
-    for index in which:
+    row = next_table(shares, NO_TABLE)
+    while row != NO_TABLE:
+        index = which[row]
         engine.start_game(tables[index], keys[index], dealer, counters, decks)
         draw_seats(tables[index], lineups, seated[index])
+        row = next_table(shares, row)
 
 
 @compiled
@@ -141,18 +160,27 @@ def _observe_learners(tables: Tables, seen: Observations) -> None:
 
 
 @compiled
+def _share_wins(tables: Tables, shares: NDArray[np.float64]) -> None:
+    for index in range(len(tables)):
+        for seat in range(shares.shape[1]):
+            shares[index, seat] = engine.win_share(tables[index], seat)
+
+
+@compiled
 def _play_on(
+    shares: Shares,
     tables: Tables,
     which: Indices,
     answers: Probabilities,
     restarts: bool,
+    to_the_end: bool,
     counters: NDArray[np.int8],
     decks: Decks,
     per_counter: bool,
     seated: NDArray[np.int32],
     lineups: NDArray[np.int32],
     has_chart: NDArray[np.bool_],
-    charts: Probabilities,
+    charts: Charts,
     waiting_for: NDArray[np.int32],
     rewards: NDArray[np.float64],
     ended: NDArray[np.bool_],
@@ -161,30 +189,35 @@ def _play_on(
     last_seen: Observations,
 ) -> None:
     """Play each table's answer, then every turn that a chart can settle."""
-    for row, index in enumerate(which):
+    row = next_table(shares, NO_TABLE)
+    while row != NO_TABLE:
+        index, answer = unsigned(which[row]), answers[row]
         table = tables[index]
-        answer = answers[row]
         waiting_for[index] = NOBODY
+        if answer >= 0:
+            engine.take_turn(table, chooses_swap(table, answer))
+        again = answer == PLAY_AGAIN
         while True:
-            if answer >= 0:
-                engine.take_turn(table, chooses_swap(table, answer))
-            elif answer == PLAY_AGAIN:
+            if again:
                 engine.start_next_game(table, counters, decks)
                 draw_seats(table, lineups, seated[index])
-            if table.turn == NOBODY:
-                engine.finish_round(table, decks)
-                rewards[index] += showdown_reward(table, LEARNER, per_counter)
-                if engine.is_decided(table, LEARNER):
-                    ended[index] = True
-                    win_shares[index] = engine.win_share(table, LEARNER)
-                    observe(table, LEARNER, last_seen[index])
-                    if not restarts:
-                        break
-                    answer = PLAY_AGAIN
-                    continue
-            number = seated[index, table.turn]
-            if not has_chart[number]:
+            while table.turn != NOBODY:
+                number = unsigned(seated[index, unsigned(table.turn)])
+                if not has_chart[number]:
+                    break
+                engine.take_turn(table, chooses_swap(table, chart_answer(table, charts, number)))
+            if table.turn != NOBODY:
                 waiting_for[index] = number
                 observe(table, table.turn, seen[index])
                 break
-            answer = chart_answer(table, charts, number)
+            engine.finish_round(table, decks)
+            rewards[index] += showdown_reward(table, LEARNER, per_counter)
+            again = engine.is_over(table) if to_the_end else engine.is_decided(table, LEARNER)
+            if again:
+                ended[index] = True
+                win_shares[index] = engine.win_share(table, LEARNER)
+                if len(last_seen):
+                    observe(table, LEARNER, last_seen[index])
+                if not restarts:
+                    break
+        row = next_table(shares, row)

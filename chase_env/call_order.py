@@ -52,25 +52,22 @@ class OrderCheckedEnv(ChaseTheAceEnv):
     truncations: Any = _SetByReset()
     infos: Any = _SetByReset()
     _has_reset = False
-    _has_moved = False
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         super().reset(seed, options)
-        self._has_reset = self._has_moved = True
+        self._has_reset = True
 
-    def step(self, action: Any) -> None:
+    def _excuses_step(self) -> bool:
         if not self._has_reset:
             EnvLogger.error_step_before_reset()
-        if self.agents:
-            ChaseTheAceEnv.step(self, action)
-        else:
+        if not self.agents:
             EnvLogger.warn_step_after_terminated_truncated()
-        self._has_moved = True
+        return not self.agents
 
-    def observe(self, agent: str) -> Any:
+    def _observe_afresh(self, agent: str) -> Observations:
         if not self._has_reset:
             EnvLogger.error_observe_before_reset()
-        return ChaseTheAceEnv.observe(self, agent)
+        return super()._observe_afresh(agent)
 
     def state(self) -> Observations:
         if not self._has_reset:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chase_env.errors import InputError
-from chase_env.jit import compiled
+from chase_env.jit import inlined
 
 
 def check_seed(seed: Any) -> int | None:
@@ -29,7 +29,7 @@ def new_keys(generator: np.random.Generator, count: int) -> NDArray[np.uint64]:
     return generator.bit_generator.random_raw(count)
 
 
-@compiled
+@inlined
 def number(key: np.uint64, index: int) -> np.uint64:
     """The stream's number at `index`. It can serve as the key of another stream."""
     mixed = np.uint64(key) + np.uint64(index + 1) * np.uint64(0x9E3779B97F4A7C15)
@@ -38,13 +38,13 @@ def number(key: np.uint64, index: int) -> np.uint64:
     return mixed ^ (mixed >> np.uint64(31))
 
 
-@compiled
+@inlined
 def below(key: np.uint64, index: int, limit: int) -> np.int64:
     """The same number as an integer in [0, limit)."""
     return np.int64(((number(key, index) >> np.uint64(8)) * np.uint64(limit)) >> np.uint64(56))
 
 
-@compiled
+@inlined
 def uniform(key: np.uint64, index: int) -> np.float64:
     """The same number as a float in [0, 1)."""
     return np.float64(np.int64(number(key, index) >> np.uint64(11))) / 2.0**53

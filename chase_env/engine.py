@@ -5,13 +5,14 @@ here changes one table in place. A game is `start_game`, then `take_turn` until 
 had theirs, then `finish_round`, and so on until the table `is_over`.
 """
 
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from chase_env import chance
-from chase_env.jit import compiled
+from chase_env.jit import inlined, unsigned
 from chase_env.rules import ACE, DECK_SIZE, KING, MAX_PLAYERS, SUITS, Rules
 
 NO_CARD = 0
@@ -29,17 +30,18 @@ REFUSED_BY_DECK = 5
 # Two trades before one's turn, one's own, and one more when an offer wraps round the table.
 MAX_GIVEN = 4
 
+# Fields that serve as indices are unsigned, which spares Numba a check for negative ones.
 SEAT = np.dtype(
     [
-        ("counters", np.int8),
-        ("left", np.int8),  # The next survivor on the left.
-        ("card", np.int8),
-        ("given", np.int8, (MAX_GIVEN,)),  # Cards held earlier in this round, oldest first.
-        ("given_count", np.int8),
-        ("outcome", np.int8),
-        ("partner", np.int8),  # The seat that accepted this player's offer.
+        ("given", np.uint8, (MAX_GIVEN,)),  # Cards held earlier in this round, oldest first.
+        ("given_count", np.uint8),
+        ("outcome", np.uint8),
+        ("partner", np.uint8),  # The seat that accepted this player's offer; their own if none has.
         ("showed_king", np.bool_),
-        ("shown", np.int8),  # The card at the latest showdown.
+        ("card", np.uint8),
+        ("counters", np.uint8),
+        ("left", np.uint8),  # The next survivor on the left.
+        ("shown", np.uint8),  # The card at the latest showdown.
         ("lost", np.bool_),  # Whether that showdown cost a counter.
         ("padding", np.int8, (3,)),  # Seats of 16 bytes are quicker to find.
     ]
@@ -47,11 +49,12 @@ SEAT = np.dtype(
 
 TABLE = [
     ("key", np.uint64),  # All chance in the game follows from it.
+    ("shuffles_key", np.uint64),  # Gives each round its `shuffle_key`.
     ("shuffle_key", np.uint64),
     ("choice_key", np.uint64),  # For policies that play by probabilities.
     ("round", np.int32),
     ("turns", np.int32),
-    ("players", np.int8),
+    ("players", np.uint8),
     ("king_stops", np.bool_),
     ("past_dealer_keeps", np.bool_),
     ("past_dealer_wraps", np.bool_),
@@ -59,32 +62,38 @@ TABLE = [
     ("dealer_safe", np.bool_),
     ("last_tie_shares", np.bool_),
     ("staged", np.bool_),  # Whether this game plays the stacked decks.
-    ("survivors", np.int8),
-    ("dealer", np.int8),
+    ("survivors", np.uint8),
+    ("dealer", np.uint8),
     ("turn", np.int8),  # The seat to act; NOBODY once the dealer has.
-    ("top", np.int8),  # Where in `deck` the next card lies.
-    ("shuffled", np.int8),  # How many places of `deck` are settled.
-    ("deck", np.int8, (DECK_SIZE,)),
+    ("top", np.uint8),  # Where in `deck` the next card lies.
+    ("shuffled", np.uint8),  # How many places of `deck` are settled.
+    ("deck", np.uint8, (DECK_SIZE,)),
 ]
 
-# A record ends in its seats. Small tables get short records, which are far kinder to the processor's
-# cache; each length costs one more compilation.
-RECORDS = {seats: np.dtype([*TABLE, ("seats", SEAT, (seats,))], align=True) for seats in (8, MAX_PLAYERS)}
+# A record ends in its seats, and each length of record costs a few seconds of compilation. Two lengths serve
+# all tables, but busy small tables get records that fit exactly, and run a third faster: see `seat_count`.
+ROOMY_RECORDS = (8, MAX_PLAYERS)
 
 Table = Any  # One record, whose fields compiled code reads as attributes.
 Tables = NDArray[np.void]
 Decks = NDArray[np.int8]  # [round, place], top card first, NO_CARD below a short stack.
 
-SORTED_DECK = np.repeat(np.arange(ACE, KING + 1, dtype=np.int8), SUITS)
+SORTED_DECK = np.repeat(np.arange(ACE, KING + 1, dtype=np.uint8), SUITS)
 NO_DECKS: Decks = np.zeros((0, DECK_SIZE), np.int8)
 
 # The streams that a game's key gives rise to.
 DEALER_STREAM, SHUFFLE_STREAM, CHOICE_STREAM, SEATING_STREAM, NEXT_GAME_STREAM = range(5)
 
 
-def new_tables(rules: Rules, count: int) -> Tables:
-    """`count` empty tables that play by `rules`."""
-    tables = np.zeros(count, RECORDS[min(seats for seats in RECORDS if seats >= rules.players)])
+@cache
+def _record(seats: int) -> np.dtype[np.void]:
+    return np.dtype([*TABLE, ("seats", SEAT, (seats,))], align=True)
+
+
+def new_tables(rules: Rules, count: int, busy: bool = False) -> Tables:
+    """`count` empty tables that play by `rules`. `busy` ones will see enough games to repay a compilation."""
+    fits = busy and rules.players < ROOMY_RECORDS[0]
+    tables = np.zeros(count, _record(rules.players if fits else min(n for n in ROOMY_RECORDS if n >= rules.players)))
     tables["players"] = rules.players
     tables["king_stops"] = rules.king == "stop"
     tables["past_dealer_keeps"] = rules.past_dealer == "keep"
@@ -95,16 +104,23 @@ def new_tables(rules: Rules, count: int) -> Tables:
     return tables
 
 
-@compiled
+@inlined
+def seat_count(table: Table) -> Any:
+    """If the record fits, this is known when compiling, and loops over the seats unroll."""
+    return len(table.seats) if len(table.seats) < ROOMY_RECORDS[0] else np.int64(table.players)
+
+
+@inlined
 def start_game(table: Table, key: np.uint64, dealer: int, counters: NDArray[np.int8], decks: Decks) -> None:
     """Hand out the counters and deal. If `dealer` is NOBODY, one is drawn."""
     table.key = key
+    table.shuffles_key = chance.number(key, SHUFFLE_STREAM)
     table.choice_key = chance.number(key, CHOICE_STREAM)
     table.round = 0
     table.turns = 0
     table.staged = len(decks) > 0
-    table.dealer = chance.below(key, DEALER_STREAM, table.players) if dealer == NOBODY else dealer
-    for seat in range(table.players):
+    table.dealer = chance.below(key, DEALER_STREAM, seat_count(table)) if dealer == NOBODY else dealer
+    for seat in range(seat_count(table)):
         player = table.seats[seat]
         player.counters = counters[seat]
         player.shown = NO_CARD
@@ -113,98 +129,100 @@ def start_game(table: Table, key: np.uint64, dealer: int, counters: NDArray[np.i
     deal(table, decks)
 
 
-@compiled
+@inlined
 def start_next_game(table: Table, counters: NDArray[np.int8], decks: Decks) -> None:
     """Its deals do not depend on how the last game was played, and it is not staged."""
     start_game(table, chance.number(table.key, NEXT_GAME_STREAM), NOBODY, counters, decks[:0])
 
 
-@compiled
+@inlined
 def close_ranks(table: Table) -> None:
     """Count the survivors, and find each seat's next one on the left."""
     survivors = left = 0
-    for seat in range(table.players - 1, -1, -1):
+    for seat in range(seat_count(table) - 1, -1, -1):
         left = seat if table.seats[seat].counters > 0 else left
-    for seat in range(table.players - 1, -1, -1):
+    for seat in range(seat_count(table) - 1, -1, -1):
         table.seats[seat].left = left
         left = seat if table.seats[seat].counters > 0 else left
         survivors += table.seats[seat].counters > 0
     table.survivors = survivors
 
 
-@compiled
+@inlined
 def left_of(table: Table, seat: int) -> int:
     return table.seats[seat].left
 
 
-@compiled
+@inlined
 def deal(table: Table, decks: Decks) -> None:
     """Shuffle, and deal one card to each survivor from the dealer's left."""
     clear_hands(table)
     for place in range(DECK_SIZE):
         table.deck[place] = SORTED_DECK[place]
-    table.top = 0
-    table.shuffled = 0
-    table.shuffle_key = chance.number(chance.number(table.key, SHUFFLE_STREAM), table.round)
-    if table.staged and table.round < len(decks):
-        stack_deck(table, decks[table.round])
+    stacked = stack_deck(table, decks[table.round]) if table.staged and table.round < len(decks) else 0
+    table.shuffle_key = chance.number(table.shuffles_key, table.round)
     seat = table.dealer
-    for _ in range(table.survivors):
+    for place in range(table.survivors):
+        if place >= stacked:
+            shuffle_into(table, place)
         seat = left_of(table, seat)
-        table.seats[seat].card = top_card(table)
-        table.top += 1
+        table.seats[seat].card = table.deck[place]
+    table.top = table.survivors
+    table.shuffled = max(stacked, table.survivors)
     table.turn = left_of(table, table.dealer)
 
 
-@compiled
+@inlined
 def clear_hands(table: Table) -> None:
-    for seat in range(table.players):
+    for seat in range(seat_count(table)):
         player = table.seats[seat]
         player.card = NO_CARD
         for slot in range(MAX_GIVEN):
             player.given[slot] = NO_CARD
         player.given_count = 0
         player.outcome = WAITING
-        player.partner = NOBODY
+        player.partner = seat
         player.showed_king = False
 
 
-@compiled
-def stack_deck(table: Table, ranks: NDArray[np.int8]) -> None:
-    for rank in ranks:
-        if rank == NO_CARD:
-            break
-        place = table.shuffled
-        while table.deck[place] != rank:
-            place += 1
-        settle_next_place(table, place)
+@inlined
+def stack_deck(table: Table, ranks: NDArray[np.int8]) -> int:
+    """Bring these ranks to the top, and return how many they are."""
+    place = 0
+    while place < DECK_SIZE and ranks[place] != NO_CARD:
+        source = place
+        while table.deck[source] != ranks[place]:
+            source += 1
+        table.deck[place], table.deck[source] = table.deck[source], table.deck[place]
+        place += 1
+    return place
 
 
-@compiled
+@inlined
+def shuffle_into(table: Table, place: int) -> None:
+    """One step of the Fisher-Yates shuffle. A round sees few cards, so each is settled only when it is needed."""
+    source = place + chance.below(table.shuffle_key, place, DECK_SIZE - place)
+    table.deck[place], table.deck[source] = table.deck[source], table.deck[place]
+
+
+@inlined
 def top_card(table: Table) -> int:
-    """Look at the top card. A round sees few cards, so the shuffle settles each when it is needed."""
     if table.top == table.shuffled:
-        settle_next_place(table, table.top + chance.below(table.shuffle_key, table.top, DECK_SIZE - table.top))
+        shuffle_into(table, table.top)
+        table.shuffled += 1
     return table.deck[table.top]
 
 
-@compiled
-def settle_next_place(table: Table, source: int) -> None:
-    place = table.shuffled
-    table.deck[place], table.deck[source] = table.deck[source], table.deck[place]
-    table.shuffled += 1
-
-
-@compiled
+@inlined
 def take_turn(table: Table, swap: bool) -> None:
     """The player whose turn it is passes or swaps."""
-    seat = table.turn
+    seat = unsigned(table.turn)
     table.seats[seat].outcome = offer(table, seat) if swap else PASSED
     table.turn = NOBODY if seat == table.dealer else left_of(table, seat)
     table.turns += 1
 
 
-@compiled
+@inlined
 def offer(table: Table, seat: int) -> int:
     """Offer a swap, and return what came of it."""
     partner = find_partner(table, seat)
@@ -218,7 +236,7 @@ def offer(table: Table, seat: int) -> int:
     return TRADED
 
 
-@compiled
+@inlined
 def find_partner(table: Table, seat: int) -> int:
     """Follow an offer round the table, showing each King that refuses it."""
     if seat == table.dealer:
@@ -236,7 +254,7 @@ def find_partner(table: Table, seat: int) -> int:
     return NOBODY
 
 
-@compiled
+@inlined
 def swap_with_deck(table: Table, seat: int) -> int:
     drawn = top_card(table)
     refused = drawn == KING and table.deck_king_refuses
@@ -246,13 +264,13 @@ def swap_with_deck(table: Table, seat: int) -> int:
     return REFUSED_BY_DECK if refused else DREW
 
 
-@compiled
+@inlined
 def top_to_bottom(table: Table) -> None:
     # The undealt cards form a ring, so moving on leaves the old top card at the bottom.
     table.top = table.top + 1 if table.top + 1 < DECK_SIZE else table.survivors
 
 
-@compiled
+@inlined
 def exchange(table: Table, seat: int, card: int) -> int:
     """Put `card` in a player's hand, and return the one they held."""
     player = table.seats[seat]
@@ -263,7 +281,7 @@ def exchange(table: Table, seat: int, card: int) -> int:
     return held
 
 
-@compiled
+@inlined
 def finish_round(table: Table, decks: Decks) -> None:
     """Hold the showdown, and deal again unless the game is over."""
     showdown(table)
@@ -275,59 +293,69 @@ def finish_round(table: Table, decks: Decks) -> None:
         deal(table, decks)
 
 
-@compiled
+@inlined
 def showdown(table: Table) -> None:
     """All show, and the losers pay. A round that would leave nobody is void, or shares the win."""
     find_losers(table)
-    remaining = 0
-    for seat in range(table.players):
-        remaining += table.seats[seat].counters > table.seats[seat].lost
-    void = remaining == 0 and not table.last_tie_shares
-    for seat in range(table.players):
+    falling = 0
+    for seat in range(seat_count(table)):
         player = table.seats[seat]
         player.shown = player.card
-        player.lost &= not void
         player.counters -= player.lost
-    if remaining < table.survivors and not void:
+        falling += player.lost & (player.counters == 0)
+    if falling == table.survivors and not table.last_tie_shares:
+        for seat in range(seat_count(table)):
+            player = table.seats[seat]
+            player.counters += player.lost
+            player.lost = False
+    elif falling:
         close_ranks(table)
 
 
-@compiled
+@inlined
 def find_losers(table: Table) -> None:
-    lowest = KING
-    for seat in range(table.players):
-        card = table.seats[seat].card
-        lowest = min(lowest, KING if card == NO_CARD else card)
-    losers = 0
-    for seat in range(table.players):
+    lowest = np.uint8(KING)
+    for seat in range(seat_count(table)):
+        lowest = lower(lowest, table.seats[seat].card)
+    for seat in range(seat_count(table)):
         table.seats[seat].lost = table.seats[seat].card == lowest
-        losers += table.seats[seat].lost
-    if table.dealer_safe and losers > 1:
+    if table.dealer_safe and count_losers(table) > 1:
         table.seats[table.dealer].lost = False
 
 
-@compiled
+@inlined
+def lower(card: Any, other: Any) -> Any:
+    """The lower of two cards. NO_CARD does not count: one less than it is 255, as a byte."""
+    return np.uint8(min(np.uint8(card - 1), np.uint8(other - 1)) + 1)
+
+
+@inlined
+def count_losers(table: Table) -> int:
+    losers = 0
+    for seat in range(seat_count(table)):
+        losers += table.seats[seat].lost
+    return losers
+
+
+@inlined
 def pass_the_deal(table: Table) -> None:
     table.dealer = left_of(table, table.dealer)
 
 
-@compiled
+@inlined
 def is_over(table: Table) -> bool:
     return table.survivors <= 1
 
 
-@compiled
+@inlined
 def is_decided(table: Table, seat: int) -> bool:
     """Whether this player's game has ended, by dropping out or by winning."""
     return table.seats[seat].counters == 0 or is_over(table)
 
 
-@compiled
+@inlined
 def win_share(table: Table, seat: int) -> float:
     """1 for the winner, 1/k for each of k players who went out together last, else 0."""
     if table.survivors > 0:
         return 1.0 if table.survivors == 1 and table.seats[seat].counters > 0 else 0.0
-    sharers = 0
-    for other in range(table.players):
-        sharers += table.seats[other].lost
-    return table.seats[seat].lost / sharers
+    return table.seats[seat].lost / count_losers(table)

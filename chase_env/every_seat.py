@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from chase_env import chance, engine
 from chase_env.actions import Masks, both_actions, read_actions
-from chase_env.batch import MAX_TABLES, Indices
+from chase_env.batch import BUSY_TABLES, MAX_TABLES, Indices
+from chase_env.crew import NO_TABLE, Shares, next_table, over_tables
 from chase_env.engine import NO_CARD, NOBODY, Decks, Tables
 from chase_env.jit import compiled
 from chase_env.observation import Observations, observation_size, observation_space, observe
@@ -39,7 +40,7 @@ class EverySeatEnv:
         self.single_action_space = spaces.Discrete(2)
         self.np_random = np.random.default_rng()
         self._per_counter = counts_counters(reward)
-        self._tables = engine.new_tables(self.rules, self.num_envs)
+        self._tables = engine.new_tables(self.rules, self.num_envs, busy=self.num_envs >= BUSY_TABLES)
         self._counters = read_stage(self.rules).counters
         self._decks: Decks | None = None  # None until the first reset.
 
@@ -62,7 +63,7 @@ class EverySeatEnv:
         rewards = np.zeros((self.num_envs, self.rules.players))
         ended = np.zeros(rewards.shape, np.bool_)
         games = (self._counters, self._decks, self._per_counter)
-        _take_turns(self._tables, swaps, *games, observations, seats, rewards, ended)
+        over_tables(_take_turns, self.num_envs, self._tables, swaps, *games, observations, seats, rewards, ended)
         return observations, seats, rewards, ended
 
     def action_masks(self) -> Masks:
@@ -96,6 +97,7 @@ def _start(
 
 @compiled
 def _take_turns(
+    shares: Shares,
     tables: Tables,
     swaps: NDArray[np.bool_],
     counters: NDArray[np.int8],
@@ -106,15 +108,17 @@ def _take_turns(
     rewards: NDArray[np.float64],
     ended: NDArray[np.bool_],
 ) -> None:
-    for index in range(len(tables)):
+    index = next_table(shares, NO_TABLE)
+    while index != NO_TABLE:
         table = tables[index]
         engine.take_turn(table, swaps[index])
         if table.turn == NOBODY:
             engine.finish_round(table, decks)
-            for seat in range(table.players):
+            for seat in range(engine.seat_count(table)):
                 rewards[index, seat] = showdown_reward(table, seat, per_counter)
                 ended[index, seat] = table.seats[seat].shown != NO_CARD and engine.is_decided(table, seat)
             if engine.is_over(table):
                 engine.start_next_game(table, counters, decks)
         seats[index] = table.turn
         observe(table, table.turn, observations[index])
+        index = next_table(shares, index)

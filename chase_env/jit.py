@@ -1,4 +1,4 @@
-"""The one decorator for compiled code."""
+"""The decorators for compiled code: `compiled` for what Python calls, and `inlined` for what that is made of."""
 
 import hashlib
 import inspect
@@ -9,13 +9,26 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core.caching import FunctionCache
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Compiled code here allocates nothing: callers hand it arrays to fill. So it runs without Numba's
 # reference counting (_nrt), which would otherwise tax every call that passes an array.
-OPTIONS: dict[str, Any] = {"nogil": True, "forceinline": True, "error_model": "numpy", "_nrt": False}
+OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+
+
+def inlined(function: Function) -> Function:
+    """Compiled into its callers. It needs no way in from Python, which would take as long again to compile."""
+    return register_jitable(forceinline=True, **OPTIONS)(function)
+
+
+@inlined
+def unsigned(index: int) -> Any:
+    """Spares Numba its check for an index that counts from the end."""
+    return np.uint32(index)
 
 
 def compiled(function: Function) -> Function:
@@ -25,10 +38,18 @@ def compiled(function: Function) -> Function:
     # after the function, so the name carries a digest of all that the function can call.
     folders = frozenset({Path(__file__).parent, *_packages_around(Path(inspect.getfile(function)))})
     function.__qualname__ += f"_{_digest_of_sources(folders)}"
-    dispatcher = numba.njit(**OPTIONS)(function)
+    dispatcher = numba.njit(nogil=True, **OPTIONS)(function)
     with suppress(RuntimeError, OSError):  # Neither the install nor the user's cache folder is writable.
         dispatcher._cache = _ForgivingCache(function)
     return cast(Function, dispatcher)
+
+
+def direct(function: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
+    """A compiled function's machine code for arguments like these, which is called in a third of the time.
+
+    Nothing checks that later arguments are alike, so they must never come from a user.
+    """
+    return cast(Any, function).compile(tuple(map(numba.typeof, examples)))
 
 
 class _ForgivingCache(FunctionCache):

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 
 from chase_env import engine
 from chase_env.engine import NO_CARD, Table
-from chase_env.rules import KING
 
 RANK_NAMES = ("", "Ace", *map(str, range(2, 11)), "Jack", "Queen", "King")
 RANK_LETTERS = ("", "A", *map(str, range(2, 11)), "J", "Q", "K")
@@ -28,7 +27,7 @@ def tell_deal(table: Table, names: Sequence[str], viewer: int | None) -> list[st
 
 
 def tell_turn(table: Table, seat: int, names: Sequence[str], viewer: int | None) -> list[str]:
-    """The turn that `seat` has just taken."""
+    """The turn that `seat` has just taken, at a table where no King was shown before it."""
     player = table["seats"][seat]
     name, outcome = names[seat], player["outcome"]
     if outcome == engine.PASSED:
@@ -39,7 +38,8 @@ def tell_turn(table: Table, seat: int, names: Sequence[str], viewer: int | None)
         engine.REFUSED: "keeps their card",
         engine.REFUSED_BY_DECK: "turns up a King from the deck and keeps their card",
     }[outcome]
-    refusers = [names[other] for other in _refusers(table, seat)]
+    leftwards = [*range(seat + 1, len(names)), *range(seat)]
+    refusers = [names[other] for other in leftwards if table["seats"][other]["showed_king"]]
     if refusers:
         shows = "shows a King" if len(refusers) == 1 else "show Kings"
         lines = [f"{name} offers a swap, but {_join(refusers)} {shows}; {name} {ending}."]
@@ -49,23 +49,6 @@ def tell_turn(table: Table, seat: int, names: Sequence[str], viewer: int | None)
         you = table["seats"][viewer]
         lines.append(f"You give {a_card(you['given'][you['given_count'] - 1])} and get {a_card(you['card'])}.")
     return lines
-
-
-def _refusers(table: Table, seat: int) -> list[int]:
-    """Those who showed a King to this offer: the run of shown Kings on the player's left."""
-    seats, players, dealer = table["seats"], int(table["players"]), int(table["dealer"])
-    refusers: list[int] = []
-    if seat == dealer:
-        return refusers
-    for other in ((seat + step) % players for step in range(1, players)):
-        if not seats[other]["counters"]:
-            continue
-        if other == seats[seat]["partner"] or seats[other]["card"] != KING:
-            break
-        refusers.append(other)
-        if table["king_stops"] or (other == dealer and not table["past_dealer_wraps"]):
-            break
-    return refusers
 
 
 def tell_showdown(table: Table, names: Sequence[str]) -> list[str]:

@@ -14,9 +14,9 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
 from chase_env import engine
-from chase_env.engine import MAX_GIVEN, NO_CARD, NOBODY, Table
+from chase_env.engine import MAX_GIVEN, NO_CARD, Table
 from chase_env.errors import InputError
-from chase_env.jit import compiled
+from chase_env.jit import inlined, unsigned
 from chase_env.rules import KING, MAX_COUNTERS, MAX_PLAYERS
 
 Observations = NDArray[np.float32]
@@ -38,6 +38,20 @@ BEFORE, AFTER, DEALER, ALIVE, TWO_COUNTERS, THREE_COUNTERS, COUNTERS = range(7)
 OUTCOMES = SEAT_SLICES.index("passed")  # One slice for each outcome of a turn, in the engine's order.
 PARTNER = SEAT_SLICES.index("partner")
 SHOWED_KING = SEAT_SLICES.index("showed_king")
+
+# Copying an entry from a small table is quicker than working it out.
+FLAGS = np.array([False, True], np.float32)
+THERMOMETERS = np.tri(MAX_PLAYERS, k=-1, dtype=np.float32)  # [number, place]
+RANK_FRACTIONS = (np.arange(KING + 1) / KING).astype(np.float32)
+WAY_ROUND = np.array(  # [players, seats to the left]: as a fraction of the table, once round it at most.
+    [np.arange(2 * MAX_PLAYERS) % players / players for players in np.maximum(range(MAX_PLAYERS + 1), 1)], np.float32
+)
+COMPARISONS = np.array(  # [card, lowest given, flag]
+    [[(card < low, card == low > 0, card > low > 0) for low in range(KING + 1)] for card in range(KING + 1)], np.float32
+)
+COUNTER_ENTRIES = np.array(  # [counters, slice from ALIVE to COUNTERS]
+    [(count >= 1, count >= 2, count >= 3, count / MAX_COUNTERS) for count in range(MAX_COUNTERS + 1)], np.float32
+)
 
 
 def observation_size(players: int) -> int:
@@ -68,67 +82,68 @@ def observation_slices(players: int) -> dict[str, slice]:
     return dict(_slices(players))
 
 
-@compiled
-def entry(seat_slice: int, offset: int, players: int) -> np.uint64:
-    """The index of one seat's entry in one of SEAT_SLICES. Unsigned, which spares Numba a check."""
-    return np.uint64(PUBLIC + seat_slice * players + offset)
+@inlined
+def entry(seat_slice: int, offset: int, players: int) -> int:
+    """The index of one seat's entry in one of SEAT_SLICES."""
+    return unsigned(PUBLIC + seat_slice * players + offset)
 
 
-@compiled
+@inlined
 def observe(table: Table, observer: int, out: Observations) -> None:
-    """Write what `observer` knows into `out`. Every entry is written: that is quicker than choosing."""
-    me = table.seats[observer]
+    """Write what `observer` knows into `out`. Most entries are copied to fixed places, without a branch."""
+    players, me = engine.seat_count(table), table.seats[unsigned(observer)]
+    card, lowest = me.card, lowest_given(table, observer)
     for rank in range(KING):
-        out[CARD + rank] = rank < me.card
+        out[CARD + rank] = THERMOMETERS[card, rank]
     for slot in range(MAX_GIVEN):
-        out[GIVEN + slot] = me.given[slot] * (1 / KING)
-    lowest = lowest_given(table, observer)
-    out[COMPARISON] = me.card < lowest
-    out[COMPARISON + 1] = (me.card == lowest) & (lowest != NO_CARD)
-    out[COMPARISON + 2] = (me.card > lowest) & (lowest != NO_CARD)
+        out[GIVEN + slot] = RANK_FRACTIONS[me.given[slot]]
+    for flag in range(PUBLIC - COMPARISON):
+        out[COMPARISON + flag] = COMPARISONS[card, lowest, flag]
 
-    players = table.players
+    for index in range(entry(DEALER, 0, players), entry(len(SEAT_SLICES), 0, players)):
+        out[index] = 0
     to_dealer = seats_between(observer, table.dealer, players)
+    out[entry(DEALER, to_dealer, players)] = 1
     up_to_dealer = 0  # Survivors from the observer to the dealer, both included.
-    for seat in range(players):
-        player = table.seats[seat]
-        offset = seats_between(observer, seat, players)
-        up_to_dealer += (player.counters > 0) & (offset <= to_dealer)
-        out[entry(DEALER, offset, players)] = offset == to_dealer
-        out[entry(ALIVE, offset, players)] = player.counters >= 1
-        out[entry(TWO_COUNTERS, offset, players)] = player.counters >= 2
-        out[entry(THREE_COUNTERS, offset, players)] = player.counters >= 3
-        out[entry(COUNTERS, offset, players)] = player.counters * (1 / MAX_COUNTERS)
-        for outcome in range(engine.PASSED, engine.REFUSED_BY_DECK + 1):
-            out[entry(OUTCOMES + outcome - engine.PASSED, offset, players)] = player.outcome == outcome
-        distance = seats_between(seat, player.partner, players) * (player.partner != NOBODY)
-        out[entry(PARTNER, offset, players)] = distance / players
-        out[entry(SHOWED_KING, offset, players)] = player.showed_king
+    for offset in range(players):
+        seat = observer + offset
+        seat = seat - players if seat >= players else seat
+        player = table.seats[unsigned(seat)]
+        counters = player.counters
+        up_to_dealer += (counters > 0) & (offset <= to_dealer)
+        # A player who is WAITING marks the slice before the outcomes, and the loop below writes over that.
+        out[entry(OUTCOMES - engine.PASSED + player.outcome, offset, players)] = 1
+        for part in range(OUTCOMES - ALIVE):
+            out[entry(ALIVE + part, offset, players)] = COUNTER_ENTRIES[counters, part]
+        out[entry(PARTNER, offset, players)] = WAY_ROUND[players, unsigned(player.partner - seat + players)]
+        out[entry(SHOWED_KING, offset, players)] = FLAGS[unsigned(player.showed_king)]
 
-    playing = me.card != NO_CARD
-    before, after = (table.survivors - up_to_dealer) * playing, (up_to_dealer - 1) * playing
+    playing = card != NO_CARD
+    before, after = unsigned((table.survivors - up_to_dealer) * playing), unsigned((up_to_dealer - 1) * playing)
     for count in range(players):
-        out[entry(BEFORE, count, players)] = count < before
-        out[entry(AFTER, count, players)] = count < after
+        out[entry(BEFORE, count, players)] = THERMOMETERS[before, count]
+    for count in range(players):
+        out[entry(AFTER, count, players)] = THERMOMETERS[after, count]
 
 
-@compiled
+@inlined
 def seats_between(seat: int, other: int, players: int) -> int:
     """How many seats to the left of `seat` the other one is."""
     return other - seat + players * (other < seat)
 
 
-@compiled
+@inlined
 def lowest_given(table: Table, seat: int) -> int:
     """The lowest card that this player has given away in this round, or NO_CARD."""
-    player = table.seats[seat]
+    player = table.seats[unsigned(seat)]
     lowest = player.given[0]
-    for slot in range(1, player.given_count):
-        lowest = min(lowest, player.given[slot])
+    if player.given_count > 1:
+        for slot in range(1, MAX_GIVEN):
+            lowest = engine.lower(lowest, player.given[slot])
     return lowest
 
 
-@compiled
+@inlined
 def read_thermometer(observation: Observations, start: int, length: int) -> int:
     value = 0
     for step in range(length):

@@ -15,11 +15,11 @@ from chase_env.aec import ChaseTheAceEnv
 from chase_env.engine import Tables
 from chase_env.jit import compiled
 from chase_env.observation import Observations, observation_space
-from chase_env.policy import Probabilities, ask
+from chase_env.policy import ask
 from chase_env.rendering import FRAMES_PER_SECOND, RENDER_MODES
 from chase_env.rewards import Reward
 from chase_env.rules import Rules, resolve_rules
-from chase_env.seating import LEARNER, Opponents, Roster, chart_answer, chooses_swap, draw_seats
+from chase_env.seating import LEARNER, Charts, Opponents, Roster, chart_answer, chooses_swap, draw_seats
 from chase_env.staging import read_stage
 from chase_env.undo import undone_on_failure
 
@@ -116,7 +116,7 @@ def _draw_seats(tables: Tables, lineups: NDArray[np.int32], seated: NDArray[np.i
 
 
 @compiled
-def _read_chart(tables: Tables, charts: Probabilities, number: int) -> float:
+def _read_chart(tables: Tables, charts: Charts, number: int) -> float:
     return chart_answer(tables[0], charts, number)
 
 

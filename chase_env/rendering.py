@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from chase_env import narration
+from chase_env import engine, narration
 from chase_env.engine import NOBODY, Tables
+from chase_env.jit import compiled
 
 RENDER_MODES = ("human", "ansi", "rgb_array")
 FRAMES_PER_SECOND = 1
@@ -27,8 +28,13 @@ class Renderer:
         self._this_round: list[str] = []
         self._tell(tables, narration.tell_deal(tables[0], self.names, self.viewer))
 
-    def turn(self, tables: Tables, seat: int) -> None:
-        self._tell(tables, narration.tell_turn(tables[0], seat, self.names, self.viewer))
+    def turn(self, tables: Tables, swap: bool) -> None:
+        """The turn that is about to be taken. It is played on copies, since the game may run on to the next deal."""
+        seat, after, fresh = int(tables["turn"][0]), tables.copy(), tables.copy()
+        fresh["seats"]["showed_king"] = False  # So that it shows who refuses this very offer.
+        _take_turn(after, swap)
+        _take_turn(fresh, swap)
+        self._tell(after, narration.tell_turn(fresh[0], seat, self.names, self.viewer))
 
     def showdown(self, tables: Tables) -> None:
         self._tell(tables, narration.tell_showdown(tables[0], self.names))
@@ -51,3 +57,8 @@ class Renderer:
         self._this_round += lines
         if self.mode == "human":
             print(*lines, sep="\n")
+
+
+@compiled
+def _take_turn(tables: Tables, swap: bool) -> None:
+    engine.take_turn(tables[0], swap)

@@ -4,7 +4,7 @@ from typing import Literal, get_args
 
 from chase_env import engine
 from chase_env.engine import NO_CARD, Table
-from chase_env.jit import compiled
+from chase_env.jit import inlined
 from chase_env.rules import one_of
 
 Reward = Literal["win", "counter"]
@@ -16,11 +16,11 @@ def counts_counters(reward: Reward) -> bool:
     return reward == "counter"
 
 
-@compiled
+@inlined
 def showdown_reward(table: Table, seat: int, per_counter: bool) -> float:
     player = table.seats[seat]
     if per_counter:
         return -1.0 if player.lost else 0.0
     if player.shown == NO_CARD or not engine.is_decided(table, seat):
         return 0.0
-    return (table.players * engine.win_share(table, seat) - 1) / (table.players - 1)
+    return (engine.seat_count(table) * engine.win_share(table, seat) - 1) / (engine.seat_count(table) - 1)

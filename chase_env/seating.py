@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from chase_env import chance
+from chase_env import chance, engine
 from chase_env.engine import SEATING_STREAM, Table
 from chase_env.errors import InputError
-from chase_env.jit import compiled
+from chase_env.jit import inlined, unsigned
 from chase_env.observation import Observations, lowest_given
 from chase_env.padding import fitted
-from chase_env.policy import Field, Policy, Probabilities, chart_at, chart_of, plain_policy, threshold
+from chase_env.policy import Field, Policy, chart_at, chart_of, plain_policy, threshold
 from chase_env.rules import KING
 
 Opponent = Policy | Callable[[Observations], ArrayLike]
@@ -19,6 +19,9 @@ Opponents = Opponent | Field | Sequence[Opponent] | None
 
 LEARNER = 0  # The learner's seat, and its place in every roster.
 DEFAULT_THRESHOLD = 6
+
+CHART = np.dtype([("swap", np.float64, (KING + 1, KING + 1))])  # A record, so that its shape is known when compiling.
+Charts = NDArray[np.void]  # [number in the roster, survivors]
 
 
 class Roster:
@@ -52,10 +55,10 @@ class Roster:
         charts = [None if policy is None else chart_of(policy) for policy in policies]
         self.has_chart = np.array([chart is not None for chart in charts])
         self.needs_python = any(policy is not None and chart_of(policy) is None for policy in policies)
-        self.charts = np.zeros((len(policies), self.players + 1, KING + 1, KING + 1))  # By survivors too.
+        self.charts = np.zeros((len(policies), self.players + 1), CHART)
         for number, chart in enumerate(charts):
             if chart is not None:
-                self.charts[number] = [chart_at(chart, survivors) for survivors in range(self.players + 1)]
+                self.charts["swap"][number] = [chart_at(chart, survivors) for survivors in range(self.players + 1)]
 
     def _read(self, opponents: Opponents) -> list[list[Policy]]:
         others = self.players - 1
@@ -73,21 +76,24 @@ class Roster:
         return [[policies[id(held)] for held in lineup] for lineup in lineups]
 
 
-@compiled
+@inlined
 def draw_seats(table: Table, lineups: NDArray[np.int32], seated: NDArray[np.int32]) -> None:
     """Fill `seated` with each seat's number in the roster, for the game that has just started."""
     key = chance.number(table.key, SEATING_STREAM)
-    for seat in range(table.players):
-        seated[seat] = lineups[seat, chance.below(key, seat, lineups.shape[1])]
+    for seat in range(engine.seat_count(table)):
+        seated[seat] = lineups[seat, chance.below(key, seat, lineups.shape[1]) if lineups.shape[1] > 1 else 0]
 
 
-@compiled
-def chart_answer(table: Table, charts: Probabilities, number: int) -> float:
+@inlined
+def chart_answer(table: Table, charts: Charts, number: int) -> float:
     """The chance that the player to act swaps, if they play by that chart of the roster."""
-    return charts[number, table.survivors, table.seats[table.turn].card, lowest_given(table, table.turn)]
+    seat = unsigned(table.turn)
+    return charts[unsigned(number), table.survivors].swap[table.seats[seat].card, lowest_given(table, seat)]
 
 
-@compiled
+@inlined
 def chooses_swap(table: Table, probability: float) -> bool:
     """Toss for the player to act, from a stream that is apart from the deals."""
+    if probability * (1 - probability) <= 0:  # Certain either way.
+        return probability > 0
     return bool(chance.uniform(table.choice_key, table.turns) < probability)

@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 
 from chase_env import chance
 from chase_env.actions import Masks, both_actions, read_actions
-from chase_env.batch import PLAY_AGAIN, Batch, Indices
+from chase_env.batch import BUSY_TABLES, MAX_TABLES, PLAY_AGAIN, Batch, Indices
 from chase_env.errors import InputError
 from chase_env.observation import Observations, observation_size, observation_space
 from chase_env.rewards import Reward
-from chase_env.rules import Rules, resolve_rules
+from chase_env.rules import Rules, resolve_rules, whole_number
 from chase_env.seating import Opponents, Roster
 from chase_env.staging import read_stage
 from chase_env.undo import undone_on_failure
@@ -62,10 +62,11 @@ class ChaseVectorEnv(VectorEnv[Observations, Any, Any]):
             raise InputError(f"autoreset_mode must be SameStep or NextStep, got {autoreset_mode!r}")
         self.rules = resolve_rules(rules, preset, rule_fields)
         self._same_step = AutoresetMode(autoreset_mode) is AutoresetMode.SAME_STEP
-        self._batch = Batch(self.rules, num_envs, Roster(self.rules.players, opponents), reward, self._same_step)
+        self.num_envs = whole_number("the number of tables", num_envs, 1, MAX_TABLES)
+        roster, busy = Roster(self.rules.players, opponents), self.num_envs >= BUSY_TABLES
+        self._batch = Batch(self.rules, self.num_envs, roster, reward, self._same_step, busy=busy)
         self._started = False
         self.metadata = self.metadata | {"autoreset_mode": AutoresetMode(autoreset_mode)}
-        self.num_envs = int(num_envs)
         self.single_observation_space = observation_space(self.rules.players)
         self.single_action_space = spaces.Discrete(2)
         self.observation_space = spaces.Box(0.0, 1.0, (self.num_envs, observation_size(self.rules.players)), np.float32)
@@ -131,7 +132,7 @@ class ChaseVectorEnv(VectorEnv[Observations, Any, Any]):
             infos = {"win_share": ledger.win_shares.copy(), "_win_share": ended.copy()}
             if self._same_step:
                 final = np.empty(self.num_envs, object)  # None, but for the tables that ended.
-                final[finished] = np.fromiter(batch.last_seen[finished], object, len(finished))
+                final[finished] = np.fromiter(batch.last_seen.take(finished, 0), object, len(finished))
                 infos = {
                     "final_obs": final,
                     "_final_obs": ended.copy(),

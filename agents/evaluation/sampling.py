@@ -23,6 +23,7 @@ from chase_env.staging import read_stage
 
 DEFAULT_GAMES = 100_000  # About ±0.25 points at five players.
 MAX_GAMES = 10**9
+BUSY_GAMES = 200_000  # From here on, the engine is compiled for the size of the table.
 TABLES_AT_ONCE = 16_384
 FEWEST_AT_ONCE = 2048
 DECISIONS_AT_ONCE = 50_000_000  # Long games come in smaller batches, so that progress shows.
@@ -75,6 +76,10 @@ def games_for(rules: Rules, decisions: int) -> int:
     return int(np.clip(decisions // (rules.players**2 * rules.counters), 100, DEFAULT_GAMES))
 
 
+def tables_at_once(rules: Rules) -> int:
+    return min(max(games_for(rules, DECISIONS_AT_ONCE), FEWEST_AT_ONCE), TABLES_AT_ONCE)
+
+
 def play_games(
     policy: Policy,
     opponents: Opponents,
@@ -95,12 +100,12 @@ def play_games(
     roster = Roster(rules.players, opponents, learner)
     generator, batch = np.random.default_rng(seed), None
     wins, decisions, finishes = 0.0, 0, [NO_GAMES]
-    at_once = min(max(games_for(rules, DECISIONS_AT_ONCE), FEWEST_AT_ONCE), TABLES_AT_ONCE)
+    at_once = tables_at_once(rules)
     for played in range(0, games, at_once):
         progress(f"Sampling {name_of(policy)}", played / games)
         keys = chance.new_keys(generator, min(at_once, games - played))
         if batch is None or len(keys) < at_once:
-            batch = Batch(rules, len(keys), roster, watcher=watcher)
+            batch = Batch(rules, len(keys), roster, watcher=watcher, busy=games >= BUSY_GAMES)
         batch.start(keys, stage)
         wins += float(batch.ledger.win_shares.sum())
         shares = batch.ledger.win_shares[: max(keep - played, 0)]

@@ -17,7 +17,7 @@ from agents.exact.lines import Integers
 from agents.progress import Progress
 from chase_env import Rules, engine
 from chase_env.engine import NO_CARD, Table, Tables
-from chase_env.jit import compiled
+from chase_env.jit import compiled, inlined
 from chase_env.observation import seats_between
 from chase_env.rules import ACE, KING, SUITS
 from chase_env.threads import blocks, in_parallel
@@ -106,7 +106,7 @@ def losers(rules: Rules, survivors: int, showdowns: Integers) -> NDArray[np.bool
     return lost[:, -survivors:].T
 
 
-@compiled
+@inlined
 def _show(table: Table, counters: NDArray[np.int8], showdown: int) -> None:
     """Set a table so that the positions in `showdown` hold the lowest rank."""
     table.dealer = table.players - 1

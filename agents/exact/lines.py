@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from chase_env import Rules, engine
 from chase_env.engine import NO_CARD, NO_DECKS, Table, Tables
-from chase_env.jit import compiled
+from chase_env.jit import compiled, inlined
 from chase_env.rules import DECK_SIZE, KING, SUITS
 
 Integers = NDArray[np.int64]
@@ -58,7 +58,7 @@ def play_lines(rules: Rules, survivors: int) -> Lines:
     return Lines(*(array[keep] for array in (cards, swaps, views, histories, hands, draws)))
 
 
-@compiled
+@inlined
 def lay_out(table: Table, counters: NDArray[np.int8], cards: Integers) -> None:
     """Start a round that the last seat deals, with these cards in the slots."""
     engine.start_game(table, np.uint64(0), table.players - 1, counters, NO_DECKS)

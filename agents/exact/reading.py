@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from agents.exact.lines import Integers
 from chase_env import engine
 from chase_env import observation as layout
-from chase_env.jit import compiled
+from chase_env.jit import inlined
 from chase_env.observation import Observations, entry
 from chase_env.rules import KING, MAX_COUNTERS
 
@@ -25,7 +25,7 @@ def find_keys(index: KeyIndex, keys: Integers) -> tuple[NDArray[np.bool_], Integ
     return known, situations[at[known]]
 
 
-@compiled
+@inlined
 def read_dealer(seen: Observations, players: int) -> int:
     offset = 0
     while offset < players - 1 and seen[entry(layout.DEALER, offset, players)] < 0.5:
@@ -33,12 +33,12 @@ def read_dealer(seen: Observations, players: int) -> int:
     return offset
 
 
-@compiled
+@inlined
 def read_counters(seen: Observations, players: int, offset: int) -> int:
     return round(seen[entry(layout.COUNTERS, offset, players)] * MAX_COUNTERS)
 
 
-@compiled
+@inlined
 def read_order(seen: Observations, players: int, offsets: Integers, positions: Integers) -> int:
     """Fill in each position's seat, as an offset from the observer, and the reverse. Returns the survivors."""
     offset, survivors = read_dealer(seen, players), 0
@@ -49,7 +49,7 @@ def read_order(seen: Observations, players: int, offsets: Integers, positions: I
     return survivors
 
 
-@compiled
+@inlined
 def read_outcome(seen: Observations, players: int, offset: int) -> int:
     for outcome in range(engine.PASSED, engine.REFUSED_BY_DECK + 1):
         if seen[entry(layout.OUTCOMES + outcome - engine.PASSED, offset, players)] > 0.5:
@@ -57,18 +57,18 @@ def read_outcome(seen: Observations, players: int, offset: int) -> int:
     return engine.WAITING
 
 
-@compiled
+@inlined
 def read_partner(seen: Observations, players: int, offset: int) -> int:
     """The offset of the seat that accepted this one's offer."""
     return (offset + round(seen[entry(layout.PARTNER, offset, players)] * players)) % players
 
 
-@compiled
+@inlined
 def read_given(seen: Observations, slot: int) -> int:
     return min(max(round(seen[layout.GIVEN + slot] * KING), 0), KING)
 
 
-@compiled
+@inlined
 def is_turn(seen: Observations, players: int, offsets: Integers, me: int, survivors: int) -> bool:
     """Whether the observer is the one to act."""
     if survivors < 2 or seen[layout.CARD] < 0.5 or me >= survivors or offsets[me] != 0:

@@ -23,9 +23,10 @@ from agents import (
     train,
 )
 from agents.runs.curve import read_curve
-from chase_env import ChaseVectorEnv, Field, Rules, decode, engine
+from chase_env import ChaseVectorEnv, Field, Rules, decode
 from chase_env.padding import fitted
 from chase_env.policy import FunctionPolicy
+from chase_env.staging import read_stage
 from tests.players import Opaque, any_rules, erratic_network, torch_network
 
 SMALL = Rules(3, 2)
@@ -150,15 +151,15 @@ def test_a_smaller_table_looks_as_if_the_other_seats_were_out(past_dealer):
     listener = fitted(FunctionPolicy("listener", heard.append, players=7), 4)
     for dealer in range(4):
         small, large = chase_env.env(rules=rules), chase_env.env(rules=replace(rules, players=7))
-        for env in (small, large):
-            env.reset(options={"dealer": dealer, "decks": [[2, 5, 13, 13, 7, 8, 9]]})
-        engine.start_game(large.tables[0], np.uint64(0), dealer, np.array([3] * 4 + [0] * 3, np.int8), large._decks)
+        small.reset(options=(stage := {"dealer": dealer, "decks": [[2, 5, 13, 13, 7, 8, 9]]}))
+        large._table.usual_stage = read_stage(large.rules, stage)._replace(counters=np.int8([3] * 4 + [0] * 3))
+        large.reset()
         for _ in range(4):
             if small.agent_selection == "player_0":
                 listener.swap_probability(small.last()[0][None])
                 assert np.array_equal(heard.pop()[0], large.observe("player_0"))
             small.step(1)
-            engine.take_turn(large.tables[0], True)
+            large.step(1)
 
 
 def test_a_run_or_a_module_plays_any_smaller_table(chase):

@@ -247,3 +247,15 @@ def test_a_tensor_of_one_integer_is_an_action():
     for action in (torch.tensor(1.0), torch.tensor([1, 0])):
         with pytest.raises(ValueError, match="an action must be"):
             env.step(action)
+
+
+def test_an_observation_is_the_callers_to_change():
+    env = chase_env.env()
+    env.reset(seed=0)
+    for _ in range(7):
+        first = env.last()[0]
+        kept = first.copy()
+        first[:] = 9
+        assert np.array_equal(env.last()[0], kept)
+        env.step(1)
+        assert (first == 9).all()

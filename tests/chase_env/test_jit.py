@@ -1,9 +1,12 @@
-"""Numba's cache, which we reach through its private `_cache`."""
+"""What we rely on in Numba beyond its manual: the private `_cache` and `_nrt`, and calls without the dispatcher."""
 
 import errno
 import importlib
+import inspect
 import sys
 
+import numba
+import numpy as np
 import pytest
 from numba.core.caching import IndexDataCacheFile
 
@@ -51,3 +54,17 @@ def test_a_full_disk_is_not_fatal(fresh, monkeypatch):
 
 def test_a_constant_from_another_file_is_compiled_in_afresh(fresh):
     assert (fresh(1)(1), fresh(5)(1)) == (2, 6)
+
+
+def test_compiled_code_runs_without_reference_counting():
+    """That is Numba's private option `_nrt`. If it is ever ignored, allocating will succeed."""
+    assert numba.njit(lambda: np.zeros(3).size)() == 3
+    with pytest.raises(Exception, match=r"NRT|nrt|allocat"):
+        numba.njit(**jit.OPTIONS)(lambda: np.zeros(3).size)()
+
+
+def test_a_direct_call_skips_the_dispatcher_also_from_the_cache(fresh):
+    for _ in range(2):
+        step = jit.direct(fresh(), 0)
+        assert inspect.isbuiltin(step)
+        assert step(41) == 42

@@ -3,7 +3,7 @@
 import numpy as np
 
 from chase_env import Policy
-from chase_env.jit import compiled
+from chase_env.jit import compiled, inlined
 from chase_env.policy import chart_at, chart_of
 from chase_env.rules import DECK_SIZE, KING
 
@@ -30,7 +30,7 @@ def limits_of(policy: Policy, players: int) -> tuple[int, ...] | None:
     return tuple(limits)
 
 
-@compiled
+@inlined
 def class_of(rank: int, limit: int) -> int:
     return ROYAL if rank == KING else LOW if rank <= limit else HIGH
 
@@ -41,6 +41,6 @@ def swapped(limit: int) -> int:
     return ANY if limit == KING else LOW
 
 
-@compiled
+@inlined
 def arrangements(cards: int, dealt: int) -> float:
     return ARRANGEMENTS[max(cards, 0), dealt]

@@ -20,7 +20,7 @@ from agents.exact.round import Floats
 from agents.exact.situations import Examples, example_cards
 from chase_env import Rules, engine
 from chase_env.engine import NO_CARD, Tables
-from chase_env.jit import compiled
+from chase_env.jit import compiled, inlined
 from chase_env.rules import ACE, DECK_SIZE, KING, SUITS
 from chase_env.threads import in_parallel
 
@@ -135,7 +135,7 @@ def _play_all(rules: Rules, limit: int, position: int, sizes: Integers) -> Plays
     return Plays(*map(np.concatenate, zip(*finished, strict=True)))
 
 
-@compiled
+@inlined
 def turn_code(outcome: int, distance: int) -> int:
     return engine.REFUSED_BY_DECK + distance if outcome == engine.TRADED else outcome
 
@@ -217,7 +217,7 @@ def _add_ranks(
                 tied = (tied - 1) & unseen
 
 
-@compiled
+@inlined
 def _tie_chances(
     seen: Integers, limit: int, in_class: int, lowest_seen: int, unseen: int, undercut: Floats, matched: Floats
 ) -> None:
@@ -240,7 +240,7 @@ def _tie_chances(
                     undercut[count] += chance
 
 
-@compiled
+@inlined
 def _left(seen: Integers, slots: int, rank: int) -> int:
     """How many cards of this rank are not among the first so many seen."""
     left = SUITS

@@ -12,7 +12,7 @@ from agents.exact.lines import VIEW, Integers
 from agents.exact.reading import is_turn, read_given, read_order, read_outcome, read_partner
 from chase_env import Rules, chance, engine
 from chase_env import observation as layout
-from chase_env.jit import compiled
+from chase_env.jit import compiled, inlined
 from chase_env.observation import Observations, read_thermometer
 from chase_env.rules import DECK_SIZE, KING, SUITS
 
@@ -63,7 +63,7 @@ def _read_all(
         digests[row] = digest
 
 
-@compiled
+@inlined
 def _replay(
     seen: Observations,
     players: int,

@@ -18,7 +18,7 @@ from agents.exact.counting.past import Pasts, read_pasts
 from agents.exact.lines import MOST_DRAWS, VIEW, Integers
 from agents.exact.round import Floats
 from chase_env import Rules
-from chase_env.jit import compiled
+from chase_env.jit import compiled, inlined
 from chase_env.observation import Observations
 from chase_env.rules import ACE, DECK_SIZE, HOUSE_RULES, KING, SUITS
 
@@ -133,7 +133,7 @@ def _count_risks(
         risks[row, action] = min(max(risk / evidence, 0.0), 1.0)
 
 
-@compiled
+@inlined
 def _chance_of_past(past: Pasts, deck: Integers, counts: Integers) -> float:
     for column in range(2 * MASKS):
         counts[column] = past[known.SHOWN + column]
@@ -143,7 +143,7 @@ def _chance_of_past(past: Pasts, deck: Integers, counts: Integers) -> float:
     return _chance(counts, _pools(deck, past[known.LIMIT], ACE))
 
 
-@compiled
+@inlined
 def _pools(deck: Integers, limit: int, floor: int) -> tuple[int, int, int, int, int]:
     """Among the unseen cards: the low, the high and the Kings from `floor` up; the low ones under it; and all."""
     low = high = under = everything = 0
@@ -155,7 +155,7 @@ def _pools(deck: Integers, limit: int, floor: int) -> tuple[int, int, int, int, 
     return low, high, deck[KING], under, everything + deck[KING]
 
 
-@compiled
+@inlined
 def _chance(counts: Integers, pools: tuple[int, int, int, int, int]) -> float:
     """That so many cards have each mask, and that those which are shown all come from the floor up.
 
@@ -187,6 +187,6 @@ def _chance(counts: Integers, pools: tuple[int, int, int, int, int]) -> float:
     return ways / arrangements(everything, cards) if ways > 0 else 0.0
 
 
-@compiled
+@inlined
 def _choose(count: int, chosen: int) -> float:
     return arrangements(count, chosen) / arrangements(chosen, chosen)

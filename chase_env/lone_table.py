@@ -1,0 +1,86 @@
+"""One table, played from Python a turn at a time. Each turn is a single call of compiled code."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chase_env import engine
+from chase_env.engine import NOBODY, Decks, Tables
+from chase_env.jit import compiled, direct
+from chase_env.observation import Observations, observation_size, observe
+from chase_env.rewards import showdown_reward
+from chase_env.rules import Rules
+from chase_env.staging import read_stage
+
+# What followed a turn: another turn, a showdown, or a showdown that ended someone's game.
+NEXT_TURN, SHOWDOWN, KNOCKOUT = range(3)
+
+
+class LoneTable:
+    """`start`, `observe` and `play` are the functions below, and a showdown fills `shown`, `lost` and `payouts`."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.tables = engine.new_tables(rules, 1)
+        self.size = observation_size(rules.players)
+        self.usual_stage = read_stage(rules)
+        self.shown = np.zeros((2, rules.players), np.int64)  # The cards, and the counters that are left.
+        self.lost = np.zeros(rules.players, np.bool_)
+        self.payouts = np.zeros(rules.players)
+        self._link()
+
+    def _link(self) -> None:
+        tables, stage, seen = self.tables, self.usual_stage, np.empty(self.size, np.float32)
+        self.start = direct(_start, tables, np.uint64(0), *stage, seen)
+        self.observe = direct(_observe, tables, 0, seen)
+        self.play = direct(_play, tables, True, stage.decks, True, self.shown, self.lost, self.payouts, seen)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Machine code cannot be pickled."""
+        return {name: value for name, value in vars(self).items() if not callable(value)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._link()
+
+
+@compiled
+def _start(
+    tables: Tables, key: np.uint64, dealer: int, counters: NDArray[np.int8], decks: Decks, seen: Observations
+) -> int:
+    table = tables[0]
+    engine.start_game(table, key, dealer, counters, decks)
+    observe(table, table.turn, seen)
+    return table.turn
+
+
+@compiled
+def _observe(tables: Tables, seat: int, seen: Observations) -> None:
+    observe(tables[0], seat, seen)
+
+
+@compiled
+def _play(
+    tables: Tables,
+    swap: bool,
+    decks: Decks,
+    per_counter: bool,
+    shown: NDArray[np.int64],
+    lost: NDArray[np.bool_],
+    payouts: NDArray[np.float64],
+    seen: Observations,
+) -> tuple[int, int]:
+    """A turn and all that follows from it, in one call. Returns the next seat, whose observation is in `seen`."""
+    table, event = tables[0], NEXT_TURN
+    engine.take_turn(table, swap)
+    if table.turn == NOBODY:
+        survivors = table.survivors
+        engine.finish_round(table, decks)
+        event = KNOCKOUT if table.survivors < survivors else SHOWDOWN
+        for seat in range(table.players):
+            player = table.seats[seat]
+            shown[0, seat], shown[1, seat], lost[seat] = player.shown, player.counters, player.lost
+            payouts[seat] = showdown_reward(table, seat, per_counter)
+    if table.turn != NOBODY:
+        observe(table, table.turn, seen)
+    return table.turn, event
