@@ -3,15 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from agents.evaluation.judge import Judge
-from agents.evaluation.sampling import DEFAULT_GAMES, Score, Tally, play_games
+from agents.evaluation.sampling import DEFAULT_GAMES, Score, Tally, check_sampling, tables_at_once
 from agents.exact import limits
 from agents.loading import load_policy
 from agents.policies.probe import held_to_their_answers
 from agents.progress import Progress, silent
 from agents.specs import RESPONSES, parse_spec
-from chase_env import Policy, Rules
+from chase_env import Policy, Rules, chance
+from chase_env.batch import Batch
+from chase_env.padding import fitted
 from chase_env.policy import name_of
+from chase_env.seating import Roster
+from chase_env.staging import read_stage
 
 
 @dataclass(frozen=True)
@@ -47,13 +53,19 @@ def mixed_table(
 
 
 def _rotations(seats: Sequence[Policy], rules: Rules, deals: int, seed: int, progress: Progress) -> list[Score]:
-    players, scores = rules.players, []
-    for seat, policy in enumerate(seats):
-        # A game is fixed by its seed and by who has which position, so these are the same games for every seat.
-        others = [*seats[seat + 1 :], *seats[:seat]]
-        wins = 0.0
-        for position in range(players):
-            progress("Playing", (seat + position / players) / players)
-            wins += play_games(policy, others, rules, deals, seed, position).wins
-        scores.append(Tally(wins, deals * players).score())
-    return scores
+    """A deal goes by position, so moving the dealer rotates the seats. All rotations share each call of a policy."""
+    players = rules.players
+    check_sampling(rules, deals, seed)
+    roster = Roster(players, seats[1:], fitted(seats[0], players))
+    generator, wins = np.random.default_rng(seed), np.zeros(players)
+    at_once = max(tables_at_once(rules) // players, 1)
+    for played in range(0, deals, at_once):
+        progress("Playing", played / deals)
+        keys = np.tile(chance.new_keys(generator, min(at_once, deals - played)), players)
+        batch = Batch(rules, len(keys), roster, to_the_end=True)
+        for dealer, tables in enumerate(np.arange(len(keys)).reshape(players, -1)):
+            batch.deal(keys, read_stage(rules, {"dealer": dealer}), tables)
+        batch.play(None)
+        wins += batch.win_shares().sum(axis=0)
+    progress("Playing", 1.0)
+    return [Tally(float(won), deals * players).score() for won in wins]
