@@ -10,7 +10,7 @@ import numpy as np
 
 from agents.exact import limits
 from agents.exact.counter_states import CounterStates, Level
-from agents.exact.round import Floats, Round, round_of
+from agents.exact.round import MOST_LANES, Floats, Round, round_of
 from agents.exact.strategy import Sheets, Strategy
 from agents.progress import Progress, silent
 from chase_env import Rules
@@ -49,7 +49,7 @@ def _solve_level(chain: CounterStates, level: Level, round_: Round, values: Floa
         _, distinct, copies = np.unique(values[after], axis=0, return_index=True, return_inverse=True)
         payoffs = values[after[distinct]].transpose(1, 2, 0)
         # Two blocks where there is work for two cores, whatever the machine: blocks stop as a whole.
-        lanes = min(round_.lanes, len(distinct) if level.survivors < 4 else -(-len(distinct) // 2))
+        lanes = min(MOST_LANES, len(distinct) if level.survivors < 4 else -(-len(distinct) // 2))
         parts = in_parallel(
             lambda part: _solve_round(round_, part), [payoffs[..., b] for b in blocks(len(distinct), lanes)]
         )

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from agents.exact.lines import VIEW, Integers
 from agents.exact.script import DEAL, DECIDE, DRAW, REGISTERS, STAYS, UNUSED, WAIT
 from agents.exact.situations import PLAIN_RANKS
-from chase_env.jit import compiled
+from chase_env.jit import compiled, inlined
 from chase_env.rules import ACE, DECK_SIZE, KING, SUITS
 
 Indices = NDArray[np.int32]
@@ -29,6 +29,8 @@ LOWEST = PLAIN_RANKS * GONE_BITS
 HOLDERS, HOLDER_BITS = LOWEST + RANK_BITS, 8
 FIRST_REGISTER = HOLDERS + HOLDER_BITS
 NOTHING_DEALT = KING << LOWEST
+
+MANY_NODES = 2_000_000  # Far more than the processor's cache holds.
 
 
 class Layer(NamedTuple):
@@ -54,7 +56,7 @@ def build_graph(script: list[NDArray[np.void]], survivors: int) -> Graph:
         decides = steps["kind"][0] == DECIDE
         branches = np.where(np.isin(steps["kind"], (DEAL, DRAW)) & (steps["is_king"] == 0), PLAIN_RANKS + 1, 1)
         room = np.bincount(steps["target"], branches * np.diff(scene_starts)[steps["source"]]).astype(np.int64)
-        sources, targets, factors = np.empty((3, room.sum()), np.int32)
+        sources, targets, factors = (np.empty(room.sum(), np.int32) for _ in range(3))
         reached = np.empty(room.sum(), np.int64)
         hash_table = np.zeros(2 << int(room.max()).bit_length(), np.int32)
         next_starts = np.zeros(len(room) + 1, np.int64)
@@ -72,14 +74,23 @@ def build_graph(script: list[NDArray[np.void]], survivors: int) -> Graph:
             next_starts,
             hash_table,
         )
-        edges = sources[:count], targets[:count], factors[:count]
         cards_left = 0 if decides else DECK_SIZE - dealt
-        layers.append(Layer(*edges, len(summaries), int(next_starts[-1]), cards_left))
+        layer = Layer(sources[:count], targets[:count], factors[:count], len(summaries), next_starts[-1], cards_left)
         summaries, scene_starts = reached[: next_starts[-1]].copy(), next_starts
+        del reached, hash_table
+        layers.append(_streamlined(layer) if layer.source_count > MANY_NODES else layer)
         dealt += not decides
     holders = summaries >> HOLDERS
     # Kings are never settled, so where nobody holds a lower card, everyone holds a King.
     return Graph(layers, np.where(holders == 0, 2**survivors - 1, holders))
+
+
+def _streamlined(layer: Layer) -> Layer:
+    """The same edges, for less traffic with memory: each source's together, and a count of cards in a byte."""
+    by_source = np.argsort(layer.sources, kind="stable")
+    for column in (layer.sources, layer.targets, layer.factors):
+        column[:] = column[by_source]
+    return layer._replace(factors=layer.factors.astype(np.uint8)) if layer.cards_left else layer
 
 
 @compiled
@@ -121,7 +132,7 @@ def _expand(
     return edges
 
 
-@compiled
+@inlined
 def _follow(step: StepRecord, summary: int, rank: int, dealt: int, all_dealt: bool) -> tuple[int, int]:
     """The summary after a step, and the edge's factor."""
     if step.kind == DECIDE:
@@ -144,7 +155,7 @@ def _follow(step: StepRecord, summary: int, rank: int, dealt: int, all_dealt: bo
     return summary, factor
 
 
-@compiled
+@inlined
 def _decide(step: StepRecord, summary: int) -> tuple[int, int]:
     situation, digit = 0, 1
     for seen in range(VIEW):
@@ -161,7 +172,7 @@ def _decide(step: StepRecord, summary: int) -> tuple[int, int]:
     return after, step.first_choice + 2 * situation
 
 
-@compiled
+@inlined
 def _draw(step: StepRecord, summary: int, rank: int, dealt: int) -> tuple[int, int]:
     """A plain card from the deck. `rank` KING stands for all plain ranks above the lowest."""
     counted = min(_bits(summary, LOWEST, RANK_BITS), PLAIN_RANKS)
@@ -175,7 +186,7 @@ def _draw(step: StepRecord, summary: int, rank: int, dealt: int) -> tuple[int, i
     return summary, higher
 
 
-@compiled
+@inlined
 def _settle(summary: int, rank: int, position: int) -> int:
     lowest = _bits(summary, LOWEST, RANK_BITS)
     if position == UNUSED or rank > lowest:
@@ -185,21 +196,21 @@ def _settle(summary: int, rank: int, position: int) -> int:
     return summary | 1 << (HOLDERS + position)
 
 
-@compiled
+@inlined
 def _take(summary: int, rank: int) -> int:
     return summary + (1 << (rank - ACE) * GONE_BITS)
 
 
-@compiled
+@inlined
 def _gone(summary: int, rank: int) -> int:
     return _bits(summary, (rank - ACE) * GONE_BITS, GONE_BITS)
 
 
-@compiled
+@inlined
 def _register(summary: int, register: int) -> int:
     return _bits(summary, FIRST_REGISTER + register * RANK_BITS, RANK_BITS)
 
 
-@compiled
+@inlined
 def _bits(summary: int, first: int, width: int) -> int:
     return summary >> first & (1 << width) - 1

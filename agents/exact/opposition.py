@@ -143,7 +143,7 @@ class GraphOpposition(Opposition):
         super().__init__(chain, states, round_.situations, np.arange(round_.situations.count))
         self._round = round_
         self._seatings = seatings
-        self._lanes = blocks(len(states), round_.lanes)
+        self._lanes = round_.share_out(len(states))
 
     def showdown_chances(self, swap: Floats) -> Floats:
         def for_lanes(lanes: slice) -> Floats:

@@ -7,23 +7,24 @@ swap. A *showdown* is the set of positions that hold the lowest rank, as bits.
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from math import ceil
 
 import numpy as np
 from numpy.typing import NDArray
 
 from agents.exact.graph import Indices, Layer, build_graph
+from agents.exact.lanes import multiply_add
 from agents.exact.lines import play_lines
 from agents.exact.script import write_script
 from agents.exact.situations import Situations
 from chase_env import Rules
-from chase_env.jit import compiled
 from chase_env.rules import DECK_SIZE
-from chase_env.threads import blocks, in_parallel
+from chase_env.threads import blocks, in_parallel, thread_count
 
 Floats = NDArray[np.float64]
 
 MOST_LANES = 16
-WORKING_FLOATS = 16_000_000  # In one layer's nodes, over all lanes.
+WORKING_FLOATS = 72_000_000  # In one layer's nodes, over all lanes of all threads.
 
 
 class Round:
@@ -33,8 +34,13 @@ class Round:
         self.showdowns = 2**survivors
         self.situations = Situations(rules, lines, history)
         self._layers, self._holders = build_graph(write_script(lines, self.situations.first), survivors)
-        widest = max(layer.target_count for layer in self._layers)
-        self.lanes = int(np.clip(WORKING_FLOATS // widest, 1, MOST_LANES))  # How many to send at once.
+        self._widest = max(layer.target_count for layer in self._layers)
+
+    def share_out(self, lanes: int) -> list[slice]:
+        """Even blocks of lanes, as many for each thread. Lanes do not mix, so any split gives the same sums."""
+        threads = thread_count()
+        at_once = int(np.clip(WORKING_FLOATS // (self._widest * threads), 1, MOST_LANES))
+        return blocks(lanes, ceil(lanes / (threads * ceil(lanes / (threads * at_once)))))
 
     def action_values(
         self, swap: Floats, payoffs: Floats, positions: Sequence[int] | None = None
@@ -48,8 +54,10 @@ class Round:
         choices = _choices(swap)
         for position, reach in self._reaches(choices, positions):
             rows, at_showdown = self.situations.by_position[position], payoffs[position][self._holders]
-            worth = self._backward(np.ascontiguousarray(at_showdown), choices, len(self._layers), 2 * position + 2)
-            yield rows, self._meet(reach, worth, position)
+            worth = self._backward(at_showdown, choices, len(self._layers), 2 * position + 2)
+            values = self._meet(reach, worth, position)
+            del reach, worth  # Hundreds of megabytes each, at six players.
+            yield rows, values
             choices[2 * rows.start : 2 * rows.stop] = _choices(swap[rows])
 
     def showdown_chances(self, swap: Floats, own_swap: Floats, positions: Sequence[int] | None = None) -> Floats:
@@ -71,7 +79,7 @@ class Round:
         reaches = list(self._reaches(choices, positions))
 
         def for_showdowns(block: slice) -> Floats:
-            worth = np.ascontiguousarray(np.eye(self.showdowns)[self._holders, block])
+            worth = np.eye(self.showdowns)[self._holders, block]
             depth, parts = len(self._layers), []
             for position, reach in reversed(reaches):
                 worth = self._backward(worth, choices, depth, 2 * position + 2)
@@ -79,7 +87,7 @@ class Round:
                 parts.append(self._meet(reach, worth, position))
             return np.concatenate(parts[::-1])
 
-        return np.concatenate(in_parallel(for_showdowns, blocks(self.showdowns, self.lanes)), axis=2)
+        return np.concatenate(in_parallel(for_showdowns, self.share_out(self.showdowns)), axis=2)
 
     def _reaches(self, choices: Floats, positions: Sequence[int] | None) -> Iterator[tuple[int, Floats]]:
         """Each position, with the chance of each node at which it decides."""
@@ -102,7 +110,7 @@ class Round:
         """Sum reach x worth over the edges of each choice: the same product as a pass, collected by factor."""
         layer, rows = self._layers[2 * position + 1], self.situations.by_position[position]
         values = np.zeros((2 * rows.stop, worth.shape[1]), worth.dtype)
-        _multiply_add(values, layer.factors, reach, layer.sources, worth, layer.targets)
+        multiply_add(values, layer.factors, reach, layer.sources, worth, layer.targets)
         return values.reshape(rows.stop, 2, -1)[rows]
 
 
@@ -121,23 +129,5 @@ def _choices(swap: Floats) -> Floats:
 def _cross(layer: Layer, origins: Indices, ends: Indices, size: int, choices: Floats, values: Floats) -> Floats:
     weights = np.arange(DECK_SIZE + 1, dtype=values.dtype)[:, None] / layer.cards_left if layer.cards_left else choices
     out = np.zeros((size, values.shape[1]), values.dtype)
-    _multiply_add(out, ends, weights, layer.factors, values, origins)
+    multiply_add(out, ends, weights, layer.factors, values, origins)
     return out
-
-
-@compiled
-def _multiply_add(
-    out: Floats, out_rows: Indices, weights: Floats, weight_rows: Indices, values: Floats, value_rows: Indices
-) -> None:
-    """out[out_rows] += weights[weight_rows] x values[value_rows]. Weights may have one lane for all."""
-    lanes = out.shape[1]
-    for edge in range(len(out_rows)):
-        # Unsigned, so that Numba adds no check for negative indices to the inner loops.
-        to, by, source = np.uint32(out_rows[edge]), np.uint32(weight_rows[edge]), np.uint32(value_rows[edge])
-        if weights.shape[1] == lanes:
-            for lane in range(lanes):
-                out[to, lane] += weights[by, lane] * values[source, lane]
-        else:
-            weight = weights[by, 0]
-            for lane in range(lanes):
-                out[to, lane] += weight * values[source, lane]
