@@ -80,8 +80,8 @@ def pgx_kuhn(steps: int) -> Callable[[], int]:
     return play
 
 
-def vector(steps: int) -> Callable[[], int]:
-    env, generator = chase_env.ChaseVectorEnv(TABLES), np.random.default_rng(0)
+def batched(env: Any, steps: int) -> Callable[[], int]:
+    generator = np.random.default_rng(0)
     env.reset(seed=0)
 
     def play() -> int:
@@ -97,27 +97,30 @@ def main() -> None:
     rate = rates(
         {
             "chase_env.env()": aec(chase_env.env(), 1000),
-            "an AEC environment that does nothing": aec(IdleAEC(), 1500),
+            "an idle AEC environment": aec(IdleAEC(), 1500),
             "tictactoe-v3": aec(pettingzoo.make("aec", "classic/tictactoe-v3"), 200),
             "chase_env.env(), lean loop": aec(chase_env.env(), 1000, lean=True),
             "tictactoe-v3, lean loop": aec(pettingzoo.make("aec", "classic/tictactoe-v3"), 200, lean=True),
+            "an idle AEC environment, lean loop": aec(IdleAEC(), 3000, lean=True),
             "leduc_holdem-v4": aec(pettingzoo.make("aec", "classic/leduc_holdem-v4"), 200),
             "OpenSpiel's Leduc": open_spiel(1000),
-            "vector env": vector(400),
+            "EverySeatEnv": batched(chase_env.EverySeatEnv(TABLES), 800),
+            "vector env": batched(chase_env.ChaseVectorEnv(TABLES), 400),
             "sampled evaluation": lambda: play_games(agent, opponents, chase_env.Rules(), 500_000).decisions,
             "Pgx kuhn_poker": pgx_kuhn(150),
         },
-        repeats=7,
+        repeats=11,
     )
     pairs = [
-        ("chase_env.env()", "tictactoe-v3", "20"),
-        ("chase_env.env(), lean loop", "tictactoe-v3, lean loop", "20"),
-        ("chase_env.env()", "leduc_holdem-v4", ""),
-        ("chase_env.env()", "OpenSpiel's Leduc", ""),
-        ("chase_env.env()", "an AEC environment that does nothing", "0.5"),
-        ("vector env", "tictactoe-v3", "200"),
-        ("vector env", "Pgx kuhn_poker", "2"),
-        ("sampled evaluation", "Pgx kuhn_poker", "20"),
+        ("chase_env.env()", "tictactoe-v3"),
+        ("chase_env.env()", "leduc_holdem-v4"),
+        ("chase_env.env()", "OpenSpiel's Leduc"),
+        ("chase_env.env()", "an idle AEC environment"),
+        ("chase_env.env(), lean loop", "tictactoe-v3, lean loop"),
+        ("chase_env.env(), lean loop", "an idle AEC environment, lean loop"),
+        ("EverySeatEnv", "Pgx kuhn_poker"),
+        ("vector env", "Pgx kuhn_poker"),
+        ("sampled evaluation", "Pgx kuhn_poker"),
     ]
-    rows = [(a, short(rate[a]), b, short(rate[b]), f"{rate[a] / rate[b]:,.2f}", target) for a, b, target in pairs]
-    print_table(["ours", "per second", "peer", "per second", "ratio", "target"], rows)
+    rows = [(a, short(rate[a]), b, short(rate[b]), f"{rate[a] / rate[b]:,.2f}") for a, b in pairs]
+    print_table(["ours", "per second", "peer", "per second", "ratio"], rows)

@@ -13,5 +13,5 @@ def main() -> None:
     with PPOLearner.open(task) as ours, PPOLearner.open(task) as idle:
         idle.model.set_env(IdleVecEnv(task.config.tables))
         rate = rates({"ours": lambda: ours.learn(0.5), "idle": lambda: idle.learn(0.5)}, repeats=40)
-    row = (short(rate["ours"]), short(rate["idle"]), f"{rate['ours'] / rate['idle']:.2f}", 0.85)
-    print_table(["default PPO, steps/s", "on an environment that does nothing", "ratio", "target"], [row])
+    row = (short(rate["ours"]), short(rate["idle"]), f"{rate['ours'] / rate['idle']:.2f}")
+    print_table(["default PPO, steps/s", "on an environment that does nothing", "ratio"], [row])
