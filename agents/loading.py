@@ -16,8 +16,8 @@ from agents.specs import RANKS, RESPONSES, Agent, Spec, spec_of
 from agents.table_rules import rules_brought_by, settle_rules
 from agents.tuning import tuned
 from chase_env import Policy, Rules
-from chase_env.padding import fitted
-from chase_env.policy import FunctionPolicy, check_policy, name_of
+from chase_env.players.padding import fitted
+from chase_env.players.policy import FunctionPolicy, check_policy, name_of
 
 logger = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ from agents.runs.folder import is_run
 from agents.runs.record import RECORD, SELF
 from agents.storage import user_path
 from chase_env.errors import InputError
-from chase_env.rules import MAX_PLAYERS
+from chase_env.game.rules import MAX_PLAYERS
 
 Agent = Any  # A spec, a path, a Policy, a function of the observations, or a live Stable-Baselines3 model.
 

@@ -11,8 +11,8 @@ from agents.runs.record import RECORD, read_record
 from agents.specs import Agent, spec_of
 from chase_env import Rules
 from chase_env.errors import InputError
-from chase_env.policy import name_of
-from chase_env.rules import HOUSE_RULES, PRESETS
+from chase_env.game.rules import HOUSE_RULES, PRESETS
+from chase_env.players.policy import name_of
 
 
 def named_rules(preset: str | None, overrides: Mapping[str, Any]) -> dict[str, Any]:

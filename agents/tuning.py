@@ -16,8 +16,8 @@ from agents.exact.ways import ByPasses
 from agents.policies.baselines import LIMITS, with_limits
 from agents.policies.lineups import kind_of_lineup, members
 from chase_env import PASS, SWAP, CardRule, ChaseVectorEnv, Field, decode
-from chase_env.policy import chart_of
-from chase_env.rules import KING
+from chase_env.game.rules import KING
+from chase_env.players.policy import chart_of
 
 SEED = 2**40  # Not one that agents are scored on, or the search would fit the very deals.
 TABLES = 4096

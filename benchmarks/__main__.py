@@ -4,7 +4,7 @@ import argparse
 import platform
 from importlib import import_module
 
-from chase_env.threads import usable_cores
+from chase_env.compiling.threads import usable_cores
 
 USUAL = ("environments", "training", "recording", "startup", "solver", "scaling")
 

@@ -8,7 +8,7 @@ from pettingzoo import AECEnv
 
 from agents.learning.vec_env import BatchedVecEnv
 from chase_env import ChaseVectorEnv
-from chase_env.observation import observation_space
+from chase_env.game.observation import observation_space
 
 
 class IdleAEC(AECEnv):

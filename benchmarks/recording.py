@@ -11,7 +11,7 @@ from torch import nn
 
 import agents
 from benchmarks.measuring import print_table
-from chase_env.observation import observation_size
+from chase_env.game.observation import observation_size
 
 
 def seconds(work: Callable[..., object], *arguments: object) -> float:

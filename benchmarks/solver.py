@@ -16,7 +16,7 @@ from agents.exact.cache import equilibrium
 from chase_env import ChaseVectorEnv, Rules, decode
 import numpy as np
 from agents.policies.network import NetworkPolicy
-from chase_env.observation import observation_size
+from chase_env.game.observation import observation_size
 def network(players):
     random, widths = np.random.default_rng(0), (observation_size(players), 64, 64, 2)
     return NetworkPolicy([(random.normal(size=(a, b)) / 4, np.zeros(b)) for a, b in zip(widths, widths[1:])], False)

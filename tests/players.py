@@ -7,8 +7,8 @@ from torch import nn
 
 from agents.policies.network import NetworkPolicy
 from chase_env import Rules
-from chase_env.observation import observation_size, observation_slices
-from chase_env.rules import HOUSE_RULES
+from chase_env.game.observation import observation_size, observation_slices
+from chase_env.game.rules import HOUSE_RULES
 
 
 class Opaque:

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from chase_env import observation_slices
-from chase_env.rules import HOUSE_RULES, PRESETS
+from chase_env.game.rules import HOUSE_RULES, PRESETS
 from tests.conftest import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

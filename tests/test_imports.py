@@ -1,6 +1,7 @@
 """Imports run one way, and heavy libraries load only when they are used."""
 
 import ast
+import pickle
 import subprocess
 import sys
 
@@ -12,7 +13,8 @@ from tests.conftest import ROOT
 
 # Each may import those before it.
 LAYERS = [
-    "chase_env",
+    *("chase_env.errors", "chase_env.compiling", "chase_env.game", "chase_env.players"),
+    *("chase_env.rendering", "chase_env.environments", "chase_env"),
     *(
         "agents.text",
         "agents.progress",
@@ -37,8 +39,7 @@ SOURCES = [path for name in ("chase_env", "agents") for path in (ROOT / name).rg
 
 
 def layer(module):
-    (found,) = [index for index, name in enumerate(LAYERS) if f"{module}.".startswith(f"{name}.")]
-    return found
+    return next(index for index, name in enumerate(LAYERS) if f"{module}.".startswith(f"{name}."))
 
 
 def test_imports_run_one_way():
@@ -72,3 +73,9 @@ def test_the_public_surface_exists_and_is_in_the_manual(package):
     for name in package.__all__:
         assert getattr(package, name) is not None
         assert f"`{name}`" in manual
+
+
+def test_a_pickle_finds_a_public_name_where_it_used_to_be():
+    homes = {"rules": "Rules", "observation": "decode", "policy": "CardRule", "vector": "ChaseVectorEnv"}
+    for module, name in homes.items():
+        assert pickle.loads(f"cchase_env.{module}\n{name}\n.".encode()) is getattr(chase_env, name)

@@ -14,7 +14,7 @@ from agents import load_policy
 from agents.evaluation.sampling import play_games
 from agents.evaluation.tournament import mixed_table
 from chase_env import ChaseVectorEnv, EverySeatEnv, Field, OneSeatEnv, Rules, decode
-from chase_env.policy import plain_policy
+from chase_env.players.policy import plain_policy
 from tests.conftest import FIXTURES
 
 TABLES = {

@@ -13,7 +13,7 @@ from agents.loading import check_agents, check_exploitable, load_lineup
 from agents.policies.baselines import label_of
 from agents.policies.lineups import members
 from chase_env import Policy
-from chase_env.policy import name_of
+from chase_env.players.policy import name_of
 
 
 @dataclass(frozen=True)

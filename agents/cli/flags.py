@@ -11,9 +11,9 @@ from agents.policies.baselines import DEFAULT_OPPONENT
 from agents.policies.lineups import make_lineup
 from agents.table_rules import named_rules, rules_for
 from chase_env import Rules
+from chase_env.compiling.threads import usable_cores
 from chase_env.errors import InputError
-from chase_env.rules import whole_number
-from chase_env.threads import usable_cores
+from chase_env.game.rules import whole_number
 
 Parsed = TypeVar("Parsed")
 

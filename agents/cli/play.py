@@ -15,11 +15,12 @@ from agents.exact.ways import ByCounting
 from agents.loading import check_agents, load_lineup, load_policy
 from agents.policies.lineups import lineup_name, members, one_for_each_seat
 from agents.text import percent
-from chase_env import PASS, SWAP, Policy, chance, decode
+from chase_env import PASS, SWAP, Policy, decode
 from chase_env.errors import InputError
-from chase_env.narration import a_card
-from chase_env.observation import Observations
-from chase_env.policy import ask, name_of
+from chase_env.game import chance
+from chase_env.game.observation import Observations
+from chase_env.players.policy import ask, name_of
+from chase_env.rendering.narration import a_card
 
 YOU = "player_0"
 LONGEST_DELAY = 60

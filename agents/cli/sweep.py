@@ -30,7 +30,7 @@ from agents.sweep.jobs import Job, pack
 from agents.sweep.summary_file import read_summary, update_summary
 from agents.sweep.sweep import Summary, run_sweep
 from chase_env.errors import InputError
-from chase_env.rules import whole_number
+from chase_env.game.rules import whole_number
 
 MAX_RUNS = 10_000
 SOME_FAILED = 1

@@ -12,7 +12,7 @@ from agents.specs import parse_spec
 from agents.text import margin_text, percent
 from chase_env import Rules
 from chase_env.errors import InputError
-from chase_env.policy import name_of
+from chase_env.players.policy import name_of
 
 
 @dataclass(frozen=True)

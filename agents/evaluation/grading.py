@@ -12,7 +12,7 @@ from agents.runs.folder import is_run
 from agents.specs import Agent
 from agents.storage import user_path
 from chase_env import Rules
-from chase_env.policy import FunctionPolicy
+from chase_env.players.policy import FunctionPolicy
 
 
 @dataclass(frozen=True)

@@ -19,9 +19,9 @@ from agents.specs import Agent
 from agents.table_rules import settle_rules
 from agents.tuning import tuned
 from chase_env import Policy, Rules
-from chase_env.padding import fitted
-from chase_env.policy import name_of
-from chase_env.rules import whole_number
+from chase_env.game.rules import whole_number
+from chase_env.players.padding import fitted
+from chase_env.players.policy import name_of
 
 YARDSTICK_DECISIONS = 60_000_000  # For each that is sampled. All thresholds get a short trial, and a few a full one.
 CONTENDERS = 4

@@ -12,7 +12,7 @@ from agents.runs.curve import Point, bare_name, curve_of
 from agents.runs.record import Record, Rival, Rivals
 from agents.runs.weights import load_run
 from chase_env import Rules
-from chase_env.policy import name_of
+from chase_env.players.policy import name_of
 
 SAME_SCORE = 1e-5
 

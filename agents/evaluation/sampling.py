@@ -12,14 +12,15 @@ from agents.exact.solver import Solver
 from agents.exact.visits import regret, safety_gains, win_gains
 from agents.progress import Progress, silent
 from agents.runs.curve import Point
-from chase_env import Policy, Rules, chance
-from chase_env.batch import Batch, Indices, Watcher
-from chase_env.observation import Observations
-from chase_env.padding import fitted
-from chase_env.policy import FunctionPolicy, Probabilities, name_of
-from chase_env.rules import SUITS, whole_number
-from chase_env.seating import Opponents, Roster
-from chase_env.staging import read_stage
+from chase_env import Policy, Rules
+from chase_env.environments.batch import Batch, Indices, Watcher
+from chase_env.game import chance
+from chase_env.game.observation import Observations
+from chase_env.game.rules import SUITS, whole_number
+from chase_env.game.staging import read_stage
+from chase_env.players.padding import fitted
+from chase_env.players.policy import FunctionPolicy, Probabilities, name_of
+from chase_env.players.seating import Opponents, Roster
 
 DEFAULT_GAMES = 100_000  # About ±0.25 points at five players.
 MAX_GAMES = 10**9

@@ -12,8 +12,8 @@ from agents.exact import limits
 from agents.exact.round import Floats
 from agents.exact.visits import Visits, exact_visits, safety_gains, win_gains
 from chase_env import Policy, decode
-from chase_env.narration import a_card
-from chase_env.rules import KING
+from chase_env.game.rules import KING
+from chase_env.rendering.narration import a_card
 
 # The panels of a strategy chart. A card of the same rank saves nobody, so it counts as lower.
 SITUATIONS = ("Nobody traded with me", "I was handed a lower card", "I was handed a higher card")

@@ -12,12 +12,13 @@ from agents.loading import load_policy
 from agents.policies.probe import held_to_their_answers
 from agents.progress import Progress, silent
 from agents.specs import RESPONSES, parse_spec
-from chase_env import Policy, Rules, chance
-from chase_env.batch import Batch
-from chase_env.padding import fitted
-from chase_env.policy import name_of
-from chase_env.seating import Roster
-from chase_env.staging import read_stage
+from chase_env import Policy, Rules
+from chase_env.environments.batch import Batch
+from chase_env.game import chance
+from chase_env.game.staging import read_stage
+from chase_env.players.padding import fitted
+from chase_env.players.policy import name_of
+from chase_env.players.seating import Roster
 
 
 @dataclass(frozen=True)

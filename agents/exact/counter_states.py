@@ -15,12 +15,13 @@ from numpy.typing import NDArray
 
 from agents.exact.lines import Integers
 from agents.progress import Progress
-from chase_env import Rules, engine
-from chase_env.engine import NO_CARD, Table, Tables
-from chase_env.jit import compiled, inlined
-from chase_env.observation import seats_between
-from chase_env.rules import ACE, KING, SUITS
-from chase_env.threads import blocks, in_parallel
+from chase_env import Rules
+from chase_env.compiling.jit import compiled, inlined
+from chase_env.compiling.threads import blocks, in_parallel
+from chase_env.game import engine
+from chase_env.game.engine import NO_CARD, Table, Tables
+from chase_env.game.observation import seats_between
+from chase_env.game.rules import ACE, KING, SUITS
 
 STATES_A_THREAD = 64
 

@@ -14,7 +14,7 @@ from agents.exact.round import MOST_LANES, Floats, Round, round_of
 from agents.exact.strategy import Sheets, Strategy
 from agents.progress import Progress, silent
 from chase_env import Rules
-from chase_env.threads import blocks, in_parallel
+from chase_env.compiling.threads import blocks, in_parallel
 
 # By survivors: the most that a player may gain by deviating in one round, and the most iterations
 # to spend on it. Small rounds are cheap, and two players must match Le Her's published solution.

@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 from agents.exact.lines import VIEW, Integers
 from agents.exact.script import DEAL, DECIDE, DRAW, REGISTERS, STAYS, UNUSED, WAIT
 from agents.exact.situations import PLAIN_RANKS
-from chase_env.jit import compiled, inlined
-from chase_env.rules import ACE, DECK_SIZE, KING, SUITS
+from chase_env.compiling.jit import compiled, inlined
+from chase_env.game.rules import ACE, DECK_SIZE, KING, SUITS
 
 Indices = NDArray[np.int32]
 StepRecord = Any

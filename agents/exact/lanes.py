@@ -14,7 +14,7 @@ from numba.extending import intrinsic, models, register_model
 from numpy.typing import NDArray
 
 from agents.exact.graph import Indices
-from chase_env.jit import compiled
+from chase_env.compiling.jit import compiled
 
 Floats = NDArray[np.float64]
 

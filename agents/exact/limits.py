@@ -6,7 +6,7 @@ from math import comb, inf
 
 from chase_env import Rules
 from chase_env.errors import InputError
-from chase_env.rules import MAX_COUNTERS, MAX_PLAYERS, SUITS
+from chase_env.game.rules import MAX_COUNTERS, MAX_PLAYERS, SUITS
 
 
 class TooLargeError(InputError):

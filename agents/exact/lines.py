@@ -13,10 +13,11 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from chase_env import Rules, engine
-from chase_env.engine import NO_CARD, NO_DECKS, Table, Tables
-from chase_env.jit import compiled, inlined
-from chase_env.rules import DECK_SIZE, KING, SUITS
+from chase_env import Rules
+from chase_env.compiling.jit import compiled, inlined
+from chase_env.game import engine
+from chase_env.game.engine import NO_CARD, NO_DECKS, Table, Tables
+from chase_env.game.rules import DECK_SIZE, KING, SUITS
 
 Integers = NDArray[np.int64]
 

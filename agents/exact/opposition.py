@@ -17,9 +17,9 @@ from agents.exact.round import Floats, Round
 from agents.exact.situations import Examples, Situations
 from agents.exact.strategy import Strategy
 from chase_env import Policy
-from chase_env.observation import Observations
-from chase_env.policy import ask, chart_at, chart_of
-from chase_env.threads import blocks, in_parallel
+from chase_env.compiling.threads import blocks, in_parallel
+from chase_env.game.observation import Observations
+from chase_env.players.policy import ask, chart_at, chart_of
 
 SITUATIONS_AT_ONCE = 1024  # Small enough for their gains to stay in the processor's cache.
 

@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.exact.lines import Integers
-from chase_env import engine
-from chase_env import observation as layout
-from chase_env.jit import inlined
-from chase_env.observation import Observations, entry
-from chase_env.rules import KING, MAX_COUNTERS
+from chase_env.compiling.jit import inlined
+from chase_env.game import engine
+from chase_env.game import observation as layout
+from chase_env.game.observation import Observations, entry
+from chase_env.game.rules import KING, MAX_COUNTERS
 
 KeyIndex = tuple[Integers, Integers]  # A round's keys in order, and the situation that each stands for.
 

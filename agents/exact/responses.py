@@ -7,7 +7,7 @@ import numpy as np
 from agents.exact.round import Floats
 from agents.exact.strategy import FALLBACK, as_batch
 from chase_env import PASS, SWAP, Rules
-from chase_env.observation import Observations
+from chase_env.game.observation import Observations
 
 EQUAL = 1e-12  # Actions closer than this differ by rounding alone, and the player passes.
 

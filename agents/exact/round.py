@@ -18,8 +18,8 @@ from agents.exact.lines import play_lines
 from agents.exact.script import write_script
 from agents.exact.situations import Situations
 from chase_env import Rules
-from chase_env.rules import DECK_SIZE
-from chase_env.threads import blocks, in_parallel, thread_count
+from chase_env.compiling.threads import blocks, in_parallel, thread_count
+from chase_env.game.rules import DECK_SIZE
 
 Floats = NDArray[np.float64]
 

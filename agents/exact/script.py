@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.exact.lines import FIRST_LABEL, VIEW, Integers, Lines
-from chase_env.rules import KING
+from chase_env.game.rules import KING
 
 DEAL, DECIDE, DRAW, WAIT = range(4)  # WAIT pads a line that draws fewer cards than others.
 REGISTERS = 3

@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.exact.lines import FIRST_LABEL, VIEW, Integers, Lines, lay_out
-from chase_env import Rules, engine
-from chase_env.engine import NO_CARD, Tables
-from chase_env.jit import compiled
-from chase_env.observation import Observations, observation_size, observe
-from chase_env.rules import ACE, KING
+from chase_env import Rules
+from chase_env.compiling.jit import compiled
+from chase_env.game import engine
+from chase_env.game.engine import NO_CARD, Tables
+from chase_env.game.observation import Observations, observation_size, observe
+from chase_env.game.rules import ACE, KING
 
 PLAIN_RANKS = KING - 1  # The ranks that a label can stand for.
 

@@ -28,10 +28,10 @@ from agents.policies.probe import held_to_their_answers, is_ours, try_out
 from agents.progress import Progress, silent
 from chase_env import PASS, SWAP, Field, Policy, Rules
 from chase_env.errors import InputError
-from chase_env.observation import Observations
-from chase_env.padding import fitted
-from chase_env.policy import chart_of, name_of
-from chase_env.rules import whole_number
+from chase_env.game.observation import Observations
+from chase_env.game.rules import whole_number
+from chase_env.players.padding import fitted
+from chase_env.players.policy import chart_of, name_of
 
 # From a few states, and their payoffs [state, position, showdown], to values [state, position].
 Player = Callable[["Chunk", Floats], Floats]

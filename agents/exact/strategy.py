@@ -19,13 +19,14 @@ from agents.exact.reading import (
 )
 from agents.exact.round import Floats, round_of
 from agents.policies.baselines import informed
-from chase_env import Rules, engine
-from chase_env import observation as layout
+from chase_env import Rules
+from chase_env.compiling.jit import compiled
 from chase_env.errors import InputError
-from chase_env.jit import compiled
-from chase_env.observation import Observations, read_thermometer
-from chase_env.rules import KING
-from chase_env.seating import DEFAULT_THRESHOLD
+from chase_env.game import engine
+from chase_env.game import observation as layout
+from chase_env.game.observation import Observations, read_thermometer
+from chase_env.game.rules import KING
+from chase_env.players.seating import DEFAULT_THRESHOLD
 
 Sheets = dict[int, NDArray[Any]]  # By number of survivors: [state's row, situation, ...].
 

@@ -10,7 +10,7 @@ from agents.exact import limits
 from agents.exact.round import Floats
 from agents.exact.solver import SETTLED, Solver
 from chase_env import Policy
-from chase_env.observation import Observations
+from chase_env.game.observation import Observations
 
 
 class Visits(NamedTuple):

@@ -18,9 +18,9 @@ from agents.progress import Progress, silent
 from agents.storage import Arrays, shaped
 from chase_env import Policy, Rules, decode
 from chase_env.errors import InputError
-from chase_env.observation import Observations
-from chase_env.policy import PolicyError, ask
-from chase_env.rules import HOUSE_RULES
+from chase_env.game.observation import Observations
+from chase_env.game.rules import HOUSE_RULES
+from chase_env.players.policy import PolicyError, ask
 
 # An answer is kept to 20 bits, so it is off by under 5e-7. It is stored as three planes of bytes,
 # which compress far better apart than together.

@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal, NamedTuple, Self, get_args, get_orig
 
 from agents.naming import option
 from chase_env import Rules
-from chase_env.batch import MAX_TABLES
+from chase_env.environments.batch import MAX_TABLES
 from chase_env.errors import InputError
-from chase_env.observation import observation_size
-from chase_env.rewards import Reward
-from chase_env.rules import one_of, whole_number
+from chase_env.game.observation import observation_size
+from chase_env.game.rewards import Reward
+from chase_env.game.rules import one_of, whole_number
 
 MAX_STEPS = 10**10
 MAX_BYTES = 2**30

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chase_env import ChaseVectorEnv, EverySeatEnv
-from chase_env.observation import Observations
+from chase_env.game.observation import Observations
 
 
 class Transitions(NamedTuple):

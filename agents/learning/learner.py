@@ -11,7 +11,7 @@ from agents.learning.config import Config
 from agents.learning.experience import EverySeat, Experience, OneSeat
 from agents.storage import Arrays
 from chase_env import ChaseVectorEnv, EverySeatEnv, Policy, Rules
-from chase_env.seating import Opponents
+from chase_env.players.seating import Opponents
 
 # Every training command imports these files for their flags, so they load torch only when they learn.
 LEARNERS = {

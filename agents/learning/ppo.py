@@ -18,7 +18,7 @@ from agents.naming import option
 from agents.policies.network import NetworkPolicy
 from chase_env import Rules
 from chase_env.errors import InputError
-from chase_env.rewards import Reward
+from chase_env.game.rewards import Reward
 
 if TYPE_CHECKING:
     from stable_baselines3 import PPO

@@ -14,7 +14,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from agents.learning.experience import EverySeat, Transitions, Turns
 from agents.learning.vec_env import BatchedVecEnv
-from chase_env.observation import Observations
+from chase_env.game.observation import Observations
 
 
 class SelfPlayVecEnv(BatchedVecEnv):

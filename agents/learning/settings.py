@@ -13,8 +13,8 @@ from agents.runs.record import SELF, Record
 from agents.specs import Agent, is_self
 from chase_env import Rules
 from chase_env.errors import InputError
-from chase_env.rewards import Reward
-from chase_env.rules import one_of, whole_number
+from chase_env.game.rewards import Reward
+from chase_env.game.rules import one_of, whole_number
 
 DEFAULT_ALGO = "ppo"
 MAX_SEED = 2**32 - 1

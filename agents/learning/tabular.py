@@ -14,7 +14,7 @@ from agents.learning.learner import Learner, Task
 from agents.policies.q_table import CELLS, QTablePolicy, cell_of
 from agents.storage import Arrays, shaped
 from chase_env import Rules
-from chase_env.rewards import Reward
+from chase_env.game.rewards import Reward
 
 
 @dataclass(frozen=True, kw_only=True)

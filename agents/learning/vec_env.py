@@ -13,9 +13,9 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 from agents.loading import load_lineup
 from chase_env import ChaseVectorEnv, Rules
 from chase_env.errors import InputError
-from chase_env.observation import Observations, observation_space
-from chase_env.rules import resolve_rules
-from chase_env.seating import Opponents
+from chase_env.game.observation import Observations, observation_space
+from chase_env.game.rules import resolve_rules
+from chase_env.players.seating import Opponents
 
 
 class BatchedVecEnv(VecEnv):

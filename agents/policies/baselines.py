@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 
 from chase_env import CardRule, Policy
-from chase_env.policy import name_of, threshold
-from chase_env.rules import KING, whole_number
-from chase_env.seating import DEFAULT_THRESHOLD
+from chase_env.game.rules import KING, whole_number
+from chase_env.players.policy import name_of, threshold
+from chase_env.players.seating import DEFAULT_THRESHOLD
 
 DEFAULT_OPPONENT = f"threshold:{DEFAULT_THRESHOLD}"
 LIMITS = range(KING + 1)

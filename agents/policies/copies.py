@@ -13,7 +13,7 @@ from agents.policies.lineups import Lineup, map_lineup
 from agents.policies.probe import sample_answers, try_out, unpadded
 from agents.policies.user_file import UserPolicy
 from chase_env import Policy, Rules
-from chase_env.policy import Probabilities, chart_of
+from chase_env.players.policy import Probabilities, chart_of
 
 LARGEST_COPY = 2**26  # Bytes. Past this the policy drags a replay buffer along, and copying would slow the loop.
 SAME = 1e-5

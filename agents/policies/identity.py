@@ -9,7 +9,7 @@ import numpy as np
 from agents.policies.baselines import LIMITS, PLAIN, WITH_LIMIT
 from agents.policies.probe import sample_answers, unpadded
 from chase_env import Policy, Rules
-from chase_env.policy import chart_of, name_of
+from chase_env.players.policy import chart_of, name_of
 
 DECIMALS = 2  # Of the answers that go into a fingerprint. Another processor's rounding should not change it.
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from agents.naming import either, option
 from chase_env import Field, Policy
 from chase_env.errors import InputError
-from chase_env.policy import name_of
+from chase_env.players.policy import name_of
 
 Lineup = Policy | Field | list[Policy]
 Kind = Literal["alike", "seats", "field"]

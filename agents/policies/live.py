@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from chase_env import PASS, SWAP, Policy
 from chase_env.errors import InputError
-from chase_env.observation import Observations
-from chase_env.policy import PolicyError, Probabilities, name_of, plain_policy, to_numpy
-from chase_env.rules import one_of
+from chase_env.game.observation import Observations
+from chase_env.game.rules import one_of
+from chase_env.players.policy import PolicyError, Probabilities, name_of, plain_policy, to_numpy
 
 Outputs = Literal["logits", "values", "probability"]
 Features = Callable[[Observations], Any]

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from agents.blas import serial_blas
 from agents.storage import Arrays, shaped
 from chase_env import Rules
-from chase_env.observation import Observations, observation_size, players_in
-from chase_env.threads import blocks, in_parallel
+from chase_env.compiling.threads import blocks, in_parallel
+from chase_env.game.observation import Observations, observation_size, players_in
 
 Weights = NDArray[np.float32]
 

@@ -9,9 +9,9 @@ import numpy as np
 from agents.policies.lineups import Lineup
 from chase_env import CardRule, ChaseVectorEnv, EverySeatEnv, Policy, Rules, decode
 from chase_env.errors import InputError
-from chase_env.observation import Observations
-from chase_env.padding import Padded
-from chase_env.policy import UNREPEATABLE, Probabilities, ask, name_of
+from chase_env.game.observation import Observations
+from chase_env.players.padding import Padded
+from chase_env.players.policy import UNREPEATABLE, Probabilities, ask, name_of
 
 TABLES = 32
 MOMENTS = 16

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from agents.storage import Arrays, shaped
 from chase_env import PASS, SWAP, Rules, decode
-from chase_env.observation import Observations
+from chase_env.game.observation import Observations
 
 # What a cell tells apart. Larger counts share the last cell.
 SHAPE = (

@@ -22,8 +22,8 @@ from agents.policies.torch_module import as_input, evaluating
 from agents.policies.torch_state import borrowed_torch
 from chase_env import Rules
 from chase_env.errors import InputError
-from chase_env.observation import is_observation, observation_size, players_in
-from chase_env.rules import MAX_PLAYERS
+from chase_env.game.observation import is_observation, observation_size, players_in
+from chase_env.game.rules import MAX_PLAYERS
 
 SIZES = [observation_size(players) for players in range(2, MAX_PLAYERS + 1)]
 OWN_CODE = "wrap it in a function, and score that from Python or as file.py"

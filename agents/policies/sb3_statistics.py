@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from chase_env.observation import Observations, observation_slices, players_in
+from chase_env.game.observation import Observations, observation_slices, players_in
 
 EXACT_FIT = 1e-4
 CLOSE_FIT = 0.1  # The statistics go on moving if the environment is used between the two saves.

@@ -10,7 +10,7 @@ from torch import nn
 
 from agents.policies.live import View
 from agents.policies.network import NetworkPolicy
-from chase_env.observation import players_in
+from chase_env.game.observation import players_in
 
 IDLE_LAYERS = (nn.Dropout, nn.Flatten, nn.Identity)  # In evaluation mode, these leave each row as it is.
 

@@ -12,8 +12,8 @@ from agents.policies.live import live_policy
 from agents.policies.neighbours import Neighbourhood, files_used_by
 from chase_env import Policy
 from chase_env.errors import InputError
-from chase_env.observation import Observations
-from chase_env.policy import chart_of, describe_error
+from chase_env.game.observation import Observations
+from chase_env.players.policy import chart_of, describe_error
 
 MODULE = "chase_user_policy"
 

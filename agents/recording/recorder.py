@@ -32,10 +32,11 @@ from agents.runs.weights import WEIGHTS, kind_of, write_weights
 from agents.specs import Agent, is_self, spec_of
 from agents.storage import user_path, write_atomically
 from agents.table_rules import settle_rules
-from chase_env import Policy, Rules, chance
+from chase_env import Policy, Rules
 from chase_env.errors import InputError
-from chase_env.policy import name_of
-from chase_env.rules import whole_number
+from chase_env.game import chance
+from chase_env.game.rules import whole_number
+from chase_env.players.policy import name_of
 
 logger = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ from agents.runs.record import Record, read_record
 from agents.runs.weights import why_no_policy
 from agents.specs import Agent, spec_of
 from agents.storage import user_path
-from chase_env.policy import name_of
+from chase_env.players.policy import name_of
 
 MOST_SETTINGS = 3  # In a name.
 

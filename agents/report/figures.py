@@ -25,8 +25,8 @@ from agents.report.drawing import (
 )
 from agents.report.findings import Entry, Findings, figure_prefix
 from agents.text import percent
-from chase_env.narration import RANK_LETTERS
-from chase_env.rules import KING
+from chase_env.game.rules import KING
+from chase_env.rendering.narration import RANK_LETTERS
 
 MOST_ROWS = 12  # Of a strategy chart. Larger tables show positions spread over the round.
 

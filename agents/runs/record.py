@@ -13,7 +13,7 @@ from agents.policies.lineups import join_names, make_lineup
 from agents.storage import check_format, read_bytes, write_atomically
 from chase_env import Rules
 from chase_env.errors import InputError
-from chase_env.rules import one_of, whole_number
+from chase_env.game.rules import one_of, whole_number
 
 RECORD = "run.json"
 RUN_FORMAT = 2

@@ -24,9 +24,9 @@ from agents import (
 )
 from agents.runs.curve import read_curve
 from chase_env import ChaseVectorEnv, Field, Rules, decode
-from chase_env.padding import fitted
-from chase_env.policy import FunctionPolicy
-from chase_env.staging import read_stage
+from chase_env.game.staging import read_stage
+from chase_env.players.padding import fitted
+from chase_env.players.policy import FunctionPolicy
 from tests.players import Opaque, any_rules, erratic_network, torch_network
 
 SMALL = Rules(3, 2)

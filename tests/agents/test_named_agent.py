@@ -20,7 +20,7 @@ from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 import chase_env
 from agents import AnswerKey, ChaseVecEnv, as_policy, evaluate, exploitability, load_policy
 from chase_env import ChaseVectorEnv, OneSeatEnv, Rules, decode
-from chase_env.observation import is_observation
+from chase_env.game.observation import is_observation
 from tests.conftest import FIXTURES
 from tests.players import Opaque
 

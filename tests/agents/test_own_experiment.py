@@ -16,7 +16,7 @@ from agents.sweep import dispatch
 from agents.sweep.jobs import write_files
 from agents.sweep.worker import _opponents
 from chase_env import Rules
-from chase_env.policy import FunctionPolicy
+from chase_env.players.policy import FunctionPolicy
 from tests.agents.test_named_agent import S, write_policy
 from tests.conftest import FIXTURES
 

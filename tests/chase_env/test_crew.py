@@ -6,8 +6,8 @@ import sys
 import numpy as np
 import pytest
 
-from chase_env.crew import NO_TABLE, next_table, over_tables
-from chase_env.jit import compiled
+from chase_env.compiling.crew import NO_TABLE, next_table, over_tables
+from chase_env.compiling.jit import compiled
 
 
 @compiled

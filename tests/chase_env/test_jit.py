@@ -10,11 +10,10 @@ import numpy as np
 import pytest
 from numba.core.caching import IndexDataCacheFile
 
-from chase_env import jit
+from chase_env.compiling import jit
 
-SOURCE = (
-    "from chase_env.jit import compiled\nfrom constants import STEP\n@compiled\ndef step(x):\n    return x + STEP\n"
-)
+SOURCE = "from chase_env.compiling.jit import compiled\nfrom constants import STEP\n"
+    "@compiled\ndef step(x):\n    return x + STEP\n"
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import chase_env
 from agents.policies.baselines import PLAIN, informed
 from chase_env import CardRule, ChaseVectorEnv, Field, OneSeatEnv, decode
-from chase_env.policy import threshold
+from chase_env.players.policy import threshold
 from tests.players import Opaque, any_rules, erratic_network
 
 ID = "chase_env/ChaseTheAce-v0"

@@ -3,9 +3,9 @@
 import numpy as np
 
 from chase_env import Policy
-from chase_env.jit import compiled, inlined
-from chase_env.policy import chart_at, chart_of
-from chase_env.rules import DECK_SIZE, KING
+from chase_env.compiling.jit import compiled, inlined
+from chase_env.game.rules import DECK_SIZE, KING
+from chase_env.players.policy import chart_at, chart_of
 
 LOW, HIGH, ROYAL = 1, 2, 4
 PLAIN = LOW | HIGH

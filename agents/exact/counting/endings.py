@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from agents.exact.counting.classes import ANY, HIGH, LOW, MASKS, PLAIN, ROYAL, swapped
 from chase_env import Rules
-from chase_env.rules import KING, SUITS
+from chase_env.game.rules import KING, SUITS
 
 Endings = NDArray[np.int32]  # [ending, column]
 Queue = tuple[int, ...]  # The cards of the next players to act, as far as anything is known of them.

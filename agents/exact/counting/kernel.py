@@ -18,11 +18,12 @@ from agents.exact.lines import FIRST_LABEL, MOST_DRAWS, VIEW, Integers, lay_out
 from agents.exact.opposition import Kernel
 from agents.exact.round import Floats
 from agents.exact.situations import Examples, example_cards
-from chase_env import Rules, engine
-from chase_env.engine import NO_CARD, Tables
-from chase_env.jit import compiled, inlined
-from chase_env.rules import ACE, DECK_SIZE, KING, SUITS
-from chase_env.threads import in_parallel
+from chase_env import Rules
+from chase_env.compiling.jit import compiled, inlined
+from chase_env.compiling.threads import in_parallel
+from chase_env.game import engine
+from chase_env.game.engine import NO_CARD, Tables
+from chase_env.game.rules import ACE, DECK_SIZE, KING, SUITS
 
 CLASSES = np.array([LOW, HIGH, ROYAL], np.int8)
 TURN_CODES = 11  # An outcome, or for a trade how far the offer went.

@@ -25,10 +25,10 @@ from agents.exact.reading import (
 )
 from agents.exact.round import Floats
 from chase_env import Rules
-from chase_env import observation as layout
-from chase_env.jit import compiled
-from chase_env.observation import Observations, read_thermometer
-from chase_env.rules import KING
+from chase_env.compiling.jit import compiled
+from chase_env.game import observation as layout
+from chase_env.game.observation import Observations, read_thermometer
+from chase_env.game.rules import KING
 
 NO_STATE = -1
 

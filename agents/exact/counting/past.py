@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from agents.exact.counting.classes import ANY, MASKS, PLAIN, ROYAL, class_of, swapped
 from agents.exact.lines import VIEW, Integers
 from agents.exact.reading import is_turn, read_given, read_order, read_outcome, read_partner
-from chase_env import Rules, chance, engine
-from chase_env import observation as layout
-from chase_env.jit import compiled, inlined
-from chase_env.observation import Observations, read_thermometer
-from chase_env.rules import DECK_SIZE, KING, SUITS
+from chase_env import Rules
+from chase_env.compiling.jit import compiled, inlined
+from chase_env.game import chance, engine
+from chase_env.game import observation as layout
+from chase_env.game.observation import Observations, read_thermometer
+from chase_env.game.rules import DECK_SIZE, KING, SUITS
 
 Pasts = NDArray[np.int8]  # [turn, column]; all zeros if thresholds never bring that turn about.
 

@@ -18,9 +18,9 @@ from agents.exact.counting.past import Pasts, read_pasts
 from agents.exact.lines import MOST_DRAWS, VIEW, Integers
 from agents.exact.round import Floats
 from chase_env import Rules
-from chase_env.jit import compiled, inlined
-from chase_env.observation import Observations
-from chase_env.rules import ACE, DECK_SIZE, HOUSE_RULES, KING, SUITS
+from chase_env.compiling.jit import compiled, inlined
+from chase_env.game.observation import Observations
+from chase_env.game.rules import ACE, DECK_SIZE, HOUSE_RULES, KING, SUITS
 
 # A rule or a value that is missing here is not counted, until `endings` and `past` have learned it.
 COUNTED = {

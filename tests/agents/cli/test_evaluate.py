@@ -8,7 +8,7 @@ from agents.cli.flags import RuleFlags
 from agents.cli.main import COMMANDS
 from agents.evaluation.sampling import Tally
 from chase_env import Rules
-from chase_env.rules import HOUSE_RULES, PRESETS
+from chase_env.game.rules import HOUSE_RULES, PRESETS
 from tests.conftest import FIXTURES
 
 RUN = FIXTURES / "format-1" / "ppo"

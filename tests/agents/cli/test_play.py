@@ -5,6 +5,7 @@ import pytest
 
 import chase_env
 from agents import AnswerKey, load_policy
+from chase_env.rendering.narration import a_card
 
 
 @pytest.fixture
@@ -28,7 +29,7 @@ def test_a_scripted_game_is_the_environments_game(play):
         if agent == "player_0" and terminated:
             assert ("You win!" in printed) == (reward == 1) != ("You are out." in printed)
         elif agent == "player_0":
-            held.append(chase_env.narration.a_card(int(chase_env.decode(observation).card)))
+            held.append(a_card(int(chase_env.decode(observation).card)))
         env.step(None if terminated else int(agent == "player_0"))
     assert re.findall(r"You hold (an? \w+)\.", printed) == held
     assert re.search(r"player_\d wins\.", printed)

@@ -7,7 +7,7 @@ import pytest
 from agents import load_policy
 from agents.evaluation.tournament import mixed_table
 from chase_env import Rules, decode
-from chase_env.policy import plain_policy
+from chase_env.players.policy import plain_policy
 from tests.conftest import FIXTURES
 
 

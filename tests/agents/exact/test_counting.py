@@ -15,7 +15,7 @@ from agents.exact.counting.kernel import counted_kernel
 from agents.exact.opposition import read_chart
 from agents.exact.round import round_of
 from chase_env import ChaseVectorEnv, EverySeatEnv, Rules, decode
-from chase_env.policy import chart_of, threshold
+from chase_env.players.policy import chart_of, threshold
 from tests.chase_env.table import K, play, staged
 from tests.players import Opaque, any_rules
 

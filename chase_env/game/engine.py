@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from chase_env import chance
-from chase_env.jit import inlined, unsigned
-from chase_env.rules import ACE, DECK_SIZE, KING, MAX_PLAYERS, SUITS, Rules
+from chase_env.compiling.jit import inlined, unsigned
+from chase_env.game import chance
+from chase_env.game.rules import ACE, DECK_SIZE, KING, MAX_PLAYERS, SUITS, Rules
 
 NO_CARD = 0
 NOBODY = -1

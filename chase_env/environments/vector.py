@@ -12,16 +12,16 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from numpy.typing import NDArray
 
-from chase_env import chance
-from chase_env.actions import Masks, both_actions, read_actions
-from chase_env.batch import BUSY_TABLES, MAX_TABLES, PLAY_AGAIN, Batch, Indices
+from chase_env.environments.actions import Masks, both_actions, read_actions
+from chase_env.environments.batch import BUSY_TABLES, MAX_TABLES, PLAY_AGAIN, Batch, Indices
+from chase_env.environments.undo import undone_on_failure
 from chase_env.errors import InputError
-from chase_env.observation import Observations, observation_size, observation_space
-from chase_env.rewards import Reward
-from chase_env.rules import Rules, resolve_rules, whole_number
-from chase_env.seating import Opponents, Roster
-from chase_env.staging import read_stage
-from chase_env.undo import undone_on_failure
+from chase_env.game import chance
+from chase_env.game.observation import Observations, observation_size, observation_space
+from chase_env.game.rewards import Reward
+from chase_env.game.rules import Rules, resolve_rules, whole_number
+from chase_env.game.staging import read_stage
+from chase_env.players.seating import Opponents, Roster
 
 Step = tuple[Observations, NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_], dict[str, Any]]
 

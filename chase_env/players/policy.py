@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from chase_env.errors import InputError
-from chase_env.observation import Observations, decode
-from chase_env.rules import KING, whole_number
+from chase_env.game.observation import Observations, decode
+from chase_env.game.rules import KING, whole_number
 
 Probabilities = NDArray[np.float64]
 
@@ -179,7 +179,7 @@ def _check_range(policy: Policy, probabilities: Probabilities) -> None:
 
 def describe_error(error: BaseException) -> str:
     """An error from a user's code in one line, with the line of theirs that led to it."""
-    ours = tuple(f"{Path(__file__).parents[1] / package}{os.sep}" for package in ("chase_env", "agents"))
+    ours = tuple(f"{Path(__file__).parents[2] / package}{os.sep}" for package in ("chase_env", "agents"))
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)

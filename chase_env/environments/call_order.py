@@ -9,9 +9,9 @@ from typing import Any
 
 from pettingzoo.utils.env_logger import EnvLogger
 
-from chase_env.aec import ChaseTheAceEnv
-from chase_env.observation import Observations
-from chase_env.rendering import Frame
+from chase_env.environments.aec import ChaseTheAceEnv
+from chase_env.game.observation import Observations
+from chase_env.rendering.renderer import Frame
 
 
 class _SetByReset:

@@ -13,11 +13,11 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
-from chase_env import engine
-from chase_env.engine import MAX_GIVEN, NO_CARD, Table
+from chase_env.compiling.jit import inlined, unsigned
 from chase_env.errors import InputError
-from chase_env.jit import inlined, unsigned
-from chase_env.rules import KING, MAX_COUNTERS, MAX_PLAYERS
+from chase_env.game import engine
+from chase_env.game.engine import MAX_GIVEN, NO_CARD, Table
+from chase_env.game.rules import KING, MAX_COUNTERS, MAX_PLAYERS
 
 Observations = NDArray[np.float32]
 

@@ -7,17 +7,17 @@ from gymnasium import logger, spaces
 from numpy import empty
 from pettingzoo import AECEnv
 
-from chase_env import chance
-from chase_env.actions import read_action
-from chase_env.engine import NOBODY
+from chase_env.environments.actions import read_action
+from chase_env.environments.lone_table import KNOCKOUT, NEXT_TURN, LoneTable
 from chase_env.errors import InputError
-from chase_env.lone_table import KNOCKOUT, NEXT_TURN, LoneTable
-from chase_env.observation import Observations, observation_space
-from chase_env.rendering import FRAMES_PER_SECOND, RENDER_MODES, Frame, Renderer
-from chase_env.rewards import Reward, counts_counters
-from chase_env.rules import Rules, one_of, resolve_rules
-from chase_env.staging import read_stage
-from chase_env.state import full_state, state_space
+from chase_env.game import chance
+from chase_env.game.engine import NOBODY
+from chase_env.game.observation import Observations, observation_space
+from chase_env.game.rewards import Reward, counts_counters
+from chase_env.game.rules import Rules, one_of, resolve_rules
+from chase_env.game.staging import read_stage
+from chase_env.game.state import full_state, state_space
+from chase_env.rendering.renderer import FRAMES_PER_SECOND, RENDER_MODES, Frame, Renderer
 
 Terminate = Literal["on_elimination", "at_game_end"]
 

@@ -5,8 +5,8 @@ A `viewer` is the seat whose hidden cards are told too; None tells only what eve
 
 from collections.abc import Sequence
 
-from chase_env import engine
-from chase_env.engine import NO_CARD, Table
+from chase_env.game import engine
+from chase_env.game.engine import NO_CARD, Table
 
 RANK_NAMES = ("", "Ace", *map(str, range(2, 11)), "Jack", "Queen", "King")
 RANK_LETTERS = ("", "A", *map(str, range(2, 11)), "J", "Q", "K")

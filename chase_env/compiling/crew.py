@@ -19,8 +19,8 @@ import numpy as np
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from chase_env.jit import compiled, inlined
-from chase_env.threads import thread_count
+from chase_env.compiling.jit import compiled, inlined
+from chase_env.compiling.threads import thread_count
 
 Shares = NDArray[np.int64]
 TOTAL, TAKEN, FINISHED = 0, 8, 9  # Counts of tables. The last two change, so they lie apart from the first.

@@ -14,6 +14,7 @@ from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+OUR_FOLDERS = [marker.parent for marker in Path(__file__).parents[1].glob("*/__init__.py")]
 
 # Compiled code here allocates nothing: callers hand it arrays to fill. So it runs without Numba's
 # reference counting (_nrt), which would otherwise tax every call that passes an array.
@@ -36,7 +37,7 @@ def compiled(function: Function) -> Function:
     # Numba notices edits to a function's own file, but not to the functions it calls: after
     # a change to the engine, its callers would play the old rules. It names a cache entry
     # after the function, so the name carries a digest of all that the function can call.
-    folders = frozenset({Path(__file__).parent, *_packages_around(Path(inspect.getfile(function)))})
+    folders = frozenset({*OUR_FOLDERS, *_packages_around(Path(inspect.getfile(function)))})
     function.__qualname__ += f"_{_digest_of_sources(folders)}"
     dispatcher = numba.njit(nogil=True, **OPTIONS)(function)
     with suppress(RuntimeError, OSError):  # Neither the install nor the user's cache folder is writable.

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from chase_env.engine import NO_DECKS, NOBODY, Decks
 from chase_env.errors import InputError
-from chase_env.rules import ACE, DECK_SIZE, KING, SUITS, Rules, whole_number
+from chase_env.game.engine import NO_DECKS, NOBODY, Decks
+from chase_env.game.rules import ACE, DECK_SIZE, KING, SUITS, Rules, whole_number
 
 
 class Stage(NamedTuple):

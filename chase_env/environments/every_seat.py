@@ -7,16 +7,16 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
-from chase_env import chance, engine
-from chase_env.actions import Masks, both_actions, read_actions
-from chase_env.batch import BUSY_TABLES, MAX_TABLES, Indices
-from chase_env.crew import NO_TABLE, Shares, next_table, over_tables
-from chase_env.engine import NO_CARD, NOBODY, Decks, Tables
-from chase_env.jit import compiled
-from chase_env.observation import Observations, observation_size, observation_space, observe
-from chase_env.rewards import Reward, counts_counters, showdown_reward
-from chase_env.rules import Rules, resolve_rules, whole_number
-from chase_env.staging import read_stage
+from chase_env.compiling.crew import NO_TABLE, Shares, next_table, over_tables
+from chase_env.compiling.jit import compiled
+from chase_env.environments.actions import Masks, both_actions, read_actions
+from chase_env.environments.batch import BUSY_TABLES, MAX_TABLES, Indices
+from chase_env.game import chance, engine
+from chase_env.game.engine import NO_CARD, NOBODY, Decks, Tables
+from chase_env.game.observation import Observations, observation_size, observation_space, observe
+from chase_env.game.rewards import Reward, counts_counters, showdown_reward
+from chase_env.game.rules import Rules, resolve_rules, whole_number
+from chase_env.game.staging import read_stage
 
 
 class EverySeatEnv:

@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from chase_env import chance, engine
-from chase_env.engine import SEATING_STREAM, Table
+from chase_env.compiling.jit import inlined, unsigned
 from chase_env.errors import InputError
-from chase_env.jit import inlined, unsigned
-from chase_env.observation import Observations, lowest_given
-from chase_env.padding import fitted
-from chase_env.policy import Field, Policy, chart_at, chart_of, plain_policy, threshold
-from chase_env.rules import KING
+from chase_env.game import chance, engine
+from chase_env.game.engine import SEATING_STREAM, Table
+from chase_env.game.observation import Observations, lowest_given
+from chase_env.game.rules import KING
+from chase_env.players.padding import fitted
+from chase_env.players.policy import Field, Policy, chart_at, chart_of, plain_policy, threshold
 
 Opponent = Policy | Callable[[Observations], ArrayLike]
 Opponents = Opponent | Field | Sequence[Opponent] | None

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chase_env.errors import InputError
-from chase_env.rules import PASS, SWAP
+from chase_env.game.rules import PASS, SWAP
 
 Masks = NDArray[np.bool_]
 

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from chase_env import engine, narration
-from chase_env.engine import NOBODY, Tables
-from chase_env.jit import compiled
+from chase_env.compiling.jit import compiled
+from chase_env.game import engine
+from chase_env.game.engine import NOBODY, Tables
+from chase_env.rendering import narration
 
 RENDER_MODES = ("human", "ansi", "rgb_array")
 FRAMES_PER_SECOND = 1
@@ -47,7 +48,7 @@ class Renderer:
     def render(self) -> Frame:
         """The last round and this one. The `human` mode prints as play goes, and has nothing to add."""
         if self.mode == "rgb_array":
-            from chase_env.picture import draw_table  # Only this mode needs pygame.
+            from chase_env.rendering.picture import draw_table  # Only this mode needs pygame.
 
             return draw_table(self._tables[0], self.names, self.viewer)
         return "\n".join(self._last_round + self._this_round) if self.mode == "ansi" else None

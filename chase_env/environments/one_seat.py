@@ -9,19 +9,19 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
-from chase_env import chance, engine
-from chase_env.actions import Masks, both_actions, read_action
-from chase_env.aec import ChaseTheAceEnv
-from chase_env.engine import Tables
-from chase_env.jit import compiled
-from chase_env.observation import Observations, observation_space
-from chase_env.policy import ask
-from chase_env.rendering import FRAMES_PER_SECOND, RENDER_MODES
-from chase_env.rewards import Reward
-from chase_env.rules import Rules, resolve_rules
-from chase_env.seating import LEARNER, Charts, Opponents, Roster, chart_answer, chooses_swap, draw_seats
-from chase_env.staging import read_stage
-from chase_env.undo import undone_on_failure
+from chase_env.compiling.jit import compiled
+from chase_env.environments.actions import Masks, both_actions, read_action
+from chase_env.environments.aec import ChaseTheAceEnv
+from chase_env.environments.undo import undone_on_failure
+from chase_env.game import chance, engine
+from chase_env.game.engine import Tables
+from chase_env.game.observation import Observations, observation_space
+from chase_env.game.rewards import Reward
+from chase_env.game.rules import Rules, resolve_rules
+from chase_env.game.staging import read_stage
+from chase_env.players.policy import ask
+from chase_env.players.seating import LEARNER, Charts, Opponents, Roster, chart_answer, chooses_swap, draw_seats
+from chase_env.rendering.renderer import FRAMES_PER_SECOND, RENDER_MODES
 
 LEARNER_NAME = f"player_{LEARNER}"
 

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from chase_env import engine
-from chase_env.engine import NOBODY, Decks, Tables
-from chase_env.jit import compiled, direct
-from chase_env.observation import Observations, observation_size, observe
-from chase_env.rewards import showdown_reward
-from chase_env.rules import Rules
-from chase_env.staging import read_stage
+from chase_env.compiling.jit import compiled, direct
+from chase_env.game import engine
+from chase_env.game.engine import NOBODY, Decks, Tables
+from chase_env.game.observation import Observations, observation_size, observe
+from chase_env.game.rewards import showdown_reward
+from chase_env.game.rules import Rules
+from chase_env.game.staging import read_stage
 
 # What followed a turn: another turn, a showdown, or a showdown that ended someone's game.
 NEXT_TURN, SHOWDOWN, KNOCKOUT = range(3)

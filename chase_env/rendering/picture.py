@@ -8,10 +8,10 @@ import numpy as np
 import pygame
 from numpy.typing import NDArray
 
-from chase_env import engine
-from chase_env.engine import NO_CARD, NOBODY, Table
-from chase_env.narration import RANK_LETTERS
-from chase_env.rules import KING
+from chase_env.game import engine
+from chase_env.game.engine import NO_CARD, NOBODY, Table
+from chase_env.game.rules import KING
+from chase_env.rendering.narration import RANK_LETTERS
 
 WIDTH, HEIGHT = 1120, 800
 CENTRE = pygame.Vector2(WIDTH / 2, HEIGHT / 2)

@@ -2,10 +2,10 @@
 
 from typing import Literal, get_args
 
-from chase_env import engine
-from chase_env.engine import NO_CARD, Table
-from chase_env.jit import inlined
-from chase_env.rules import one_of
+from chase_env.compiling.jit import inlined
+from chase_env.game import engine
+from chase_env.game.engine import NO_CARD, Table
+from chase_env.game.rules import one_of
 
 Reward = Literal["win", "counter"]
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from chase_env.observation import PARTNER, PUBLIC, SEAT_SLICES, Observations, decode, observation_size
-from chase_env.policy import Policy, check_policy, name_of
+from chase_env.game.observation import PARTNER, PUBLIC, SEAT_SLICES, Observations, decode, observation_size
+from chase_env.players.policy import Policy, check_policy, name_of
 
 
 def fitted(policy: Any, players: int) -> Policy:

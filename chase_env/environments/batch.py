@@ -11,17 +11,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from chase_env import engine
-from chase_env.crew import NO_TABLE, Shares, next_table, over_tables
-from chase_env.engine import NOBODY, Decks, Tables
+from chase_env.compiling.crew import NO_TABLE, Shares, next_table, over_tables
+from chase_env.compiling.jit import compiled, unsigned
 from chase_env.errors import InputError
-from chase_env.jit import compiled, unsigned
-from chase_env.observation import Observations, observation_size, observe
-from chase_env.policy import Probabilities, ask
-from chase_env.rewards import Reward, counts_counters, showdown_reward
-from chase_env.rules import Rules
-from chase_env.seating import LEARNER, Charts, Roster, chart_answer, chooses_swap, draw_seats
-from chase_env.staging import Stage, read_stage
+from chase_env.game import engine
+from chase_env.game.engine import NOBODY, Decks, Tables
+from chase_env.game.observation import Observations, observation_size, observe
+from chase_env.game.rewards import Reward, counts_counters, showdown_reward
+from chase_env.game.rules import Rules
+from chase_env.game.staging import Stage, read_stage
+from chase_env.players.policy import Probabilities, ask
+from chase_env.players.seating import LEARNER, Charts, Roster, chart_answer, chooses_swap, draw_seats
 
 MAX_TABLES = 100_000
 BUSY_TABLES = 2048  # An environment of so many is out for speed.

@@ -3,11 +3,11 @@
 import numpy as np
 from gymnasium import spaces
 
-from chase_env import engine
-from chase_env.engine import Tables
-from chase_env.jit import compiled
-from chase_env.observation import PUBLIC, Observations, observation_size, observe
-from chase_env.rules import DECK_SIZE, KING
+from chase_env.compiling.jit import compiled
+from chase_env.game import engine
+from chase_env.game.engine import Tables
+from chase_env.game.observation import PUBLIC, Observations, observation_size, observe
+from chase_env.game.rules import DECK_SIZE, KING
 
 
 def state_space(players: int) -> spaces.Box:

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from chase_env.compiling.jit import inlined
 from chase_env.errors import InputError
-from chase_env.jit import inlined
 
 
 def check_seed(seed: Any) -> int | None:

@@ -1,0 +1,1 @@
+"""Numba's decorators, and the threads that run compiled code."""

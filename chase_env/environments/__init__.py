@@ -1,0 +1,1 @@
+"""The four interfaces, each a thin view of the engine."""
