@@ -32,7 +32,7 @@ figures: .venv/installed
 	$(BIN)/chase sweep --out runs/ppo-seeds
 	$(BIN)/chase report runs/ppo-seeds --out reports/ppo-seeds
 	cp reports/ppo-seeds/learning-curves.png docs/learning-curves.png
-	cp reports/ppo-seeds/strategy-1.png docs/strategy-chart.png
+	cp reports/ppo-seeds/strategy-1.png docs/strategy-map.png
 	$(BIN)/chase sweep --players 3 5 8 12 20 --seeds 0 1 2 --out runs/table-sizes
 	$(BIN)/chase report runs/table-sizes --out reports/table-sizes
 	cp reports/table-sizes/table-sizes.png docs/table-sizes.png

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from agents.exact import cache, limits
 from agents.exact.solver import Solver
 from agents.exact.written import WrittenPolicy
-from agents.policies.baselines import DEFAULT_OPPONENT, PLAIN, label_of, with_limits
+from agents.policies.baselines import DEFAULT_OPPONENT, PLAIN, label_of, with_cutoffs
 from agents.policies.lineups import Lineup, check_seats, lineup_name, map_lineup, members
 from agents.policies.live import Features, Outputs, live_policy
 from agents.policies.user_file import load_user_policy
@@ -82,7 +82,7 @@ def check_agents(agents: Iterable[Agent], rules: Rules, vs: Agent = DEFAULT_OPPO
 
 def check_exploitable(lineups: Iterable[Agent], rules: Rules, job: str = "exploitability") -> None:
     for vs in lineups:
-        _stand_in_key(vs, rules).best_limit.require(rules, job)
+        _stand_in_solver(vs, rules).best_limit.require(rules, job)
 
 
 def _check(agent: Agent, rules: Rules, vs: Agent) -> None:
@@ -92,12 +92,12 @@ def _check(agent: Agent, rules: Rules, vs: Agent) -> None:
     elif spec.text == "equilibrium":
         limits.EQUILIBRIUM.require(rules, spec.text)
     elif spec.text in ("best", "myopic"):
-        key = _stand_in_key(vs, rules)
-        (key.best_limit if spec.text == "best" else key.risks_limit).require(rules, spec.text)
+        solver = _stand_in_solver(vs, rules)
+        (solver.best_limit if spec.text == "best" else solver.risks_limit).require(rules, spec.text)
 
 
-def _stand_in_key(vs: Agent, rules: Rules) -> Solver:
-    """A key with the limits of the true one, for which nothing is solved and no file is run."""
+def _stand_in_solver(vs: Agent, rules: Rules) -> Solver:
+    """A solver with the limits of the true one, for which nothing is solved and no file is run."""
 
     def stand_in(opponent: Agent) -> Policy:
         spec = spec_of(opponent)
@@ -113,7 +113,7 @@ def _stand_in_key(vs: Agent, rules: Rules) -> Solver:
 def _load(spec: Spec, rules: Rules | None, vs: Agent, progress: Progress) -> Policy:
     if spec.kind == "baseline":
         word, _, ranks = spec.text.partition(":")
-        baseline = with_limits(word, [RANKS[rank] for rank in ranks.split(",")]) if ranks else PLAIN[word]()
+        baseline = with_cutoffs(word, [RANKS[rank] for rank in ranks.split(",")]) if ranks else PLAIN[word]()
         baseline.name = spec.text
         return baseline
     if spec.kind == "solved":

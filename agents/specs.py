@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from agents.policies.baselines import LIMITS, PLAIN, WITH_LIMIT
+from agents.policies.baselines import CUTOFFS, PLAIN, WITH_CUTOFF
 from agents.runs.folder import is_run
 from agents.runs.record import RECORD, SELF
 from agents.storage import user_path
@@ -19,10 +19,10 @@ Agent = Any  # A spec, a path, a Policy, a function of the observations, or a li
 RESPONSES = ("best", "myopic", "tuned")  # Computed against the opponents.
 SOLVED = (*RESPONSES, "equilibrium")
 LONGEST_SPEC = 4000
-RANKS = {str(limit): limit for limit in LIMITS} | {"A": 1, "J": 11, "Q": 12, "K": 13}
+RANKS = {str(cutoff): cutoff for cutoff in CUTOFFS} | {"A": 1, "J": 11, "Q": 12, "K": 13}
 FORMS = (
     *PLAIN,
-    *(f"{family}:K" for family in WITH_LIMIT),
+    *(f"{family}:K" for family in WITH_CUTOFF),
     *SOLVED,
     "a run folder",
     "a .zip",
@@ -43,7 +43,7 @@ def spec_of(agent: Agent) -> Spec | None:
     """None for what is not text or a path. A path is never taken for a word."""
     if isinstance(agent, os.PathLike):
         text = str(os.fspath(agent))
-        is_word = text.lower().partition(":")[0].strip() in (*PLAIN, *WITH_LIMIT, *SOLVED, SELF)
+        is_word = text.lower().partition(":")[0].strip() in (*PLAIN, *WITH_CUTOFF, *SOLVED, SELF)
         return parse_spec(f"./{text}" if is_word else text)
     return parse_spec(agent) if isinstance(agent, str) else None
 
@@ -61,7 +61,7 @@ def parse_spec(text: str) -> Spec:
     # Runs were called tuned before that was a word, and such a run still is what the name means.
     if not colon and (word in PLAIN or word in SOLVED) and not (word == "tuned" and is_run(Path(text))):
         return Spec("baseline" if word in PLAIN else "solved", word)
-    if word in WITH_LIMIT and (colon or not is_run(Path(text))):
+    if word in WITH_CUTOFF and (colon or not is_run(Path(text))):
         ranks = [part.strip().upper() for part in rank.split(",")]
         if any(one not in RANKS for one in ranks) or len(ranks) >= MAX_PLAYERS:
             raise InputError(
@@ -102,6 +102,6 @@ def _unknown(text: str, word: str, rank: str, path: Path) -> str:
         return f"{text} is part of a run; name its folder, {path.parent}"
     if "/" in text or "\\" in text:
         return f"there is no run folder {text}; check the path"
-    for close in difflib.get_close_matches(word, [*PLAIN, *WITH_LIMIT, *SOLVED], 1):
-        return f"unknown policy {text!r}; did you mean {close}{f':{rank or 6}' if close in WITH_LIMIT else ''}?"
+    for close in difflib.get_close_matches(word, [*PLAIN, *WITH_CUTOFF, *SOLVED], 1):
+        return f"unknown policy {text!r}; did you mean {close}{f':{rank or 6}' if close in WITH_CUTOFF else ''}?"
     return f"unknown policy {text!r}; a spec is one of {', '.join(FORMS)}"

@@ -1,7 +1,7 @@
-"""`tuned`: the best list of `informed` limits that a search finds, one for each number of survivors.
+"""`tuned`: the best list of `informed` cutoffs that a search finds, one for each number of survivors.
 
-First each limit is set to lose fewest rounds with that many survivors. Then, where win rates are exact and
-quick, single limits are moved up or down for as long as that wins more games.
+First each cutoff is set to lose fewest rounds with that many survivors. Then, where win rates are exact and
+quick, single cutoffs are moved up or down for as long as that wins more games.
 """
 
 from dataclasses import replace
@@ -13,7 +13,7 @@ from agents.exact.round import Floats
 from agents.exact.solver import Solver
 from agents.exact.visits import safety_gains
 from agents.exact.ways import ByPasses
-from agents.policies.baselines import LIMITS, with_limits
+from agents.policies.baselines import CUTOFFS, with_cutoffs
 from agents.policies.lineups import kind_of_lineup, members
 from chase_env import PASS, SWAP, CardRule, ChaseVectorEnv, Field, decode
 from chase_env.game.rules import KING
@@ -28,31 +28,31 @@ IMPROVEMENT = 1e-12
 _found: WeakKeyDictionary[Solver, list[int]] = WeakKeyDictionary()
 
 
-def tuned(key: Solver) -> CardRule:
+def tuned(solver: Solver) -> CardRule:
     """Its attribute `plays` is the spec that it stands for."""
-    if key not in _found:
-        limits = []
-        for survivors in range(2, key.rules.players + 1):
-            key.progress("Tuning the limits", (survivors - 2) / key.rules.players)
-            limits.append(int(np.argmax(np.cumsum(_gains_by_card(key, survivors)))))
-        if not key.is_field and not isinstance(key.way, ByPasses) and key.way.unasked.allows(key.rules):
-            limits = _climb(key, limits)
-        while len(limits) > 1 and limits[-1] == limits[-2]:
-            limits.pop()
-        _found[key] = limits
-    policy = with_limits("informed", _found[key])
+    if solver not in _found:
+        cutoffs = []
+        for survivors in range(2, solver.rules.players + 1):
+            solver.progress("Tuning the cutoffs", (survivors - 2) / solver.rules.players)
+            cutoffs.append(int(np.argmax(np.cumsum(_gains_by_card(solver, survivors)))))
+        if not solver.is_field and not isinstance(solver.way, ByPasses) and solver.way.unasked.allows(solver.rules):
+            cutoffs = _climb(solver, cutoffs)
+        while len(cutoffs) > 1 and cutoffs[-1] == cutoffs[-2]:
+            cutoffs.pop()
+        _found[solver] = cutoffs
+    policy = with_cutoffs("informed", _found[solver])
     policy.plays, policy.name = policy.name, "tuned"  # type: ignore[attr-defined]
     return policy
 
 
-def _gains_by_card(key: Solver, survivors: int) -> Floats:
+def _gains_by_card(solver: Solver, survivors: int) -> Floats:
     """The counters that swapping each card saves, over first turns at which the player is not already safe."""
-    rules, opponents = replace(key.rules, players=survivors), key.opponents
-    if kind_of_lineup(opponents) == "seats" and survivors < key.rules.players:
+    rules, opponents = replace(solver.rules, players=survivors), solver.opponents
+    if kind_of_lineup(opponents) == "seats" and survivors < solver.rules.players:
         opponents = Field(members(opponents))  # Any of them may be left.
-    counter = Solver(rules, members(opponents)[0]) if key.risks_are_at_hand else None
+    counter = Solver(rules, members(opponents)[0]) if solver.risks_are_at_hand else None
     decisions = PLAYED_DECISIONS // (1 if all(chart_of(one) is not None for one in members(opponents)) else 10)
-    deals = COUNTED_DEALS if counter else decisions // (2 * key.rules.players**2)
+    deals = COUNTED_DEALS if counter else decisions // (2 * solver.rules.players**2)
     env = ChaseVectorEnv(TABLES, rules=rules, opponents=opponents, reward="counter", autoreset_mode="SameStep")
     gains = np.zeros(KING + 1)
     for seed in range(SEED, SEED + max(1, min(deals // TABLES, 32))):
@@ -68,11 +68,11 @@ def _gains_by_card(key: Solver, survivors: int) -> Floats:
     return gains
 
 
-def _climb(key: Solver, limits: list[int]) -> list[int]:
+def _climb(solver: Solver, cutoffs: list[int]) -> list[int]:
     while True:
-        moves = [(place, limit + step) for place, limit in enumerate(limits) for step in (-1, 1)]
-        lists = [limits] + [[*limits[:at], limit, *limits[at + 1 :]] for at, limit in moves if limit in LIMITS]
-        rates = key.win_rates([with_limits("informed", one) for one in lists])
+        moves = [(place, cutoff + step) for place, cutoff in enumerate(cutoffs) for step in (-1, 1)]
+        lists = [cutoffs] + [[*cutoffs[:at], cutoff, *cutoffs[at + 1 :]] for at, cutoff in moves if cutoff in CUTOFFS]
+        rates = solver.win_rates([with_cutoffs("informed", one) for one in lists])
         if max(rates) < rates[0] + IMPROVEMENT:
-            return limits
-        limits = lists[int(np.argmax(rates))]
+            return cutoffs
+        cutoffs = lists[int(np.argmax(rates))]

@@ -107,8 +107,8 @@ def _remarks(judge: Judge, ratings: list[Rating], ladder: bool) -> list[str]:
         reasons = [reason for rating in ratings if (reason := judge.why_sampled(_policy(rating)))]
         remarks += [f"Sampled, because {reason}." for reason in reasons[:1]]
         if judge.ceiling_name is None:
-            how = " with --headroom" * judge.key.best_limit.allows(judge.rules)
-            remarks.append(f"No headroom: {judge.key.why_no_ceiling()}{how}.")
+            how = " with --headroom" * judge.solver.best_limit.allows(judge.rules)
+            remarks.append(f"No headroom: {judge.solver.why_no_ceiling()}{how}.")
     left_out = {"myopic", "best"} - {name_of(_policy(rating)) for rating in ratings}
     if ladder and left_out:
         remarks.append(f"The ladder leaves out what is out of reach here: {' and '.join(sorted(left_out))}.")

@@ -56,7 +56,7 @@ def run(flags: Flags) -> None:
 
     with output.working(log_lines=True) as progress:
         judge = exam.judge()
-        judge.key.check_opponents()  # Their faults must not be laid at the submissions' door.
+        judge.solver.check_opponents()  # Their faults must not be laid at the submissions' door.
         yardsticks = judge.yardsticks if judge.ceiling_name else None
         rows = grade(exam, list_submissions(flags.files), flags.timeout, at_once, progress)
         records = [_record(name, result, judge) for name, result in rows]

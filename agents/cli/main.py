@@ -19,7 +19,7 @@ COMMANDS = {
     "solve": ("solve", "find an equilibrium, and measure how exploitable it is"),
     "tournament": ("tournament", "play each agent against a table of each other, or all at one table"),
     "sweep": ("sweep", "train and score over seeds, algorithms, table sizes and opponents"),
-    "report": ("report", "write a page of learning curves, strategy charts and mistakes"),
+    "report": ("report", "write a page of learning curves, strategy maps and mistakes"),
     "grade": ("grade", "score a class's submissions, each in a process of its own"),
     "play": ("play", "take a seat at the table, or watch"),
 }

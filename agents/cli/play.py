@@ -56,26 +56,26 @@ def run(flags: Flags) -> None:
     rules = flags.rules.resolve([*members(vs), *agents])
     check_agents(agents, rules, vs)
     with output.working() as progress:
-        key = Solver(rules, load_lineup(vs, rules, progress), progress)
-        stand_in = load_policy(flags.agent, rules, key, progress) if flags.agent else members(key.opponents)[0]
+        solver = Solver(rules, load_lineup(vs, rules, progress), progress)
+        stand_in = load_policy(flags.agent, rules, solver, progress) if flags.agent else members(solver.opponents)[0]
     who = f"{YOU} plays {name_of(stand_in)}" if flags.watch else f"You are {YOU}"
-    output.say(f"Chase the Ace: {rules}. {who}, and the others play {lineup_name(key.opponents)}.")
+    output.say(f"Chase the Ace: {rules}. {who}, and the others play {lineup_name(solver.opponents)}.")
     print("The lowest card loses a counter. Aces are low, and a King refuses a swap.\n")
     try:
-        _play(flags, key, stand_in if flags.watch else None)
+        _play(flags, solver, stand_in if flags.watch else None)
     except (_Leave, KeyboardInterrupt):
         print("\nYou leave the table.")
 
 
-def _play(flags: Flags, key: Solver, stand_in: Policy | None) -> None:
-    env = chase_env.env(rules=key.rules, render_mode="human")
+def _play(flags: Flags, solver: Solver, stand_in: Policy | None) -> None:
+    env = chase_env.env(rules=solver.rules, render_mode="human")
     assert env.renderer is not None
     env.renderer.viewer = None if stand_in else 0
     env.reset(seed=flags.seed)
     tosses = np.random.default_rng(None if flags.seed is None else [flags.seed, 1])
-    others = one_for_each_seat(key.opponents, key.rules.players)
-    if key.is_field:  # Who drew what stays hidden.
-        field_members = members(key.opponents)
+    others = one_for_each_seat(solver.opponents, solver.rules.players)
+    if solver.is_field:  # Who drew what stays hidden.
+        field_members = members(solver.opponents)
         others = [field_members[drawn] for drawn in tosses.integers(len(field_members), size=len(others))]
     seats = dict(zip(env.possible_agents, [stand_in or others[0], *others], strict=True))
     for agent in env.agent_iter():
@@ -83,33 +83,33 @@ def _play(flags: Flags, key: Solver, stand_in: Policy | None) -> None:
         assert observation is not None
         if terminated:
             if agent == YOU and not stand_in:
-                _take_leave(reward, key.rules.players, int(decode(observation).survivors))
+                _take_leave(reward, solver.rules.players, int(decode(observation).survivors))
             env.step(None)
         elif agent == YOU and not stand_in:
-            env.step(_your_action(key, observation))
+            env.step(_your_action(solver, observation))
         else:
             time.sleep(flags.delay * sys.stdout.isatty())
             env.step(int(tosses.random() < ask(seats[agent], observation[None])[0]))
 
 
-def _your_action(key: Solver, observation: Observations) -> int:
+def _your_action(solver: Solver, observation: Observations) -> int:
     view = decode(observation)
     partner = " with the deck" if view.after == 0 else ""
     while True:
         choice = _choose(f"You hold {a_card(int(view.card))}. Pass or swap{partner}?", "pass", "swap", "hint")
         if choice != "hint":
             return SWAP if choice == "swap" else PASS
-        print(_hint(key, observation))
+        print(_hint(solver, observation))
 
 
-def _hint(key: Solver, observation: Observations) -> str:
-    by_risk = isinstance(key.way, ByCounting) and not key.best_is_at_hand
+def _hint(solver: Solver, observation: Observations) -> str:
+    by_risk = isinstance(solver.way, ByCounting) and not solver.best_is_at_hand
     try:
-        (key.risks_limit if by_risk else key.best_limit).require(key.rules, "solving the game")
+        (solver.risks_limit if by_risk else solver.best_limit).require(solver.rules, "solving the game")
     except TooLargeError as error:
         return f"There are no hints here: {error}."
-    with output.working() as key.progress:
-        passing, swapping = (key.risks if by_risk else key.chances)(observation[None])[0]
+    with output.working() as solver.progress:
+        passing, swapping = (solver.risks if by_risk else solver.chances)(observation[None])[0]
     what = "losing this round" if by_risk else "winning, with perfect play from here"
     return f"Your chance of {what}: pass {percent(passing)}, swap {percent(swapping)}."
 

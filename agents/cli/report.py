@@ -7,7 +7,7 @@ from pathlib import Path
 from agents.cli import output
 from agents.cli.flags import OpponentFlags, RuleFlags, Specs
 from agents.report.ownership import check_room
-from agents.report.report import files_of, plan_tables, study
+from agents.report.report import files_of, plan_sections, study
 from agents.storage import user_path
 
 
@@ -27,11 +27,11 @@ class Flags:
 
 
 def run(flags: Flags) -> None:
-    tables = plan_tables(flags.agents, flags.opponents.lineup(default=None), flags.rules.chosen())
-    check_room(user_path(flags.out), files_of(tables))
+    plans = plan_sections(flags.agents, flags.opponents.lineup(default=None), flags.rules.chosen())
+    check_room(user_path(flags.out), files_of(plans))
     os.environ.pop("MPLBACKEND", None)  # A notebook's shell names one that Matplotlib may refuse, and we need none.
     with output.working() as progress:
-        report = study(tables, progress)
+        report = study(plans, progress)
         progress("Drawing", 0.9)
         page = report.save(flags.out)
     output.say(f"Wrote the report: {page}")

@@ -28,7 +28,7 @@ from agents.specs import is_self
 from agents.storage import user_path
 from agents.sweep.jobs import Job, pack
 from agents.sweep.summary_file import read_summary, update_summary
-from agents.sweep.sweep import Summary, run_sweep
+from agents.sweep.sweep import ExperimentScores, run_sweep
 from chase_env.errors import InputError
 from chase_env.game.rules import whole_number
 
@@ -144,7 +144,7 @@ def _pack(planned: list[tuple[Record, dict[str, Any]]], progress: Progress) -> t
     return list(jobs.values()), judges
 
 
-def _identity(summary: Summary) -> dict[str, str]:
+def _identity(summary: ExperimentScores) -> dict[str, str]:
     """With a letter first, so that a spreadsheet does not take it for a number."""
     rules, *rest = summary.job.record.experiment
     return {"experiment": "x" + digest([f"{rules}{rest}".encode(errors="replace")])}
@@ -154,7 +154,7 @@ def _combinations(lists: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
     return [dict(zip(lists, values, strict=True)) for values in product(*lists.values())]
 
 
-def _record(summary: Summary, varied: list[str]) -> dict[str, Any]:
+def _record(summary: ExperimentScores, varied: list[str]) -> dict[str, Any]:
     job, yardsticks = summary.job, summary.yardsticks
     return {
         "algo": job.record.learner,

@@ -15,7 +15,7 @@ from agents.evaluation.pairing import Headroom
 from agents.evaluation.sampling import Score
 from agents.learning.plan import plan_run
 from agents.learning.settings import DEFAULT_ALGO, Settings
-from agents.learning.training import Outcome, carry_out
+from agents.learning.training import TrainedRun, carry_out
 from agents.policies.baselines import label_of
 from agents.runs.record import RECORD, read_record
 from agents.storage import user_path
@@ -86,7 +86,7 @@ def _claim_folder(settings: Settings) -> Path:
     return folder
 
 
-def _print_outcome(out: Path, outcome: Outcome, tuned: Rating, tuned_headroom: Headroom | None) -> None:
+def _print_outcome(out: Path, outcome: TrainedRun, tuned: Rating, tuned_headroom: Headroom | None) -> None:
     record = outcome.record
     output.say(f"Trained {record.learner} for {record.steps_done:,} steps in {record.seconds:.0f} s: {out}")
     for result in outcome.results:
@@ -104,7 +104,7 @@ def _print_outcome(out: Path, outcome: Outcome, tuned: Rating, tuned_headroom: H
         columns[output.headroom_title([marks.ceiling_name])] = headrooms
         output.print_columns(columns | {"method": [_method(score) for _, score, _ in rows]})
         if marks.ceiling is None and result is outcome.results[0]:
-            output.say(f"No headroom: {outcome.judge.key.why_no_ceiling()}.")
+            output.say(f"No headroom: {outcome.judge.solver.why_no_ceiling()}.")
         if result.needless_losses is not None:
             output.say(f"It loses {result.needless_losses:.4f} counters a game needlessly (sampled).")
         if result.exploitability is not None:

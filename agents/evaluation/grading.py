@@ -45,7 +45,7 @@ def _warm_up(judge: Judge) -> None:
     tiny = Judge(Rules(2, 1), load_policy("pass"))
     nobody = FunctionPolicy("nobody", lambda observations: observations[:, 0])
     tiny.scores([nobody])
-    if judge.games or not judge.key.limit_for(nobody).allows(judge.rules):
+    if judge.games or not judge.solver.limit_for(nobody).allows(judge.rules):
         Judge(judge.rules, load_policy("pass"), games=1).sample(nobody)
 
 

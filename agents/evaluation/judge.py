@@ -10,7 +10,7 @@ from agents.evaluation.sampling import DEFAULT_GAMES, NO_GAMES, Finishes, Score,
 from agents.exact import limits
 from agents.exact.solver import Solver
 from agents.loading import check_agents, load_lineup, load_policy
-from agents.policies.baselines import DEFAULT_OPPONENT, LIMITS, PLAIN, WITH_LIMIT
+from agents.policies.baselines import CUTOFFS, DEFAULT_OPPONENT, PLAIN, WITH_CUTOFF
 from agents.policies.lineups import Lineup, lineup_name, members
 from agents.policies.probe import held_to_their_answers
 from agents.progress import Progress, silent
@@ -81,9 +81,9 @@ class Judge:
         check_sampling(rules, games, seed, position)
         if compares and games:
             whole_number("in a comparison, games", games, 1, MAX_PAIRED_GAMES)
-        self.key = Solver(rules, opponents, progress)
+        self.solver = Solver(rules, opponents, progress)
         self.rules = rules
-        self.opponents = self.key.opponents
+        self.opponents = self.solver.opponents
         self.vs = lineup_name(opponents)
         self.position = position
         self.games = games
@@ -96,11 +96,13 @@ class Judge:
         self._own: dict[int, Rating] = {}  # For `best` and `myopic`, which may be both an agent and the ceiling.
 
     def load(self, agent: Agent) -> Policy:
-        return load_policy(agent, self.rules, self.key, self.progress)
+        return load_policy(agent, self.rules, self.solver, self.progress)
 
     def rate(self, policies: Sequence[Policy]) -> list[Rating]:
-        exact = [policy for policy in policies if self.games is None and self.key.limit_for(policy).allows(self.rules)]
-        rates = dict(zip(map(id, exact), self.key.win_rates(exact, self.position), strict=True))
+        exact = [
+            policy for policy in policies if self.games is None and self.solver.limit_for(policy).allows(self.rules)
+        ]
+        rates = dict(zip(map(id, exact), self.solver.win_rates(exact, self.position), strict=True))
         return [Rating(one, Score(rates[id(one)])) if id(one) in rates else self.sample(one) for one in policies]
 
     def scores(self, policies: Sequence[Policy]) -> list[Score]:
@@ -109,65 +111,65 @@ class Judge:
     def sample(self, policy: Policy, games: int | None = None) -> Rating:
         games = games or self.usual_games
         table = self.opponents, self.rules, games, self.seed, self.position
-        self.key.check_opponents()
+        self.solver.check_opponents()
         with held_to_their_answers([fitted(policy, self.rules.players)], self.rules, self.opponents):
-            tally = play_games(policy, *table, self.progress, keep=self._kept_games)
-        self.key.check_opponents()
-        rating = Rating(policy, tally.score(), tally.finishes)
-        if self.key.made(policy):
+            played = play_games(policy, *table, self.progress, keep=self._kept_games)
+        self.solver.check_opponents()
+        rating = Rating(policy, played.score(), played.finishes)
+        if self.solver.made(policy):
             self._own[id(policy)] = rating
         return rating
 
     def why_sampled(self, policy: Policy) -> str | None:
         """The limit that keeps this policy from an exact score, if there is one."""
         try:
-            self.key.limit_for(policy).require(self.rules, f"the exact win rate of {name_of(policy)}")
+            self.solver.limit_for(policy).require(self.rules, f"the exact win rate of {name_of(policy)}")
         except limits.TooLargeError as error:
             return str(error)
         return None
 
     def solve_for_best(self) -> None:
         """Make it the ceiling, whatever that costs."""
-        self.key.optimum()
+        self.solver.optimum()
         self._wants_best = True
 
     @property
     def has_optimum(self) -> bool:
-        return self.key.best_is_at_hand
+        return self.solver.best_is_at_hand
 
     @property
     def ceiling_name(self) -> Literal["best", "myopic"] | None:
         """Whoever asks for sampled games may want to be spared a search, so they get a ceiling only by counting."""
-        if self.has_optimum and (self.games is None or self.key.risks_are_at_hand or self._wants_best):
+        if self.has_optimum and (self.games is None or self.solver.risks_are_at_hand or self._wants_best):
             return "best"
-        return "myopic" if self.key.risks_are_at_hand else None
+        return "myopic" if self.solver.risks_are_at_hand else None
 
     @property
     def ceiling_policy(self) -> Policy:
-        return self.key.best if self.ceiling_name == "best" else self.key.myopic
+        return self.solver.best if self.ceiling_name == "best" else self.solver.myopic
 
     def yardstick(self, policy: Policy) -> Rating:
         """A score that nobody asked for: exact beside an optimum, and else from a bounded sample."""
         if self.has_optimum:
-            return Rating(policy, Score(self.key.win_rate(policy, self.position)))
+            return Rating(policy, Score(self.solver.win_rate(policy, self.position)))
         return self._own.get(id(policy)) or self.sample(policy, self.yardstick_games)
 
     @cached_property
     def thresholds(self) -> list[Rating]:
-        """By limit. Exact beside an optimum; at larger tables, sampling is the quicker way to rank them."""
+        """By cutoff. Exact beside an optimum; at larger tables, sampling is the quicker way to rank them."""
         policies = family("threshold")
         if self.has_optimum:
-            rates = self.key.win_rates(policies, self.position)
+            rates = self.solver.win_rates(policies, self.position)
             return [Rating(policy, Score(rate)) for policy, rate in zip(policies, rates, strict=True)]
         ratings = [self.sample(policy, max(self.yardstick_games // 10, 100)) for policy in policies]
-        contenders = sorted(LIMITS, key=lambda limit: -ratings[limit].score.win_rate)[:CONTENDERS]
-        for limit in contenders:
-            ratings[limit] = self.yardstick(policies[limit])
+        contenders = sorted(CUTOFFS, key=lambda cutoff: -ratings[cutoff].score.win_rate)[:CONTENDERS]
+        for cutoff in contenders:
+            ratings[cutoff] = self.yardstick(policies[cutoff])
         return ratings
 
     @cached_property
     def tuned(self) -> Rating:
-        return self.yardstick(tuned(self.key))
+        return self.yardstick(tuned(self.solver))
 
     @cached_property
     def _best_threshold(self) -> Rating:
@@ -178,8 +180,8 @@ class Judge:
     @cached_property
     def _ceiling(self) -> Rating:
         if self.ceiling_name == "best":  # Its strategy is written down only if games must be played.
-            return Rating(None, Score(self.key.optimum(self.position)))
-        return self.yardstick(self.key.myopic)
+            return Rating(None, Score(self.solver.optimum(self.position)))
+        return self.yardstick(self.solver.myopic)
 
     @cached_property
     def yardsticks(self) -> Yardsticks:
@@ -215,11 +217,11 @@ class Judge:
 
     def ladder(self) -> list[Rating]:
         """Random play, every threshold, the best informed rule, tuned, and myopic and best where they are in reach."""
-        key, lower, informed = self.key, [PLAIN["random"](), *family("threshold")], family("informed")
-        solved = [key.myopic] if key.risks_limit.allows(self.rules) else []
-        if self.has_optimum or (not key.is_field and limits.ANY_POLICY.allows(self.rules)):
-            solved.append(key.best)
-        rungs = self.rate([*lower, *informed, tuned(key), *solved])
+        solver, lower, informed = self.solver, [PLAIN["random"](), *family("threshold")], family("informed")
+        solved = [solver.myopic] if solver.risks_limit.allows(self.rules) else []
+        if self.has_optimum or (not solver.is_field and limits.ANY_POLICY.allows(self.rules)):
+            solved.append(solver.best)
+        rungs = self.rate([*lower, *informed, tuned(solver), *solved])
         if self.games is None:
             self.thresholds = rungs[1 : len(lower)]
         informed_rungs = slice(len(lower), len(lower) + len(informed))
@@ -228,7 +230,7 @@ class Judge:
 
 
 def family(name: str) -> list[Policy]:
-    return [WITH_LIMIT[name](limit) for limit in LIMITS]
+    return [WITH_CUTOFF[name](cutoff) for cutoff in CUTOFFS]
 
 
 def _judge_for(

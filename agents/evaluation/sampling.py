@@ -50,7 +50,7 @@ def score_at(point: Point) -> Score:
 
 
 @dataclass(frozen=True)
-class Tally:
+class SampledGames:
     wins: float
     games: int
     decisions: int = 0
@@ -91,7 +91,7 @@ def play_games(
     progress: Progress = silent,
     watcher: Watcher | None = None,
     keep: int = 0,
-) -> Tally:
+) -> SampledGames:
     """Play `games` games. The seed alone fixes the deals, so every policy meets the same ones."""
     check_sampling(rules, games, seed, position)
     policy = fitted(policy, rules.players)
@@ -113,36 +113,36 @@ def play_games(
         finishes.append(np.rint(np.divide(1, shares, out=np.zeros(len(shares)), where=shares > 0)).astype(np.uint8))
         decisions += int(batch.tables["turns"].sum())
     progress(f"Sampling {name_of(policy)}", 1.0)
-    return Tally(wins, games, decisions, np.concatenate(finishes))
+    return SampledGames(wins, games, decisions, np.concatenate(finishes))
 
 
-def sample_regrets(key: Solver, policy: Policy, games: int, seed: int = 0) -> Score:
+def sample_regrets(solver: Solver, policy: Policy, games: int, seed: int = 0) -> Score:
     """The optimum, less what the policy's choices in a few games give away.
 
     That is an unbiased estimate of its win rate. The luck of the cards drops out, so near the
     optimum a thousand games tell more than a million games' wins would.
     """
-    lost, half, _ = _mean_regret(key, win_gains, policy, games, seed)
-    rate = key.optimum() - lost
+    lost, half, _ = _mean_regret(solver, win_gains, policy, games, seed)
+    rate = solver.optimum() - lost
     return Score(max(rate, 0.0), (max(rate - half, 0.0), max(rate + half, 0.0)))
 
 
-def sample_needless(key: Solver, policy: Policy, games: int, seed: int = 0) -> tuple[Score, float]:
+def sample_needless(solver: Solver, policy: Policy, games: int, seed: int = 0) -> tuple[Score, float]:
     """The win rate in a few games, and the counters that the policy loses needlessly in one.
 
     Those are the risks that it runs beyond `myopic`'s, added up over its turns. No luck of the showdown is in them.
     """
-    lost, _, tally = _mean_regret(key, safety_gains, policy, games, seed)
-    return tally.score(), lost
+    lost, _, sample = _mean_regret(solver, safety_gains, policy, games, seed)
+    return sample.score(), lost
 
 
 def _mean_regret(
-    key: Solver, gains: Callable[[Solver, Observations], Probabilities], policy: Policy, games: int, seed: int
-) -> tuple[float, float, Tally]:
+    solver: Solver, gains: Callable[[Solver, Observations], Probabilities], policy: Policy, games: int, seed: int
+) -> tuple[float, float, SampledGames]:
     """In a game, with half the width of its 95% interval."""
     lost = np.zeros(whole_number("games", games, 2, TABLES_AT_ONCE))
     turns: list[tuple[Indices, Observations, Probabilities]] = []
-    tally = play_games(policy, key.opponents, key.rules, games, seed, watcher=lambda *turn: turns.append(turn))
+    sample = play_games(policy, solver.opponents, solver.rules, games, seed, watcher=lambda *turn: turns.append(turn))
     tables, observations, swap = map(np.concatenate, zip(*turns, strict=True))
-    np.add.at(lost, tables, regret(swap, gains(key, observations)))
-    return float(lost.mean()), Z_95 * float(lost.std(ddof=1)) / math.sqrt(games), tally
+    np.add.at(lost, tables, regret(swap, gains(solver, observations)))
+    return float(lost.mean()), Z_95 * float(lost.std(ddof=1)) / math.sqrt(games), sample

@@ -1,4 +1,4 @@
-"""What a policy does in the situations that a player would name, and where that costs it most."""
+"""What a policy does at the kinds of turn that a player would name, and where that costs it most."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -15,8 +15,8 @@ from chase_env import Policy, decode
 from chase_env.game.rules import KING
 from chase_env.rendering.narration import a_card
 
-# The panels of a strategy chart. A card of the same rank saves nobody, so it counts as lower.
-SITUATIONS = ("Nobody traded with me", "I was handed a lower card", "I was handed a higher card")
+# The panels of a strategy map. A card of the same rank saves nobody, so it counts as lower.
+PANELS = ("Nobody traded with me", "I was handed a lower card", "I was handed a higher card")
 
 SAMPLED_DECISIONS = 6_000_000
 NEGLIGIBLE = 1e-9
@@ -38,7 +38,7 @@ class Mistake:
     in_wins: bool
 
     @property
-    def situation(self) -> str:
+    def description(self) -> str:
         order = "the dealer and last" if self.position == self.survivors - 1 else _ordinal(self.position + 1)
         place = f"{order} of {self.survivors} to act"
         trade = f"after giving away {a_card(self.lowest_given)}" if self.lowest_given else "and nobody traded with me"
@@ -58,7 +58,7 @@ class Mistake:
         return f"always {action}" if rate > 0.9995 else f"{action} {rate:.1%} of the time"
 
     def record(self) -> dict[str, Any]:
-        words = {"situation": self.situation, "does": self.does, "best": self.best}
+        words = {"situation": self.description, "does": self.does, "best": self.best}
         wins, counters = (float(self.loss), None) if self.in_wins else (None, float(self.loss))
         cell = {name: getattr(self, name) for name in ("card", "lowest_given", "position", "survivors")}
         return words | {"win_rate_lost": wins, "counters_lost": counters} | cell
@@ -72,7 +72,7 @@ def _ordinal(number: int) -> str:
 
 @dataclass(frozen=True)
 class Survey:
-    chart: Floats  # [situation, position, card - 1]: the chance of a swap at a full table; NaN if it was not met.
+    swap_rates: Floats  # [panel, position, card - 1]: the chance of a swap at a full table; NaN if it was not met.
     mistakes: list[Mistake] | None  # Costliest first. None where there is no answer key.
     sampled: bool  # If not, what was not met never arises.
 
@@ -81,19 +81,19 @@ def survey(judge: Judge, policy: Policy) -> Survey:
     players = judge.rules.players
     priced, in_wins = judge.ceiling_name is not None, judge.ceiling_name == "best"
     exact = in_wins and limits.ANY_POLICY.allows(judge.rules)
-    chart_shape = (len(SITUATIONS), players, KING)
+    map_shape = (len(PANELS), players, KING)
     mistake_shape = (KING + 1, KING + 1, players, players + 1, 2)
-    chart, totals = np.zeros((2, *chart_shape)), np.zeros((3, *mistake_shape) if priced else 0)
-    for visits in exact_visits(judge.key, policy) if exact else _sampled_visits(judge, policy):
+    swaps, totals = np.zeros((2, *map_shape)), np.zeros((3, *mistake_shape) if priced else 0)
+    for visits in exact_visits(judge.solver, policy) if exact else _sampled_visits(judge, policy):
         view = decode(visits.observations)
         panel = np.where(view.lowest_given == 0, 0, np.where(view.card <= view.lowest_given, 1, 2))
         at_full_table = visits.frequency * (view.survivors == players)
-        _add(chart, (panel, view.position, view.card - 1), at_full_table, at_full_table * visits.swap)
+        _add(swaps, (panel, view.position, view.card - 1), at_full_table, at_full_table * visits.swap)
         if priced:
             cells = (view.card, view.lowest_given, view.position, view.survivors, visits.gain > 0)
             _add(totals, cells, visits.frequency, visits.frequency * visits.swap, visits.loss)
     with np.errstate(invalid="ignore"):
-        return Survey(chart[1] / chart[0], _mistakes(totals, in_wins) if priced else None, not exact)
+        return Survey(swaps[1] / swaps[0], _mistakes(totals, in_wins) if priced else None, not exact)
 
 
 def _add(totals: Floats, cells: tuple[np.ndarray, ...], *amounts: Floats) -> None:
@@ -117,7 +117,7 @@ def _sampled_visits(judge: Judge, policy: Policy) -> Iterable[Visits]:
     gains = win_gains if judge.ceiling_name == "best" else safety_gains
 
     def note(_: object, observations: np.ndarray, swap: Floats) -> None:
-        gain = gains(judge.key, observations) if judge.ceiling_name else np.zeros(len(swap))
+        gain = gains(judge.solver, observations) if judge.ceiling_name else np.zeros(len(swap))
         seen.append(Visits(observations, np.full(len(swap), 1 / games), swap, gain))
 
     play_games(policy, judge.opponents, judge.rules, games, judge.seed, watcher=note)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from agents.evaluation.judge import Judge
-from agents.evaluation.sampling import DEFAULT_GAMES, Score, Tally, check_sampling, tables_at_once
+from agents.evaluation.sampling import DEFAULT_GAMES, SampledGames, Score, check_sampling, tables_at_once
 from agents.exact import limits
 from agents.loading import load_policy
 from agents.policies.probe import held_to_their_answers
@@ -39,7 +39,9 @@ def round_robin(
         judge = Judge(rules, opponents, None, games, seed, progress)
         rows = zip(specs, policies, responds, strict=True)
         columns.append(judge.scores([judge.load(spec) if anew else policy for spec, policy, anew in rows]))
-        exploitabilities.append(judge.key.exploitability() if judge.has_optimum or limits.QUICK.allows(rules) else None)
+        exploitabilities.append(
+            judge.solver.exploitability() if judge.has_optimum or limits.QUICK.allows(rules) else None
+        )
     scores = [list(row) for row in zip(*columns, strict=True)]
     return Matrix([name_of(policy) for policy in policies], scores, exploitabilities)
 
@@ -69,4 +71,4 @@ def _rotations(seats: Sequence[Policy], rules: Rules, deals: int, seed: int, pro
         batch.play(None)
         wins += batch.win_shares().sum(axis=0)
     progress("Playing", 1.0)
-    return [Tally(float(won), deals * players).score() for won in wins]
+    return [SampledGames(float(won), deals * players).score() for won in wins]

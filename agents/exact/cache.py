@@ -47,10 +47,10 @@ def equilibrium(rules: Rules, progress: Progress = silent, again: bool = False) 
     strategy = solve_equilibrium(rules, progress)
     measured = Solver(rules, strategy, progress).exploitability()
     arrays = {"rules": _stamp(rules), "exploitability": np.array(measured)}
-    for survivors, sheet in strategy.swap.items():
+    for survivors, swaps in strategy.swap.items():
         # Columns are stored by their key, so the file outlives the solver's own numbering.
         keys, situations = strategy.index(survivors)
-        arrays |= {f"keys_{survivors}": keys, f"swap_{survivors}": sheet[:, situations]}
+        arrays |= {f"keys_{survivors}": keys, f"swap_{survivors}": swaps[:, situations]}
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_arrays(path, arrays, EQUILIBRIUM_FORMAT)
@@ -68,12 +68,12 @@ def _read(path: Path, rules: Rules) -> Equilibrium:
             raise InputError("it was solved for other rules")
         for survivors, states in CounterStates(rules).counts.items():
             keys, situations = strategy.index(survivors)
-            sheet = shaped(arrays, f"swap_{survivors}", (states, len(keys)))
+            swaps = shaped(arrays, f"swap_{survivors}", (states, len(keys)))
             if not np.array_equal(shaped(arrays, f"keys_{survivors}", keys.shape), keys):
                 raise InputError("its situations are not this game's")
-            if sheet.min() < 0 or sheet.max() > 1:
+            if swaps.min() < 0 or swaps.max() > 1:
                 raise InputError("it holds probabilities outside [0, 1]")
-            strategy.swap[survivors] = sheet[:, np.argsort(situations)]
+            strategy.swap[survivors] = swaps[:, np.argsort(situations)]
         return Equilibrium(strategy, float(shaped(arrays, "exploitability", ())), path)
     except ValueError as error:
         raise InputError(f"{path} is damaged: {error}") from error

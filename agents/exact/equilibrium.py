@@ -11,7 +11,7 @@ import numpy as np
 from agents.exact import limits
 from agents.exact.counter_states import CounterStates, Level
 from agents.exact.round import MOST_LANES, Floats, Round, round_of
-from agents.exact.strategy import Sheets, Strategy
+from agents.exact.strategy import BySurvivors, Strategy
 from agents.progress import Progress, silent
 from chase_env import Rules
 from chase_env.compiling.threads import blocks, in_parallel
@@ -30,7 +30,7 @@ def solve_equilibrium(rules: Rules, progress: Progress = silent) -> Strategy:
     limits.EQUILIBRIUM.require(rules, "equilibrium")
     chain = CounterStates(rules)
     values = chain.new_values()
-    swap: Sheets = {}
+    swap: BySurvivors = {}
     for level in chain.track(progress, "Solving for an equilibrium"):
         round_ = round_of(rules, level.survivors, history=True)
         if level.survivors not in swap:

@@ -1,7 +1,7 @@
 """The script with ranks filled in: a layered graph whose paths are all the deals and plays.
 
-A node is a scene and a *summary* of the cards so far: how many of each rank are gone, the lowest
-settled rank, who holds it, and the registers. Deals with the same summary have the same future,
+A node is a scene and what matters of the cards so far: how many of each rank are gone, the lowest
+settled rank, who holds it, and the registers. Deals that agree on those have the same future,
 so they merge. That takes five players from 150 million paths to about 4 million edges.
 
 An edge carries a *factor*. After a deal or a draw it is the number of cards that would do, out of
@@ -22,7 +22,7 @@ from chase_env.game.rules import ACE, DECK_SIZE, KING, SUITS
 Indices = NDArray[np.int32]
 StepRecord = Any
 
-# A summary is packed in one integer. Each field's first bit and width:
+# A node's `cards` are packed in one integer. Each field's first bit and width:
 GONE_BITS = 3  # For each plain rank, from bit 0.
 RANK_BITS = 4
 LOWEST = PLAIN_RANKS * GONE_BITS
@@ -48,7 +48,7 @@ class Graph(NamedTuple):
 
 
 def build_graph(script: list[NDArray[np.void]], survivors: int) -> Graph:
-    summaries = np.array([NOTHING_DEALT])
+    at_nodes = np.array([NOTHING_DEALT])
     scene_starts = np.array([0, 1])
     layers: list[Layer] = []
     dealt = 0
@@ -63,7 +63,7 @@ def build_graph(script: list[NDArray[np.void]], survivors: int) -> Graph:
         all_dealt = len(layers) >= 2 * (survivors - 1)
         count = _expand(
             steps,
-            summaries,
+            at_nodes,
             scene_starts,
             dealt,
             all_dealt,
@@ -75,12 +75,12 @@ def build_graph(script: list[NDArray[np.void]], survivors: int) -> Graph:
             hash_table,
         )
         cards_left = 0 if decides else DECK_SIZE - dealt
-        layer = Layer(sources[:count], targets[:count], factors[:count], len(summaries), next_starts[-1], cards_left)
-        summaries, scene_starts = reached[: next_starts[-1]].copy(), next_starts
+        layer = Layer(sources[:count], targets[:count], factors[:count], len(at_nodes), next_starts[-1], cards_left)
+        at_nodes, scene_starts = reached[: next_starts[-1]].copy(), next_starts
         del reached, hash_table
         layers.append(_streamlined(layer) if layer.source_count > MANY_NODES else layer)
         dealt += not decides
-    holders = summaries >> HOLDERS
+    holders = at_nodes >> HOLDERS
     # Kings are never settled, so where nobody holds a lower card, everyone holds a King.
     return Graph(layers, np.where(holders == 0, 2**survivors - 1, holders))
 
@@ -96,7 +96,7 @@ def _streamlined(layer: Layer) -> Layer:
 @compiled
 def _expand(
     steps: NDArray[np.void],
-    summaries: Integers,
+    at_nodes: Integers,
     scene_starts: Integers,
     dealt: int,
     all_dealt: bool,
@@ -115,15 +115,15 @@ def _expand(
         branches = KING if step.kind in (DEAL, DRAW) and not step.is_king else ACE
         for source in range(scene_starts[step.source], scene_starts[step.source + 1]):
             for rank in range(ACE, branches + 1):
-                summary, factor = _follow(step, summaries[source], rank, dealt, all_dealt)
+                cards, factor = _follow(step, at_nodes[source], rank, dealt, all_dealt)
                 if factor == 0 and step.kind != DECIDE:
                     continue
                 # Open addressing. Entries are node + 1, and those of earlier scenes count as empty.
-                slot = ((summary ^ summary >> 29) * 0x2545F4914F6CDD1D >> 32) & (len(hash_table) - 1)
-                while hash_table[slot] > first_node and reached[hash_table[slot] - 1] != summary:
+                slot = ((cards ^ cards >> 29) * 0x2545F4914F6CDD1D >> 32) & (len(hash_table) - 1)
+                while hash_table[slot] > first_node and reached[hash_table[slot] - 1] != cards:
                     slot = (slot + 1) & (len(hash_table) - 1)
                 if hash_table[slot] <= first_node:
-                    reached[nodes] = summary
+                    reached[nodes] = cards
                     nodes += 1
                     hash_table[slot] = nodes
                 sources[edges], targets[edges], factors[edges] = source, hash_table[slot] - 1, factor
@@ -133,84 +133,84 @@ def _expand(
 
 
 @inlined
-def _follow(step: StepRecord, summary: int, rank: int, dealt: int, all_dealt: bool) -> tuple[int, int]:
-    """The summary after a step, and the edge's factor."""
+def _follow(step: StepRecord, cards: int, rank: int, dealt: int, all_dealt: bool) -> tuple[int, int]:
+    """The node's cards after a step, and the edge's factor."""
     if step.kind == DECIDE:
-        summary, factor = _decide(step, summary)
+        cards, factor = _decide(step, cards)
     elif step.kind == WAIT:
         factor = DECK_SIZE - dealt
     elif step.is_king:
         factor = SUITS - step.kings
     elif step.kind == DEAL:
-        factor = SUITS - _gone(summary, rank) if rank < KING else 0
-        summary = _take(summary, rank) | rank << (FIRST_REGISTER + step.register * RANK_BITS)
+        factor = SUITS - _gone(cards, rank) if rank < KING else 0
+        cards = _take(cards, rank) | rank << (FIRST_REGISTER + step.register * RANK_BITS)
     else:
-        summary, factor = _draw(step, summary, rank, dealt)
+        cards, factor = _draw(step, cards, rank, dealt)
     if step.is_last:
-        return _bits(summary, HOLDERS, HOLDER_BITS) << HOLDERS, factor
+        return _bits(cards, HOLDERS, HOLDER_BITS) << HOLDERS, factor
     if all_dealt:
         # Cards still to come are only compared with the lowest, so higher ranks need no counting.
-        counted = min(_bits(summary, LOWEST, RANK_BITS), PLAIN_RANKS) * GONE_BITS
-        summary = summary >> LOWEST << LOWEST | _bits(summary, 0, counted)
-    return summary, factor
+        counted = min(_bits(cards, LOWEST, RANK_BITS), PLAIN_RANKS) * GONE_BITS
+        cards = cards >> LOWEST << LOWEST | _bits(cards, 0, counted)
+    return cards, factor
 
 
 @inlined
-def _decide(step: StepRecord, summary: int) -> tuple[int, int]:
+def _decide(step: StepRecord, cards: int) -> tuple[int, int]:
     situation, digit = 0, 1
     for seen in range(VIEW):
         if step.sees[seen] != UNUSED:
-            situation += digit * (_register(summary, step.sees[seen]) - ACE)
+            situation += digit * (_register(cards, step.sees[seen]) - ACE)
             digit *= PLAIN_RANKS
-    after, kept = _bits(summary, 0, FIRST_REGISTER), 0
+    after, kept = _bits(cards, 0, FIRST_REGISTER), 0
     for register in range(REGISTERS):
-        if step.fate[register] == STAYS:
-            after |= _register(summary, register) << (FIRST_REGISTER + kept * RANK_BITS)
+        if step.shown_by[register] == STAYS:
+            after |= _register(cards, register) << (FIRST_REGISTER + kept * RANK_BITS)
             kept += 1
         else:
-            after = _settle(after, _register(summary, register), step.fate[register])
+            after = _settle(after, _register(cards, register), step.shown_by[register])
     return after, step.first_choice + 2 * situation
 
 
 @inlined
-def _draw(step: StepRecord, summary: int, rank: int, dealt: int) -> tuple[int, int]:
+def _draw(step: StepRecord, cards: int, rank: int, dealt: int) -> tuple[int, int]:
     """A plain card from the deck. `rank` KING stands for all plain ranks above the lowest."""
-    counted = min(_bits(summary, LOWEST, RANK_BITS), PLAIN_RANKS)
+    counted = min(_bits(cards, LOWEST, RANK_BITS), PLAIN_RANKS)
     if rank <= counted:
-        return _settle(_take(summary, rank), rank, step.fate[0]), SUITS - _gone(summary, rank)
+        return _settle(_take(cards, rank), rank, step.shown_by[0]), SUITS - _gone(cards, rank)
     if rank < KING:
-        return summary, 0
+        return cards, 0
     higher = PLAIN_RANKS * SUITS - (dealt - step.kings)
     for lower in range(ACE, counted + 1):
-        higher -= SUITS - _gone(summary, lower)
-    return summary, higher
+        higher -= SUITS - _gone(cards, lower)
+    return cards, higher
 
 
 @inlined
-def _settle(summary: int, rank: int, position: int) -> int:
-    lowest = _bits(summary, LOWEST, RANK_BITS)
+def _settle(cards: int, rank: int, position: int) -> int:
+    lowest = _bits(cards, LOWEST, RANK_BITS)
     if position == UNUSED or rank > lowest:
-        return summary
+        return cards
     if rank < lowest:
-        summary = summary >> FIRST_REGISTER << FIRST_REGISTER | rank << LOWEST | _bits(summary, 0, LOWEST)
-    return summary | 1 << (HOLDERS + position)
+        cards = cards >> FIRST_REGISTER << FIRST_REGISTER | rank << LOWEST | _bits(cards, 0, LOWEST)
+    return cards | 1 << (HOLDERS + position)
 
 
 @inlined
-def _take(summary: int, rank: int) -> int:
-    return summary + (1 << (rank - ACE) * GONE_BITS)
+def _take(cards: int, rank: int) -> int:
+    return cards + (1 << (rank - ACE) * GONE_BITS)
 
 
 @inlined
-def _gone(summary: int, rank: int) -> int:
-    return _bits(summary, (rank - ACE) * GONE_BITS, GONE_BITS)
+def _gone(cards: int, rank: int) -> int:
+    return _bits(cards, (rank - ACE) * GONE_BITS, GONE_BITS)
 
 
 @inlined
-def _register(summary: int, register: int) -> int:
-    return _bits(summary, FIRST_REGISTER + register * RANK_BITS, RANK_BITS)
+def _register(cards: int, register: int) -> int:
+    return _bits(cards, FIRST_REGISTER + register * RANK_BITS, RANK_BITS)
 
 
 @inlined
-def _bits(summary: int, first: int, width: int) -> int:
-    return summary >> first & (1 << width) - 1
+def _bits(cards: int, first: int, width: int) -> int:
+    return cards >> first & (1 << width) - 1

@@ -13,7 +13,7 @@ class TooLargeError(InputError):
     """The game is past the limit of an exact method."""
 
 
-def situations(rules: Rules) -> float:
+def situation_count(rules: Rules) -> float:
     """Roughly how many situations the game has. A round has 186 at two players and 33,000 at six."""
     return sum(
         comb(rules.players - 1, survivors - 1) * rules.counters**survivors * 186 * 3.7 ** (survivors - 2)
@@ -34,7 +34,7 @@ class Limit:
     players: int  # The work of one round grows severalfold with each player.
     states: float = inf  # Of the counters.
     most: float = inf  # Of `size`, which sets the time and the memory.
-    size: Callable[[Rules], float] = situations
+    size: Callable[[Rules], float] = situation_count
     where: str = ""  # What this limit is for, in a message.
 
     def allows(self, rules: Rules) -> bool:

@@ -94,8 +94,8 @@ class Opposition(ABC):
         if (charts := chart_of(policy)) is not None:
             return np.tile(read_chart(charts, self.situations)[self.which], (len(self.states), 1))
         if type(policy) is Strategy and policy.rules == self._chain.rules and isinstance(self.situations, Situations):
-            sheet = policy.swap[self.situations.survivors]
-            return sheet[self._chain.rows[self.states]][:, self.which].astype(np.float64)
+            swaps = policy.swap[self.situations.survivors]
+            return swaps[self._chain.rows[self.states]][:, self.which].astype(np.float64)
         return np.array([ask(policy, observations) for observations in self.observations()])
 
 

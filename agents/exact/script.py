@@ -17,8 +17,8 @@ from chase_env.game.rules import KING
 
 DEAL, DECIDE, DRAW, WAIT = range(4)  # WAIT pads a line that draws fewer cards than others.
 REGISTERS = 3
-UNUSED = -1  # In `sees`: nothing to read. In `fate`: an empty register, or a card that nobody shows.
-STAYS = -2  # In `fate`: a later decision looks at this card.
+UNUSED = -1  # In `sees`: nothing to read. In `shown_by`: an empty register, or a card that nobody shows.
+STAYS = -2  # In `shown_by`: a later decision looks at this card.
 
 
 class Step(NamedTuple):
@@ -28,7 +28,7 @@ class Step(NamedTuple):
     register: int = 0  # DEAL: where the card goes.
     first_choice: int = 0  # DECIDE: 2 x the family's first situation + the action.
     sees: tuple[int, ...] = (UNUSED,) * VIEW  # DECIDE: the registers that the player sees.
-    fate: tuple[int, ...] = (UNUSED,) * REGISTERS  # The position that shows each register's card, or the drawn one.
+    shown_by: tuple[int, ...] = (UNUSED,) * REGISTERS  # The position that shows each register's card, or the drawn one.
     is_last: int = 0
 
 
@@ -73,7 +73,7 @@ def _steps(
     first_situations: list[int],
 ) -> Iterator[Step]:
     dealer = len(swaps) - 1
-    shown_by = {card: position for position, card in enumerate(hands) if card != KING}
+    holder = {card: position for position, card in enumerate(hands) if card != KING}
     last_look = {card: position for position, view in enumerate(views) for card in view}
     registers: list[int] = []
     kings = 0
@@ -84,14 +84,14 @@ def _steps(
         if not is_king:
             registers.append(cards[position])
         view = [registers.index(card) for card in views[position] if card >= FIRST_LABEL]
-        fate = [STAYS if last_look[card] > position else shown_by.get(card, UNUSED) for card in registers]
+        shown_by = [STAYS if last_look[card] > position else holder.get(card, UNUSED) for card in registers]
         choice = 2 * first_situations[position] + swap
         is_last = position == dealer and not draws
-        yield Step(DECIDE, 0, 0, 0, choice, _padded(view, VIEW), _padded(fate, REGISTERS), is_last)
+        yield Step(DECIDE, 0, 0, 0, choice, _padded(view, VIEW), _padded(shown_by, REGISTERS), is_last)
         registers = [card for card in registers if last_look[card] > position]
     for draw, card in enumerate(cards[dealer + 1 : dealer + 1 + draws], start=1):
-        fate = [shown_by.get(card, UNUSED)]
-        yield Step(DRAW, kings, card == KING, fate=_padded(fate, REGISTERS), is_last=draw == draws)
+        shown_by = [holder.get(card, UNUSED)]
+        yield Step(DRAW, kings, card == KING, shown_by=_padded(shown_by, REGISTERS), is_last=draw == draws)
         kings += card == KING
     yield from [Step(WAIT)] * (padding - draws)
 

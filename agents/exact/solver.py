@@ -20,7 +20,7 @@ from agents.exact.lines import Integers
 from agents.exact.opposition import Opposition, read_chart
 from agents.exact.responses import EQUAL, Myopic, Response
 from agents.exact.round import Floats, round_of
-from agents.exact.strategy import FALLBACK, Sheets, Strategy, as_batch
+from agents.exact.strategy import FALLBACK, BySurvivors, Strategy, as_batch
 from agents.exact.ways import ByCounting, Way, are_alike, way_for
 from agents.policies.copies import answers_as
 from agents.policies.lineups import Lineup, map_lineup, members, one_for_each_seat
@@ -34,7 +34,7 @@ from chase_env.players.padding import fitted
 from chase_env.players.policy import chart_of, name_of
 
 # From a few states, and their payoffs [state, position, showdown], to values [state, position].
-Player = Callable[["Chunk", Floats], Floats]
+Player = Callable[["StateBlock", Floats], Floats]
 Answers = Callable[[Observations], Floats]
 
 SETTLED = 1e-14  # Void rounds make a level lead to itself; it is solved again until it moves by less.
@@ -42,7 +42,7 @@ MOST_REPEATS = 60  # Far more than that takes, unless a policy's rounding varies
 
 
 @dataclass
-class Chunk:
+class StateBlock:
     """The states being solved. The round's graph is built only if a player asks for `opposition`."""
 
     way: Way
@@ -143,9 +143,9 @@ class Solver:
         self.check_opponents()
         values = {number: values for number, (_, values) in self._known.items()}
         unknown = {id(policy): policy for policy in policies if id(policy) not in values}
-        steady = {number: policy for number, policy in unknown.items() if self._is_steady(policy)}
-        others = {number: policy for number, policy in unknown.items() if number not in steady}
-        values.update(zip(steady, self._solve([*map(self._steady_player, steady.values())], True), strict=True))
+        fixed = {number: policy for number, policy in unknown.items() if self._ignores_counters(policy)}
+        others = {number: policy for number, policy in unknown.items() if number not in fixed}
+        values.update(zip(fixed, self._solve([*map(self._fixed_player, fixed.values())], True), strict=True))
         with held_to_their_answers(others.values(), self.rules, self.opponents):
             values.update(zip(others, self._solve([partial(_follow, one) for one in others.values()]), strict=True))
         return [float(values[id(policy)][seats].mean()) for policy in policies]
@@ -156,7 +156,7 @@ class Solver:
         self.best_limit.require(self.rules, "best")
         self.check_opponents()
         if self._best_values is None:
-            (self._best_values,) = self._solve([self._respond], self.way.is_steady)
+            (self._best_values,) = self._solve([self._respond], self.way.ignores_counters)
         return float(self._best_values[seats].mean())
 
     def exploitability(self) -> float:
@@ -184,11 +184,11 @@ class Solver:
         self.risks_limit.require(self.rules, "myopic")
         if isinstance(self.way, ByCounting):
             return Myopic("myopic", self.rules, self._risks)
-        strategy = Strategy("myopic", self.rules, self._fallback_sheets())
+        strategy = Strategy("myopic", self.rules, self._fallback_swaps())
 
-        def avoid_losing(chunk: Chunk, payoffs: Floats) -> Floats:
-            _decide(chunk, chunk.opposition.action_values(1.0 - _losses(chunk)), strategy.swap)
-            return _follow(strategy, chunk, payoffs)
+        def avoid_losing(block: StateBlock, payoffs: Floats) -> Floats:
+            _decide(block, block.opposition.action_values(1.0 - _losses(block)), strategy.swap)
+            return _follow(strategy, block, payoffs)
 
         return self._remember(strategy, *self._solve([avoid_losing]))
 
@@ -206,13 +206,13 @@ class Solver:
         if isinstance(self.way, ByCounting):
             counted = self.risks_limit is limits.NO_LIMIT
             return Risks(self.rules, self.way.thresholds) if counted else self.way.lookup.risks
-        index, risks = Strategy("risks", self.rules, {}), self._blank_sheets(np.float64)
+        index, risks = Strategy("risks", self.rules, {}), self._blank_pairs(np.float64)
         with serial_blas():
             for level in self.chain.track(self.progress, "Computing exactly"):
-                for chunk in self.chunks(level):
+                for block in self.blocks(level):
                     with np.errstate(invalid="ignore", divide="ignore"):
-                        found = chunk.opposition.action_values(_losses(chunk)) / chunk.opposition.reach()[..., None]
-                    risks[chunk.survivors][_cells(chunk)] = found
+                        found = block.opposition.action_values(_losses(block)) / block.opposition.reach()[..., None]
+                    risks[block.survivors][_cells(block)] = found
         return partial(index.look_up, risks)
 
     @cached_property
@@ -224,20 +224,20 @@ class Solver:
             assert self._best_values is not None
             chances = self.way.lookup.chances
             return self._remember(Response("best", self.rules, chances), self._best_values), chances
-        strategy, sheets = Strategy("best", self.rules, self._fallback_sheets()), self._blank_sheets(np.float32)
+        strategy, pairs = Strategy("best", self.rules, self._fallback_swaps()), self._blank_pairs(np.float32)
 
-        def respond_and_record(chunk: Chunk, payoffs: Floats) -> Floats:
-            values = chunk.opposition.action_values(payoffs)
-            sheets[chunk.survivors][_cells(chunk)] = _decide(chunk, values, strategy.swap)
-            return chunk.opposition.sum_by_position(np.maximum(values[..., PASS], values[..., SWAP]))
+        def respond_and_record(block: StateBlock, payoffs: Floats) -> Floats:
+            values = block.opposition.action_values(payoffs)
+            pairs[block.survivors][_cells(block)] = _decide(block, values, strategy.swap)
+            return block.opposition.sum_by_position(np.maximum(values[..., PASS], values[..., SWAP]))
 
         (self._best_values,) = self._solve([respond_and_record])
-        return self._remember(strategy, self._best_values), partial(strategy.look_up, sheets)
+        return self._remember(strategy, self._best_values), partial(strategy.look_up, pairs)
 
-    def _respond(self, chunk: Chunk, payoffs: Floats) -> Floats:
+    def _respond(self, block: StateBlock, payoffs: Floats) -> Floats:
         if isinstance(self.way, ByCounting):
-            self.way.lookup.note_payoffs(chunk.states, chunk.survivors, payoffs)
-        return chunk.opposition.best_values(payoffs)
+            self.way.lookup.note_payoffs(block.states, block.survivors, payoffs)
+        return block.opposition.best_values(payoffs)
 
     @cached_property
     def chain(self) -> CounterStates:
@@ -247,9 +247,9 @@ class Solver:
     def _packed_chain(self) -> CounterStates:
         return CounterStates(self.rules, packed=True)
 
-    def chunks(self, level: Level, chain: CounterStates | None = None) -> Iterator[Chunk]:
+    def blocks(self, level: Level, chain: CounterStates | None = None) -> Iterator[StateBlock]:
         chain = chain or self.chain
-        return (Chunk(self.way, chain, states, level.survivors) for states in self.way.batches(chain, level))
+        return (StateBlock(self.way, chain, states, level.survivors) for states in self.way.blocks_of(chain, level))
 
     def _solve(self, players: Sequence[Player], packed: bool = False) -> list[Floats]:
         """Each player's chance of winning, by position in the first round. `packed` if nobody minds empty seats."""
@@ -262,10 +262,10 @@ class Solver:
             for level in chain.track(self.progress, "Computing exactly"):
                 for _ in range(MOST_REPEATS):
                     moved = 0.0
-                    for chunk in self.chunks(level, chain):
-                        places, after = chain.places(chunk.states), chunk.successors()
+                    for block in self.blocks(level, chain):
+                        places, after = chain.places(block.states), block.successors()
                         for player, values in zip(players, tables, strict=True):
-                            solved = player(chunk, values.take(after))
+                            solved = player(block, values.take(after))
                             moved = max(moved, np.abs(solved - values[places]).max() * level.can_be_void)
                             values[places] = solved
                     if moved <= SETTLED:
@@ -273,22 +273,22 @@ class Solver:
         self.check_opponents()
         return [values[chain.start] for values in tables]
 
-    def _is_steady(self, policy: Policy) -> bool:
-        return self.way.is_steady and (chart_of(policy) is not None or type(policy) is Myopic)
+    def _ignores_counters(self, policy: Policy) -> bool:
+        return self.way.ignores_counters and (chart_of(policy) is not None or type(policy) is Myopic)
 
-    def _steady_player(self, policy: Policy) -> Player:
+    def _fixed_player(self, policy: Policy) -> Player:
         """Neither side reads the counters, so one round serves all states."""
-        chances = cache(partial(self.way.steady_chances, self._packed_chain, policy))
-        return lambda chunk, payoffs: np.einsum("spl,pl->sp", payoffs, chances(chunk.survivors))
+        chances = cache(partial(self.way.fixed_chances, self._packed_chain, policy))
+        return lambda block, payoffs: np.einsum("spl,pl->sp", payoffs, chances(block.survivors))
 
-    def _fallback_sheets(self) -> Sheets:
+    def _fallback_swaps(self) -> BySurvivors:
         situations = {count: round_of(self.rules, count, history=True).situations for count in self.chain.counts}
         return {
             survivors: np.tile(read_chart(FALLBACK.chart[None], situations[survivors]) > 0, (count, 1))
             for survivors, count in self.chain.counts.items()
         }
 
-    def _blank_sheets(self, kind: type) -> Sheets:
+    def _blank_pairs(self, kind: type) -> BySurvivors:
         return {
             survivors: np.full((count, round_of(self.rules, survivors, history=True).situations.count, 2), np.nan, kind)
             for survivors, count in self.chain.counts.items()
@@ -304,25 +304,25 @@ class Solver:
         return slice(whole_number("position", position, 0, self.rules.players - 1), position + 1)
 
 
-def _follow(policy: Policy, chunk: Chunk, payoffs: Floats) -> Floats:
-    return (chunk.opposition.showdown_chances(chunk.opposition.play(policy)) * payoffs).sum(axis=2)
+def _follow(policy: Policy, block: StateBlock, payoffs: Floats) -> Floats:
+    return (block.opposition.showdown_chances(block.opposition.play(policy)) * payoffs).sum(axis=2)
 
 
-def _losses(chunk: Chunk) -> Floats:
+def _losses(block: StateBlock) -> Floats:
     """As payoffs: 1 where the showdown is lost."""
-    lost = losers(chunk.chain.rules, chunk.survivors, chunk.way.showdowns(chunk.survivors))
-    return np.broadcast_to(lost.astype(np.float64), (len(chunk.states), *lost.shape))
+    lost = losers(block.chain.rules, block.survivors, block.way.showdowns(block.survivors))
+    return np.broadcast_to(lost.astype(np.float64), (len(block.states), *lost.shape))
 
 
-def _cells(chunk: Chunk) -> tuple[Integers, ...]:
-    return np.ix_(chunk.chain.rows[chunk.states], chunk.opposition.which)
+def _cells(block: StateBlock) -> tuple[Integers, ...]:
+    return np.ix_(block.chain.rows[block.states], block.opposition.which)
 
 
-def _decide(chunk: Chunk, values: Floats, swap: Sheets) -> Floats:
+def _decide(block: StateBlock, values: Floats, swap: BySurvivors) -> Floats:
     """Write the better actions into `swap`. Returns [state, situation, (pass's value, swap's gain)]."""
-    reach = chunk.opposition.reach()
+    reach = block.opposition.reach()
     with np.errstate(invalid="ignore", divide="ignore"):
         passing, gain = values[..., PASS] / reach, (values[..., SWAP] - values[..., PASS]) / reach
-    sheet = swap[chunk.survivors]
-    sheet[_cells(chunk)] = np.where(reach > 0, gain > EQUAL, sheet[_cells(chunk)])
+    swaps = swap[block.survivors]
+    swaps[_cells(block)] = np.where(reach > 0, gain > EQUAL, swaps[_cells(block)])
     return np.stack([passing, gain], axis=-1)

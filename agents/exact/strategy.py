@@ -28,7 +28,7 @@ from chase_env.game.observation import Observations, read_thermometer
 from chase_env.game.rules import KING
 from chase_env.players.seating import DEFAULT_THRESHOLD
 
-Sheets = dict[int, NDArray[Any]]  # By number of survivors: [state's row, situation, ...].
+BySurvivors = dict[int, NDArray[Any]]  # By number of survivors: [state's row, situation, ...].
 
 FALLBACK = informed(DEFAULT_THRESHOLD)
 
@@ -38,7 +38,7 @@ class Strategy:
 
     is_pure = is_solved = True
 
-    def __init__(self, name: str, rules: Rules, swap: Sheets) -> None:
+    def __init__(self, name: str, rules: Rules, swap: BySurvivors) -> None:
         self.name = name
         self.rules = self.made_for = rules
         self.players = rules.players
@@ -53,15 +53,15 @@ class Strategy:
             answers[unknown] = FALLBACK.swap_probability(np.asarray(observations)[unknown])
         return answers
 
-    def look_up(self, sheets: Sheets, observations: Observations) -> Floats:
-        """Each observation's entry in `sheets`; NaN if it is not a turn of this game."""
+    def look_up(self, stored: BySurvivors, observations: Observations) -> Floats:
+        """Each observation's entry in `stored`; NaN if it is not a turn of this game."""
         states, survivors, keys = self._locate(observations)
-        found = np.full((len(keys), *sheets[2].shape[2:]), np.nan)
+        found = np.full((len(keys), *stored[2].shape[2:]), np.nan)
         for count in np.flatnonzero(np.bincount(survivors)).tolist():
             if count >= 2:
                 rows = np.flatnonzero(survivors == count)
                 known, situations = find_keys(self.index(count), keys[rows])
-                found[rows[known]] = sheets[count][self._chain.rows[states[rows[known]]], situations]
+                found[rows[known]] = stored[count][self._chain.rows[states[rows[known]]], situations]
         return found
 
     def index(self, survivors: int) -> KeyIndex:

@@ -31,32 +31,32 @@ def regret(swap: Floats, gain: Floats) -> Floats:
     return np.where(gain > 0, (1 - swap) * gain, -swap * gain)
 
 
-def win_gains(key: Solver, observations: Observations) -> Floats:
+def win_gains(solver: Solver, observations: Observations) -> Floats:
     """How much more often `best` wins after a swap than after a pass."""
-    return np.nan_to_num(np.diff(key.chances(observations))[:, 0])
+    return np.nan_to_num(np.diff(solver.chances(observations))[:, 0])
 
 
-def safety_gains(key: Solver, observations: Observations) -> Floats:
+def safety_gains(solver: Solver, observations: Observations) -> Floats:
     """How much less often the round is lost after a swap than after a pass."""
-    return -np.nan_to_num(np.diff(key.risks(observations))[:, 0])
+    return -np.nan_to_num(np.diff(solver.risks(observations))[:, 0])
 
 
-def exact_visits(key: Solver, policy: Policy) -> Iterator[Visits]:
+def exact_visits(solver: Solver, policy: Policy) -> Iterator[Visits]:
     """Follow the chance of being in each place from the first round down, with a uniform position."""
-    limits.ANY_POLICY.require(key.rules, "a list of mistakes")
-    chain = key.chain
+    limits.ANY_POLICY.require(solver.rules, "a list of mistakes")
+    chain = solver.chain
     arriving = np.zeros_like(chain.new_values())
-    arriving[chain.start] = 1 / key.rules.players
+    arriving[chain.start] = 1 / solver.rules.players
     with serial_blas():
         for level in reversed(chain.levels):
             # A void round brings some of the chance back to this level.
             while arriving[chain.places(level.states)].sum() > SETTLED * level.can_be_void:
-                for chunk in key.chunks(level):
-                    opposition, places = chunk.opposition, chain.places(chunk.states)
+                for block in solver.blocks(level):
+                    opposition, places = block.opposition, chain.places(block.states)
                     here, arriving[places] = arriving[places], 0
                     swap = opposition.play(policy)
                     leaving = here[..., None] * opposition.showdown_chances(swap)
-                    np.add.at(arriving, chunk.successors(), leaving)
+                    np.add.at(arriving, block.successors(), leaving)
                     frequency = here[:, opposition.situations.position[opposition.which]] * opposition.reach()
                     for observations, often, swaps in zip(opposition.observations(), frequency, swap, strict=True):
-                        yield Visits(observations, often, swaps, win_gains(key, observations))
+                        yield Visits(observations, often, swaps, win_gains(solver, observations))

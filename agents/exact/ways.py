@@ -15,7 +15,7 @@ import numpy as np
 
 from agents.exact import limits
 from agents.exact.counter_states import CounterStates, Level, last_seats
-from agents.exact.counting.classes import limits_of
+from agents.exact.counting.classes import cutoffs_of
 from agents.exact.counting.lookup import Lookup
 from agents.exact.lines import Integers
 from agents.exact.opposition import GraphOpposition, Kernel, KernelOpposition, Opposition, Seating, read_chart
@@ -44,14 +44,14 @@ class Way(ABC):
 
     @abstractmethod
     def opposition(self, chain: CounterStates, states: Integers, survivors: int) -> Opposition:
-        """`states` are one of `batches`."""
+        """`states` are one of `blocks_of`."""
 
     def showdowns(self, survivors: int) -> Integers:
         """The sets of positions that may hold the lowest rank, as bits."""
         return np.arange(2**survivors)
 
-    def batches(self, chain: CounterStates, level: Level) -> Iterator[Integers]:
-        """Where the opponents differ, the states of a batch have the same seats empty."""
+    def blocks_of(self, chain: CounterStates, level: Level) -> Iterator[Integers]:
+        """Where the opponents differ, the states of a block have the same seats empty."""
         groups = [level.states]
         if not self.alike:
             alive = (chain.counters(level.states) > 0) @ (1 << np.arange(self.rules.players))
@@ -59,12 +59,12 @@ class Way(ABC):
         return (states[block] for states in groups for block in blocks(len(states), self.states_at_once))
 
     @property
-    def is_steady(self) -> bool:
+    def ignores_counters(self) -> bool:
         """Whether every round with so many survivors is the same round, whatever the counters and the empty seats."""
         return False
 
-    def steady_chances(self, chain: CounterStates, policy: Policy, survivors: int) -> Floats:
-        """[position, showdown], in a steady round, for a policy that is as blind."""
+    def fixed_chances(self, chain: CounterStates, policy: Policy, survivors: int) -> Floats:
+        """[position, showdown], where the opponents and the policy all ignore the counters."""
         state = last_seats(self.rules, survivors) @ (self.rules.counters + 1) ** np.arange(self.rules.players)
         opposition = self.opposition(chain, np.array([state]), survivors)
         return opposition.showdown_chances(opposition.play(policy))[0]
@@ -92,7 +92,7 @@ class ByKernel(Way):
         self._kernels: dict[object, Kernel] = {}
 
     @property
-    def is_steady(self) -> bool:
+    def ignores_counters(self) -> bool:
         return self.alike
 
     def opposition(self, chain: CounterStates, states: Integers, survivors: int) -> Opposition:
@@ -109,9 +109,9 @@ class ByKernel(Way):
             self._kernels[who] = Kernel(situations, which, self.showdowns(survivors), chances[which])
         return KernelOpposition(chain, states, self._kernels[who])
 
-    def steady_chances(self, chain: CounterStates, policy: Policy, survivors: int) -> Floats:
+    def fixed_chances(self, chain: CounterStates, policy: Policy, survivors: int) -> Floats:
         if survivors <= SHARED_GRAPH_SURVIVORS or chart_of(policy) is None:
-            return super().steady_chances(chain, policy, survivors)
+            return super().fixed_chances(chain, policy, survivors)
         round_ = round_of(self.rules, survivors, history=False)
         others, own = (read_chart(_charts(one), round_.situations)[:, None] for one in (self.seats[0], policy))
         return round_.showdown_chances(others, own)[..., 0]
@@ -128,7 +128,7 @@ class ByCounting(Way):
         self.lookup = Lookup(rules, thresholds)
 
     @property
-    def is_steady(self) -> bool:
+    def ignores_counters(self) -> bool:
         return True
 
     def showdowns(self, survivors: int) -> Integers:
@@ -141,7 +141,7 @@ class ByCounting(Way):
 def way_for(rules: Rules, seats: Sequence[Policy]) -> Way:
     if any(chart_of(policy) is None for policy in seats):
         return ByPasses(rules, seats)
-    thresholds = limits_of(seats[0], rules.players) if are_alike(seats) else None
+    thresholds = cutoffs_of(seats[0], rules.players) if are_alike(seats) else None
     return ByKernel(rules, seats) if thresholds is None else ByCounting(rules, seats, thresholds)
 
 

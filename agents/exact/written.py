@@ -13,7 +13,7 @@ from agents.exact.counter_states import CounterStates, last_seats
 from agents.exact.lines import Integers, play_lines
 from agents.exact.round import Floats
 from agents.exact.situations import Situations
-from agents.exact.strategy import Sheets, Strategy
+from agents.exact.strategy import BySurvivors, Strategy
 from agents.progress import Progress, silent
 from agents.storage import Arrays, shaped
 from chase_env import Policy, Rules, decode
@@ -90,9 +90,9 @@ class WrittenPolicy(Strategy):
 
     def to_arrays(self) -> Arrays:
         arrays: Arrays = {}
-        for survivors, sheet in self.swap.items():
+        for survivors, swaps in self.swap.items():
             keys, columns = self.index(survivors)
-            ordered = sheet[:, columns]
+            ordered = swaps[:, columns]
             planes = [ordered >> PLANES[0], ordered >> PLANES[1] & 255, ordered & 15]
             arrays |= {f"keys_{survivors}": keys, f"swap_{survivors}": np.array(planes, np.uint8)}
         return arrays
@@ -100,7 +100,7 @@ class WrittenPolicy(Strategy):
     @classmethod
     def from_arrays(cls, arrays: Arrays, rules: Rules, name: str) -> "WrittenPolicy":
         limits.WRITTEN.require(rules, "a policy that is written out")
-        swap: Sheets = {}
+        swap: BySurvivors = {}
         written = cls(name, rules, swap)
         for survivors, states in CounterStates(rules).counts.items():
             keys = shaped(arrays, f"keys_{survivors}", (max(1, np.size(arrays.get(f"keys_{survivors}", ()))),))

@@ -28,7 +28,7 @@ from agents.naming import option
 from agents.policies.lineups import Lineup
 from agents.progress import Progress, silent
 from agents.recording.recorder import Recorder, load_opponents
-from agents.recording.scorekeeper import Result, Scorekeeper
+from agents.recording.scorekeeper import ClosingScore, Scorekeeper
 from agents.runs import folder
 from agents.runs.curve import Point, curve_of
 from agents.runs.record import Record, write_record
@@ -63,9 +63,9 @@ class TrainedRecord(Record):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TrainedRun:
     record: TrainedRecord
-    results: list[Result]  # Against the run's opponents; and for a field, then against each of its members.
+    results: list[ClosingScore]  # Against the run's opponents; and for a field, then against each of its members.
     judge: Judge = field(compare=False, repr=False)  # For more yardsticks.
 
 
@@ -75,14 +75,14 @@ def train(
     rules: Rules | None = None,
     resume: bool = False,
     progress: Progress = silent,
-) -> Outcome:
+) -> TrainedRun:
     """Train into the folder `out`. Ctrl-C saves the run, and raises KeyboardInterrupt as usual."""
     path, settings = user_path(out), settings or Settings()
     plan = partial(plan_run, path, settings, {} if rules is None else asdict(settle_rules(rules, ())), resume)
     return carry_out(path, plan, progress, settings.named_lineup())
 
 
-def carry_out(out: Path, plan: Callable[[], Record], progress: Progress = silent, vs: Agent = None) -> Outcome:
+def carry_out(out: Path, plan: Callable[[], Record], progress: Progress = silent, vs: Agent = None) -> TrainedRun:
     """Do what `plan` returns. It is asked before anything is written, and again under the lock.
 
     `vs` is the opponents as the user holds them now. Without it, they are loaded by the record's names.
@@ -91,10 +91,12 @@ def carry_out(out: Path, plan: Callable[[], Record], progress: Progress = silent
     opponents = load_opponents(record.opponents.scored_against() if vs is None else vs, record.rules, progress)
     with folder.locked(out):
         record, results, scorekeeper = _run(out, with_opponents(out, plan(), opponents), opponents, progress)
-    return Outcome(TrainedRecord(**vars(record)), results, scorekeeper.judges[0])
+    return TrainedRun(TrainedRecord(**vars(record)), results, scorekeeper.judges[0])
 
 
-def _run(out: Path, record: Record, opponents: Lineup, progress: Progress) -> tuple[Record, list[Result], Scorekeeper]:
+def _run(
+    out: Path, record: Record, opponents: Lineup, progress: Progress
+) -> tuple[Record, list[ClosingScore], Scorekeeper]:
     state, steps, curve = _where_it_stopped(out, record)
     progress("Getting ready", 0.0)
     settings = settings_of(record)

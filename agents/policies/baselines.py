@@ -8,13 +8,13 @@ from chase_env.players.policy import name_of, threshold
 from chase_env.players.seating import DEFAULT_THRESHOLD
 
 DEFAULT_OPPONENT = f"threshold:{DEFAULT_THRESHOLD}"
-LIMITS = range(KING + 1)
+CUTOFFS = range(KING + 1)
 
 
-def informed(limit: int) -> CardRule:
+def informed(cutoff: int) -> CardRule:
     """As `threshold`, but pass when the card beats one that was handed to another player."""
-    whole_number("a threshold", limit, 0, KING)
-    return CardRule(f"informed:{limit}", lambda card, given: card <= limit and not 0 < given < card)
+    whole_number("a threshold", cutoff, 0, KING)
+    return CardRule(f"informed:{cutoff}", lambda card, given: card <= cutoff and not 0 < given < card)
 
 
 # Named by a word alone.
@@ -25,13 +25,13 @@ PLAIN: dict[str, Callable[[], CardRule]] = {
 }
 
 # Named by a word and a rank, as in threshold:6.
-WITH_LIMIT: dict[str, Callable[[int], CardRule]] = {"threshold": threshold, "informed": informed}
+WITH_CUTOFF: dict[str, Callable[[int], CardRule]] = {"threshold": threshold, "informed": informed}
 
 
-def with_limits(family: str, limits: Sequence[int]) -> CardRule:
-    """A limit for two survivors, one for three, and so on; the last serves all larger tables."""
-    rules = [WITH_LIMIT[family](limit) for limit in limits]
-    return rules[0] if len(rules) == 1 else CardRule.by_survivors(f"{family}:{','.join(map(str, limits))}", rules)
+def with_cutoffs(family: str, cutoffs: Sequence[int]) -> CardRule:
+    """A cutoff for two survivors, one for three, and so on; the last serves all larger tables."""
+    rules = [WITH_CUTOFF[family](cutoff) for cutoff in cutoffs]
+    return rules[0] if len(rules) == 1 else CardRule.by_survivors(f"{family}:{','.join(map(str, cutoffs))}", rules)
 
 
 def label_of(policy: Policy) -> str:

@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from agents.policies.baselines import LIMITS, PLAIN, WITH_LIMIT
+from agents.policies.baselines import CUTOFFS, PLAIN, WITH_CUTOFF
 from agents.policies.probe import sample_answers, unpadded
 from chase_env import Policy, Rules
 from chase_env.players.policy import chart_of, name_of
@@ -35,5 +35,5 @@ def digest(parts: Iterable[bytes]) -> str:
 
 @cache
 def _baselines() -> dict[bytes, str]:
-    rules = [family(limit) for family in reversed(WITH_LIMIT.values()) for limit in LIMITS]
+    rules = [family(cutoff) for family in reversed(WITH_CUTOFF.values()) for cutoff in CUTOFFS]
     return {rule.chart.tobytes(): rule.name for rule in (*rules, *(make() for make in PLAIN.values()))}

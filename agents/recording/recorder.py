@@ -22,7 +22,7 @@ from agents.policies.copies import frozen_lineup
 from agents.policies.lineups import Lineup, kind_of_lineup, members
 from agents.policies.probe import held_to_their_answers
 from agents.progress import Progress, silent
-from agents.recording.scorekeeper import Result, Scorekeeper
+from agents.recording.scorekeeper import ClosingScore, Scorekeeper
 from agents.recording.snapshot import Snapshot
 from agents.recording.tensorboard_log import EventLog
 from agents.runs import folder
@@ -83,7 +83,7 @@ class Recorder:
         self.out = out.absolute()  # The loop may change the working folder.
         self.record = record
         self.curve = curve
-        self.results: list[Result] = []  # The closing scores.
+        self.results: list[ClosingScore] = []  # The closing scores.
         self.scorekeeper = Scorekeeper(record, opponents)
         self._progress = progress
         self._began = time.time() - record.seconds
@@ -152,7 +152,7 @@ class Recorder:
                 f"steps must not go backwards: got {steps:,} after {self.record.steps_done:,}; count from the start "
                 "of the run (in Stable-Baselines3, learn again with reset_num_timesteps=False)"
             )
-        return steps, load_policy(policy, self.record.rules, self.scorekeeper.judges[0].key)
+        return steps, load_policy(policy, self.record.rules, self.scorekeeper.judges[0].solver)
 
     def _add_points(self, points: list[Point]) -> None:
         """The run's own opponents come last, so that the curve ends with its latest score."""

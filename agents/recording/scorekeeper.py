@@ -24,7 +24,7 @@ STEPS_A_SITUATION = 1.4  # Between two measures of exploitability. That keeps th
 
 
 @dataclass(frozen=True)
-class Result:
+class ClosingScore:
     vs: str
     score: Score
     yardsticks: Yardsticks
@@ -65,25 +65,25 @@ class Scorekeeper:
         """One for each judge, without its time. They have the exploitability if that is due."""
         with self._timed():
             scores = [_quick_score(judge, policy, steps) for judge in self.judges]
-            size, exploitable = limits.situations(self.rules), None
+            size, exploitable = limits.situation_count(self.rules), None
             due = size <= EXACT_SITUATIONS or steps - self._exploitability_at >= STEPS_A_SITUATION * size
             if self.measures_exploitability and due:
                 exploitable, self._exploitability_at = exploitability(policy, self.rules), steps
             pairs = zip(self.judges, scores, strict=True)
             return [_point(steps, judge.vs, score, exploitable, needless) for judge, (score, needless) in pairs]
 
-    def results(self, policy: Policy, steps: int, progress: Progress) -> list[Result]:
+    def results(self, policy: Policy, steps: int, progress: Progress) -> list[ClosingScore]:
         """Nobody asked for these, so where they are sampled, long games get a smaller sample."""
         with self._timed():
             exploitable = exploitability(policy, self.rules, progress) if self.measures_exploitability else None
             results = []
             for judge in self.judges:
-                judge.progress = judge.key.progress = progress
+                judge.progress = judge.solver.progress = progress
                 exact = (judge.has_optimum or limits.QUICK.allows(self.rules)) and not judge.why_sampled(policy)
                 rating = judge.rate([policy])[0] if exact else judge.sample(policy, judge.yardstick_games)
                 needless = _quick_score(judge, policy, steps)[1] if judge.ceiling_name == "myopic" else None
                 headroom = judge.headroom(rating)
-                results.append(Result(judge.vs, rating.score, judge.yardsticks, exploitable, headroom, needless))
+                results.append(ClosingScore(judge.vs, rating.score, judge.yardsticks, exploitable, headroom, needless))
             return results
 
     @contextmanager
@@ -100,17 +100,17 @@ def _point(steps: int, vs: str, score: Score, exploitable: float | None, needles
 
 def _prices_turns(judge: Judge) -> bool:
     """Whether the answer key is cheap enough to set up for the sake of a curve."""
-    by_kernel = not isinstance(judge.key.way, ByPasses) and judge.has_optimum and limits.QUICK.allows(judge.rules)
-    return by_kernel or judge.key.risks_are_at_hand
+    by_kernel = not isinstance(judge.solver.way, ByPasses) and judge.has_optimum and limits.QUICK.allows(judge.rules)
+    return by_kernel or judge.solver.risks_are_at_hand
 
 
 def _quick_score(judge: Judge, policy: Policy, seed: int) -> tuple[Score, float | None]:
     """With the counters lost needlessly, where wins alone are too few to show anything."""
     rules, games = judge.rules, games_for(judge.rules, SAMPLED_DECISIONS)
-    if limits.situations(rules) <= EXACT_SITUATIONS and not judge.key.is_field:
-        return Score(judge.key.win_rate(policy)), None
+    if limits.situation_count(rules) <= EXACT_SITUATIONS and not judge.solver.is_field:
+        return Score(judge.solver.win_rate(policy)), None
     if not _prices_turns(judge):
         return play_games(policy, judge.opponents, rules, games, seed).score(), None
     if judge.has_optimum:
-        return sample_regrets(judge.key, policy, REGRET_GAMES, seed), None
-    return sample_needless(judge.key, policy, min(games, TABLES_AT_ONCE), seed)
+        return sample_regrets(judge.solver, policy, REGRET_GAMES, seed), None
+    return sample_needless(judge.solver, policy, min(games, TABLES_AT_ONCE), seed)

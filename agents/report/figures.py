@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter, MaxNLocator, NullFormatter
 
 from agents.evaluation.pairing import Headroom
-from agents.evaluation.survey import SITUATIONS
+from agents.evaluation.survey import PANELS
 from agents.exact.round import Floats
 from agents.report import drawing
 from agents.report.drawing import (
@@ -23,38 +23,38 @@ from agents.report.drawing import (
     label,
     looks,
 )
-from agents.report.findings import Entry, Findings, figure_prefix
+from agents.report.sections import ReportSection, ScoredGroup, figure_prefix
 from agents.text import percent
 from chase_env.game.rules import KING
 from chase_env.rendering.narration import RANK_LETTERS
 
-MOST_ROWS = 12  # Of a strategy chart. Larger tables show positions spread over the round.
+MOST_ROWS = 12  # Of a strategy map. Larger tables show positions spread over the round.
 
 
-def draw_all(sections: Sequence[Findings]) -> dict[str, Figure]:
+def draw_all(sections: Sequence[ReportSection]) -> dict[str, Figure]:
     with drawing.own_style():
         figures = {"table-sizes": table_sizes(sections)}
-        for findings in sections:
-            prefix = figure_prefix(findings.rules, [one.rules for one in sections])
-            figures[f"{prefix}learning-curves"] = learning_curves(findings)
-            figures[f"{prefix}win-rates"] = win_rates(findings)
-            for number, entry in enumerate(findings.entries, start=1):
-                figures[f"{prefix}strategy-{number}"] = strategy_chart(entry, findings)
+        for section in sections:
+            prefix = figure_prefix(section.rules, [one.rules for one in sections])
+            figures[f"{prefix}learning-curves"] = learning_curves(section)
+            figures[f"{prefix}win-rates"] = win_rates(section)
+            for number, group in enumerate(section.groups, start=1):
+                figures[f"{prefix}strategy-{number}"] = strategy_map(group, section)
     return {name: figure for name, figure in figures.items() if figure is not None}
 
 
-def table_sizes(sections: Sequence[Findings]) -> Figure | None:
+def table_sizes(sections: Sequence[ReportSection]) -> Figure | None:
     """Win rates against the table's size; and beside them headroom, which shows the differences near the ceiling."""
     sizes = [one.rules.players for one in sections]
     if len(sizes) < 2 or len(set(sizes)) < len(sizes):
         return None
     series: dict[str, list[tuple[int, float, Headroom | None]]] = {}
     for players, one in zip(sizes, sections, strict=True):
-        for entry in one.entries:
-            series.setdefault(label(entry.series), []).append((players, entry.win_rate, entry.headroom))
+        for group in one.groups:
+            series.setdefault(label(group.series), []).append((players, group.win_rate, group.headroom))
     lines = [(name, points, look) for (name, points), look in zip(series.items(), looks(), strict=False)]
     tuned = [(one.rules.players, one.tuned.score.win_rate, one.tuned.headroom) for one in sections]
-    lines.append(("tuned limits", tuned, TUNED_LINE | {"marker": "h"}))
+    lines.append(("tuned cutoffs", tuned, TUNED_LINE | {"marker": "h"}))
 
     figure = NotebookFigure((9, 4.1 + 0.1 * len(lines)), layout="constrained")
     rates, shares = figure.subplots(1, 2)
@@ -82,26 +82,26 @@ def table_sizes(sections: Sequence[Findings]) -> Figure | None:
     return figure
 
 
-def learning_curves(findings: Findings) -> Figure | None:
+def learning_curves(section: ReportSection) -> Figure | None:
     """The whole climb; and beside it the top, where the differences are, or else the counters lost needlessly."""
-    pairs = zip(findings.entries, looks(), strict=False)
-    learned = [(entry, look) for entry, look in pairs if any(one.curve for one in entry.members)]
+    pairs = zip(section.groups, looks(), strict=False)
+    learned = [(group, look) for group, look in pairs if any(one.curve for one in group.members)]
     if not learned:
         return None
     figure = NotebookFigure((9, 4.2 + 0.2 * len(learned)), layout="constrained")
     whole, detail = figure.subplots(1, 2)
-    needless = any(curves_on_one_grid(entry, "needless_losses")[0].size for entry, _ in learned)
+    needless = any(curves_on_one_grid(group, "needless_losses")[0].size for group, _ in learned)
     for axes, measure in ((whole, "win_rate"), (detail, "needless_losses" if needless else "win_rate")):
-        for entry, look in learned:
-            steps, values = curves_on_one_grid(entry, measure)
+        for group, look in learned:
+            steps, values = curves_on_one_grid(group, measure)
             if steps.size:
                 values = values * (100 if measure == "win_rate" else 1)
-                axes.plot(steps / 1e6, np.median(values, axis=0), label=label(entry.name), markevery=0.15, ms=4, **look)
+                axes.plot(steps / 1e6, np.median(values, axis=0), label=label(group.name), markevery=0.15, ms=4, **look)
                 axes.fill_between(steps / 1e6, values.min(0), values.max(0), color=look["color"], alpha=0.2, lw=0)
         axes.set(xlabel="training steps (millions)", ylabel="win rate (%)")
         if measure == "win_rate":
-            _draw_yardsticks(axes, findings)
-    whole.set(title=f"Learning against {label(findings.vs)}")
+            _draw_yardsticks(axes, section)
+    whole.set(title=f"Learning against {label(section.vs)}")
     if needless:
         detail.set(title="Counters lost needlessly", ylabel="in a game (myopic loses none)")
         detail.set_yscale("symlog", linthresh=1e-3, linscale=0.3)
@@ -109,19 +109,19 @@ def learning_curves(findings: Findings) -> Figure | None:
         detail.yaxis.set(major_formatter=FormatStrFormatter("%g"), minor_formatter=NullFormatter())
         detail.grid(axis="y", alpha=0.25)
     else:
-        marks = findings.yardsticks
+        marks = section.yardsticks
         low = marks.threshold.win_rate
-        high = max(findings.tuned.score.win_rate, (marks.ceiling or marks.threshold).win_rate)
-        high = max(low, high, *(entry.win_rate for entry, _ in learned))
+        high = max(section.tuned.score.win_rate, (marks.ceiling or marks.threshold).win_rate)
+        high = max(low, high, *(group.win_rate for group, _ in learned))
         margin = max(0.1 * (high - low), 0.002)
         detail.set(title="The top of the climb", ylim=(100 * (low - margin), 100 * (high + margin)))
     add_legend(figure, whole)
     return figure
 
 
-def curves_on_one_grid(entry: Entry, measure: str) -> tuple[Floats, Floats]:
+def curves_on_one_grid(group: ScoredGroup, measure: str) -> tuple[Floats, Floats]:
     """Steps, and values [seed, step]. Seeds may be scored at different steps, so each is interpolated."""
-    measured = ([(point.steps, getattr(point, measure)) for point in one.curve] for one in entry.members)
+    measured = ([(point.steps, getattr(point, measure)) for point in one.curve] for one in group.members)
     curves = [np.array(known).T for points in measured if (known := [pair for pair in points if pair[1] is not None])]
     if not curves:
         return np.zeros(0), np.zeros((0, 0))
@@ -130,19 +130,19 @@ def curves_on_one_grid(entry: Entry, measure: str) -> tuple[Floats, Floats]:
     return steps, np.array([np.interp(steps, *curve) for curve in curves])
 
 
-def win_rates(findings: Findings) -> Figure:
+def win_rates(section: ReportSection) -> Figure:
     """Each threshold's win rate, and on the same scale the agents, `tuned` and the ceiling."""
-    entries, marks = findings.entries, findings.yardsticks
-    figure = NotebookFigure((9, 4.2 + 0.2 * len(entries)), layout="constrained")
-    thresholds, agents = figure.subplots(1, 2, sharey=True, width_ratios=(3, 1.25 + len(entries) / 4))
-    rates = [100 * score.win_rate for score in findings.thresholds]
+    groups, marks = section.groups, section.yardsticks
+    figure = NotebookFigure((9, 4.2 + 0.2 * len(groups)), layout="constrained")
+    thresholds, agents = figure.subplots(1, 2, sharey=True, width_ratios=(3, 1.25 + len(groups) / 4))
+    rates = [100 * score.win_rate for score in section.thresholds]
     thresholds.plot(rates, color=GREY, marker=".", label="threshold play")
     thresholds.set_xticks(range(KING + 1), ["never", *RANK_LETTERS[1:]])
     thresholds.set(xlabel="threshold: swap this card or lower", ylabel="win rate (%)")
-    thresholds.set_title(f"Win rate against {label(findings.vs)}")
+    thresholds.set_title(f"Win rate against {label(section.vs)}")
 
-    points = [(label(entry.name), entry.win_rate, look) for entry, look in zip(entries, looks(), strict=False)]
-    points.append(("tuned", findings.tuned.score.win_rate, {"color": GREY, "marker": "h"}))
+    points = [(label(group.name), group.win_rate, look) for group, look in zip(groups, looks(), strict=False)]
+    points.append(("tuned", section.tuned.score.win_rate, {"color": GREY, "marker": "h"}))
     if marks.ceiling:
         points.append((str(marks.ceiling_name), marks.ceiling.win_rate, {"color": "black", "marker": "*"}))
     for column, (name, rate, look) in enumerate(points):
@@ -150,34 +150,34 @@ def win_rates(findings: Findings) -> Figure:
         agents.annotate(f"{100 * rate:.2f}", (column, 100 * rate), (0, 8), textcoords="offset points", ha="center")
     agents.set(xticks=[], xlim=(-0.6, len(points) - 0.4), xlabel="agents")
     for axes in (thresholds, agents):
-        _draw_yardsticks(axes, findings)
+        _draw_yardsticks(axes, section)
         axes.margins(y=0.1)
     add_legend(figure, thresholds, agents)
     return figure
 
 
-def strategy_chart(entry: Entry, findings: Findings) -> Figure | None:
-    """Like a blackjack card: a row of panels for each situation, the agent's beside the ceiling's."""
-    if entry.survey is None:
+def strategy_map(group: ScoredGroup, section: ReportSection) -> Figure | None:
+    """Like a blackjack card: a row of panels for each kind of trade, the agent's beside the ceiling's."""
+    if group.survey is None:
         return None
-    players = findings.rules.players
+    players = section.rules.players
     positions = np.unique(np.linspace(0, players - 1, MOST_ROWS).round().astype(int))
-    charts = [(label(entry.typical.name if len(entry.members) > 1 else entry.name), entry.survey.chart)]
-    if findings.ceiling_survey:
-        charts.append((findings.yardsticks.ceiling_label, findings.ceiling_survey.chart))
-    size = (1 + 4.4 * len(charts), 1.2 + len(SITUATIONS) * (0.75 + 0.27 * len(positions)))
+    maps = [(label(group.typical.name if len(group.members) > 1 else group.name), group.survey.swap_rates)]
+    if section.ceiling_survey:
+        maps.append((section.yardsticks.ceiling_label, section.ceiling_survey.swap_rates))
+    size = (1 + 4.4 * len(maps), 1.2 + len(PANELS) * (0.75 + 0.27 * len(positions)))
     figure = NotebookFigure(size, layout="constrained")
-    panels = figure.subplots(len(SITUATIONS), len(charts), squeeze=False, sharey=True, gridspec_kw={"hspace": 0.08})
+    panels = figure.subplots(len(PANELS), len(maps), squeeze=False, sharey=True, gridspec_kw={"hspace": 0.08})
     rows = ["dealer" if position == players - 1 else str(position) for position in positions]
-    for situation, title in enumerate(SITUATIONS):
-        for axes, (name, chart) in zip(panels[situation], charts, strict=True):
-            image = _draw_panel(axes, chart[situation, positions])
+    for row, title in enumerate(PANELS):
+        for axes, (name, rates) in zip(panels[row], maps, strict=True):
+            image = _draw_panel(axes, rates[row, positions])
             axes.set_yticks(range(len(rows)), rows)
-            axes.set_title(f"{name}\n{title}" if situation == 0 else title, fontsize=10)
-        panels[situation, 0].set_ylabel("position")
+            axes.set_title(f"{name}\n{title}" if row == 0 else title, fontsize=10)
+        panels[row, 0].set_ylabel("position")
     for axes in panels[-1]:
         axes.set_xlabel("my card")
-    blank = "it was not met in the sampled games" if entry.survey.sampled else "it never arises"
+    blank = "it was not met in the sampled games" if group.survey.sampled else "it never arises"
     caption = f"chance of a swap (%); blank where {blank}"
     figure.colorbar(image, ax=panels, location="bottom", shrink=0.6, aspect=40, label=caption)
     return figure
@@ -197,10 +197,10 @@ def _draw_panel(axes: Axes, chances: Floats) -> Any:
     return image
 
 
-def _draw_yardsticks(axes: Axes, findings: Findings) -> None:
-    marks = findings.yardsticks
+def _draw_yardsticks(axes: Axes, section: ReportSection) -> None:
+    marks = section.yardsticks
     lines = [(f"best threshold, {marks.threshold_name}", marks.threshold, THRESHOLD_LINE)]
-    lines.append(("tuned limits", findings.tuned.score, TUNED_LINE))
+    lines.append(("tuned cutoffs", section.tuned.score, TUNED_LINE))
     if marks.ceiling:
         lines.append(("optimum" if marks.ceiling_name == "best" else "ceiling, myopic", marks.ceiling, CEILING_LINE))
     for name, score, style in lines:

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from agents.evaluation.survey import SITUATIONS
+from agents.evaluation.survey import PANELS
 from agents.report.drawing import picture
-from agents.report.findings import Findings
 from agents.report.ownership import PAGE, replace_report
 from agents.report.page import render
+from agents.report.sections import ReportSection
 from agents.text import csv_text
 
 COLUMNS = {
@@ -20,7 +20,7 @@ COLUMNS = {
 }
 
 
-def write_report(sections: Sequence[Findings], figures: Mapping[str, Figure], out: Path) -> Path:
+def write_report(sections: Sequence[ReportSection], figures: Mapping[str, Figure], out: Path) -> Path:
     files = {f"{name}.{kind}": picture(figure, kind) for name, figure in figures.items() for kind in ("png", "svg")}
     numbers = [(one.rules, _numbers(one)) for one in sections]
     for name, columns in COLUMNS.items():
@@ -31,23 +31,23 @@ def write_report(sections: Sequence[Findings], figures: Mapping[str, Figure], ou
     return out / PAGE
 
 
-def _numbers(findings: Findings) -> dict[str, list[list[object]]]:
-    scores = [(member.name, member.score) for entry in findings.entries for member in entry.members]
-    scores += [(f"threshold:{limit}", score) for limit, score in enumerate(findings.thresholds)]
-    scores.append(("tuned", findings.tuned.score))
-    surveys = [(entry.typical.name, entry.survey) for entry in findings.entries if entry.survey]
-    marks = findings.yardsticks
-    if marks.ceiling and marks.ceiling_name and findings.ceiling_survey:
+def _numbers(section: ReportSection) -> dict[str, list[list[object]]]:
+    scores = [(member.name, member.score) for group in section.groups for member in group.members]
+    scores += [(f"threshold:{cutoff}", score) for cutoff, score in enumerate(section.thresholds)]
+    scores.append(("tuned", section.tuned.score))
+    surveys = [(group.typical.name, group.survey) for group in section.groups if group.survey]
+    marks = section.yardsticks
+    if marks.ceiling and marks.ceiling_name and section.ceiling_survey:
         scores.append((marks.ceiling_name, marks.ceiling))
-        surveys.append((marks.ceiling_name, findings.ceiling_survey))
+        surveys.append((marks.ceiling_name, section.ceiling_survey))
 
     tables: dict[str, list[list[object]]] = {name: [] for name in COLUMNS}
     for name, score in scores:
-        tables["win-rates"].append([name, findings.vs, score.win_rate, score.method, *(score.interval or (None, None))])
+        tables["win-rates"].append([name, section.vs, score.win_rate, score.method, *(score.interval or (None, None))])
     for name, survey in surveys:
-        for (situation, position, card), chance in np.ndenumerate(survey.chart):
+        for (panel, position, card), chance in np.ndenumerate(survey.swap_rates):
             if not np.isnan(chance):
-                tables["strategy"].append([name, SITUATIONS[situation], position, card + 1, float(chance)])
+                tables["strategy"].append([name, PANELS[panel], position, card + 1, float(chance)])
         records = (mistake.record() for mistake in survey.mistakes or ())
         tables["mistakes"] += [[name, *(record[column] for column in COLUMNS["mistakes"][1:])] for record in records]
     return tables

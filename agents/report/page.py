@@ -6,13 +6,13 @@ from pathlib import Path
 
 import jinja2
 
-from agents.report.findings import Findings, figure_prefix
+from agents.report.sections import ReportSection, figure_prefix
 from agents.text import margin_text, percent, printable
 
 MISTAKES_SHOWN = 8
 
 
-def render(template: str, sections: Sequence[Findings], svgs: Mapping[str, bytes]) -> str:
+def render(template: str, sections: Sequence[ReportSection], svgs: Mapping[str, bytes]) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,

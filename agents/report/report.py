@@ -15,8 +15,8 @@ from agents.policies.baselines import DEFAULT_OPPONENT
 from agents.policies.lineups import members
 from agents.progress import Progress, silent
 from agents.report.contenders import Contender, Group, group_contenders, list_contenders
-from agents.report.findings import Findings, figure_prefix, gather
 from agents.report.ownership import PAGE
+from agents.report.sections import ReportSection, figure_prefix, gather
 from agents.specs import Agent
 from agents.storage import user_path
 from agents.table_rules import rules_for, settle_rules
@@ -26,14 +26,14 @@ from chase_env.errors import InputError
 if TYPE_CHECKING:  # Matplotlib is slow to import, so drawing waits until it is asked for.
     from matplotlib.figure import Figure
 
-MOST_ENTRIES = 12
+MOST_GROUPS = 12
 SIZE = ("players", "counters")
 
 
 class Report:
     """The numbers are those of the moment when it was made, however the policies change afterwards."""
 
-    def __init__(self, sections: Sequence[Findings]) -> None:
+    def __init__(self, sections: Sequence[ReportSection]) -> None:
         self.sections = list(sections)  # One for each size of table.
 
     @cached_property
@@ -41,30 +41,30 @@ class Report:
         """One for each agent, or group of seeds, in the order named."""
         return [
             {
-                "agent": entry.name,
+                "agent": group.name,
                 "vs": section.vs,
-                "win_rate": entry.win_rate,
-                "method": entry.typical.score.method,
-                "interval": entry.interval,
-                **headroom_record(entry.headroom, section.yardsticks.ceiling_name),
+                "win_rate": group.win_rate,
+                "method": group.typical.score.method,
+                "interval": group.interval,
+                **headroom_record(group.headroom, section.yardsticks.ceiling_name),
                 "players": section.rules.players,
-                "runs": len(entry.members),
+                "runs": len(group.members),
                 "best_threshold": section.yardsticks.threshold.win_rate,
                 "tuned": section.tuned.score.win_rate,
                 "optimum": section.yardsticks.optimum,
             }
             for section in self.sections
-            for entry in section.entries
+            for group in section.groups
         ]
 
     @cached_property
     def mistakes(self) -> list[dict[str, Any]]:
         """Each agent's in turn, costliest first. A group's are its median run's."""
         return [
-            {"agent": entry.name} | mistake.record() | {"players": section.rules.players}
+            {"agent": group.name} | mistake.record() | {"players": section.rules.players}
             for section in self.sections
-            for entry in section.entries
-            for mistake in entry.mistakes
+            for group in section.groups
+            for mistake in group.mistakes
         ]
 
     @cached_property
@@ -91,7 +91,7 @@ class Report:
         return f"<Report against {self.sections[0].vs!r}: {rates}>"
 
 
-class Table(NamedTuple):
+class SectionPlan(NamedTuple):
     """What one section is about."""
 
     groups: list[Group]
@@ -105,10 +105,10 @@ def make_report(agents: Any, vs: Agent = None, rules: Rules | None = None, progr
     `vs` is by default what the runs among them trained against, if they agree, and else threshold:6.
     Without `rules`, runs are shown at the sizes of table that they trained at.
     """
-    return study(plan_tables(agents, vs, {} if rules is None else asdict(settle_rules(rules, ()))), progress)
+    return study(plan_sections(agents, vs, {} if rules is None else asdict(settle_rules(rules, ()))), progress)
 
 
-def plan_tables(agents: Any, vs: Agent, chosen: Mapping[str, Any]) -> list[Table]:
+def plan_sections(agents: Any, vs: Agent, chosen: Mapping[str, Any]) -> list[SectionPlan]:
     """Everything is checked, and nothing solved."""
     contenders = list_contenders(agents)
     if not contenders:
@@ -120,33 +120,33 @@ def plan_tables(agents: Any, vs: Agent, chosen: Mapping[str, Any]) -> list[Table
         return None if record is None else tuple(chosen.get(name, getattr(record.rules, name)) for name in SIZE)
 
     sizes = sorted(set(filter(None, map(size_of, contenders))))
-    tables = []
+    plans = []
     for size in sizes or [()]:
         seated = [one for one in contenders if size_of(one) in (None, size)]
         opponents = _usual_opponents(seated) if vs is None else vs
         fixed = {**chosen, **dict(zip(SIZE, size, strict=False))}
         rules = rules_for([*(one.agent for one in seated), *members(opponents)], fixed)
         groups = group_contenders(seated)
-        if len(groups) > MOST_ENTRIES:
-            raise InputError(f"a report can tell {MOST_ENTRIES} agents apart, and these are {len(groups)}; name fewer")
+        if len(groups) > MOST_GROUPS:
+            raise InputError(f"a report can tell {MOST_GROUPS} agents apart, and these are {len(groups)}; name fewer")
         check_agents([one.agent for one in seated if not one.why_no_seat], rules, opponents)
-        tables.append(Table(groups, opponents, rules))
-    return tables
+        plans.append(SectionPlan(groups, opponents, rules))
+    return plans
 
 
-def files_of(tables: Sequence[Table]) -> list[str]:
+def files_of(plans: Sequence[SectionPlan]) -> list[str]:
     """The names that a report on these will write, as far as they are sure beforehand."""
     stems = []
-    for groups, _, rules in tables:
-        prefix = figure_prefix(rules, [table.rules for table in tables])
+    for groups, _, rules in plans:
+        prefix = figure_prefix(rules, [plan.rules for plan in plans])
         stems += [f"{prefix}win-rates", *(f"{prefix}strategy-{number + 1}" for number in range(len(groups)))]
     pictures = [f"{stem}.{kind}" for stem in stems for kind in ("png", "svg")]
     return [PAGE, "win-rates.csv", "strategy.csv", "mistakes.csv", *pictures]
 
 
-def study(tables: Sequence[Table], progress: Progress) -> Report:
-    judges = (Judge(rules, load_lineup(vs, rules, progress), progress=progress) for _, vs, rules in tables)
-    return Report([gather(table.groups, judge) for table, judge in zip(tables, judges, strict=True)])
+def study(plans: Sequence[SectionPlan], progress: Progress) -> Report:
+    judges = (Judge(rules, load_lineup(vs, rules, progress), progress=progress) for _, vs, rules in plans)
+    return Report([gather(plan.groups, judge) for plan, judge in zip(plans, judges, strict=True)])
 
 
 def _usual_opponents(contenders: Sequence[Contender]) -> Agent:

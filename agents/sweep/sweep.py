@@ -24,7 +24,7 @@ from chase_env.errors import InputError
 
 
 @dataclass(frozen=True)
-class Summary:
+class ExperimentScores:
     job: Job  # The first of the seeds.
     finals: list[Point]  # Each finished seed's closing score.
     yardsticks: Yardsticks
@@ -50,8 +50,8 @@ class Summary:
 
 @dataclass(frozen=True)
 class Sweep:
-    summaries: list[Summary]
-    with_earlier_seeds: list[Summary]  # The same experiments, over all the seeds that the folder has.
+    summaries: list[ExperimentScores]
+    with_earlier_seeds: list[ExperimentScores]  # The same experiments, over all the seeds that the folder has.
     skipped: int
     failures: dict[str, str]  # Why, by run.
 
@@ -83,9 +83,9 @@ def run_sweep(
                 finals[job.record.experiment][job.record.seed] = read_curve(out / job.name / folder.CURVE)[-1]
             progress(f"Training: {done} of {len(waiting)} runs done", done / len(waiting))
 
-    asked: dict[tuple[object, ...], Summary] = {}
+    asked: dict[tuple[object, ...], ExperimentScores] = {}
     for job in (job for job in jobs if job.name not in failures):
-        summary = asked.setdefault(job.record.experiment, Summary(job, [], judges[job.name].yardsticks))
+        summary = asked.setdefault(job.record.experiment, ExperimentScores(job, [], judges[job.name].yardsticks))
         summary.finals.append(finals[job.record.experiment][job.record.seed])
     everything = [replace(summary, finals=list(finals[name].values())) for name, summary in asked.items()]
     return Sweep(list(asked.values()), everything, len(jobs) - len(waiting), failures)

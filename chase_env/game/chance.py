@@ -39,9 +39,9 @@ def number(key: np.uint64, index: int) -> np.uint64:
 
 
 @inlined
-def below(key: np.uint64, index: int, limit: int) -> np.int64:
-    """The same number as an integer in [0, limit)."""
-    return np.int64(((number(key, index) >> np.uint64(8)) * np.uint64(limit)) >> np.uint64(56))
+def below(key: np.uint64, index: int, bound: int) -> np.int64:
+    """The same number as an integer in [0, bound)."""
+    return np.int64(((number(key, index) >> np.uint64(8)) * np.uint64(bound)) >> np.uint64(56))
 
 
 @inlined

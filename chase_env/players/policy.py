@@ -68,10 +68,10 @@ class CardRule:
         return f"<CardRule {self.name}>"
 
 
-def threshold(limit: int) -> CardRule:
-    """Swap when the card is `limit` or lower."""
-    whole_number("a threshold", limit, 0, KING)
-    return CardRule(f"threshold:{limit}", lambda card, _: card <= limit)
+def threshold(cutoff: int) -> CardRule:
+    """Swap when the card is `cutoff` or lower."""
+    whole_number("a threshold", cutoff, 0, KING)
+    return CardRule(f"threshold:{cutoff}", lambda card, _: card <= cutoff)
 
 
 def chart_of(policy: Policy) -> Probabilities | None:

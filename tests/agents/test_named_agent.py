@@ -30,16 +30,16 @@ from chase_env import decode
 {top}
 def play(observations):
     {inside}
-    return decode(observations).card <= LIMIT
+    return decode(observations).card <= CUTOFF
 """
 WAYS_TO_IMPORT = {
-    "at the top": ("from config import LIMIT", "", "config.py"),
-    "inside": ("", "from config import LIMIT", "config.py"),
-    "by name": ("import importlib", "LIMIT = importlib.import_module('config').LIMIT", "config.py"),
-    "from a folder": ("", "from parts.config import LIMIT", "parts/config.py"),
+    "at the top": ("from config import CUTOFF", "", "config.py"),
+    "inside": ("", "from config import CUTOFF", "config.py"),
+    "by name": ("import importlib", "CUTOFF = importlib.import_module('config').CUTOFF", "config.py"),
+    "from a folder": ("", "from parts.config import CUTOFF", "parts/config.py"),
     "by its own path": (
         "import sys; sys.path.append(__file__[:-9] + 'lib')",
-        "from config import LIMIT",
+        "from config import CUTOFF",
         "lib/config.py",
     ),
 }
@@ -52,14 +52,14 @@ def rate(limit):
 def write_policy(folder, limit, way="inside"):
     top, inside, config = WAYS_TO_IMPORT[way]
     Path(folder, config).parent.mkdir(parents=True, exist_ok=True)
-    Path(folder, config).write_text(f"LIMIT = {limit}")
+    Path(folder, config).write_text(f"CUTOFF = {limit}")
     Path(folder, "policy.py").write_text(PLAY.format(top=top, inside=inside))
 
 
 @pytest.mark.parametrize("way", WAYS_TO_IMPORT)
 def test_each_file_has_its_own_neighbours_as_they_are_now(chase, monkeypatch, way):
     mine = types.ModuleType("config")
-    mine.LIMIT, mine.__file__ = 12, "config.py"
+    mine.CUTOFF, mine.__file__ = 12, "config.py"
     monkeypatch.setitem(sys.modules, "config", mine)
     path = list(sys.path)
     write_policy("a", 2, way)

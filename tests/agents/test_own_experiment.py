@@ -82,9 +82,9 @@ def test_a_curve_follows_its_opponent_by_content(chase):
     chase(TRAIN, "--vs a/policy.py --out by-file")
     assert "learning-curves" in make_report("by-run", vs=Path("rival").resolve(), rules=Rules(2, 1)).figures
     assert chase("train --resume --out by-run --vs ./rival --steps 20000").status == 0
-    assert make_report("by-file").sections[0].entries[0].typical.curve
+    assert make_report("by-file").sections[0].groups[0].typical.curve
     write_policy("a", 9)
-    assert not make_report("by-file").sections[0].entries[0].typical.curve
+    assert not make_report("by-file").sections[0].groups[0].typical.curve
     chase("train --resume --out by-file --steps 20000").refused("a/policy.py has changed since")
 
 
@@ -94,7 +94,7 @@ def test_a_format_1_run_shows_by_its_score_whether_its_opponent_is_the_same(chas
         (run / name).write_text((run / name).read_text().replace("threshold:6", "a/policy.py:play"))
     for limit, has_curve in ((6, True), (9, False)):
         write_policy("a", limit)
-        assert bool(make_report(run, vs="./a/policy.py:play").sections[0].entries[0].typical.curve) == has_curve
+        assert bool(make_report(run, vs="./a/policy.py:play").sections[0].groups[0].typical.curve) == has_curve
 
 
 def test_other_rules_or_a_copy_are_not_more_seeds(chase):

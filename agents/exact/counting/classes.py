@@ -17,28 +17,28 @@ _FACTORS = np.maximum(np.arange(DECK_SIZE + 1.0)[:, None] - np.arange(2 * DECK_S
 ARRANGEMENTS = np.concatenate([np.ones((DECK_SIZE + 1, 1)), np.cumprod(_FACTORS, axis=1)], axis=1)
 
 
-def limits_of(policy: Policy, players: int) -> tuple[int, ...] | None:
-    """Its limit by the number of survivors, if the policy is a threshold, whatever it is called."""
+def cutoffs_of(policy: Policy, players: int) -> tuple[int, ...] | None:
+    """Its cutoff by the number of survivors, if the policy is a threshold, whatever it is called."""
     if (charts := chart_of(policy)) is None:
         return None
-    limits = [0, 0]
+    cutoffs = [0, 0]
     for survivors in range(2, players + 1):
         chart = chart_at(charts, survivors)[1:]
-        limits.append(int(chart[:, 0].sum()))
-        if not (chart == (np.arange(1, KING + 1) <= limits[-1])[:, None]).all():
+        cutoffs.append(int(chart[:, 0].sum()))
+        if not (chart == (np.arange(1, KING + 1) <= cutoffs[-1])[:, None]).all():
             return None
-    return tuple(limits)
+    return tuple(cutoffs)
 
 
 @inlined
-def class_of(rank: int, limit: int) -> int:
-    return ROYAL if rank == KING else LOW if rank <= limit else HIGH
+def class_of(rank: int, cutoff: int) -> int:
+    return ROYAL if rank == KING else LOW if rank <= cutoff else HIGH
 
 
 @compiled
-def swapped(limit: int) -> int:
-    """The classes that a player with this limit swaps."""
-    return ANY if limit == KING else LOW
+def swapped(cutoff: int) -> int:
+    """The classes that a player with this cutoff swaps."""
+    return ANY if cutoff == KING else LOW
 
 
 @inlined

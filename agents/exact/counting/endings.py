@@ -72,12 +72,12 @@ def both(*parts: Endings) -> Endings:
 
 
 class Futures:
-    """Everyone else plays `limit`. After the `queue` come `untouched` players, of whose cards nothing is known."""
+    """Everyone else plays `cutoff`. After the `queue` come `untouched` players, of whose cards nothing is known."""
 
-    def __init__(self, rules: Rules, limit: int) -> None:
+    def __init__(self, rules: Rules, cutoff: int) -> None:
         self._rules = rules
-        self._swapped = swapped(limit)
-        self._all_swap = limit == KING
+        self._swapped = swapped(cutoff)
+        self._all_swap = cutoff == KING
         self._known: dict[tuple[Queue, int], Endings] = {}
 
     def after_pass(self, queue: Queue, untouched: int, top: int) -> Endings:

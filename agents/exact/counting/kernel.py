@@ -40,22 +40,22 @@ class Plays(NamedTuple):
 
 
 @lru_cache(maxsize=12)
-def counted_kernel(rules: Rules, survivors: int, limit: int) -> Kernel:
+def counted_kernel(rules: Rules, survivors: int, cutoff: int) -> Kernel:
     showdowns = np.array([bits for bits in range(1, 2**survivors) if bits.bit_count() <= SUITS])
     table = replace(rules, players=survivors)
-    parts = in_parallel(lambda position: _at_position(table, limit, position, showdowns), range(survivors))
+    parts = in_parallel(lambda position: _at_position(table, cutoff, position, showdowns), range(survivors))
     cards, swaps, ranks, chances = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
     positions = np.repeat(np.arange(survivors), [len(part[0]) for part in parts])
     return Kernel(Examples(rules, positions, cards, swaps, ranks), np.arange(len(positions)), showdowns, chances)
 
 
 def _at_position(
-    rules: Rules, limit: int, position: int, showdowns: Integers
+    rules: Rules, cutoff: int, position: int, showdowns: Integers
 ) -> tuple[Integers, NDArray[np.bool_], Integers, Floats]:
     """Each situation's example deal and swaps, the ranks that it shows the player, and its chances."""
-    ranks_of = {LOW: range(ACE, min(limit, KING - 1) + 1), HIGH: range(limit + 1, KING), ROYAL: [KING]}
+    ranks_of = {LOW: range(ACE, min(cutoff, KING - 1) + 1), HIGH: range(cutoff + 1, KING), ROYAL: [KING]}
     sizes = SUITS * np.array([len(ranks_of[one]) for one in CLASSES])
-    plays = _play_all(rules, limit, position, sizes)
+    plays = _play_all(rules, cutoff, position, sizes)
     seen = _classes_of(plays, plays.views)
 
     # A family is the situations that differ only in the ranks seen.
@@ -65,11 +65,13 @@ def _at_position(
     starts = np.cumsum([0, *map(len, members)])
     ranks = np.array([view for family in members for view in family])
 
-    stories, weights = _merge(plays, families, position, _unseen_chances(plays, seen, sizes))
+    merged_plays, weights = _merge(plays, families, position, _unseen_chances(plays, seen, sizes))
     sets = np.arange(2**rules.players)
     columns, set_sizes = np.searchsorted(showdowns, sets), np.bitwise_count(sets)
     chances, (undercut, matched) = np.zeros((len(ranks), 2, len(showdowns))), np.zeros((2, rules.players + 1))
-    _add_ranks(stories, weights, starts, ranks, limit, columns, set_sizes.astype(np.int64), undercut, matched, chances)
+    _add_ranks(
+        merged_plays, weights, starts, ranks, cutoff, columns, set_sizes.astype(np.int64), undercut, matched, chances
+    )
 
     example = np.repeat(examples, np.diff(starts))
     labels = np.where(plays.classes[example] == ROYAL, KING, FIRST_LABEL + np.arange(plays.classes.shape[1]))
@@ -86,9 +88,9 @@ def _unseen_chances(plays: Plays, seen: Integers, sizes: Integers) -> Floats:
 
 
 def _merge(plays: Plays, families: Integers, position: int, chances: Floats) -> tuple[Integers, Floats]:
-    """Plays are one *story* if the same positions hold the cards of the lowest class shown.
+    """Plays merge if the same positions hold the cards of the lowest class shown.
 
-    A story is a row: the family, the action, that class, the positions with an unseen card of it as bits, and
+    A merged play is a row: the family, the action, that class, the positions with an unseen card of it as bits, and
     for each card seen, 1 + the position that shows it, or 0 if it cannot be lowest. Kings count as unseen.
     """
     players, shown = plays.hands.shape[1], _classes_of(plays, plays.hands)
@@ -108,7 +110,7 @@ def _classes_of(plays: Plays, cards: NDArray[np.int8]) -> Integers:
     return np.where(cards >= FIRST_LABEL, labelled, ROYAL * (cards == KING)).astype(np.int64)
 
 
-def _play_all(rules: Rules, limit: int, position: int, sizes: Integers) -> Plays:
+def _play_all(rules: Rules, cutoff: int, position: int, sizes: Integers) -> Plays:
     """The deck's cards are given classes one at a time, in the plays that turn out to draw them."""
     players = rules.players
     classes, actions = np.zeros((2, players + MOST_DRAWS), np.int8), np.array([False, True])
@@ -129,7 +131,7 @@ def _play_all(rules: Rules, limit: int, position: int, sizes: Integers) -> Plays
             np.zeros((count, players), np.int8),
         )
         used, cards = np.zeros(count, np.int64), np.zeros(classes.shape[1], np.int64)
-        _play(tables, np.ones(players, np.int8), limit, position, actions, cards, *plays, used)
+        _play(tables, np.ones(players, np.int8), cutoff, position, actions, cards, *plays, used)
         done = used <= slot + 1
         finished.append([column[done] for column in plays])
         classes, actions = classes[~done], actions[~done]
@@ -145,7 +147,7 @@ def turn_code(outcome: int, distance: int) -> int:
 def _play(
     tables: Tables,
     counters: NDArray[np.int8],
-    limit: int,
+    cutoff: int,
     me: int,
     actions: NDArray[np.bool_],
     cards: Integers,
@@ -164,7 +166,7 @@ def _play(
         for position in range(table.players):
             player = table.seats[position]
             held = ROYAL if player.card == KING else classes[play, player.card - FIRST_LABEL]
-            swaps[play, position] = actions[play] if position == me else held & swapped(limit) != 0
+            swaps[play, position] = actions[play] if position == me else held & swapped(cutoff) != 0
             if position == me:
                 views[play, 0], views[play, 1], views[play, 2] = player.card, player.given[0], player.given[1]
             engine.take_turn(table, swaps[play, position])
@@ -178,34 +180,34 @@ def _play(
 
 @compiled
 def _add_ranks(
-    stories: Integers,
+    merged_plays: Integers,
     weights: Floats,
     starts: Integers,
     ranks: Integers,
-    limit: int,
+    cutoff: int,
     columns: Integers,
     sizes_of_sets: Integers,
     undercut: Floats,
     matched: Floats,
     chances: Floats,
 ) -> None:
-    """Spread each story's chance over the showdowns, in each situation of its family."""
-    for index in range(len(stories)):
-        story = stories[index]
-        family, action, lowest_class, unseen = story[0], story[1], story[2], story[3]
+    """Spread each merged play's chance over the showdowns, in each situation of its family."""
+    for index in range(len(merged_plays)):
+        play = merged_plays[index]
+        family, action, lowest_class, unseen = play[0], play[1], play[2], play[3]
         for situation in range(starts[family], starts[family + 1]):
             seen, weight = ranks[situation], weights[index]
             lowest_seen, holders = KING + 1, 0
             for slot in range(VIEW):
                 if seen[slot] != NO_CARD:
                     weight *= _left(seen, slot, seen[slot])
-                if story[4 + slot] and seen[slot] <= lowest_seen:
-                    holders = holders * (seen[slot] == lowest_seen) | 1 << (story[4 + slot] - 1)
+                if play[4 + slot] and seen[slot] <= lowest_seen:
+                    holders = holders * (seen[slot] == lowest_seen) | 1 << (play[4 + slot] - 1)
                     lowest_seen = seen[slot]
             if lowest_class == ROYAL:
                 chances[situation, action, columns[unseen]] += weight
                 continue
-            _tie_chances(seen, limit, lowest_class, lowest_seen, sizes_of_sets[unseen], undercut, matched)
+            _tie_chances(seen, cutoff, lowest_class, lowest_seen, sizes_of_sets[unseen], undercut, matched)
             tied = unseen
             while True:  # Through every subset of the unseen.
                 count = sizes_of_sets[tied]
@@ -220,17 +222,17 @@ def _add_ranks(
 
 @inlined
 def _tie_chances(
-    seen: Integers, limit: int, in_class: int, lowest_seen: int, unseen: int, undercut: Floats, matched: Floats
+    seen: Integers, cutoff: int, in_class: int, lowest_seen: int, unseen: int, undercut: Floats, matched: Floats
 ) -> None:
     """By k: the chance that a given k of the unseen cards tie for lowest, under `lowest_seen` or at it."""
     above = 0
     for rank in range(ACE, KING):
-        above += _left(seen, VIEW, rank) * (class_of(rank, limit) == in_class)
+        above += _left(seen, VIEW, rank) * (class_of(rank, cutoff) == in_class)
     every_way = arrangements(above, unseen)
     for count in range(unseen + 1):
         undercut[count] = matched[count] = 0.0
     for rank in range(ACE, min(lowest_seen, KING - 1) + 1):
-        if class_of(rank, limit) == in_class:
+        if class_of(rank, cutoff) == in_class:
             equal = _left(seen, VIEW, rank)
             above -= equal
             for count in range(min(equal, unseen) + 1):

@@ -34,18 +34,18 @@ NO_STATE = -1
 
 
 class Lookup:
-    """`limits` are the opponents', by the number of survivors. Answers are NaN where they never bring a turn about."""
+    """`cutoffs` are the opponents', by the number of survivors. Answers are NaN where they never bring a turn about."""
 
-    def __init__(self, rules: Rules, limits: tuple[int, ...]) -> None:
+    def __init__(self, rules: Rules, cutoffs: tuple[int, ...]) -> None:
         self._rules = rules
-        self._limits = limits
+        self._cutoffs = cutoffs
         self._keys: dict[int, KeyIndex] = {}
         self._lost: dict[int, Floats] = {}
         # By survivors: [the counters after a showdown, position], the chance of winning from there.
         self._after: dict[int, Floats] = {}
 
     def kernel(self, survivors: int) -> Kernel:
-        return counted_kernel(self._rules, survivors, self._limits[survivors])
+        return counted_kernel(self._rules, survivors, self._cutoffs[survivors])
 
     def note_payoffs(self, states: Integers, survivors: int, payoffs: Floats) -> None:
         """Keep `payoffs[state, position, showdown]`. Many states and showdowns lead to the same counters."""

@@ -20,7 +20,7 @@ from chase_env.game.rules import DECK_SIZE, KING, SUITS
 Pasts = NDArray[np.int8]  # [turn, column]; all zeros if thresholds never bring that turn about.
 
 # The columns. Those before RANKS decide how the round can go on.
-LIMIT, OWN_CLASS, UNTOUCHED, TOP, QUEUE = range(5)  # The queue is Kings, and the one card that got past them.
+CUTOFF, OWN_CLASS, UNTOUCHED, TOP, QUEUE = range(5)  # The queue is Kings, and the one card that got past them.
 RANKS = QUEUE + SUITS  # The card in hand, then those given away.
 SHOWN = RANKS + VIEW  # By mask: the cards of those who have acted, but for the ones that the player has seen.
 BURIED = SHOWN + MASKS
@@ -30,12 +30,12 @@ COLUMNS = SURVIVORS + 1
 SEEN = MASKS  # In place of a mask.
 
 
-def read_pasts(observations: Observations, rules: Rules, limits: tuple[int, ...]) -> tuple[Pasts, NDArray[np.uint64]]:
+def read_pasts(observations: Observations, rules: Rules, cutoffs: tuple[int, ...]) -> tuple[Pasts, NDArray[np.uint64]]:
     """Each turn's past, and a 64-bit digest of it."""
     pasts, digests = np.zeros((len(observations), COLUMNS), np.int8), np.zeros(len(observations), np.uint64)
     house = rules.king == "stop", rules.past_dealer == "keep", rules.deck_king == "refuse"
     offsets, positions, masks = np.zeros((3, rules.players + 1), np.int64)
-    _read_all(observations, rules.players, np.array(limits), house, offsets, positions, masks, pasts, digests)
+    _read_all(observations, rules.players, np.array(cutoffs), house, offsets, positions, masks, pasts, digests)
     return pasts, digests
 
 
@@ -43,7 +43,7 @@ def read_pasts(observations: Observations, rules: Rules, limits: tuple[int, ...]
 def _read_all(
     observations: Observations,
     players: int,
-    limits: Integers,
+    cutoffs: Integers,
     house: tuple[bool, bool, bool],
     offsets: Integers,
     positions: Integers,
@@ -54,7 +54,7 @@ def _read_all(
     for row in range(len(observations)):
         seen, past = observations[row], pasts[row]
         survivors = read_order(seen, players, offsets, positions)
-        past[LIMIT], past[SURVIVORS] = limits[survivors], survivors
+        past[CUTOFF], past[SURVIVORS] = cutoffs[survivors], survivors
         possible = is_turn(seen, players, offsets, positions[0], survivors)
         possible = possible and _replay(seen, players, house, offsets, positions, masks, past)
         digest = np.uint64(0)
@@ -76,13 +76,13 @@ def _replay(
 ) -> bool:
     """Fill in `past`, and return whether it is possible."""
     stops, keeps, refuses = house
-    me, survivors, limit = positions[0], past[SURVIVORS], past[LIMIT]
+    me, survivors, cutoff = positions[0], past[SURVIVORS], past[CUTOFF]
     for position in range(survivors):
         masks[position] = ANY
     touched, given = me, 0
     for position in range(me):
         outcome = read_outcome(seen, players, offsets[position])
-        masks[position] &= ~swapped(limit) if outcome == engine.PASSED else swapped(limit)
+        masks[position] &= ~swapped(cutoff) if outcome == engine.PASSED else swapped(cutoff)
         if outcome == engine.PASSED:
             continue
         partner = position + 2 if stops else survivors  # The offer got as far as the one before.
@@ -101,7 +101,7 @@ def _replay(
             masks[position], masks[partner] = masks[partner] & PLAIN, offered
             if partner == me:
                 rank = read_given(seen, given)
-                if given == VIEW - 1 or not rank or not class_of(rank, limit) & masks[position]:
+                if given == VIEW - 1 or not rank or not class_of(rank, cutoff) & masks[position]:
                     return False
                 given += 1
                 masks[position], past[RANKS + given] = SEEN, rank
@@ -117,7 +117,7 @@ def _replay(
                 return False
 
     past[RANKS] = read_thermometer(seen, layout.CARD, KING)
-    past[OWN_CLASS], past[UNTOUCHED] = class_of(past[RANKS], limit), survivors - 1 - touched
+    past[OWN_CLASS], past[UNTOUCHED] = class_of(past[RANKS], cutoff), survivors - 1 - touched
     if not past[OWN_CLASS] & masks[me] or touched - me > SUITS:
         return False
     for position in range(touched + 1):

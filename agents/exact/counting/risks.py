@@ -33,29 +33,29 @@ COUNTED = {
 MOST_REMEMBERED = 2_000_000
 
 
-def why_not_counted(rules: Rules, limits: tuple[int, ...]) -> str | None:
+def why_not_counted(rules: Rules, cutoffs: tuple[int, ...]) -> str | None:
     chosen = asdict(rules) | ({"past_dealer": "deck"} if rules.king == "stop" else {})  # No offer gets that far.
     for name, choices in HOUSE_RULES.items():
         if chosen[name] not in COUNTED.get(name, choices[:1]):
             return f"under {name}={chosen[name]}"
-    if rules.king == "skip" and rules.past_dealer == "deck" and KING in limits[DECK_SIZE - MOST_DRAWS + 1 :]:
+    if rules.king == "skip" and rules.past_dealer == "deck" and KING in cutoffs[DECK_SIZE - MOST_DRAWS + 1 :]:
         return f"against players who swap Kings, at more than {DECK_SIZE - MOST_DRAWS} seats"  # They exhaust the deck.
     return None
 
 
 class Risks:
-    """`limits` are the opponents', by the number of survivors."""
+    """`cutoffs` are the opponents', by the number of survivors."""
 
-    def __init__(self, rules: Rules, limits: tuple[int, ...]) -> None:
+    def __init__(self, rules: Rules, cutoffs: tuple[int, ...]) -> None:
         self._rules = rules
-        self._limits = limits
-        self._futures = {limit: Futures(rules, limit) for limit in set(limits)}
+        self._cutoffs = cutoffs
+        self._futures = {cutoff: Futures(rules, cutoff) for cutoff in set(cutoffs)}
         self._endings: dict[bytes, tuple[Endings, Endings]] = {}
         self._remembered: tuple[NDArray[np.uint64], Floats] = np.zeros(0, np.uint64), np.zeros((0, 2))
 
     def __call__(self, observations: Observations) -> Floats:
         """[batch, action]; NaN at a turn that these opponents never bring about."""
-        pasts, digests = read_pasts(observations, self._rules, self._limits)
+        pasts, digests = read_pasts(observations, self._rules, self._cutoffs)
         distinct, first, copies = np.unique(digests, return_index=True, return_inverse=True)
         keys, risks = self._remembered
         if len(keys) > MOST_REMEMBERED:
@@ -81,8 +81,8 @@ class Risks:
 
     def _endings_of(self, outlook: Pasts) -> tuple[Endings, Endings]:
         if outlook.tobytes() not in self._endings:
-            limit, card, untouched, top, *queue = outlook.tolist()
-            futures, ahead = self._futures[limit], (tuple(filter(None, queue)), untouched, top)
+            cutoff, card, untouched, top, *queue = outlook.tolist()
+            futures, ahead = self._futures[cutoff], (tuple(filter(None, queue)), untouched, top)
             self._endings[outlook.tobytes()] = futures.after_pass(*ahead), futures.after_swap(card, *ahead)
         return self._endings[outlook.tobytes()]
 
@@ -100,7 +100,7 @@ def _count_risks(
 ) -> None:
     for row in rows:
         past = pasts[row]
-        limit, own, lowest_given = past[known.LIMIT], past[known.RANKS], KING + 1
+        cutoff, own, lowest_given = past[known.CUTOFF], past[known.RANKS], KING + 1
         for rank in range(KING + 1):
             deck[rank] = SUITS
         for slot in range(VIEW):
@@ -116,12 +116,12 @@ def _count_risks(
             floor = rank + wins_ties  # The player loses with `rank` if all the others show this or more.
             if floor > min(lowest_given, KING) or SUITS * (floor - 1) > DECK_SIZE - past[known.SURVIVORS] + 1:
                 break
-            keeping = _pools(deck, limit, floor)
+            keeping = _pools(deck, cutoff, floor)
             deck[rank] -= 1
-            taking = _pools(deck, limit, floor)
+            taking = _pools(deck, cutoff, floor)
             deck[rank] += 1
             for end in endings:
-                if end[ending.TAKEN] & class_of(rank, limit) and (own >= floor or not end[ending.OWN_SHOWN]):
+                if end[ending.TAKEN] & class_of(rank, cutoff) and (own >= floor or not end[ending.OWN_SHOWN]):
                     weight, pools = deck[rank] / keeping[4], taking
                 elif not end[ending.TAKEN] and rank == own:
                     weight, pools = 1.0, keeping
@@ -140,17 +140,17 @@ def _chance_of_past(past: Pasts, deck: Integers, counts: Integers) -> float:
     for place in range(known.QUEUE, known.RANKS):
         counts[ending.SHOWN + past[place]] += 1
     counts[ending.BURIED + past[known.TOP]] += 1
-    return _chance(counts, _pools(deck, past[known.LIMIT], ACE))
+    return _chance(counts, _pools(deck, past[known.CUTOFF], ACE))
 
 
 @inlined
-def _pools(deck: Integers, limit: int, floor: int) -> tuple[int, int, int, int, int]:
+def _pools(deck: Integers, cutoff: int, floor: int) -> tuple[int, int, int, int, int]:
     """Among the unseen cards: the low, the high and the Kings from `floor` up; the low ones under it; and all."""
     low = high = under = everything = 0
     for rank in range(ACE, KING):
-        low += deck[rank] * (floor <= rank <= limit)
-        high += deck[rank] * (rank >= floor and rank > limit)
-        under += deck[rank] * (rank < floor and rank <= limit)
+        low += deck[rank] * (floor <= rank <= cutoff)
+        high += deck[rank] * (rank >= floor and rank > cutoff)
+        under += deck[rank] * (rank < floor and rank <= cutoff)
         everything += deck[rank]
     return low, high, deck[KING], under, everything + deck[KING]
 

@@ -6,7 +6,7 @@ import pytest
 
 from agents.cli.flags import RuleFlags
 from agents.cli.main import COMMANDS
-from agents.evaluation.sampling import Tally
+from agents.evaluation.sampling import SampledGames
 from chase_env import Rules
 from chase_env.game.rules import HOUSE_RULES, PRESETS
 from tests.conftest import FIXTURES
@@ -57,8 +57,8 @@ def test_past_the_limit_it_samples_and_says_so(chase):
 
 
 def test_the_interval_is_wilsons():
-    assert Tally(0, 10).score().interval == pytest.approx((0, 0.27753), abs=1e-5)
-    assert Tally(20, 100).score().interval == pytest.approx((0.13337, 0.28883), abs=1e-5)
+    assert SampledGames(0, 10).score().interval == pytest.approx((0, 0.27753), abs=1e-5)
+    assert SampledGames(20, 100).score().interval == pytest.approx((0.13337, 0.28883), abs=1e-5)
 
 
 def test_a_run_folder_brings_its_rules_and_flags_override_them(chase):

@@ -49,26 +49,26 @@ def test_the_reports_numbers_are_evals(chase, runs):
 
 
 def test_the_figures_draw_evals_numbers(chase, runs):
-    findings = make_report(runs).sections[0]
+    section = make_report(runs).sections[0]
     finals = [100 * row["win_rate"] for row in chase("eval --json", *runs).rows]
     ladder = [100 * row["win_rate"] for row in chase("eval --json --players 3 --counters 2").rows]
-    curve, best_threshold, tuned, optimum = figures.learning_curves(findings).axes[0].get_lines()
+    curve, best_threshold, tuned, optimum = figures.learning_curves(section).axes[0].get_lines()
     assert curve.get_ydata()[-1] == pytest.approx(np.median(finals))
     assert (best_threshold.get_ydata()[0], optimum.get_ydata()[0]) == pytest.approx((max(ladder[1:15]), ladder[-1]))
     assert tuned.get_ydata()[0] == pytest.approx(ladder[-3])
-    thresholds, agents = figures.win_rates(findings).axes
+    thresholds, agents = figures.win_rates(section).axes
     assert thresholds.get_lines()[0].get_ydata() == pytest.approx(ladder[1:15])
     assert agents.get_lines()[0].get_ydata() == pytest.approx([np.mean(finals)])
 
 
 @pytest.mark.parametrize("players", [3, 9])
-def test_the_strategy_chart_of_a_known_rule(players):
-    chart = survey(Judge(Rules(players, 2), load_policy("random")), load_policy("informed:5")).chart
-    untraded, lower, higher = chart[:, 1]
+def test_the_strategy_map_of_a_known_rule(players):
+    rates = survey(Judge(Rules(players, 2), load_policy("random")), load_policy("informed:5")).swap_rates
+    untraded, lower, higher = rates[:, 1]
     assert untraded == pytest.approx([1] * 5 + [0] * 8)
     assert lower == pytest.approx([1] * 5 + [0] * 7 + [np.nan], nan_ok=True)
     assert higher == pytest.approx([np.nan] + [0] * 12, nan_ok=True)
-    assert np.isnan(chart[1:, 0]).all()  # Nobody trades with the first player.
+    assert np.isnan(rates[1:, 0]).all()  # Nobody trades with the first player.
 
 
 def test_mistakes_are_told_in_words():
@@ -78,7 +78,7 @@ def test_mistakes_are_told_in_words():
     assert (worst.does, worst.best) == ("always passes", "swap")
     # Half of games as first player, 1 in 13 with an Ace, and a swap wins against the 44 cards from 2 to Queen.
     assert worst.loss == pytest.approx(1 / 2 * 1 / 13 * 44 / 51)
-    assert survey(judge, judge.key.best).mistakes == []
+    assert survey(judge, judge.solver.best).mistakes == []
 
 
 def test_names_stay_text(chase):

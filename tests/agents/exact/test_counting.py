@@ -19,18 +19,18 @@ from chase_env.players.policy import chart_of, threshold
 from tests.chase_env.table import K, play, staged
 from tests.players import Opaque, any_rules
 
-LIMITS = st.sampled_from([0, 1, 3, 6, 9, 12, 13])
+CUTOFFS = st.sampled_from([0, 1, 3, 6, 9, 12, 13])
 
 
 @settings(max_examples=25)
-@given(any_rules(4, 1), LIMITS)
-def test_a_counted_kernel_is_the_graphs(rules, limit):
+@given(any_rules(4, 1), CUTOFFS)
+def test_a_counted_kernel_is_the_graphs(rules, cutoff):
     def by_observation(situations, chances):
         seen = situations.observe(last_seats(rules, rules.players), np.arange(situations.count))
         return {bytes(one): row for one, row in zip(seen, chances, strict=True) if row.any()}
 
-    round_, counted = round_of(rules, rules.players, history=True), counted_kernel(rules, rules.players, limit)
-    searched = round_.kernel(read_chart(chart_of(threshold(limit)), round_.situations), range(rules.players))
+    round_, counted = round_of(rules, rules.players, history=True), counted_kernel(rules, rules.players, cutoff)
+    searched = round_.kernel(read_chart(chart_of(threshold(cutoff)), round_.situations), range(rules.players))
     expected = by_observation(round_.situations, searched[..., counted.showdowns])
     found = by_observation(counted.situations, counted.chances)
     assert found.keys() == expected.keys()
@@ -38,9 +38,9 @@ def test_a_counted_kernel_is_the_graphs(rules, limit):
 
 
 @settings(max_examples=20)
-@given(any_rules(4), st.lists(LIMITS, min_size=1, max_size=3))
-def test_the_whole_key_is_the_graphs_at_any_turn_possible_or_not(rules, limits):
-    opponents = load_policy("threshold:" + ",".join(map(str, limits)))
+@given(any_rules(4), st.lists(CUTOFFS, min_size=1, max_size=3))
+def test_the_whole_key_is_the_graphs_at_any_turn_possible_or_not(rules, cutoffs):
+    opponents = load_policy("threshold:" + ",".join(map(str, cutoffs)))
     counted, searched = AnswerKey(rules, opponents), AnswerKey(rules, Opaque(opponents))
     env, random = EverySeatEnv(200, rules=rules), np.random.default_rng(0)
     env.reset(seed=0)
@@ -52,11 +52,11 @@ def test_the_whole_key_is_the_graphs_at_any_turn_possible_or_not(rules, limits):
         assert counted.win_rate(name) == pytest.approx(searched.win_rate(name), abs=1e-12)
 
 
-@pytest.mark.parametrize("limit", [0, 1, 6, 12, 13])
+@pytest.mark.parametrize("cutoff", [0, 1, 6, 12, 13])
 @pytest.mark.parametrize("house", list(product(["skip", "stop"], ["deck", "keep"], ["take", "refuse"])), ids="-".join)
-def test_risks_are_what_the_engine_plays_in_every_situation_of_seven_survivors(house, limit):
-    rules = Rules(7, 1, *house, ties="dealer_safe" if limit in (1, 12) or house[0] == "stop" else "all")
-    key, situations = AnswerKey(rules, threshold(limit)), counted_kernel(rules, 7, limit).situations
+def test_risks_are_what_the_engine_plays_in_every_situation_of_seven_survivors(house, cutoff):
+    rules = Rules(7, 1, *house, ties="dealer_safe" if cutoff in (1, 12) or house[0] == "stop" else "all")
+    key, situations = AnswerKey(rules, threshold(cutoff)), counted_kernel(rules, 7, cutoff).situations
     seen = situations.observe(last_seats(rules, 7), np.arange(situations.count))
     assert np.abs(key.risks(seen) - key.way.lookup.risks(seen)).max() < 1e-12
 
@@ -75,12 +75,12 @@ def test_risks_at_twelve_players_match_an_independent_count(deck, turns, risks):
 
 
 @pytest.mark.parametrize("preset", ["standard", "cuckoo"])
-@pytest.mark.parametrize(("players", "limit"), [(13, 6), (24, 3), (30, 13), (51, 6)])
-def test_risks_at_large_tables_are_how_often_the_round_is_lost(preset, players, limit):
+@pytest.mark.parametrize(("players", "cutoff"), [(13, 6), (24, 3), (30, 13), (51, 6)])
+def test_risks_at_large_tables_are_how_often_the_round_is_lost(preset, players, cutoff):
     rules = Rules.from_preset(preset, players=players)
     key, env = (
-        AnswerKey(rules, threshold(limit)),
-        ChaseVectorEnv(30_000, rules=rules, opponents=threshold(limit), reward="counter"),
+        AnswerKey(rules, threshold(cutoff)),
+        ChaseVectorEnv(30_000, rules=rules, opponents=threshold(cutoff), reward="counter"),
     )
     for action in (0, 1):
         risks = key.risks(env.reset(seed=action)[0])[:, action]

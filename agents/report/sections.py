@@ -18,7 +18,7 @@ from chase_env.errors import InputError
 
 
 @dataclass(frozen=True)
-class Member:
+class ScoredContender:
     name: str
     score: Score
     headroom: Headroom | None
@@ -27,13 +27,13 @@ class Member:
 
 
 @dataclass(frozen=True)
-class Entry:
+class ScoredGroup:
     """One agent, or several runs that differ only in their seed."""
 
     name: str
     series: str
-    members: list[Member]
-    typical: Member  # The median one, whose play is surveyed.
+    members: list[ScoredContender]
+    typical: ScoredContender  # The median one, whose play is surveyed.
     survey: Survey | None  # None if it cannot take a seat.
 
     @property
@@ -55,25 +55,25 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Findings:
+class ReportSection:
     rules: Rules
     vs: str
-    entries: list[Entry]
+    groups: list[ScoredGroup]
     thresholds: list[Score]
     yardsticks: Yardsticks
-    tuned: Member
+    tuned: ScoredContender
     ceiling_survey: Survey | None
     why_no_ceiling: str
 
-    def leads(self, entry: Entry) -> dict[str, float]:
+    def leads(self, group: ScoredGroup) -> dict[str, float]:
         """Over each yardstick. Headroom is from the same deals, so leads that follow from it have less luck in them."""
-        marks, own = self.yardsticks, entry.headroom
+        marks, own = self.yardsticks, group.headroom
         if own and marks.ceiling and self.tuned.headroom:
             gap = marks.ceiling.win_rate - marks.threshold.win_rate
             shares = {"threshold": 0, "tuned": self.tuned.headroom.share, "ceiling": 1}
             return {name: (own.share - share) * gap for name, share in shares.items()}
         scores = {"threshold": marks.threshold, "tuned": self.tuned.score, "ceiling": marks.ceiling}
-        return {name: entry.win_rate - score.win_rate for name, score in scores.items() if score}
+        return {name: group.win_rate - score.win_rate for name, score in scores.items() if score}
 
 
 def figure_prefix(rules: Rules, of_all_sections: Sequence[Rules]) -> str:
@@ -82,34 +82,34 @@ def figure_prefix(rules: Rules, of_all_sections: Sequence[Rules]) -> str:
     return "".join(f"{getattr(rules, name)}-{name}-" for name in varied)
 
 
-def gather(groups: Sequence[Group], judge: Judge) -> Findings:
-    if not judge.key.is_field and limits.QUICK.allows(judge.rules):
+def gather(groups: Sequence[Group], judge: Judge) -> ReportSection:
+    if not judge.solver.is_field and limits.QUICK.allows(judge.rules):
         judge.solve_for_best()
     curves = {one: _curve(one, judge) for group in groups for one in group.members}
     members = {one: _as_recorded(one, curve, judge) for one, curve in curves.items() if one.why_no_seat}
     policies = {one: judge.load(one.agent) for one in curves if one not in members}
     for one, rating in zip(policies, judge.rate(list(policies.values())), strict=True):
-        members[one] = Member(one.name, rating.score, judge.headroom(rating), curves[one])
-    entries: list[Entry] = []
+        members[one] = ScoredContender(one.name, rating.score, judge.headroom(rating), curves[one])
+    scored: list[ScoredGroup] = []
     for group in groups:
         seated = [one for one in group.members if one in policies]
         ranked = sorted(seated or group.members, key=lambda one: members[one].score.win_rate)
         middle = ranked[(len(ranked) - 1) // 2]
-        judge.progress(f"Studying {group.name}", len(entries) / len(groups))
+        judge.progress(f"Studying {group.name}", len(scored) / len(groups))
         studied = survey(judge, policies[middle]) if seated else None
-        entries.append(
-            Entry(group.name, group.series, [members[one] for one in group.members], members[middle], studied)
+        scored.append(
+            ScoredGroup(group.name, group.series, [members[one] for one in group.members], members[middle], studied)
         )
     assert judge.tuned.policy is not None
-    return Findings(
+    return ReportSection(
         judge.rules,
         judge.vs,
-        entries,
+        scored,
         [rating.score for rating in judge.thresholds],
         judge.yardsticks,
-        Member(label_of(judge.tuned.policy), judge.tuned.score, judge.headroom(judge.tuned), []),
+        ScoredContender(label_of(judge.tuned.policy), judge.tuned.score, judge.headroom(judge.tuned), []),
         survey(judge, judge.ceiling_policy) if judge.ceiling_name else None,
-        judge.key.why_no_ceiling(),
+        judge.solver.why_no_ceiling(),
     )
 
 
@@ -117,11 +117,13 @@ def _curve(contender: Contender, judge: Judge) -> list[Point]:
     return points_against(contender.folder, contender.record, judge) if contender.folder and contender.record else []
 
 
-def _as_recorded(contender: Contender, curve: list[Point], judge: Judge) -> Member:
+def _as_recorded(contender: Contender, curve: list[Point], judge: Judge) -> ScoredContender:
     if not curve:
         raise InputError(
             f"{contender.name} cannot take a seat: {contender.why_no_seat}; "
             f"and it recorded no score against {judge.vs} at {judge.rules}"
         )
     last = curve[-1]
-    return Member(contender.name, score_at(last), judge.yardsticks.headroom_at(last), curve, contender.why_no_seat)
+    return ScoredContender(
+        contender.name, score_at(last), judge.yardsticks.headroom_at(last), curve, contender.why_no_seat
+    )
