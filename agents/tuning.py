@@ -12,7 +12,6 @@ import numpy as np
 from agents.exact.round import Floats
 from agents.exact.solver import Solver
 from agents.exact.visits import safety_gains
-from agents.exact.ways import ByPasses
 from agents.policies.baselines import CUTOFFS, with_cutoffs
 from agents.policies.lineups import kind_of_lineup, members
 from chase_env import PASS, SWAP, CardRule, ChaseVectorEnv, Field, decode
@@ -35,7 +34,7 @@ def tuned(solver: Solver) -> CardRule:
         for survivors in range(2, solver.rules.players + 1):
             solver.progress("Tuning the cutoffs", (survivors - 2) / solver.rules.players)
             cutoffs.append(int(np.argmax(np.cumsum(_gains_by_card(solver, survivors)))))
-        if not solver.is_field and not isinstance(solver.way, ByPasses) and solver.way.unasked.allows(solver.rules):
+        if not solver.is_field and not solver.way.needs_a_pass_a_state and solver.way.unasked.allows(solver.rules):
             cutoffs = _climb(solver, cutoffs)
         while len(cutoffs) > 1 and cutoffs[-1] == cutoffs[-2]:
             cutoffs.pop()

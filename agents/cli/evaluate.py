@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from agents.cli import output
-from agents.cli.flags import OpponentFlags, RuleFlags, Specs
+from agents.cli.flags import Maybe, OpponentFlags, RuleFlags, Specs
 from agents.evaluation.answer_key import exploitability
 from agents.evaluation.judge import Judge, Rating
 from agents.evaluation.pairing import headroom_record
@@ -22,13 +22,13 @@ class Flags:
 
     agents: Specs = ()
     """Specs: threshold:7, best, a run folder, file.py:Name... With none, the ladder of baselines."""
-    position: int | None = None
+    position: Maybe[int] = None
     """The agent's place in the first round: 0 acts first, and the last deals (uniform)."""
-    games: int | None = None
+    games: Maybe[int] = None
     """Sample this many games, in place of the exact answer."""
     seed: int = 0
     """Fixes the deals of sampled games."""
-    baseline: str | None = None
+    baseline: Maybe[str] = None
     """Add each agent's lead over this one. Sampled leads are paired: both play the same deals."""
     headroom: bool = False
     """Measure it against perfect play even where that takes long, as against a network."""

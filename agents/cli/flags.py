@@ -1,8 +1,8 @@
 """The flags that commands share, and how flags are read."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any, Literal, TypeVar
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import asdict, dataclass, field, fields, make_dataclass
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 import tyro
 
@@ -13,29 +13,27 @@ from agents.table_rules import named_rules, rules_for
 from chase_env import Rules
 from chase_env.compiling.threads import usable_cores
 from chase_env.errors import InputError
-from chase_env.game.rules import whole_number
+from chase_env.game.rules import HOUSE_RULES, PRESETS, whole_number
 
 Parsed = TypeVar("Parsed")
+Value = TypeVar("Value")
 
-Specs = tyro.conf.Positional[tuple[str, ...]]
+# For a flag whose own help says what applies without it. Tyro would add "default: None".
+NO_HINT = tyro.conf.arg(help_behavior_hint="")
+Maybe = Annotated[Value | None, NO_HINT]
+Several = Annotated[tuple[Value, ...], NO_HINT]
+Specs = tyro.conf.Positional[Several[str]]
+
+if TYPE_CHECKING:
+    Preset = str
+else:
+    Preset = Literal[tuple(PRESETS)]
 
 
 @dataclass(frozen=True)
-class HouseFlags:
-    """The rules. What is left out comes from the preset, then from a run folder, then from the family game."""
-
-    preset: Literal["standard", "cuckoo", "le_her"] | None = None
+class _PresetFlag:
+    preset: Maybe[Preset] = None
     """A named set of rules."""
-    king: Literal["skip", "stop"] | None = None
-    """Whether an offer that a King refuses moves on (skip)."""
-    past_dealer: Literal["deck", "keep", "wrap"] | None = None
-    """Where an offer goes after the dealer's King (deck)."""
-    deck_king: Literal["take", "refuse"] | None = None
-    """Whether a King from the deck is taken (take)."""
-    ties: Literal["all", "dealer_safe"] | None = None
-    """Who loses in a tie for lowest (all)."""
-    last_tie: Literal["replay", "share"] | None = None
-    """What a round that would leave nobody means (replay)."""
 
     def chosen(self) -> dict[str, Any]:
         given = {name: value for name, value in asdict(self).items() if value is not None}
@@ -45,23 +43,34 @@ class HouseFlags:
         return rules_for(specs, self.chosen() | overrides)
 
 
-@dataclass(frozen=True)
-class RuleFlags(HouseFlags):
-    """The rules. What is left out comes from the preset, then from a run folder, then from the family game."""
+def _rule_flags(title: str, names: Container[str]) -> type:
+    """A flag for each of those fields of `Rules`."""
+    flags = []
+    for rule in (rule for rule in fields(Rules) if rule.name in names):
+        about = tyro.conf.arg(help=f"{rule.metadata['about']} ({rule.default}).")
+        flags.append((rule.name, Annotated[rule.type | None, about, NO_HINT], field(default=None)))  # type: ignore[operator]
+    about_all = "The rules. What is left out comes from the preset, then from a run folder, then from the family game."
+    namespace = {"__doc__": about_all, "__module__": __name__}
+    return make_dataclass(title, flags, bases=(_PresetFlag,), frozen=True, namespace=namespace)
 
-    players: int | None = None
-    """Seats at the table, 2 to 51 (5)."""
-    counters: int | None = None
-    """Each player's counters, 1 to 20 (3)."""
+
+if TYPE_CHECKING:
+
+    class HouseFlags(_PresetFlag): ...
+
+    class RuleFlags(_PresetFlag): ...
+
+else:
+    HouseFlags, RuleFlags = _rule_flags("HouseFlags", HOUSE_RULES), _rule_flags("RuleFlags", asdict(Rules()))
 
 
 @dataclass(frozen=True)
 class MixedFlags:
     """A table whose other seats differ."""
 
-    seats: tuple[str, ...] | None = None
+    seats: Maybe[tuple[str, ...]] = None
     """A spec for each other seat, from the agent's left."""
-    field: tuple[str, ...] | None = None
+    field: Maybe[tuple[str, ...]] = None
     """Specs, from which each other seat draws for each game."""
 
     def mixed_lineups(self) -> list[Any]:
@@ -74,7 +83,7 @@ class MixedFlags:
 class OpponentFlags(MixedFlags):
     """Who has the other seats. Give one of these."""
 
-    vs: str | None = None
+    vs: Maybe[str] = None
     """What all the other seats play (threshold:6)."""
 
     def lineup(self, default: Any = DEFAULT_OPPONENT) -> Any:

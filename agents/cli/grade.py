@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from agents.cli import output
-from agents.cli.flags import OpponentFlags, RuleFlags, Specs, jobs_at_once
+from agents.cli.flags import Maybe, OpponentFlags, RuleFlags, Specs, jobs_at_once
 from agents.evaluation.grading import Exam, grade, list_submissions
 from agents.evaluation.judge import Judge, Rating
 from agents.evaluation.pairing import headroom_record
@@ -25,13 +25,13 @@ class Flags:
     """Submissions: file.py, file.py:Name, a .zip, a run folder, or a folder of those."""
     timeout: float = 60.0
     """Seconds that each may take to load and be scored."""
-    position: int | None = None
+    position: Maybe[int] = None
     """The submission's place in the first round: 0 acts first, and the last deals (uniform)."""
-    games: int | None = None
+    games: Maybe[int] = None
     """Sample this many games, in place of the exact answer."""
     seed: int = 0
     """Fixes the deals of sampled games."""
-    jobs: int | None = None
+    jobs: Maybe[int] = None
     """Submissions at a time (one for each core)."""
     json: bool = False
     """Print one JSON object for each submission."""

@@ -8,10 +8,9 @@ import numpy as np
 
 import chase_env
 from agents.cli import output
-from agents.cli.flags import OpponentFlags, RuleFlags
+from agents.cli.flags import Maybe, OpponentFlags, RuleFlags
 from agents.exact.limits import TooLargeError
 from agents.exact.solver import Solver
-from agents.exact.ways import ByCounting
 from agents.loading import check_agents, load_lineup, load_policy
 from agents.policies.lineups import lineup_name, members, one_for_each_seat
 from agents.text import percent
@@ -32,9 +31,9 @@ class Flags:
 
     watch: bool = False
     """Watch the agents play."""
-    agent: str | None = None
+    agent: Maybe[str] = None
     """With --watch: what player_0 plays (the same as the first opponent)."""
-    seed: int | None = None
+    seed: Maybe[int] = None
     """Fixes the deals."""
     delay: float = 0.5
     """Seconds that each agent takes over its turn, on a terminal."""
@@ -103,7 +102,7 @@ def _your_action(solver: Solver, observation: Observations) -> int:
 
 
 def _hint(solver: Solver, observation: Observations) -> str:
-    by_risk = isinstance(solver.way, ByCounting) and not solver.best_is_at_hand
+    by_risk = solver.way.is_counted and not solver.best_is_at_hand
     try:
         (solver.risks_limit if by_risk else solver.best_limit).require(solver.rules, "solving the game")
     except TooLargeError as error:

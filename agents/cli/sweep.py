@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from agents.cli import output
-from agents.cli.flags import HouseFlags, MixedFlags, jobs_at_once
+from agents.cli.flags import HouseFlags, Maybe, MixedFlags, Several, jobs_at_once
 from agents.cli.tuning import Algo, TuningLists, values_to_try
 from agents.evaluation.judge import Judge
 from agents.evaluation.matching import as_rivals, with_fingerprints
@@ -46,15 +46,15 @@ class Flags:
     """The seeds, listed."""
     algo: tuple[Algo, ...] = ("ppo",)
     """The learners."""
-    players: tuple[int, ...] = ()
+    players: Several[int] = ()
     """The table sizes (5)."""
-    counters: tuple[int, ...] = ()
+    counters: Several[int] = ()
     """Each player's counters (3)."""
-    vs: tuple[str, ...] | None = None
+    vs: Maybe[tuple[str, ...]] = None
     """The opponents, each with runs of its own: specs, or self (threshold:6). --seats and --field each add one."""
-    jobs: int | None = None
+    jobs: Maybe[int] = None
     """Runs at a time on this machine (one for each core)."""
-    scheduler: str | None = None
+    scheduler: Maybe[str] = None
     """The address of a Dask scheduler, to run there instead."""
     json: bool = False
     """Print one JSON object for each combination."""

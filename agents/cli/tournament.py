@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from agents.cli import output
-from agents.cli.flags import RuleFlags, Specs
+from agents.cli.flags import Maybe, RuleFlags, Specs
 from agents.evaluation.sampling import Score, check_sampling
 from agents.evaluation.tournament import mixed_table, round_robin
 from agents.loading import check_agents, load_policy
@@ -23,7 +23,7 @@ class Flags:
     """Two or more specs."""
     table: bool = False
     """One mixed game, a seat for each agent in the order named. Spare seats play threshold:6."""
-    games: int | None = None
+    games: Maybe[int] = None
     """Sample this many games, in place of exact answers (100,000 where sampling is the only way)."""
     seed: int = 0
     """Fixes the deals of sampled games."""

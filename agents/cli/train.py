@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 
 from agents.cli import output
-from agents.cli.flags import MixedFlags, RuleFlags, only_lineup
+from agents.cli.flags import Maybe, MixedFlags, RuleFlags, only_lineup
 from agents.cli.tuning import Algo, TuningFlags
 from agents.evaluation.judge import Rating
 from agents.evaluation.pairing import Headroom
@@ -26,15 +26,15 @@ from chase_env.errors import InputError
 class Flags:
     """Train an agent, and score it against the best threshold and perfect play."""
 
-    out: Path | None = None
+    out: Maybe[Path] = None
     """The run folder (a new one under runs/). It is never overwritten."""
     resume: bool = False
     """Go on from the last checkpoint in --out. Only --steps may change."""
-    algo: Algo | None = None
+    algo: Maybe[Algo] = None
     """The learner (ppo)."""
-    vs: tuple[str, ...] | None = None
+    vs: Maybe[tuple[str, ...]] = None
     """The opponents (threshold:6): a spec, several for a field, or self."""
-    seed: int | None = None
+    seed: Maybe[int] = None
     """The same seed (0) gives the same weights and the same curve."""
     opponents: MixedFlags = field(default_factory=MixedFlags)
     tuning: TuningFlags = field(default_factory=TuningFlags)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import tyro
 
+from agents.cli.flags import NO_HINT
 from agents.learning.config import explain
 from agents.learning.learner import LEARNERS
 from agents.learning.settings import learners_fields
@@ -21,9 +22,9 @@ def _tuning_flags(title: str, lists: bool) -> type:
     flags = []
     for name, meanings in defaults.items():
         text = " ".join(f"{meaning} ({_by_learner(values)})" for meaning, values in meanings.items())
-        about_flag = tyro.conf.arg(help=text, help_behavior_hint="")  # Tyro would add that the default is None.
+        about_flag = tyro.conf.arg(help=text)
         kind = tuple[kinds[name], ...] if lists and kinds[name] in (int, float) else kinds[name]  # type: ignore[valid-type]
-        flags.append((name, Annotated[kind | None, about_flag], field(default=None)))
+        flags.append((name, Annotated[kind | None, about_flag, NO_HINT], field(default=None)))
     about_all = "The learners' settings. The defaults shown are for the counter reward against fixed opponents."
     about_all += " Give a number several values to try each." * lists
     return make_dataclass(title, flags, frozen=True, namespace={"__doc__": about_all, "__module__": __name__})

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from agents.exact import limits
-from agents.exact.counter_states import CounterStates
+from agents.exact.counter_states import chain_of
 from agents.exact.equilibrium import solve_equilibrium
 from agents.exact.solver import Solver
 from agents.exact.strategy import Strategy
@@ -48,9 +48,9 @@ def equilibrium(rules: Rules, progress: Progress = silent, again: bool = False) 
     measured = Solver(rules, strategy, progress).exploitability()
     arrays = {"rules": _stamp(rules), "exploitability": np.array(measured)}
     for survivors, swaps in strategy.swap.items():
-        # Columns are stored by their key, so the file outlives the solver's own numbering.
-        keys, situations = strategy.index(survivors)
-        arrays |= {f"keys_{survivors}": keys, f"swap_{survivors}": swaps[:, situations]}
+        # Columns are stored by their code, so the file outlives the solver's own numbering.
+        index = strategy.index(survivors)
+        arrays |= {f"keys_{survivors}": index.codes, f"swap_{survivors}": swaps[:, index.situations]}
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_arrays(path, arrays, EQUILIBRIUM_FORMAT)
@@ -66,14 +66,14 @@ def _read(path: Path, rules: Rules) -> Equilibrium:
     try:
         if not np.array_equal(arrays.get("rules", ()), _stamp(rules)):
             raise InputError("it was solved for other rules")
-        for survivors, states in CounterStates(rules).counts.items():
-            keys, situations = strategy.index(survivors)
-            swaps = shaped(arrays, f"swap_{survivors}", (states, len(keys)))
-            if not np.array_equal(shaped(arrays, f"keys_{survivors}", keys.shape), keys):
+        for survivors, states in chain_of(rules).counts.items():
+            index = strategy.index(survivors)
+            swaps = shaped(arrays, f"swap_{survivors}", (states, len(index.codes)))
+            if not np.array_equal(shaped(arrays, f"keys_{survivors}", index.codes.shape), index.codes):
                 raise InputError("its situations are not this game's")
             if swaps.min() < 0 or swaps.max() > 1:
                 raise InputError("it holds probabilities outside [0, 1]")
-            strategy.swap[survivors] = swaps[:, np.argsort(situations)]
+            strategy.swap[survivors] = swaps[:, np.argsort(index.situations)]
         return Equilibrium(strategy, float(shaped(arrays, "exploitability", ())), path)
     except ValueError as error:
         raise InputError(f"{path} is damaged: {error}") from error

@@ -9,6 +9,7 @@ last seats. Ten players with three counters then have 88,569 states, and not 786
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,7 +33,12 @@ class Level:
 
     states: Integers
     survivors: int
-    can_be_void: bool
+    first_place: int  # The places of all earlier levels come before it.
+
+    def leads_to_itself(self, successors: Integers, showdowns: Integers) -> bool:
+        """Whether one of these showdowns can happen, and costs nobody a counter."""
+        possible = (showdowns > 0) & (np.bitwise_count(showdowns) <= SUITS)
+        return bool((successors.max(axis=(0, 1))[possible] >= self.first_place).any())
 
 
 class CounterStates:
@@ -47,19 +53,20 @@ class CounterStates:
             in_a_row = (np.diff((counters > 0).astype(np.int8), axis=1) >= 0).all(axis=1)
             states, counters = states[in_a_row], counters[in_a_row]
         survivors, totals = (counters > 0).sum(axis=1), counters.sum(axis=1)
-        self._first_place = np.zeros(size, np.int32)  # A state's places follow each other, by position.
-        self._first_place[states] = np.cumsum(survivors) - survivors
-        self._places = int(survivors.sum())
-        self.start = self._first_place[-1] + np.arange(rules.players)
         self.rows = np.zeros(size, np.int32)  # A state's number among those with as many survivors.
         self.counts: dict[int, int] = {}
         self.levels: list[Level] = []  # Each after all that it leads to.
+        self._first_place = np.zeros(size, np.int32)  # A state's places follow each other, by position.
+        self._places = rules.players + 1  # The first are the endings: see `new_values`.
         for alive in range(2, rules.players + 1):
             own, own_totals = states[survivors == alive], totals[survivors == alive]
             self.counts[alive] = len(own)
             self.rows[own] = np.arange(len(own))
             for total in range(alive, alive * rules.counters + 1):
-                self.levels.append(Level(own[own_totals == total], alive, total == alive <= SUITS))
+                self.levels.append(level := Level(own[own_totals == total], alive, self._places))
+                self._first_place[level.states] = self._places + alive * np.arange(len(level.states))
+                self._places += alive * len(level.states)
+        self.start = self._first_place[-1] + np.arange(rules.players)
 
     def counters(self, states: Integers) -> NDArray[np.int8]:
         """[state, seat]"""
@@ -71,13 +78,15 @@ class CounterStates:
         return self._first_place[states, None] + np.arange(np.count_nonzero(self.counters(states[:1])))
 
     def new_values(self) -> NDArray[np.float64]:
-        """A chance of winning for every place, to be filled in; then a loser's, and that of one of k winners."""
-        return np.concatenate([np.zeros(self._places + 1), 1 / np.arange(1, self.rules.players + 1)])
+        """The chance of winning of a loser, and of one of k winners; then that of every place, to be filled in."""
+        values = np.zeros(self._places)
+        values[1 : self.rules.players + 1] = 1 / np.arange(1, self.rules.players + 1)
+        return values
 
     def successors(self, states: Integers, survivors: int, showdowns: Integers) -> Integers:
         """[state, position, showdown]: where in `new_values()` that showdown takes that player."""
         after, counters = np.empty((len(states), survivors, len(showdowns)), np.int64), self.counters(states)
-        numbering = self._base, self._packed, self._first_place, self._places
+        numbering = self._base, self._packed, self._first_place
 
         def follow(rows: slice) -> None:
             tables, scratch = engine.new_tables(self.rules, 1), np.zeros(self.rules.players, np.int64)
@@ -93,6 +102,11 @@ class CounterStates:
             progress(task, done / work[-1])
             yield level
         progress(task, 1.0)
+
+
+@lru_cache(maxsize=4)
+def chain_of(rules: Rules, packed: bool = False) -> CounterStates:
+    return CounterStates(rules, packed)
 
 
 def last_seats(rules: Rules, survivors: int) -> NDArray[np.int8]:
@@ -141,7 +155,6 @@ def _follow(
     base: int,
     packed: bool,
     first_place: NDArray[np.int32],
-    endings: int,
     after: Integers,
 ) -> None:
     table = tables[0]
@@ -167,7 +180,7 @@ def _follow(
                     continue
                 if engine.is_decided(table, seat):
                     share = engine.win_share(table, seat)
-                    after[row, position, column] = endings + (round(1 / share) if share > 0 else 0)
+                    after[row, position, column] = round(1 / share) if share > 0 else 0
                 else:
                     after[row, position, column] = first_place[state] + next_position[seat]
                 position += 1

@@ -9,7 +9,7 @@ twice. With more than two players nothing guarantees convergence, so the result 
 import numpy as np
 
 from agents.exact import limits
-from agents.exact.counter_states import CounterStates, Level
+from agents.exact.counter_states import CounterStates, Level, chain_of
 from agents.exact.round import MOST_LANES, Floats, Round, round_of
 from agents.exact.strategy import BySurvivors, Strategy
 from agents.progress import Progress, silent
@@ -28,7 +28,7 @@ CHECK_GROWTH = 1.3
 
 def solve_equilibrium(rules: Rules, progress: Progress = silent) -> Strategy:
     limits.EQUILIBRIUM.require(rules, "equilibrium")
-    chain = CounterStates(rules)
+    chain = chain_of(rules)
     values = chain.new_values()
     swap: BySurvivors = {}
     for level in chain.track(progress, "Solving for an equilibrium"):
@@ -42,9 +42,9 @@ def solve_equilibrium(rules: Rules, progress: Progress = silent) -> Strategy:
 def _solve_level(chain: CounterStates, level: Level, round_: Round, values: Floats) -> Floats:
     """Fill in the level's `values`, and return its play [state, situation]."""
     places = chain.places(level.states)
-    after = chain.successors(level.states, level.survivors, np.arange(round_.showdowns))
+    after = chain.successors(level.states, level.survivors, showdowns := np.arange(round_.showdowns))
     values[places] = 1 / level.survivors
-    for _ in range(MOST_REPEATS if level.can_be_void else 1):
+    for _ in range(MOST_REPEATS if level.leads_to_itself(after, showdowns) else 1):
         # States that differ only in where the empty seats are have the same payoffs, and one solution.
         _, distinct, copies = np.unique(values[after], axis=0, return_index=True, return_inverse=True)
         payoffs = values[after[distinct]].transpose(1, 2, 0)

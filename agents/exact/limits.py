@@ -37,8 +37,11 @@ class Limit:
     size: Callable[[Rules], float] = situation_count
     where: str = ""  # What this limit is for, in a message.
 
+    def most_players(self, rules: Rules) -> int:
+        return self.players
+
     def allows(self, rules: Rules) -> bool:
-        if rules.players > self.players:
+        if rules.players > self.most_players(rules):
             return False
         return (rules.counters + 1) ** rules.players <= self.states and self.size(rules) <= self.most
 

@@ -33,7 +33,8 @@ class Lines:
     cards: Integers  # [line, slot]
     swaps: NDArray[np.bool_]  # [line, position]
     views: Integers  # [line, position, VIEW]: what the player has seen when their turn comes.
-    histories: Integers  # [line, position]: a code for all that the table has seen by then.
+    turns: Integers  # [line, position, (outcome, partner)]: what the table sees of that turn.
+    shown_kings: Integers  # [line, position]: who has shown a King before that turn, as bits.
     hands: Integers  # [line, position]: the cards at the showdown.
     draws: Integers  # [line]: how many cards left the top of the deck.
 
@@ -49,27 +50,33 @@ def play_lines(rules: Rules, survivors: int) -> Lines:
     cards = np.repeat(deals, len(choices), axis=0)
     swaps = np.tile(choices, (len(deals), 1))
     views = np.zeros((*swaps.shape, VIEW), np.int64)
-    histories, hands = np.zeros((2, *swaps.shape), np.int64)
+    turns = np.zeros((*swaps.shape, 2), np.int64)
+    kings_shown, hands = np.zeros((2, *swaps.shape), np.int64)
     draws = np.zeros(len(cards), np.int64)
     tables = engine.new_tables(replace(rules, players=survivors), 1)
-    _play(tables, np.ones(survivors, np.int8), cards, swaps, views, histories, hands, draws)
+    _play(tables, np.ones(survivors, np.int8), cards, swaps, views, turns, kings_shown, hands, draws)
 
     # Plays that differ only in cards that stay in the deck are one line.
     keep = ~((cards == KING) & (np.arange(slots) >= survivors + draws[:, None])).any(axis=1)
-    return Lines(*(array[keep] for array in (cards, swaps, views, histories, hands, draws)))
+    return Lines(*(array[keep] for array in (cards, swaps, views, turns, kings_shown, hands, draws)))
 
 
 @inlined
 def lay_out(table: Table, counters: NDArray[np.int8], cards: Integers) -> None:
     """Start a round that the last seat deals, with these cards in the slots."""
     engine.start_game(table, np.uint64(0), table.players - 1, counters, NO_DECKS)
-    table.shuffled = DECK_SIZE
     for slot in range(len(cards)):
         table.deck[slot] = cards[slot]
-    seat = table.dealer
-    for position in range(table.survivors):
-        seat = engine.left_of(table, seat)
-        table.seats[seat].card = cards[position]
+    engine.hand_out(table, DECK_SIZE)
+
+
+@inlined
+def shown_kings(table: Table) -> int:
+    """The seats that have shown a King, as bits."""
+    seats = 0
+    for seat in range(table.players):
+        seats |= table.seats[seat].showed_king << seat
+    return seats
 
 
 @compiled
@@ -79,23 +86,23 @@ def _play(
     cards: Integers,
     swaps: NDArray[np.bool_],
     views: Integers,
-    histories: Integers,
+    turns: Integers,
+    kings_shown: Integers,
     hands: Integers,
     draws: Integers,
 ) -> None:
     table = tables[0]
     for line in range(len(cards)):
         lay_out(table, counters, cards[line])
-        history = 1
         for position in range(table.players):
             player = table.seats[position]
             assert player.given[VIEW - 1] == NO_CARD
             views[line, position, 0] = player.card
             views[line, position, 1] = player.given[0]
             views[line, position, 2] = player.given[1]
-            histories[line, position] = history
+            kings_shown[line, position] = shown_kings(table)
             engine.take_turn(table, swaps[line, position])
-            history = history * 128 + player.outcome * 16 + player.partner + 1
+            turns[line, position, 0], turns[line, position, 1] = player.outcome, player.partner
         for position in range(table.players):
             hands[line, position] = table.seats[position].card
         draws[line] = table.top - table.players

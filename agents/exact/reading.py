@@ -1,4 +1,4 @@
-"""Reading an observation in compiled code, and finding its situation by the key that is made of it."""
+"""Reading an observation in compiled code, and finding its situation by the code that is made of it."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,19 +10,26 @@ from chase_env.game import observation as layout
 from chase_env.game.observation import Observations, entry
 from chase_env.game.rules import KING, MAX_COUNTERS
 
-KeyIndex = tuple[Integers, Integers]  # A round's keys in order, and the situation that each stands for.
 
+class SituationIndex:
+    """Finds a round's situations by their codes, whose bits from `first_king_bit` on tell who has shown a King.
 
-def index_keys(keys: Integers) -> KeyIndex:
-    return np.sort(keys), np.argsort(keys)
+    Under most rules the turns so far tell that too. Those bits are then left out, unless `always_kings`.
+    """
 
+    def __init__(self, codes: Integers, first_king_bit: int, always_kings: bool = False) -> None:
+        self._bits = (1 << first_king_bit) - 1
+        if always_kings or len(np.unique(codes & self._bits)) < len(codes):
+            self._bits = -1
+        self.situations = np.argsort(codes & self._bits)
+        self.codes = codes[self.situations] & self._bits
 
-def find_keys(index: KeyIndex, keys: Integers) -> tuple[NDArray[np.bool_], Integers]:
-    """Which of `keys` are in the index, and the situations of those."""
-    sorted_keys, situations = index
-    at = np.searchsorted(sorted_keys, keys).clip(max=len(sorted_keys) - 1)
-    known = sorted_keys[at] == keys
-    return known, situations[at[known]]
+    def find(self, codes: Integers) -> tuple[NDArray[np.bool_], Integers]:
+        """Which of `codes` are in the index, and the situations of those."""
+        codes = codes & self._bits
+        at = np.searchsorted(self.codes, codes).clip(max=len(self.codes) - 1)
+        known = self.codes[at] == codes
+        return known, self.situations[at[known]]
 
 
 @inlined
@@ -61,6 +68,16 @@ def read_outcome(seen: Observations, players: int, offset: int) -> int:
 def read_partner(seen: Observations, players: int, offset: int) -> int:
     """The offset of the seat that accepted this one's offer."""
     return (offset + round(seen[entry(layout.PARTNER, offset, players)] * players)) % players
+
+
+@inlined
+def read_shown_kings(seen: Observations, players: int) -> int:
+    """A bit for each survivor, from the observer leftwards."""
+    shown = survivors = 0
+    for offset in range(players):
+        shown |= (seen[entry(layout.SHOWED_KING, offset, players)] > 0.5) << survivors
+        survivors += seen[entry(layout.ALIVE, offset, players)] > 0.5
+    return shown
 
 
 @inlined

@@ -82,9 +82,16 @@ class Situations(Examples):
 def _find_families(lines: Lines, history: bool) -> tuple[Integers, Integers, Integers]:
     """The family of each turn of each line; and for each family, the line and position of one turn in it."""
     survivors = lines.swaps.shape[1]
-    public = lines.histories if history else np.broadcast_to(np.arange(survivors), lines.histories.shape)
-    kinds = (lines.views != NO_CARD).astype(np.int64) + (lines.views == KING)  # No card, a label or a King.
-    looks = public * 3**VIEW + kinds @ 3 ** np.arange(VIEW)
+    positions = np.broadcast_to(np.arange(survivors), lines.swaps.shape)
+    facts = [positions]
+    if history:
+        for earlier in range(survivors):
+            facts += [lines.turns[:, [earlier], part] * (earlier < positions) for part in range(2)]
+        facts.append(lines.shown_kings)
+    kinds = (lines.views != NO_CARD).astype(np.uint8) + (lines.views == KING)  # No card, a label or a King.
+    facts += [kinds[..., seen] for seen in reversed(range(VIEW))]
+    # A turn's facts are a byte each. As one string, they sort far quicker than as a row.
+    looks = np.stack(facts, axis=-1, dtype=np.uint8, casting="unsafe").view(f"V{len(facts)}")
     _, examples, families = np.unique(looks.ravel(), return_index=True, return_inverse=True)
     return families, *np.divmod(examples, survivors)
 

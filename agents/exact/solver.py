@@ -13,15 +13,14 @@ import numpy as np
 
 from agents.blas import serial_blas
 from agents.exact import limits
-from agents.exact.counter_states import CounterStates, Level, losers
-from agents.exact.counting.risks import Risks, why_not_counted
+from agents.exact.counter_states import CounterStates, Level, chain_of, losers
 from agents.exact.limits import Limit
 from agents.exact.lines import Integers
 from agents.exact.opposition import Opposition, read_chart
 from agents.exact.responses import EQUAL, Myopic, Response
 from agents.exact.round import Floats, round_of
 from agents.exact.strategy import FALLBACK, BySurvivors, Strategy, as_batch
-from agents.exact.ways import ByCounting, Way, are_alike, way_for
+from agents.exact.ways import Answers, Way, are_alike, way_for
 from agents.policies.copies import answers_as
 from agents.policies.lineups import Lineup, map_lineup, members, one_for_each_seat
 from agents.policies.probe import held_to_their_answers, is_ours, try_out
@@ -35,10 +34,10 @@ from chase_env.players.policy import chart_of, name_of
 
 # From a few states, and their payoffs [state, position, showdown], to values [state, position].
 Player = Callable[["StateBlock", Floats], Floats]
-Answers = Callable[[Observations], Floats]
 
 SETTLED = 1e-14  # Void rounds make a level lead to itself; it is solved again until it moves by less.
 MOST_REPEATS = 60  # Far more than that takes, unless a policy's rounding varies from call to call.
+NEARLY_SETTLED = 1e-3  # Far more than such rounding moves a value.
 
 
 @dataclass
@@ -54,8 +53,12 @@ class StateBlock:
     def opposition(self) -> Opposition:
         return self.way.opposition(self.chain, self.states, self.survivors)
 
+    @property
+    def showdowns(self) -> Integers:
+        return self.way.showdowns(self.survivors)
+
     def successors(self) -> Integers:
-        return self.chain.successors(self.states, self.survivors, self.way.showdowns(self.survivors))
+        return self.chain.successors(self.states, self.survivors, self.showdowns)
 
 
 class Solver:
@@ -92,7 +95,7 @@ class Solver:
             return limits.FIELD
         if id(policy) in self._known:
             return self.best_limit
-        blind = chart_of(policy) is not None or (type(policy) is Myopic and isinstance(self.way, ByCounting))
+        blind = chart_of(policy) is not None or (type(policy) is Myopic and self.way.is_counted)
         return self.way.for_charts if blind else limits.ANY_POLICY
 
     @property
@@ -102,10 +105,7 @@ class Solver:
     @property
     def risks_limit(self) -> Limit:
         """Also that of `myopic`."""
-        if self.is_field or not isinstance(self.way, ByCounting):
-            return self.best_limit
-        reason = why_not_counted(self.rules, self.way.thresholds)
-        return limits.NO_LIMIT if reason is None else Limit(limits.COUNTED.players, where=reason)
+        return limits.FIELD if self.is_field else self.way.for_risks
 
     @property
     def best_is_at_hand(self) -> bool:
@@ -115,8 +115,7 @@ class Solver:
     @property
     def risks_are_at_hand(self) -> bool:
         """Whether they are counted, and so take no solving."""
-        few = self.rules.players <= limits.COUNTED_QUICKLY.players
-        return not self.is_field and isinstance(self.way, ByCounting) and (few or self.risks_limit is limits.NO_LIMIT)
+        return not self.is_field and self.way.has_quick_risks
 
     def why_no_ceiling(self) -> str:
         """Why neither `best` nor `myopic` is at hand."""
@@ -182,7 +181,7 @@ class Solver:
     def myopic(self) -> Policy:
         """The policy that is least likely to lose each round."""
         self.risks_limit.require(self.rules, "myopic")
-        if isinstance(self.way, ByCounting):
+        if self.way.risks is not None:
             return Myopic("myopic", self.rules, self._risks)
         strategy = Strategy("myopic", self.rules, self._fallback_swaps())
 
@@ -203,9 +202,8 @@ class Solver:
     @cached_property
     def _risks(self) -> Answers:
         self.risks_limit.require(self.rules, "the risk of an action")
-        if isinstance(self.way, ByCounting):
-            counted = self.risks_limit is limits.NO_LIMIT
-            return Risks(self.rules, self.way.thresholds) if counted else self.way.lookup.risks
+        if self.way.risks is not None:
+            return self.way.risks
         index, risks = Strategy("risks", self.rules, {}), self._blank_pairs(np.float64)
         with serial_blas():
             for level in self.chain.track(self.progress, "Computing exactly"):
@@ -219,10 +217,9 @@ class Solver:
     def _best_and_chances(self) -> tuple[Policy, Answers]:
         """A swap's chance is kept as a gain over the pass's, which holds it far more precisely."""
         self.best_limit.require(self.rules, "best")
-        if isinstance(self.way, ByCounting):
+        if (chances := self.way.chances) is not None:
             self.optimum()
             assert self._best_values is not None
-            chances = self.way.lookup.chances
             return self._remember(Response("best", self.rules, chances), self._best_values), chances
         strategy, pairs = Strategy("best", self.rules, self._fallback_swaps()), self._blank_pairs(np.float32)
 
@@ -235,17 +232,12 @@ class Solver:
         return self._remember(strategy, self._best_values), partial(strategy.look_up, pairs)
 
     def _respond(self, block: StateBlock, payoffs: Floats) -> Floats:
-        if isinstance(self.way, ByCounting):
-            self.way.lookup.note_payoffs(block.states, block.survivors, payoffs)
+        self.way.note_payoffs(block.states, block.survivors, payoffs)
         return block.opposition.best_values(payoffs)
 
-    @cached_property
+    @property
     def chain(self) -> CounterStates:
-        return CounterStates(self.rules)
-
-    @cached_property
-    def _packed_chain(self) -> CounterStates:
-        return CounterStates(self.rules, packed=True)
+        return chain_of(self.rules)
 
     def blocks(self, level: Level, chain: CounterStates | None = None) -> Iterator[StateBlock]:
         chain = chain or self.chain
@@ -256,20 +248,23 @@ class Solver:
         if not players:
             return []
         self.check_opponents()
-        chain = self._packed_chain if packed else self.chain
+        chain = chain_of(self.rules, packed=True) if packed else self.chain
         tables = [chain.new_values() for _ in players]
         with serial_blas():
             for level in chain.track(self.progress, "Computing exactly"):
                 for _ in range(MOST_REPEATS):
-                    moved = 0.0
+                    moved, has_void_rounds = 0.0, False
                     for block in self.blocks(level, chain):
                         places, after = chain.places(block.states), block.successors()
+                        has_void_rounds |= level.leads_to_itself(after, block.showdowns)
                         for player, values in zip(players, tables, strict=True):
                             solved = player(block, values.take(after))
-                            moved = max(moved, np.abs(solved - values[places]).max() * level.can_be_void)
+                            moved = max(moved, np.abs(solved - values[places]).max())
                             values[places] = solved
-                    if moved <= SETTLED:
+                    if moved <= SETTLED or not has_void_rounds:
                         break
+                else:
+                    assert moved < NEARLY_SETTLED, "rounds are void so often that the values do not settle"
         self.check_opponents()
         return [values[chain.start] for values in tables]
 
@@ -278,7 +273,7 @@ class Solver:
 
     def _fixed_player(self, policy: Policy) -> Player:
         """Neither side reads the counters, so one round serves all states."""
-        chances = cache(partial(self.way.fixed_chances, self._packed_chain, policy))
+        chances = cache(partial(self.way.fixed_chances, chain_of(self.rules, packed=True), policy))
         return lambda block, payoffs: np.einsum("spl,pl->sp", payoffs, chances(block.survivors))
 
     def _fallback_swaps(self) -> BySurvivors:
@@ -310,7 +305,7 @@ def _follow(policy: Policy, block: StateBlock, payoffs: Floats) -> Floats:
 
 def _losses(block: StateBlock) -> Floats:
     """As payoffs: 1 where the showdown is lost."""
-    lost = losers(block.chain.rules, block.survivors, block.way.showdowns(block.survivors))
+    lost = losers(block.chain.rules, block.survivors, block.showdowns)
     return np.broadcast_to(lost.astype(np.float64), (len(block.states), *lost.shape))
 
 

@@ -5,17 +5,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.exact.counter_states import CounterStates, last_seats
+from agents.exact.counter_states import chain_of, last_seats
 from agents.exact.lines import VIEW, Integers
 from agents.exact.reading import (
-    KeyIndex,
-    find_keys,
-    index_keys,
+    SituationIndex,
     read_counters,
     read_dealer,
     read_given,
     read_outcome,
     read_partner,
+    read_shown_kings,
 )
 from agents.exact.round import Floats, round_of
 from agents.policies.baselines import informed
@@ -30,6 +29,14 @@ from chase_env.players.seating import DEFAULT_THRESHOLD
 
 BySurvivors = dict[int, NDArray[Any]]  # By number of survivors: [state's row, situation, ...].
 
+# A situation's code, which stored strategies hold, so that it must not change. From the lowest bit: a turn for each
+# seat, by position, which is the partner's position and then the outcome; the cards given away, last first; the card
+# in hand; and the player's position.
+PARTNER_BITS = OUTCOME_BITS = 3
+TURN_BITS = PARTNER_BITS + OUTCOME_BITS
+RANK_BITS = 4
+FIRST_KING_BIT = 56
+
 FALLBACK = informed(DEFAULT_THRESHOLD)
 
 
@@ -43,8 +50,8 @@ class Strategy:
         self.rules = self.made_for = rules
         self.players = rules.players
         self.swap = swap
-        self._chain = CounterStates(rules)
-        self._keys: dict[int, KeyIndex] = {}
+        self._chain = chain_of(rules)
+        self._indexes: dict[int, SituationIndex] = {}
 
     def swap_probability(self, observations: Observations) -> Floats:
         answers = self.look_up(self.swap, observations)
@@ -55,25 +62,22 @@ class Strategy:
 
     def look_up(self, stored: BySurvivors, observations: Observations) -> Floats:
         """Each observation's entry in `stored`; NaN if it is not a turn of this game."""
-        states, survivors, keys = self._locate(observations)
-        found = np.full((len(keys), *stored[2].shape[2:]), np.nan)
+        states, survivors, codes = self._locate(observations)
+        found = np.full((len(codes), *stored[2].shape[2:]), np.nan)
         for count in np.flatnonzero(np.bincount(survivors)).tolist():
             if count >= 2:
                 rows = np.flatnonzero(survivors == count)
-                known, situations = find_keys(self.index(count), keys[rows])
+                known, situations = self.index(count).find(codes[rows])
                 found[rows[known]] = stored[count][self._chain.rows[states[rows[known]]], situations]
         return found
 
-    def index(self, survivors: int) -> KeyIndex:
-        if survivors not in self._keys:
+    def index(self, survivors: int) -> SituationIndex:
+        if survivors not in self._indexes:
             situations = round_of(self.rules, survivors, history=True).situations
             counters = last_seats(self.rules, survivors)
-            _, _, keys = self._locate(situations.observe(counters, np.arange(situations.count)))
-            self._set_keys(survivors, keys)
-        return self._keys[survivors]
-
-    def _set_keys(self, survivors: int, keys: Integers) -> None:
-        self._keys[survivors] = index_keys(keys)
+            _, _, codes = self._locate(situations.observe(counters, np.arange(situations.count)))
+            self._indexes[survivors] = SituationIndex(codes, FIRST_KING_BIT)
+        return self._indexes[survivors]
 
     def _locate(self, observations: Observations) -> Integers:
         observations = as_batch(observations, self.players, self.name)
@@ -101,9 +105,9 @@ def _locate(
     positions: Integers,
     states: Integers,
     survivors: Integers,
-    keys: Integers,
+    codes: Integers,
 ) -> None:
-    """Each observation's state, survivors (0 if no state fits), and a key that tells its situation from all others."""
+    """Each observation's state, survivors (0 if no state fits), and a code that tells its situation from all others."""
     for row in range(len(observations)):
         seen = observations[row]
         dealer = read_dealer(seen, players)
@@ -116,12 +120,13 @@ def _locate(
             alive += 1 if 0 < counters < base else 0 if counters == 0 else -players
         survivors[row] = max(alive, 0)
 
-        key = positions[0] * 16 + read_thermometer(seen, layout.CARD, KING)
+        code = positions[0] << RANK_BITS | read_thermometer(seen, layout.CARD, KING)
         for slot in range(VIEW - 1):
-            key = key * 16 + read_given(seen, slot)
-        key <<= 6 * players
+            code = code << RANK_BITS | read_given(seen, slot)
+        code <<= TURN_BITS * players
         for offset in range(players):
             outcome = read_outcome(seen, players, offset)
             if outcome != engine.WAITING:
-                key |= (outcome * 8 + positions[read_partner(seen, players, offset)]) << 6 * positions[offset]
-        keys[row] = key
+                turn = outcome << PARTNER_BITS | positions[read_partner(seen, players, offset)]
+                code |= turn << TURN_BITS * positions[offset]
+        codes[row] = code | read_shown_kings(seen, players) << FIRST_KING_BIT

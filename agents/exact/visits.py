@@ -50,7 +50,9 @@ def exact_visits(solver: Solver, policy: Policy) -> Iterator[Visits]:
     with serial_blas():
         for level in reversed(chain.levels):
             # A void round brings some of the chance back to this level.
-            while arriving[chain.places(level.states)].sum() > SETTLED * level.can_be_void:
+            negligible = 0.0
+            while arriving[chain.places(level.states)].sum() > negligible:
+                negligible = SETTLED
                 for block in solver.blocks(level):
                     opposition, places = block.opposition, chain.places(block.states)
                     here, arriving[places] = arriving[places], 0

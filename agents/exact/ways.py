@@ -8,8 +8,10 @@
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
+from math import inf
 
 import numpy as np
 
@@ -17,15 +19,19 @@ from agents.exact import limits
 from agents.exact.counter_states import CounterStates, Level, last_seats
 from agents.exact.counting.classes import cutoffs_of
 from agents.exact.counting.lookup import Lookup
+from agents.exact.counting.risks import Risks, why_not_counted
 from agents.exact.lines import Integers
 from agents.exact.opposition import GraphOpposition, Kernel, KernelOpposition, Opposition, Seating, read_chart
 from agents.exact.round import Floats, round_of
 from chase_env import Policy, Rules
 from chase_env.compiling.threads import blocks
+from chase_env.game.observation import Observations
 from chase_env.players.policy import chart_of
 
 # Up to here, charts are scored on the graph that `best` needs anyway; beyond, on a smaller one without history.
 SHARED_GRAPH_SURVIVORS = 5
+
+Answers = Callable[[Observations], Floats]
 
 
 class Way(ABC):
@@ -36,6 +42,7 @@ class Way(ABC):
     for_charts = limits.ANY_POLICY
     for_best = replace(limits.ANY_POLICY, where="unless all opponents play one threshold")
     unasked = limits.VERY_QUICK
+    needs_a_pass_a_state = is_counted = False
 
     def __init__(self, rules: Rules, seats: Sequence[Policy]) -> None:
         self.rules = rules
@@ -45,6 +52,27 @@ class Way(ABC):
     @abstractmethod
     def opposition(self, chain: CounterStates, states: Integers, survivors: int) -> Opposition:
         """`states` are one of `blocks_of`."""
+
+    @property
+    def for_risks(self) -> limits.Limit:
+        return self.for_best
+
+    @property
+    def risks(self) -> Answers | None:
+        """Those of `Solver.risks`, if this way can give them at any turn without solving the game."""
+        return None
+
+    @property
+    def has_quick_risks(self) -> bool:
+        return False
+
+    @property
+    def chances(self) -> Answers | None:
+        """Likewise a pass's chance of winning and a swap's gain, once `note_payoffs` has been told of every state."""
+        return None
+
+    def note_payoffs(self, states: Integers, survivors: int, payoffs: Floats) -> None:  # noqa: B027
+        """What each showdown is worth to `best`."""
 
     def showdowns(self, survivors: int) -> Integers:
         """The sets of positions that may hold the lowest rank, as bits."""
@@ -78,6 +106,8 @@ class Way(ABC):
 
 
 class ByPasses(Way):
+    needs_a_pass_a_state = True
+
     def opposition(self, chain: CounterStates, states: Integers, survivors: int) -> Opposition:
         return GraphOpposition(
             chain, states, round_of(self.rules, survivors, history=True), self._seatings(chain, states)
@@ -119,13 +149,35 @@ class ByKernel(Way):
 
 class ByCounting(Way):
     states_at_once = 256
+    is_counted = True
     for_charts = for_best = limits.COUNTED
     unasked = limits.COUNTED_QUICKLY
 
-    def __init__(self, rules: Rules, seats: Sequence[Policy], thresholds: tuple[int, ...]) -> None:
+    def __init__(self, rules: Rules, seats: Sequence[Policy], cutoffs: tuple[int, ...]) -> None:
         super().__init__(rules, seats)
-        self.thresholds = thresholds  # By the number of survivors.
-        self.lookup = Lookup(rules, thresholds)
+        self.lookup = Lookup(rules, cutoffs)
+        self._why_not_counted = why_not_counted(rules, cutoffs)
+        self._cutoffs = cutoffs  # By the number of survivors.
+
+    @property
+    def for_risks(self) -> limits.Limit:
+        reason = self._why_not_counted
+        return limits.NO_LIMIT if reason is None else replace(limits.COUNTED, states=inf, where=reason)
+
+    @cached_property
+    def risks(self) -> Answers:
+        return self.lookup.risks if self._why_not_counted else Risks(self.rules, self._cutoffs)
+
+    @property
+    def has_quick_risks(self) -> bool:
+        return self._why_not_counted is None or self.rules.players <= limits.COUNTED_QUICKLY.most_players(self.rules)
+
+    @property
+    def chances(self) -> Answers:
+        return self.lookup.chances
+
+    def note_payoffs(self, states: Integers, survivors: int, payoffs: Floats) -> None:
+        self.lookup.note_payoffs(states, survivors, payoffs)
 
     @property
     def ignores_counters(self) -> bool:
@@ -141,8 +193,8 @@ class ByCounting(Way):
 def way_for(rules: Rules, seats: Sequence[Policy]) -> Way:
     if any(chart_of(policy) is None for policy in seats):
         return ByPasses(rules, seats)
-    thresholds = cutoffs_of(seats[0], rules.players) if are_alike(seats) else None
-    return ByKernel(rules, seats) if thresholds is None else ByCounting(rules, seats, thresholds)
+    cutoffs = cutoffs_of(seats[0], rules.players) if are_alike(seats) else None
+    return ByKernel(rules, seats) if cutoffs is None else ByCounting(rules, seats, cutoffs)
 
 
 def are_alike(policies: Sequence[Policy]) -> bool:

@@ -1,6 +1,6 @@
 """Any policy, written out as its answer in every situation, so that it plays without its code.
 
-It is asked about the situations of every mix of house rules, so that the copy can stand in for it under any of them.
+It is asked about the situations of other house rules too, so that the copy can stand in for it under them.
 """
 
 from dataclasses import replace
@@ -9,11 +9,12 @@ from itertools import product
 import numpy as np
 
 from agents.exact import limits
-from agents.exact.counter_states import CounterStates, last_seats
+from agents.exact.counter_states import chain_of, last_seats
 from agents.exact.lines import Integers, play_lines
+from agents.exact.reading import SituationIndex
 from agents.exact.round import Floats
 from agents.exact.situations import Situations
-from agents.exact.strategy import BySurvivors, Strategy
+from agents.exact.strategy import FIRST_KING_BIT, BySurvivors, Strategy
 from agents.progress import Progress, silent
 from agents.storage import Arrays, shaped
 from chase_env import Policy, Rules, decode
@@ -26,11 +27,13 @@ from chase_env.players.policy import PolicyError, ask
 # which compress far better apart than together.
 STEPS = 2**20 - 1
 PLANES = (12, 4, 0)  # The first bit of each.
-SHOWN_KINGS = 56  # The bit of a key from which it tells who has shown a King.
+
+# A copy covers every mix of these. Rules of the showdown make no new situations, and so are covered anyway.
+VARIED = ("king", "past_dealer", "deck_king")
 
 
 class WrittenPolicy(Strategy):
-    """`swap` holds whole STEPS, and has a column for each situation of any house rules."""
+    """`swap` holds whole STEPS, and has a column for each situation of the house rules that it covers."""
 
     is_pure = True
 
@@ -50,23 +53,31 @@ class WrittenPolicy(Strategy):
                 f"{self.name} was written out for up to {self.rules.counters} counters, and this table has "
                 f"{rules.counters}; lower counters, or record it with {rules.counters}"
             )
+        table = replace(rules, players=self.players, counters=self.rules.counters)
+        for survivors in self.swap if table != self.rules else ():
+            if not self.index(survivors).find(self._situations_under(table, survivors)[1])[0].all():
+                raise InputError(
+                    f"{self.name} was written out at {self.rules}, and has no answer to some turns at {rules}; "
+                    "score it under its own house rules, or record it under these"
+                )
 
-    def _locate(self, observations: Observations) -> Integers:
-        # Under one set of rules, the turns so far tell who has shown a King. Across rules they do not.
-        located = super()._locate(observations)
-        view = decode(observations)
-        survivors_on_the_way = np.cumsum(view["alive"], axis=1) - view["alive"]
-        shown = np.einsum("ij,ij->i", view["showed_king"], np.exp2(survivors_on_the_way))
-        located[2] |= np.rint(shown).astype(np.int64) << SHOWN_KINGS
-        return located
+    def _situations_under(self, rules: Rules, survivors: int) -> tuple[Situations, Integers]:
+        """With their codes."""
+        situations = Situations(rules, play_lines(rules, survivors), history=True)
+        seen = situations.observe(last_seats(rules, survivors), np.arange(situations.count))
+        return situations, self._locate(seen)[2]
+
+    def _set_columns(self, survivors: int, codes: Integers) -> None:
+        # Across house rules, the turns so far do not tell who has shown a King.
+        self._indexes[survivors] = SituationIndex(codes, FIRST_KING_BIT, always_kings=True)
 
     @classmethod
     def of(cls, policy: Policy, rules: Rules, name: str, progress: Progress = silent) -> "WrittenPolicy":
         limits.WRITTEN.require(rules, "writing out a policy")
-        written, chain = cls(name, rules, {}), CounterStates(rules)
+        written, chain = cls(name, rules, {}), chain_of(rules)
         sources = {survivors: written._gather_situations(survivors) for survivors in chain.counts}
         for survivors, states in chain.counts.items():
-            written.swap[survivors] = np.zeros((states, len(written.index(survivors)[0])), np.int32)
+            written.swap[survivors] = np.zeros((states, len(written.index(survivors).codes)), np.int32)
         for level in chain.track(progress, f"Writing out {name}"):
             for row, counters in zip(chain.rows[level.states], chain.counters(level.states), strict=True):
                 seen = [situations.observe(counters, which) for situations, which in sources[level.survivors]]
@@ -76,25 +87,23 @@ class WrittenPolicy(Strategy):
 
     def _gather_situations(self, survivors: int) -> list[tuple[Situations, Integers]]:
         """Each mix of house rules, with those of its situations that no earlier mix has. They become the columns."""
-        counters = last_seats(self.rules, survivors)
-        sources, keys = [], np.zeros(0, np.int64)
-        for choices in product(*HOUSE_RULES.values()):
-            rules = replace(self.rules, **dict(zip(HOUSE_RULES, choices, strict=True)))  # type: ignore[arg-type]
-            situations = Situations(rules, play_lines(rules, survivors), history=True)
-            own = self._locate(situations.observe(counters, np.arange(situations.count)))[2]
-            if len(new := np.flatnonzero(~np.isin(own, keys))):
+        sources, codes = [], np.zeros(0, np.int64)
+        for choices in product(*(HOUSE_RULES[name] for name in VARIED)):
+            rules = replace(self.rules, **dict(zip(VARIED, choices, strict=True)))  # type: ignore[arg-type]
+            situations, own = self._situations_under(rules, survivors)
+            if len(new := np.flatnonzero(~np.isin(own, codes))):
                 sources.append((situations, new))
-                keys = np.concatenate([keys, own[new]])
-        self._set_keys(survivors, keys)
+                codes = np.concatenate([codes, own[new]])
+        self._set_columns(survivors, codes)
         return sources
 
     def to_arrays(self) -> Arrays:
         arrays: Arrays = {}
         for survivors, swaps in self.swap.items():
-            keys, columns = self.index(survivors)
-            ordered = swaps[:, columns]
+            index = self.index(survivors)
+            ordered = swaps[:, index.situations]
             planes = [ordered >> PLANES[0], ordered >> PLANES[1] & 255, ordered & 15]
-            arrays |= {f"keys_{survivors}": keys, f"swap_{survivors}": np.array(planes, np.uint8)}
+            arrays |= {f"keys_{survivors}": index.codes, f"swap_{survivors}": np.array(planes, np.uint8)}
         return arrays
 
     @classmethod
@@ -102,11 +111,11 @@ class WrittenPolicy(Strategy):
         limits.WRITTEN.require(rules, "a policy that is written out")
         swap: BySurvivors = {}
         written = cls(name, rules, swap)
-        for survivors, states in CounterStates(rules).counts.items():
-            keys = shaped(arrays, f"keys_{survivors}", (max(1, np.size(arrays.get(f"keys_{survivors}", ()))),))
-            planes = shaped(arrays, f"swap_{survivors}", (len(PLANES), states, len(keys))).astype(np.int32)
+        for survivors, states in chain_of(rules).counts.items():
+            codes = shaped(arrays, f"keys_{survivors}", (max(1, np.size(arrays.get(f"keys_{survivors}", ()))),))
+            planes = shaped(arrays, f"swap_{survivors}", (len(PLANES), states, len(codes))).astype(np.int32)
             swap[survivors] = sum(plane << first for plane, first in zip(planes, PLANES, strict=True))  # type: ignore[assignment]
             if swap[survivors].min() < 0 or swap[survivors].max() > STEPS:
                 raise InputError("it holds probabilities outside [0, 1]")
-            written._set_keys(survivors, keys)
+            written._set_columns(survivors, codes)
         return written

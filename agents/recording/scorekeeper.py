@@ -10,7 +10,6 @@ from agents.evaluation.judge import Judge, Yardsticks
 from agents.evaluation.pairing import Headroom
 from agents.evaluation.sampling import TABLES_AT_ONCE, Score, games_for, play_games, sample_needless, sample_regrets
 from agents.exact import limits
-from agents.exact.ways import ByPasses
 from agents.policies.lineups import Lineup, members
 from agents.progress import Progress
 from agents.runs.curve import Point
@@ -100,7 +99,7 @@ def _point(steps: int, vs: str, score: Score, exploitable: float | None, needles
 
 def _prices_turns(judge: Judge) -> bool:
     """Whether the answer key is cheap enough to set up for the sake of a curve."""
-    by_kernel = not isinstance(judge.solver.way, ByPasses) and judge.has_optimum and limits.QUICK.allows(judge.rules)
+    by_kernel = not judge.solver.way.needs_a_pass_a_state and judge.has_optimum and limits.QUICK.allows(judge.rules)
     return by_kernel or judge.solver.risks_are_at_hand
 
 

@@ -20,6 +20,8 @@ RUN_FORMAT = 2
 ENVIRONMENT = "chase_env/ChaseTheAce-v0"
 SELF = "self"
 MOST_STEPS = 2**62
+# Every record states these. A rule that came later has its default in a record that lacks it.
+FIRST_RULES = ("players", "counters", "king", "past_dealer", "deck_king", "ties", "last_tie")
 
 LIBRARIES = ("chase-the-ace", "gymnasium", "numba", "numpy", "pettingzoo", "stable-baselines3", "torch")
 
@@ -134,7 +136,7 @@ def _record_from(content: dict[str, Any]) -> Record:
     """A record states everything: a default must not stand in for a lost line."""
     if content["environment"] != ENVIRONMENT:
         raise InputError(f"environment must be {ENVIRONMENT}, got {content['environment']!r}")
-    rules = {name: content["rules"][name] for name in asdict(Rules())} | content["rules"]
+    rules = {name: content["rules"][name] for name in FIRST_RULES} | content["rules"]
     opponents = content["opponents"]
     one_of("seating", opponents["seating"], get_args(Seating))
     members = tuple(

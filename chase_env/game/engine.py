@@ -47,6 +47,16 @@ SEAT = np.dtype(
     ]
 )
 
+# The house rules, as a table holds them: each switch is on if that field of `Rules` has that value.
+SWITCHES = {
+    "king_stops": ("king", "stop"),
+    "past_dealer_keeps": ("past_dealer", "keep"),
+    "past_dealer_wraps": ("past_dealer", "wrap"),
+    "deck_king_refuses": ("deck_king", "refuse"),
+    "dealer_safe": ("ties", "dealer_safe"),
+    "last_tie_shares": ("last_tie", "share"),
+}
+
 TABLE = [
     ("key", np.uint64),  # All chance in the game follows from it.
     ("shuffles_key", np.uint64),  # Gives each round its `shuffle_key`.
@@ -55,12 +65,7 @@ TABLE = [
     ("round", np.int32),
     ("turns", np.int32),
     ("players", np.uint8),
-    ("king_stops", np.bool_),
-    ("past_dealer_keeps", np.bool_),
-    ("past_dealer_wraps", np.bool_),
-    ("deck_king_refuses", np.bool_),
-    ("dealer_safe", np.bool_),
-    ("last_tie_shares", np.bool_),
+    *((switch, np.bool_) for switch in SWITCHES),
     ("staged", np.bool_),  # Whether this game plays the stacked decks.
     ("survivors", np.uint8),
     ("dealer", np.uint8),
@@ -95,12 +100,8 @@ def new_tables(rules: Rules, count: int, busy: bool = False) -> Tables:
     fits = busy and rules.players < ROOMY_RECORDS[0]
     tables = np.zeros(count, _record(rules.players if fits else min(n for n in ROOMY_RECORDS if n >= rules.players)))
     tables["players"] = rules.players
-    tables["king_stops"] = rules.king == "stop"
-    tables["past_dealer_keeps"] = rules.past_dealer == "keep"
-    tables["past_dealer_wraps"] = rules.past_dealer == "wrap"
-    tables["deck_king_refuses"] = rules.deck_king == "refuse"
-    tables["dealer_safe"] = rules.ties == "dealer_safe"
-    tables["last_tie_shares"] = rules.last_tie == "share"
+    for switch, (rule, value) in SWITCHES.items():
+        tables[switch] = getattr(rules, rule) == value
     return tables
 
 
@@ -155,11 +156,16 @@ def left_of(table: Table, seat: int) -> int:
 
 @inlined
 def deal(table: Table, decks: Decks) -> None:
-    """Shuffle, and deal one card to each survivor from the dealer's left."""
-    clear_hands(table)
+    """Start a round with the whole deck."""
     for place in range(DECK_SIZE):
         table.deck[place] = SORTED_DECK[place]
-    stacked = stack_deck(table, decks[table.round]) if table.staged and table.round < len(decks) else 0
+    hand_out(table, stack_deck(table, decks[table.round]) if table.staged and table.round < len(decks) else 0)
+
+
+@inlined
+def hand_out(table: Table, stacked: int) -> None:
+    """One card to each survivor, from the dealer's left. All but the first `stacked` cards are shuffled."""
+    clear_hands(table)
     table.shuffle_key = chance.number(table.shuffles_key, table.round)
     seat = table.dealer
     for place in range(table.survivors):

@@ -1,6 +1,6 @@
 """The rules of a table: its size, its counters and its house rules."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from numbers import Integral
 from typing import Any, Literal, get_args
 
@@ -38,17 +38,22 @@ def one_of(name: str, value: Any, choices: tuple[Any, ...]) -> None:
         raise InputError(f"{name} must be one of {', '.join(map(str, choices))}, got {value!r}")
 
 
+def _rule(default: Any, about: str) -> Any:
+    """`about` is the help of the rule's flag."""
+    return field(default=default, metadata={"about": about})
+
+
 @dataclass(frozen=True)
 class Rules:
     """One table's rules. The defaults are the family game; docs/rules.md explains the rest."""
 
-    players: int = 5
-    counters: int = 3
-    king: Literal["skip", "stop"] = "skip"
-    past_dealer: Literal["deck", "keep", "wrap"] = "deck"
-    deck_king: Literal["take", "refuse"] = "take"
-    ties: Literal["all", "dealer_safe"] = "all"
-    last_tie: Literal["replay", "share"] = "replay"
+    players: int = _rule(5, f"Seats at the table, 2 to {MAX_PLAYERS}")
+    counters: int = _rule(3, f"Each player's counters, 1 to {MAX_COUNTERS}")
+    king: Literal["skip", "stop"] = _rule("skip", "What a King does to an offer")
+    past_dealer: Literal["deck", "keep", "wrap"] = _rule("deck", "Where an offer goes after the dealer's King")
+    deck_king: Literal["take", "refuse"] = _rule("take", "Whether a King from the deck is taken")
+    ties: Literal["all", "dealer_safe"] = _rule("all", "Who loses in a tie for lowest")
+    last_tie: Literal["replay", "share"] = _rule("replay", "What a round that would leave nobody means")
 
     def __post_init__(self) -> None:
         # Stored as plain ints, so that NumPy integers hash and serialise alike.
@@ -61,7 +66,7 @@ class Rules:
     def from_preset(cls, preset: str = "standard", **overrides: Any) -> "Rules":
         """A preset's rules, with explicit fields on top."""
         one_of("preset", preset, tuple(PRESETS))
-        names = [field.name for field in fields(cls)]
+        names = [rule.name for rule in fields(cls)]
         for name in overrides:
             if name not in names:
                 raise UnknownArgumentError(
@@ -77,7 +82,7 @@ class Rules:
 
 
 HOUSE_RULES: dict[str, tuple[str, ...]] = {
-    field.name: get_args(field.type) for field in fields(Rules) if get_args(field.type)
+    rule.name: get_args(rule.type) for rule in fields(Rules) if get_args(rule.type)
 }
 
 

@@ -21,6 +21,8 @@ def tell_deal(table: Table, names: Sequence[str], viewer: int | None) -> list[st
     seats = table["seats"]
     counters = ", ".join(f"{name} {seats[s]['counters']}" for s, name in enumerate(names) if seats[s]["counters"])
     lines = [f"Round {table['round'] + 1}: {names[table['dealer']]} deals. Counters: {counters}."]
+    if kings := [name for name, seat in zip(names, seats, strict=False) if seat["showed_king"]]:
+        lines.append(f"{_show_kings(kings)}.")
     if viewer is not None and seats[viewer]["card"] != NO_CARD:
         lines.append(f"You are dealt {a_card(seats[viewer]['card'])}.")
     return lines
@@ -41,8 +43,7 @@ def tell_turn(table: Table, seat: int, names: Sequence[str], viewer: int | None)
     leftwards = [*range(seat + 1, len(names)), *range(seat)]
     refusers = [names[other] for other in leftwards if table["seats"][other]["showed_king"]]
     if refusers:
-        shows = "shows a King" if len(refusers) == 1 else "show Kings"
-        lines = [f"{name} offers a swap, but {_join(refusers)} {shows}; {name} {ending}."]
+        lines = [f"{name} offers a swap, but {_show_kings(refusers)}; {name} {ending}."]
     else:
         lines = [f"{name} {ending}."]
     if viewer is not None and outcome in (engine.TRADED, engine.DREW) and viewer in (seat, player["partner"]):
@@ -57,14 +58,13 @@ def tell_showdown(table: Table, names: Sequence[str]) -> list[str]:
     lines = ["Showdown: " + ", ".join(f"{name} {RANK_LETTERS[seat['shown']]}" for name, seat in shown.items()) + "."]
     losers = [name for name, seat in shown.items() if seat["lost"]]
     if not losers:
-        return [*lines, "That would leave nobody, so the round is void."]
+        all_would_fall = len({seat["shown"] for seat in shown.values()}) == 1 and table["seats"]["counters"].max() == 1
+        return [*lines, f"{'That would leave nobody' if all_would_fall else 'Nobody loses'}, so the round is void."]
     lowest = shown[losers[0]]["shown"]
     lines.append(f"{_join(losers)} {'loses' if len(losers) == 1 else 'each lose'} a counter with {a_card(lowest)}.")
-    lines += [
-        f"{name} ties, and is safe as the dealer."
-        for name, seat in shown.items()
-        if seat["shown"] == lowest and not seat["lost"]
-    ]
+    why = "as the dealer" if table["dealer_safe"] else "by the house rule"
+    spared = [name for name, seat in shown.items() if seat["shown"] == lowest and not seat["lost"]]
+    lines += [f"{name} ties, and is safe {why}." for name in spared]
     if table["survivors"] == 0:
         return [*lines, f"{_join(losers)} share the win."]
     if out := [name for name in losers if not shown[name]["counters"]]:
@@ -72,6 +72,10 @@ def tell_showdown(table: Table, names: Sequence[str]) -> list[str]:
     if table["survivors"] == 1:
         lines += [f"{name} wins." for name, seat in shown.items() if seat["counters"]]
     return lines
+
+
+def _show_kings(names: Sequence[str]) -> str:
+    return f"{_join(names)} {'shows a King' if len(names) == 1 else 'show Kings'}"
 
 
 def _join(names: Sequence[str]) -> str:

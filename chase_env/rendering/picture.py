@@ -73,8 +73,9 @@ def _draw_seat(
     if over and player["shown"] != NO_CARD:
         _draw_card(surface, at(-34, 0), player["shown"], scale)
     elif player["card"] != NO_CARD:
-        # A shown King is public until its holder swaps it away.
-        king_in_view = player["showed_king"] and player["outcome"] not in (engine.TRADED, engine.DREW)
+        # A shown King is public until its holder swaps it away, or it is taken.
+        has_swapped = player["outcome"] in (engine.TRADED, engine.DREW)
+        king_in_view = player["showed_king"] and player["card"] == KING and not has_swapped
         _draw_card(surface, at(-34, 0), player["card"] if seat == viewer else KING if king_in_view else NO_CARD, scale)
     if seat == table["dealer"] and not over:
         pygame.draw.rect(surface, PAPER, _box(at(34, -22), 62 * scale, 22 * scale), border_radius=11)

@@ -12,8 +12,14 @@ from numba.core.caching import IndexDataCacheFile
 
 from chase_env.compiling import jit
 
-SOURCE = "from chase_env.compiling.jit import compiled\nfrom constants import STEP\n"
-    "@compiled\ndef step(x):\n    return x + STEP\n"
+SOURCE = """
+from chase_env.compiling.jit import compiled
+from constants import STEP
+
+@compiled
+def step(x):
+    return x + STEP
+"""
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.exact.counting.classes import ARRANGEMENTS, HIGH, LOW, MASKS, ROYAL, arrangements, class_of, swapped
-from agents.exact.lines import FIRST_LABEL, MOST_DRAWS, VIEW, Integers, lay_out
+from agents.exact.lines import FIRST_LABEL, MOST_DRAWS, VIEW, Integers, lay_out, shown_kings
 from agents.exact.opposition import Kernel
 from agents.exact.round import Floats
 from agents.exact.situations import Examples, example_cards
@@ -34,7 +34,7 @@ class Plays(NamedTuple):
 
     classes: NDArray[np.int8]  # [play, slot]; 0 for the cards that stay in the deck.
     swaps: NDArray[np.bool_]  # [play, position]
-    history: Integers  # A code for the turns before the player's.
+    history: Integers  # A code for the turns before the player's, and for who has shown a King.
     views: NDArray[np.int8]  # [play, VIEW]: labels, KING or NO_CARD.
     hands: NDArray[np.int8]  # [play, position]
 
@@ -169,6 +169,7 @@ def _play(
             swaps[play, position] = actions[play] if position == me else held & swapped(cutoff) != 0
             if position == me:
                 views[play, 0], views[play, 1], views[play, 2] = player.card, player.given[0], player.given[1]
+                history[play] = history[play] << table.players | shown_kings(table)
             engine.take_turn(table, swaps[play, position])
             if position < me:
                 distance = (player.partner - position) % table.players

@@ -13,15 +13,14 @@ from agents.exact.counting.kernel import TURN_CODES, counted_kernel, turn_code
 from agents.exact.lines import VIEW, Integers
 from agents.exact.opposition import Kernel
 from agents.exact.reading import (
-    KeyIndex,
-    find_keys,
-    index_keys,
+    SituationIndex,
     is_turn,
     read_counters,
     read_given,
     read_order,
     read_outcome,
     read_partner,
+    read_shown_kings,
 )
 from agents.exact.round import Floats
 from chase_env import Rules
@@ -31,6 +30,7 @@ from chase_env.game.observation import Observations, read_thermometer
 from chase_env.game.rules import KING
 
 NO_STATE = -1
+FIRST_KING_BIT = 48  # Of a code. The turns and the cards take up to 43.
 
 
 class Lookup:
@@ -39,7 +39,7 @@ class Lookup:
     def __init__(self, rules: Rules, cutoffs: tuple[int, ...]) -> None:
         self._rules = rules
         self._cutoffs = cutoffs
-        self._keys: dict[int, KeyIndex] = {}
+        self._indexes: dict[int, SituationIndex] = {}
         self._lost: dict[int, Floats] = {}
         # By survivors: [the counters after a showdown, position], the chance of winning from there.
         self._after: dict[int, Floats] = {}
@@ -83,14 +83,14 @@ class Lookup:
 
     def _find(self, observations: Observations) -> Iterator[tuple[int, Integers, Integers, Integers]]:
         """For each number of survivors: the rows that are known turns, their situations and their counters."""
-        states, survivors, keys = self._locate(observations)
+        states, survivors, codes = self._locate(observations)
         for count in (count for count in np.flatnonzero(np.bincount(survivors)).tolist() if count):
-            if count not in self._keys:
+            if count not in self._indexes:
                 situations = self.kernel(count).situations
                 examples = situations.observe(last_seats(self._rules, count), np.arange(situations.count))
-                self._keys[count] = index_keys(self._locate(examples)[2])
+                self._indexes[count] = SituationIndex(self._locate(examples)[2], FIRST_KING_BIT)
             rows = np.flatnonzero(survivors == count)
-            known, numbers = find_keys(self._keys[count], keys[rows])
+            known, numbers = self._indexes[count].find(codes[rows])
             yield count, rows[known], numbers, states[rows[known]]
 
     def _locate(self, observations: Observations) -> Integers:
@@ -109,7 +109,7 @@ def _locate(
     positions: Integers,
     states: Integers,
     survivors: Integers,
-    keys: Integers,
+    codes: Integers,
 ) -> None:
     for row in range(len(observations)):
         seen = observations[row]
@@ -120,14 +120,15 @@ def _locate(
         for position in range(alive - 1, -1, -1):
             counters = read_counters(seen, players, offsets[position])
             state, fits = state * base + counters, fits and 0 < counters < base
-        key = 0
+        code = 0
         for position in range(positions[0]):
             distance = (positions[read_partner(seen, players, offsets[position])] - position) % alive
-            key = key * TURN_CODES + turn_code(read_outcome(seen, players, offsets[position]), distance)
-        key = key * (KING + 1) + read_thermometer(seen, layout.CARD, KING)
+            code = code * TURN_CODES + turn_code(read_outcome(seen, players, offsets[position]), distance)
+        code = code * (KING + 1) + read_thermometer(seen, layout.CARD, KING)
         for slot in range(VIEW - 1):
-            key = key * (KING + 1) + read_given(seen, slot)
-        states[row], survivors[row], keys[row] = state if fits else NO_STATE, alive, key
+            code = code * (KING + 1) + read_given(seen, slot)
+        code |= read_shown_kings(seen, players) << FIRST_KING_BIT
+        states[row], survivors[row], codes[row] = state if fits else NO_STATE, alive, code
 
 
 @compiled

@@ -107,7 +107,10 @@ def test_every_command_has_help_and_every_rule(chase, command):
     assert ran.status == 0
     for rule in fields(Rules):
         assert "--" + rule.name.replace("_", "-") in ran.out
+    assert "None" not in ran.out
     assert chase(command, "--no-such-flag").status == 2
+    chase(command, "--king abdicate").refused("--king must be one of skip, stop")
+    chase(command, "--players five").refused("--players must be a whole number, got 'five'")
 
 
 def test_the_flags_offer_every_choice():
