@@ -16,6 +16,8 @@ class Model:
         self.hands = {seat: self.deck.pop(0) for seat in self.order}
         self.held = {seat: [card] for seat, card in self.hands.items()}
         self.events = []  # What everyone sees.
+        if self.rules.dealt_king == "shown":
+            self.events += [(seat, "is dealt a King") for seat in self.order if self.hands[seat] == 13]
         self.waiting = list(self.order)
 
     def knowledge(self, seat):
@@ -35,7 +37,7 @@ class Model:
         for other in asked[:1] if rules.king == "stop" else asked:
             if other == "deck":
                 return self._draw(seat)
-            if self.hands[other] != 13:
+            if self.hands[other] != 13 or rules.king == "accept":
                 self.events.append((seat, "trades", other))
                 mine, theirs = self.hands[seat], self.hands[other]
                 self._take(seat, theirs)
@@ -58,6 +60,8 @@ class Model:
         losers = sorted(seat for seat, card in self.hands.items() if card == min(self.hands.values()))
         if self.rules.ties == "dealer_safe" and len(losers) > 1:
             losers = [seat for seat in losers if seat != self.dealer]
+        if self.rules.ties == "first":
+            losers = [min(losers, key=self.order.index)]
         if sum(self.counters) == len(losers) == len(self.order):
             if self.rules.last_tie == "share":
                 self.winners = losers

@@ -50,11 +50,14 @@ SEAT = np.dtype(
 # The house rules, as a table holds them: each switch is on if that field of `Rules` has that value.
 SWITCHES = {
     "king_stops": ("king", "stop"),
+    "king_accepts": ("king", "accept"),
     "past_dealer_keeps": ("past_dealer", "keep"),
     "past_dealer_wraps": ("past_dealer", "wrap"),
     "deck_king_refuses": ("deck_king", "refuse"),
     "dealer_safe": ("ties", "dealer_safe"),
+    "only_first_loses": ("ties", "first"),
     "last_tie_shares": ("last_tie", "share"),
+    "dealt_kings_shown": ("dealt_king", "shown"),
 }
 
 TABLE = [
@@ -173,9 +176,17 @@ def hand_out(table: Table, stacked: int) -> None:
             shuffle_into(table, place)
         seat = left_of(table, seat)
         table.seats[seat].card = table.deck[place]
+    if table.dealt_kings_shown:
+        show_kings(table)
     table.top = table.survivors
     table.shuffled = max(stacked, table.survivors)
     table.turn = left_of(table, table.dealer)
+
+
+@inlined
+def show_kings(table: Table) -> None:
+    for seat in range(seat_count(table)):
+        table.seats[seat].showed_king = table.seats[seat].card == KING
 
 
 @inlined
@@ -249,7 +260,7 @@ def find_partner(table: Table, seat: int) -> int:
         return THE_DECK
     asked = left_of(table, seat)
     while asked != seat:
-        if table.seats[asked].card != KING:
+        if table.seats[asked].card != KING or table.king_accepts:
             return asked
         table.seats[asked].showed_king = True
         if table.king_stops:
@@ -327,6 +338,12 @@ def find_losers(table: Table) -> None:
         table.seats[seat].lost = table.seats[seat].card == lowest
     if table.dealer_safe and count_losers(table) > 1:
         table.seats[table.dealer].lost = False
+    if table.only_first_loses:
+        first = left_of(table, table.dealer)
+        while not table.seats[first].lost:
+            first = left_of(table, first)
+        for seat in range(seat_count(table)):
+            table.seats[seat].lost = seat == first
 
 
 @inlined

@@ -20,6 +20,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "standard": {},
     "cuckoo": {"king": "stop", "deck_king": "refuse"},
     "le_her": {"players": 2, "counters": 1, "king": "stop", "deck_king": "refuse", "ties": "dealer_safe"},
+    "screw_your_neighbor": {"king": "stop", "deck_king": "refuse", "ties": "first", "dealt_king": "shown"},
 }
 
 
@@ -49,11 +50,12 @@ class Rules:
 
     players: int = _rule(5, f"Seats at the table, 2 to {MAX_PLAYERS}")
     counters: int = _rule(3, f"Each player's counters, 1 to {MAX_COUNTERS}")
-    king: Literal["skip", "stop"] = _rule("skip", "What a King does to an offer")
+    king: Literal["skip", "stop", "accept"] = _rule("skip", "What a King does to an offer")
     past_dealer: Literal["deck", "keep", "wrap"] = _rule("deck", "Where an offer goes after the dealer's King")
     deck_king: Literal["take", "refuse"] = _rule("take", "Whether a King from the deck is taken")
-    ties: Literal["all", "dealer_safe"] = _rule("all", "Who loses in a tie for lowest")
+    ties: Literal["all", "dealer_safe", "first"] = _rule("all", "Who loses in a tie for lowest")
     last_tie: Literal["replay", "share"] = _rule("replay", "What a round that would leave nobody means")
+    dealt_king: Literal["hidden", "shown"] = _rule("hidden", "Whether a King is shown as it is dealt")
 
     def __post_init__(self) -> None:
         # Stored as plain ints, so that NumPy integers hash and serialise alike.
