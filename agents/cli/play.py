@@ -59,7 +59,8 @@ def run(flags: Flags) -> None:
         stand_in = load_policy(flags.agent, rules, solver, progress) if flags.agent else members(solver.opponents)[0]
     who = f"{YOU} plays {name_of(stand_in)}" if flags.watch else f"You are {YOU}"
     output.say(f"Chase the Ace: {rules}. {who}, and the others play {lineup_name(solver.opponents)}.")
-    print("The lowest card loses a counter. Aces are low, and a King refuses a swap.\n")
+    king = "Kings are high" if rules.king == "accept" else "a King refuses a swap"
+    print(f"The lowest card loses a counter. Aces are low, and {king}.\n")
     try:
         _play(flags, solver, stand_in if flags.watch else None)
     except (_Leave, KeyboardInterrupt):

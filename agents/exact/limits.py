@@ -36,9 +36,10 @@ class Limit:
     most: float = inf  # Of `size`, which sets the time and the memory.
     size: Callable[[Rules], float] = situation_count
     where: str = ""  # What this limit is for, in a message.
+    fewer_if_kings_are_shown: int = 0  # Players. Each placing of the Kings is then a situation of its own.
 
     def most_players(self, rules: Rules) -> int:
-        return self.players
+        return self.players - self.fewer_if_kings_are_shown * (rules.dealt_king == "shown")
 
     def allows(self, rules: Rules) -> bool:
         if rules.players > self.most_players(rules):
@@ -51,10 +52,9 @@ class Limit:
         if not self.players:
             raise TooLargeError(f"{job} cannot be computed {self.where}")
         where = f" {self.where}" if self.where else ""
-        if rules.players > self.players:
-            raise TooLargeError(
-                f"{job} is limited to {self.players} players{where}, and this table has {rules.players}"
-            )
+        if rules.players > (players := self.most_players(rules)):
+            where += " when dealt Kings are shown" * (players < self.players and "dealt_king" not in where)
+            raise TooLargeError(f"{job} is limited to {players} players{where}, and this table has {rules.players}")
         most = max(count for count in range(1, MAX_COUNTERS) if self.allows(replace(rules, counters=count)))
         raise TooLargeError(
             f"at {rules.players} players, {job} is limited to {most} counters{where}, "
@@ -71,8 +71,8 @@ EQUILIBRIUM = Limit(6, MOST_STATES, 4.5e6)
 WRITTEN = Limit(5, MOST_STATES, 45e6)  # A recorded policy's answer in every situation.
 QUICK = Limit(5, MOST_STATES, 4.5e6)  # For one solve that nobody asked for, such as an exploitability.
 VERY_QUICK = Limit(5, MOST_STATES, 4e5)  # For the fifteen that headroom takes against a network.
-COUNTED = Limit(10, 1_100_000, where="against a threshold")  # Baselines, myopic and best.
-COUNTED_QUICKLY = Limit(8, MOST_STATES, 2e10, counted_products)
+COUNTED = Limit(10, 1_100_000, where="against a threshold", fewer_if_kings_are_shown=2)  # Baselines, myopic, best.
+COUNTED_QUICKLY = Limit(8, MOST_STATES, 2e10, counted_products, fewer_if_kings_are_shown=1)
 NO_LIMIT = Limit(MAX_PLAYERS)
 FIELD = Limit(
     0,

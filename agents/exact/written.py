@@ -88,8 +88,9 @@ class WrittenPolicy(Strategy):
     def _gather_situations(self, survivors: int) -> list[tuple[Situations, Integers]]:
         """Each mix of house rules, with those of its situations that no earlier mix has. They become the columns."""
         sources, codes = [], np.zeros(0, np.int64)
-        for choices in product(*(HOUSE_RULES[name] for name in VARIED)):
-            rules = replace(self.rules, **dict(zip(VARIED, choices, strict=True)))  # type: ignore[arg-type]
+        varied = VARIED if self.rules.dealt_king == "hidden" else ()  # Shown Kings already treble the situations.
+        for choices in product(*(HOUSE_RULES[name] for name in varied)):
+            rules = replace(self.rules, **dict(zip(varied, choices, strict=True)))  # type: ignore[arg-type]
             situations, own = self._situations_under(rules, survivors)
             if len(new := np.flatnonzero(~np.isin(own, codes))):
                 sources.append((situations, new))
