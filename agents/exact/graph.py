@@ -2,9 +2,9 @@
 
 A node is a scene and what matters of the cards so far: how many of each rank are gone, the lowest
 settled rank, who holds it, and the registers. Deals that agree on those have the same future,
-so they merge. That takes five players from 150 million paths to about 4 million edges.
+so they merge. That takes five players from 150 million paths to 4.75 million edges.
 
-An edge carries a *factor*. After a deal or a draw it is the number of cards that would do, out of
+An edge carries a factor. After a deal or a draw it is the number of cards that would do, out of
 those left; after a decision it is the choice made, 2 x situation + action.
 """
 

@@ -4,7 +4,7 @@ Only Kings change how cards move. So once it is fixed which cards are Kings and 
 engine can play the round with *labels* in place of the other cards, and show who sees which card
 and who ends with it. Such a play is a *line*. The solver knows the rules only through its lines.
 
-Cards are numbered by *slot*: slot p is dealt to position p, and the deck's cards follow.
+A slot is a place in the deck as it is dealt: slot p goes to position p, and the cards to draw follow.
 """
 
 from dataclasses import dataclass, replace

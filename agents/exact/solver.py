@@ -1,4 +1,4 @@
-"""Exact win rates and best responses for one seat.
+"""Exact win rates and best responses for one seat. docs/solver.md works through an example, and has a glossary.
 
 A place's value is the chance of winning from it. Levels of the counters are solved from the bottom
 up, so the values after a round are known before the round is. Each player acts once a round, so the
