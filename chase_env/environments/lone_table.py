@@ -1,5 +1,6 @@
 """One table, played from Python a turn at a time. Each turn is a single call of compiled code."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ from chase_env.game.staging import read_stage
 # What followed a turn: another turn, a showdown, or a showdown that ended someone's game.
 NEXT_TURN, SHOWDOWN, KNOCKOUT = range(3)
 
+_machine_code: dict[np.dtype[np.void], tuple[Callable[..., Any], ...]] = {}  # For each length of record.
+
 
 class LoneTable:
     """`start`, `observe` and `play` are the functions below, and a showdown fills `shown`, `lost` and `payouts`."""
@@ -31,9 +34,13 @@ class LoneTable:
 
     def _link(self) -> None:
         tables, stage, seen = self.tables, self.usual_stage, np.empty(self.size, np.float32)
-        self.start = direct(_start, tables, np.uint64(0), *stage, seen)
-        self.observe = direct(_observe, tables, 0, seen)
-        self.play = direct(_play, tables, True, stage.decks, True, self.shown, self.lost, self.payouts, seen)
+        if tables.dtype not in _machine_code:
+            _machine_code[tables.dtype] = (
+                direct(_start, tables, np.uint64(0), *stage, seen),
+                direct(_observe, tables, 0, seen),
+                direct(_play, tables, True, stage.decks, True, self.shown, self.lost, self.payouts, seen),
+            )
+        self.start, self.observe, self.play = _machine_code[tables.dtype]
 
     def __getstate__(self) -> dict[str, Any]:
         """Machine code cannot be pickled."""
