@@ -1,5 +1,8 @@
 import json
+import multiprocessing
 import os
+import subprocess
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,6 +10,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from agents.cli.main import main
+from agents.learning.learner import LEARNERS, learner_named
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -20,6 +24,28 @@ FIXTURES = ROOT / "tests" / "fixtures"
 @pytest.fixture(autouse=True, scope="session")
 def private_cache(tmp_path_factory):
     os.environ["CHASE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """Holds what `-m "not slow"` promises, in a test's fixtures too."""
+    start = subprocess.Popen.__init__
+
+    def refuse(*_, **__):
+        pytest.fail("a test that trains or starts Python must be marked slow")
+
+    def start_unless_python(process, args, *more, **options):
+        return (refuse if sys.executable in str(args) else start)(process, args, *more, **options)
+
+    with pytest.MonkeyPatch.context() as patch:
+        if not item.get_closest_marker("slow"):
+            for name in LEARNERS:
+                patch.setattr(learner_named(name), "learn", refuse)
+            if sb3 := sys.modules.get("stable_baselines3.common.base_class"):
+                patch.setattr(sb3.BaseAlgorithm, "_setup_learn", refuse)
+            patch.setattr(subprocess.Popen, "__init__", start_unless_python)
+            patch.setattr(multiprocessing.process.BaseProcess, "start", refuse)
+        return (yield)
 
 
 class Ran(NamedTuple):

@@ -86,6 +86,7 @@ def test_the_sb3_vec_env_resets_in_the_same_step():
         assert not done or decode(info["terminal_observation"]).card == 0
 
 
+@pytest.mark.slow
 def test_sb3s_normalisation_and_evaluation():
     env = VecNormalize(VecMonitor(ChaseVecEnv(16)))
     model = PPO("MlpPolicy", env, n_steps=16, n_epochs=1, seed=0).learn(512)
@@ -94,6 +95,7 @@ def test_sb3s_normalisation_and_evaluation():
     assert set(returns) <= WIN_RETURNS
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("make", [lambda: gymnasium.make(ID), lambda: VecMonitor(ChaseVecEnv(4))])
 def test_maskable_ppo_trains_and_its_zip_is_scored(tmp_path, make):
     model = MaskablePPO("MlpPolicy", make(), n_steps=32, batch_size=32, n_epochs=1, seed=0).learn(128)
@@ -114,6 +116,7 @@ def test_sb3s_subprocesses_take_a_users_policy_along():
         env.close()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "arguments",
     [

@@ -55,6 +55,7 @@ def test_imports_run_one_way():
                     assert layer(module) <= own, f"{path} imports {module}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "code",
     [

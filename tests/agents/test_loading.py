@@ -33,6 +33,7 @@ def held(request):
     return forms.get(request.param) or PPO.load(run / "model.zip")
 
 
+@pytest.mark.slow
 def test_each_form_gets_the_same_answers_everywhere(held, tmp_path):
     policy = load_policy(FIXTURES / "format-1" / "ppo")
 
@@ -107,6 +108,7 @@ def test_features_make_the_networks_input():
     assert evaluate(policy, rules=RULES).win_rate == pytest.approx(evaluate("threshold:7", rules=RULES).win_rate)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", [PPO, DQN])
 def test_a_live_model_sees_what_it_saw_in_training(observations, tmp_path, algorithm):
     env = VecNormalize(ChaseVecEnv(8, rules=RULES))

@@ -32,6 +32,7 @@ from tests.players import Opaque, any_rules, erratic_network, torch_network
 SMALL = Rules(3, 2)
 
 
+@pytest.mark.slow
 @settings(max_examples=8)
 @given(any_rules(4, 2), st.integers(0, 99))
 def test_exact_values_at_a_mixed_table_add_up_and_agree_with_real_games(rules, seed):
@@ -94,6 +95,7 @@ def test_what_eval_refuses(chase, flags, words):
     chase("eval", flags).refused(words)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "vs"), [("--vs pass swap", Field(["pass", "swap"])), ("--seats pass swap", ["pass", "swap"])]
 )
@@ -110,6 +112,7 @@ def test_a_run_is_scored_and_reported_against_its_own_table(chase, flags, vs):
     chase("train --resume --out run --seats swap pass").refused("cannot resume with swap pass")
 
 
+@pytest.mark.slow
 def test_seats_and_fields_from_python(tmp_path):
     seats = ["threshold:9", lambda seen: decode(seen).card <= 2]
     trained = train(tmp_path / "a", Settings(algo="tabular", steps=1, seats=seats), SMALL)
@@ -139,6 +142,7 @@ def test_tuned_is_a_list_that_commands_print(chase):
     assert evaluate(row["plays"]).win_rate == pytest.approx(row["win_rate"], abs=1e-12)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("vs", ["informed:6", Field(["threshold:4", "threshold:9"])], ids=["informed", "field"])
 def test_tuned_beats_a_single_limit_where_nothing_is_exact(vs):
     rates = [evaluate(agent, vs, Rules(10), games=40_000).win_rate for agent in ("tuned", "informed:4", "informed:6")]

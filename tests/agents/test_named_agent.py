@@ -87,6 +87,7 @@ def trained(algorithm, env, **options):
     return algorithm("MlpLstmPolicy" if algorithm is RecurrentPPO else "MlpPolicy", env, seed=0, **options).learn(64)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", [PPO, DQN])
 def test_a_zip_plays_with_its_own_statistics_or_is_refused(chase, algorithm):
     env, other = (VecNormalize(ChaseVecEnv(4, rules=RULES, opponents=vs)) for vs in ("threshold:6", "swap"))
@@ -101,6 +102,7 @@ def test_a_zip_plays_with_its_own_statistics_or_is_refused(chase, algorithm):
     assert "anything.pkl" in ran.err
 
 
+@pytest.mark.slow
 def test_a_checkpoint_finds_the_statistics_of_its_own_moment(chase, caplog):
     saving = CheckpointCallback(200, ".", save_vecnormalize=True)
     PPO("MlpPolicy", VecNormalize(ChaseVecEnv(4, rules=RULES)), n_steps=200, n_epochs=1, batch_size=800).learn(
@@ -109,6 +111,7 @@ def test_a_checkpoint_finds_the_statistics_of_its_own_moment(chase, caplog):
     assert "rl_model_vecnormalize_1600_steps.pkl" in chase("eval rl_model_1600_steps.zip", S).err
 
 
+@pytest.mark.slow
 def test_a_pickle_beside_a_zip_is_never_run(chase):
     class Trap:
         def __reduce__(self):
@@ -124,6 +127,7 @@ def changed(change):
     return gymnasium.wrappers.TransformObservation(OneSeatEnv(rules=RULES), change, None)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
     ("make", "words"),
@@ -155,6 +159,7 @@ def test_a_network_class_that_cannot_be_imported_is_named(chase, monkeypatch):
     chase("eval model.zip", S).refused("cannot be imported", "my_layers")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["model", "lr_0.5"])
 def test_the_name_that_was_given_to_save(chase, name):
     model = trained(TRPO, ChaseVecEnv(4, rules=RULES))

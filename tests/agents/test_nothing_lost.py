@@ -71,6 +71,7 @@ def test_a_report_is_replaced_whole_or_not_at_all(tmp_path, monkeypatch, failing
     assert (files(tmp_path), len(list(tmp_path.iterdir()))) == (new, 4)
 
 
+@pytest.mark.slow
 def test_an_interrupted_extension_keeps_the_finished_policy(chase):
     def interrupt(task, done):
         if task.startswith("ppo") and done > 0.5:
@@ -103,6 +104,7 @@ def test_two_commands_never_pick_one_folder_and_a_refused_one_leaves_none(chase)
     assert not Path("runs/ppo-3").exists()
 
 
+@pytest.mark.slow
 def test_a_tilde_is_the_home_folder(chase, monkeypatch, tmp_path):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     train("~/x", Settings(algo="tabular", steps=1), Rules(2, 1))

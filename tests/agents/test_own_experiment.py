@@ -75,6 +75,7 @@ def test_a_files_neighbours_travel_with_a_job(chase, monkeypatch, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_a_curve_follows_its_opponent_by_content(chase):
     write_policy("a", 2)
     shutil.copytree(FIXTURES / "format-1" / "ppo", "rival")
@@ -97,6 +98,7 @@ def test_a_format_1_run_shows_by_its_score_whether_its_opponent_is_the_same(chas
         assert bool(make_report(run, vs="./a/policy.py:play").sections[0].groups[0].typical.curve) == has_curve
 
 
+@pytest.mark.slow
 def test_other_rules_or_a_copy_are_not_more_seeds(chase):
     for seed, king in enumerate(["skip", "stop"]):
         chase(TRAIN, f"--seed {seed} --king {king} --out runs/{king}")
@@ -135,6 +137,7 @@ def test_specs_may_stand_anywhere(chase):
     ]
 
 
+@pytest.mark.slow
 def test_runs_in_threads_give_the_weights_of_their_seeds(tmp_path):
     def weights(name, seed):
         train(tmp_path / name, Settings(seed=seed, steps=6000, tables=64), Rules(2, 1))

@@ -18,6 +18,7 @@ def test_an_exact_comparison_is_the_difference_of_two_scores(chase):
     assert "+2.920" in chase("eval informed:7 --baseline threshold:7").out
 
 
+@pytest.mark.slow
 def test_paired_intervals_cover_the_truth_and_are_narrower_than_unpaired_ones():
     truth = compare("informed:7", "informed:6", rules=RULES).difference
     leads = [compare("informed:7", "informed:6", rules=RULES, games=2000, seed=seed) for seed in range(300)]
@@ -32,6 +33,7 @@ def test_agents_that_never_differed_are_not_thereby_shown_equal():
     assert paired_difference(same, same).interval == pytest.approx((-1.96 / 300, 1.96 / 300), rel=1e-3)
 
 
+@pytest.mark.slow
 def test_sampled_headroom_covers_the_exact_one():
     opponents, agent = load_policy("threshold:6"), load_policy("informed:5")
     exact = Judge(RULES, opponents)
@@ -44,6 +46,7 @@ def test_sampled_headroom_covers_the_exact_one():
     assert high - low < 1
 
 
+@pytest.mark.slow
 def test_where_best_is_out_of_reach_headroom_is_against_myopic_and_labelled_so(chase):
     flags = "eval myopic tuned --players 12 --games 20000"
     myopic, tuned = chase(flags, "--json").rows

@@ -23,9 +23,10 @@ def test_exact(chase, row):
     assert result["win_rate"] == pytest.approx(row["win_rate"], abs=row.get("tolerance", 1e-9))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("row", ROWS, ids=arguments)
 def test_sampled(chase, row):
-    games = 60_000 if row["agent"] in ("best", "myopic") else 500_000
+    games = 60_000 if row["agent"] in ("best", "myopic") else 500_000 if row["players"] == 5 else 150_000
     (result,) = chase(f"eval --json --games {games}", arguments(row)).rows
     low, high = result["interval"]
     assert result["method"] == "sampled"

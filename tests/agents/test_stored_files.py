@@ -27,6 +27,7 @@ def run(chase):
     return Path(shutil.copytree(STORED / "ppo", "run"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algo", ["ppo", "dqn", "tabular"])
 def test_a_format_1_run_scores_as_it_did_and_resumes(chase, algo):
     shutil.copytree(STORED / algo, "run")
@@ -150,6 +151,7 @@ def test_evaluating_a_run_folder_unpickles_nothing(chase, run, monkeypatch):
     assert chase("eval run --json").rows == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["tabular", "recorded"])
 def test_a_format_2_run_scores_as_it_did(chase, name):
     run = Path(shutil.copytree(FIXTURES / "format-2" / name, "run"))

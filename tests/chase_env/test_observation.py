@@ -1,6 +1,7 @@
 """An observation holds all that the player could know, and nothing else."""
 
 import itertools
+from functools import lru_cache
 
 import numpy as np
 import pytest
@@ -14,9 +15,14 @@ from tests.model import Model
 from tests.players import any_rules
 
 
-def moments(rules, dealer, counters, deck, swaps):
+@lru_cache(maxsize=1)
+def table_for(rules, render_mode):
+    return chase_env.env(rules=rules, render_mode=render_mode)
+
+
+def moments(rules, dealer, counters, deck, swaps, render_mode="ansi"):
     """For every seat at every step of a round: what it knows by the model, and what the environment tells it."""
-    env = chase_env.env(rules=rules, render_mode="ansi")
+    env = table_for(rules, render_mode)
     env.reset(seed=0, options={"dealer": dealer, "counters": counters, "decks": [deck]})
     model = Model(rules, dealer, counters)
     model.deal(deck)
@@ -25,7 +31,12 @@ def moments(rules, dealer, counters, deck, swaps):
             env.step(swaps[step - 1])
             model.act(swaps[step - 1])
         for seat, agent in enumerate(env.possible_agents):
-            yield model.knowledge(seat), env.observe(agent).tobytes(), repr(env.infos[agent]), env.render()
+            yield (
+                model.knowledge(seat),
+                env.observe(agent).tobytes(),
+                repr(env.infos[agent]),
+                render_mode and env.render(),
+            )
 
 
 @settings(max_examples=40)
@@ -47,8 +58,17 @@ def test_changing_a_card_that_a_player_has_not_seen_changes_nothing_they_are_tol
     assert compared
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    "house", [{}, {"past_dealer": "wrap"}, {"past_dealer": "keep"}, {"king": "stop"}, {"deck_king": "refuse"}], ids=str
+    "house",
+    [
+        {},
+        {"past_dealer": "wrap", "dealt_king": "shown"},
+        {"past_dealer": "keep"},
+        {"king": "stop", "deck_king": "refuse"},
+        {"king": "accept"},
+    ],
+    ids=str,
 )
 def test_histories_that_a_player_can_tell_apart_give_different_observations(house):
     rules = Rules(players=4, **house)
@@ -57,7 +77,7 @@ def test_histories_that_a_player_can_tell_apart_give_different_observations(hous
         if all(cards.count(rank) <= 4 for rank in cards):
             for swaps in itertools.product([0, 1], repeat=3):
                 deck = [*cards, 5, 6, 7]
-                for knowledge, observation, *_ in moments(rules, 3, [1, 2, 3, 3], deck, swaps):
+                for knowledge, observation, *_ in moments(rules, 3, [1, 2, 3, 3], deck, swaps, None):
                     assert knowledge_by_observation.setdefault(observation, knowledge) == knowledge
     assert len(knowledge_by_observation) > 300
 

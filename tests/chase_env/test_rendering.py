@@ -37,6 +37,10 @@ def test_human_prints_the_same_as_play_goes(capsys):
         ([7, 7], "pp", {}, "the round is void"),
         ([7, 7], "pp", {"last_tie": "share"}, "player_0 and player_1 share the win"),
         ([7, 7], "pp", {"ties": "dealer_safe"}, "player_1 ties, and is safe as the dealer"),
+        ([7, 7], "pp", {"ties": "first"}, "player_0 loses a counter with a 7.\nplayer_1 ties, and is safe by the"),
+        ([K, K], "", {"dealt_king": "shown"}, "player_1 1.\nplayer_0 and player_1 show Kings."),
+        ([7, K], "p", {"dealt_king": "shown"}, "player_1 shows a King.\nplayer_0 passes."),
+        ([7, K], "s", {"dealt_king": "shown", "king": "accept"}, "a King.\nplayer_0 swaps with player_1."),
         ([7, K], "sp", {"king": "stop"}, "player_1 shows a King; player_0 keeps their card"),
         ([7, 2, K], "ps", {"deck_king": "refuse"}, "turns up a King from the deck"),
         ([7, 2], "pp", {}, "player_0 wins"),
@@ -52,6 +56,15 @@ def test_the_picture_shows_a_king_that_was_shown_and_no_hidden_card():
 
     assert np.array_equal(picture([A, K, 5, 6, 7]), picture([2, K, 9, K, 3]))
     assert not np.array_equal(picture([A, K, 5, 6, 7]), picture([A, 4, 5, 6, 7]))
+
+
+def test_the_picture_shows_a_dealt_king_until_it_is_taken():
+    def card_of_seat_1(deck, turns):
+        env = play(staged(deck, render_mode="rgb_array", dealt_king="shown", king="accept"), turns)
+        return env.render()[460:530, 60:108]
+
+    assert not np.array_equal(card_of_seat_1([A, K, 5, 6, 7], ""), card_of_seat_1([A, 4, 5, 6, 7], ""))
+    assert np.array_equal(card_of_seat_1([A, K, 5, 6, 7], "s"), card_of_seat_1([A, 4, 5, 6, 7], "s"))
 
 
 def test_one_seat_rendering_adds_that_seats_card_alone():

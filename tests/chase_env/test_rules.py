@@ -71,6 +71,23 @@ def test_king_stop_also_stops_at_the_dealer(past_dealer):
     assert hands(env) == [5, 6, 7, A, K]
 
 
+def test_king_accept_trades_a_king_like_any_card_and_shows_nobody():
+    env = play(staged([A, K, 4, 5, 6], king="accept"), "s")
+    assert hands(env) == [K, A, 4, 5, 6]
+    assert not view(env, 3)["showed_king"].any()
+
+
+def test_dealt_kings_are_shown_before_the_first_turn_of_each_round():
+    env = staged([2, K, 4, 5, K], [K, 3, 4, 5, 6], dealt_king="shown")
+    assert view(env, 0)["showed_king"].tolist() == [0, 1, 0, 0, 1]
+    assert view(play(env, "ppppp"), 0)["showed_king"].tolist() == [0, 1, 0, 0, 0]
+
+
+def test_a_king_from_the_deck_is_not_shown_as_a_dealt_one_is():
+    env = play(staged([5, 6, 7, A, K, K], dealt_king="shown"), "ppps")
+    assert (hands(env)[3], view(env, 0)["showed_king"].tolist()) == (K, [0, 0, 0, 0, 1])
+
+
 def test_past_dealer_keep():
     assert hands(play(staged([5, 6, 7, A, K, 9], past_dealer="keep"), "ppps")) == [5, 6, 7, A, K]
 
@@ -121,6 +138,11 @@ def test_dealer_safe_spares_a_dealer_who_ties():
 
 def test_dealer_safe_does_not_spare_a_dealer_who_is_lowest_alone():
     assert showdown(play(staged([5, 9, 5, 9, 4], ties="dealer_safe"), "ppppp"))["losers"] == [4]
+
+
+@pytest.mark.parametrize(("dealer", "loser"), [(4, 1), (2, 4), (3, 0)])
+def test_of_those_who_tie_only_the_first_from_the_dealers_left_loses(dealer, loser):
+    assert showdown(play(staged([9, 4, 9, 4, 4], dealer=dealer, ties="first"), "ppppp"))["losers"] == [loser]
 
 
 def test_the_deal_passes_to_the_left():

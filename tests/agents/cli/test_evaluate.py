@@ -14,6 +14,7 @@ from tests.conftest import FIXTURES
 RUN = FIXTURES / "format-1" / "ppo"
 
 
+@pytest.mark.slow
 def test_the_ladder(chase):
     rows = {row["agent"]: row for row in chase("eval --json").rows}
     assert list(rows) == [
@@ -34,6 +35,7 @@ def test_the_table_shows_the_headroom_and_the_yardsticks(chase):
     assert "threshold:7, wins 20.416% (exact). Perfect play wins 23.940%" in printed
 
 
+@pytest.mark.slow
 def test_exploitability(chase):
     rows = chase("eval threshold:6 informed:6 --exploitability --json").rows
     assert [row["exploitability"] for row in rows] == pytest.approx([0.039403871422, 0.013426301706], abs=1e-9)

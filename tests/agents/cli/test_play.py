@@ -35,10 +35,19 @@ def test_a_scripted_game_is_the_environments_game(play):
     assert re.search(r"player_\d wins\.", printed)
 
 
-def test_before_a_showdown_only_your_own_cards_are_named(play):
-    for line in play("--seed 1 --vs swap", "p\n" * 50).splitlines():
-        if re.search(r"\ban? (Ace|\d+|Jack|Queen)\b", line):
-            assert line.startswith("You ") or "a counter with" in line
+@pytest.mark.parametrize("house", ["", "--past-dealer wrap", "--king accept", "--preset screw_your_neighbor"])
+def test_a_card_that_you_have_not_seen_changes_no_word_before_the_showdown(play, monkeypatch, house):
+    def told(deck):
+        def staged_reset(env, seed=None, options=None):
+            reset(env, seed, {"dealer": 2, "decks": [deck]})
+
+        monkeypatch.setattr(chase_env.raw_env, "reset", staged_reset)
+        return play(f"--seed 1 --vs swap {house}", "s\n").partition("Showdown")[0]
+
+    # Seats 3, 4, 0, 1 and 2 get these in turn, and all swap. So you see the first card, your own and the next.
+    reset, deck = chase_env.raw_env.reset, [2, 3, 4, 5, 6, 7]
+    changes = [told([*deck[:place], 9, *deck[place + 1 :]]) != told(deck) for place in range(6)]
+    assert changes == [True, False, True, True, False, False]
 
 
 def test_a_typo_asks_again(play):

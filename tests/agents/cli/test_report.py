@@ -31,6 +31,7 @@ def table(name):
     return list(csv.DictReader(Path(f"report/{name}.csv").read_text().splitlines()))
 
 
+@pytest.mark.slow
 def test_the_reports_numbers_are_evals(chase, runs):
     assert "report/index.html" in chase("report --out report informed:6", runs[0].parent).out
     rates = {row["agent"]: float(row["win_rate"]) for row in table("win-rates")}
@@ -48,6 +49,7 @@ def test_the_reports_numbers_are_evals(chase, runs):
         assert "<svg" in Path(f"report/{name}.svg").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_the_figures_draw_evals_numbers(chase, runs):
     section = make_report(runs).sections[0]
     finals = [100 * row["win_rate"] for row in chase("eval --json", *runs).rows]
@@ -74,13 +76,14 @@ def test_the_strategy_map_of_a_known_rule(players):
 def test_mistakes_are_told_in_words():
     judge = Judge(Rules.from_preset("le_her"), load_policy("pass"))
     worst = survey(judge, load_policy("pass")).mistakes[0]
-    assert worst.situation == "I hold an Ace, first of 2 to act, and nobody traded with me"
+    assert worst.description == "I hold an Ace, first of 2 to act, and nobody traded with me"
     assert (worst.does, worst.best) == ("always passes", "swap")
     # Half of games as first player, 1 in 13 with an Ace, and a swap wins against the 44 cards from 2 to Queen.
     assert worst.loss == pytest.approx(1 / 2 * 1 / 13 * 44 / 51)
     assert survey(judge, judge.solver.best).mistakes == []
 
 
+@pytest.mark.slow
 def test_names_stay_text(chase):
     name = Path("_<img src=x onerror=alert(1)>$\\frac{$")
     shutil.copytree(FIXTURES / "format-1" / "ppo", name)
@@ -92,6 +95,7 @@ def test_names_stay_text(chase):
     assert table("win-rates")[0]["agent"] == table("strategy")[0]["agent"] == "'@SUM(1)"
 
 
+@pytest.mark.slow
 def test_a_table_too_large_to_solve_still_gets_a_report(chase):
     assert chase("report threshold:3 --vs random --players 14 --counters 1 --out report").status == 0
     assert "There is no headroom" in Path("report/index.html").read_text(encoding="utf-8")
@@ -113,6 +117,7 @@ def test_without_best_mistakes_and_curves_are_priced_in_counters(tmp_path):
     assert "not met in the sampled games" in report.figures["strategy-1"].axes[-1].get_xlabel()
 
 
+@pytest.mark.slow
 def test_runs_at_several_sizes_are_drawn_against_the_size(tmp_path):
     for players, seed in product((2, 3), (0, 1)):
         with Recorder(tmp_path / f"{players}-{seed}", Rules(players, 1), name="mine", seed=seed) as run:
@@ -122,7 +127,7 @@ def test_runs_at_several_sizes_are_drawn_against_the_size(tmp_path):
     for name, spec in {
         "mine": "informed:4",
         "pass": "pass",
-        "tuned limits": "tuned",
+        "tuned cutoffs": "tuned",
         "the ceiling: best": "best",
     }.items():
         assert drawn[name] == pytest.approx([100 * evaluate(spec, rules=Rules(size, 1)).win_rate for size in (2, 3)])
@@ -137,6 +142,7 @@ def test_only_a_report_is_written_over(chase):
     assert Path("index.html").read_text() == "mine"
 
 
+@pytest.mark.slow
 def test_a_report_of_live_policies_and_folders(chase, runs):
     def seven(observations):
         return decode(observations).card <= 7

@@ -11,6 +11,7 @@ from chase_env.players.policy import plain_policy
 from tests.conftest import FIXTURES
 
 
+@pytest.mark.slow
 def test_each_cell_is_what_eval_gives(chase):
     rows = chase("tournament threshold:6 informed:7 best --players 3 --json").rows
     assert len(rows) == 9

@@ -1,5 +1,6 @@
 """A command says what happened."""
 
+import json
 import os
 import shlex
 import subprocess
@@ -53,9 +54,23 @@ def test_long_work_shows_its_progress_without_a_terminal(chase, monkeypatch):
     assert " 93% Sampling threshold:7" in ran.err
 
 
+@pytest.mark.slow
 def test_headroom_against_a_costly_opponent_waits_to_be_asked_for(chase):
     Path("b.py").write_text("def play(observations):\n    return observations[:, 6] == 0")
     flags = "eval pass --vs b.py --players 3 --counters 9 --json"
     unasked, asked = chase(flags), chase(flags, "--headroom")
     assert (unasked.rows[0]["ceiling"], asked.rows[0]["ceiling"]) == (None, "best")
     assert "--headroom" in unasked.err
+
+
+@pytest.mark.slow
+def test_every_command_works_under_the_preset_screw_your_neighbor(chase):
+    table = "--preset screw_your_neighbor --players 3 --counters 1"
+    assert chase(f"train --algo tabular --steps 1 --out run {table}").status == 0
+    assert json.loads(Path("run/run.json").read_text())["rules"]["dealt_king"] == "shown"
+    for command in ("eval run", "report run --out page", "tournament run best", f"grade myopic {table}"):
+        assert chase(command).status == 0
+    assert "show" in chase("play --watch --vs run --seed 2 --counters 5").out
+    (solved,) = chase(f"solve --json {table}").rows
+    (stored,) = chase(f"eval equilibrium --exploitability --json {table}").rows
+    assert stored["exploitability"] == pytest.approx(solved["exploitability"], abs=1e-9) == pytest.approx(0, abs=1e-4)

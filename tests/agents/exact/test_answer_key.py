@@ -28,6 +28,7 @@ def test_any_policy_against_itself_wins_a_fair_share(rules, seed):
         assert exact_win_rate(policy, policy, rules) == pytest.approx(1 / rules.players, abs=1e-12)
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(any_rules(4), SEEDS)
 def test_the_exact_value_lies_within_the_error_of_real_games(rules, seed):
@@ -46,6 +47,7 @@ def test_five_erratic_networks_agree_with_real_games(rules):
     assert exact_win_rate(agent, opponents, rules) == pytest.approx(sampled.win_rate, abs=np.ptp(sampled.interval))
 
 
+@pytest.mark.slow
 @settings(max_examples=20)
 @given(any_rules(4, 2), SEEDS, st.booleans())
 def test_no_policy_beats_best_and_best_wins_what_it_claims(rules, seed, against_network):
@@ -57,6 +59,7 @@ def test_no_policy_beats_best_and_best_wins_what_it_claims(rules, seed, against_
     assert key.win_rate(Opaque(key.myopic)) == pytest.approx(key.win_rate(key.myopic), abs=1e-12)
 
 
+@pytest.mark.slow
 @settings(max_examples=20)
 @given(any_rules(4), SEEDS)
 def test_the_shortcuts_for_charts_change_no_answer(rules, seed):

@@ -22,6 +22,7 @@ from tests.players import Opaque, any_rules
 CUTOFFS = st.sampled_from([0, 1, 3, 6, 9, 12, 13])
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(any_rules(4, 1), CUTOFFS)
 def test_a_counted_kernel_is_the_graphs(rules, cutoff):
@@ -37,6 +38,7 @@ def test_a_counted_kernel_is_the_graphs(rules, cutoff):
     assert np.array([found[key] for key in expected]) == pytest.approx(np.array(list(expected.values())), abs=1e-15)
 
 
+@pytest.mark.slow
 @settings(max_examples=20)
 @given(any_rules(4), st.lists(CUTOFFS, min_size=1, max_size=3))
 def test_the_whole_key_is_the_graphs_at_any_turn_possible_or_not(rules, cutoffs):
@@ -52,6 +54,7 @@ def test_the_whole_key_is_the_graphs_at_any_turn_possible_or_not(rules, cutoffs)
         assert counted.win_rate(name) == pytest.approx(searched.win_rate(name), abs=1e-12)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cutoff", [0, 1, 6, 12, 13])
 @pytest.mark.parametrize("house", list(product(["skip", "stop"], ["deck", "keep"], ["take", "refuse"])), ids="-".join)
 def test_risks_are_what_the_engine_plays_in_every_situation_of_seven_survivors(house, cutoff):
@@ -74,6 +77,7 @@ def test_risks_at_twelve_players_match_an_independent_count(deck, turns, risks):
     assert AnswerKey(env.rules, "threshold:6").risks(env.last()[0][None])[0] == pytest.approx(risks, abs=1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", ["standard", "cuckoo"])
 @pytest.mark.parametrize(("players", "cutoff"), [(13, 6), (24, 3), (30, 13), (51, 6)])
 def test_risks_at_large_tables_are_how_often_the_round_is_lost(preset, players, cutoff):
@@ -106,6 +110,7 @@ def test_a_turn_that_thresholds_never_bring_about_has_no_risks_and_myopic_falls_
         key.risks(seen[:, :90])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "rules", [Rules(8, 2, king="stop", last_tie="share"), Rules(9, 1, past_dealer="wrap")], ids=str
 )
@@ -141,6 +146,8 @@ def test_best_at_seven_players_reads_the_counters_round_empty_seats():
         (lambda: load_policy("best", Rules(10, 4)), "limited to 3 counters"),
         (lambda: load_policy("myopic", Rules(7), "informed:6"), "6 players unless all opponents play one threshold"),
         (lambda: load_policy("myopic", Rules(11, past_dealer="wrap")), "10 players under past_dealer=wrap"),
+        (lambda: load_policy("myopic", Rules(11, ties="first")), "10 players under ties=first"),
+        (lambda: load_policy("best", Rules(9, dealt_king="shown")), "8 players .* when dealt Kings are shown"),
         (lambda: load_policy("myopic", Rules(48), "swap"), "who swap Kings, at more than 47 seats"),
         (lambda: exact_win_rate("pass", chase_env.Field(["pass", "swap"])), "against a field"),
     ],

@@ -49,6 +49,7 @@ def test_each_algorithm_learns_from_the_win_reward(tmp_path, algo, vs):
     assert result.score.win_rate > 0.5  # Random play wins 0.28.
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("vs", [("threshold:6",), ("self",), ("random", "informed:5")])
 @pytest.mark.parametrize("algo", QUICK)
 def test_the_same_seed_gives_the_same_weights_and_curve(tmp_path, algo, vs):
@@ -60,6 +61,7 @@ def test_the_same_seed_gives_the_same_weights_and_curve(tmp_path, algo, vs):
     assert a == b
 
 
+@pytest.mark.slow
 def test_training_leaves_the_callers_generators_and_threads_alone(tmp_path):
     def state():
         return random.getstate(), np.random.get_state()[1].tobytes(), torch.get_rng_state().tolist()  # noqa: NPY002
@@ -72,6 +74,7 @@ def test_training_leaves_the_callers_generators_and_threads_alone(tmp_path):
     assert after == (before, 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("vs", ["threshold:6", "self"])
 @pytest.mark.parametrize(("algo", "algorithm"), [("ppo", PPO), ("dqn", DQN)])
 def test_the_zip_and_the_weights_are_one_policy(tmp_path, algo, algorithm, vs):
@@ -83,6 +86,7 @@ def test_the_zip_and_the_weights_are_one_policy(tmp_path, algo, algorithm, vs):
     assert np.array_equal(actions, chances > 0.5)
 
 
+@pytest.mark.slow
 def test_a_run_records_itself_and_ends_beside_the_yardsticks(chase):
     ran = chase("train --algo tabular --players 3 --steps 200000 --seed 4 --vs threshold:6 --vs pass --out a")
     record = json.loads(Path("a/run.json").read_text())
@@ -189,6 +193,7 @@ def test_a_new_learner_is_one_file_and_one_line(chase):
     assert trained["win_rate"] == pytest.approx(expected["win_rate"], abs=1e-12)
 
 
+@pytest.mark.slow
 def test_a_programs_view_of_settings_and_outcomes(tmp_path):
     settings = Settings("counter", 100, 8, algo="tabular")
     record = train(tmp_path, settings, Rules(2, 1)).record

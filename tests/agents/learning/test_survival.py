@@ -57,6 +57,7 @@ class Killed(BaseException):
     pass
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("failure", [Killed(), OSError(errno.ENOSPC, "No space left on device")], ids=["kill", "disk"])
 @pytest.mark.parametrize("writes", range(14))
 def test_a_run_survives_a_failure_at_any_write(chase, monkeypatch, writes, failure):
@@ -82,6 +83,7 @@ def test_a_run_survives_a_failure_at_any_write(chase, monkeypatch, writes, failu
     assert_resumes_to(chase, 3000, flags)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algo", ["ppo", "dqn", "tabular"])
 def test_a_checkpoint_restores_all_of_a_learners_state(tmp_path, algo):
     def stop_at_once(task, done):
@@ -122,12 +124,14 @@ def test_a_folder_with_other_files_is_left_alone(chase):
     chase("train --out notes.txt").refused("not an empty folder")
 
 
+@pytest.mark.slow
 def test_runs_without_out_get_folders_of_their_own(chase):
     for _ in range(2):
         chase("train --algo tabular --steps 1 --preset le_her")
     assert sorted(path.name for path in Path("runs").iterdir()) == ["tabular-1", "tabular-2"]
 
 
+@pytest.mark.slow
 def test_resuming_a_finished_run_changes_nothing(tmp_path):
     first = train(tmp_path, Settings(steps=2000, tables=64), Rules(2, 1))
     weights = (tmp_path / "weights.npz").read_bytes()

@@ -17,7 +17,7 @@ from agents import ChaseVecEnv, Recorder, as_policy, evaluate, exploitability, l
 from agents.exact.written import WrittenPolicy
 from agents.runs.curve import read_curve
 from chase_env import EverySeatEnv, Rules, decode
-from tests.conftest import ROOT
+from tests.conftest import FIXTURES, ROOT
 from tests.players import Opaque, any_rules, erratic_network, torch_network
 
 SMALL = Rules(3, 2)
@@ -35,19 +35,25 @@ def files(folder):
     return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
+@pytest.mark.slow
 @settings(max_examples=8)
 @given(any_rules(4, 2), any_rules(2, 2))
-def test_a_written_policy_answers_as_the_original_under_any_house_rules(recorded, played):
+def test_a_written_policy_answers_as_the_original_under_other_house_rules(recorded, played):
     network = erratic_network(recorded.players, 0)
     arrays = WrittenPolicy.of(network, recorded, "copy").to_arrays()
     written = WrittenPolicy.from_arrays(arrays, recorded, "copy")
-    env = EverySeatEnv(500, rules=replace(played, players=recorded.players, counters=recorded.counters))
+    played = replace(played, players=recorded.players, counters=recorded.counters)
+    if "shown" in (recorded.dealt_king, played.dealt_king):
+        played = replace(recorded, ties=played.ties)
+    written.require(played)
+    env = EverySeatEnv(500, rules=played)
     observations, _ = env.reset(seed=0, options={"decks": [[2, 13, 13, 13, 13]]})
     for swaps in np.random.default_rng(0).random((40, 500)) < 0.7:
         assert written.swap_probability(observations) == pytest.approx(network.swap_probability(observations), abs=2e-6)
         observations = env.step(swaps)[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("activation", "outputs", "kind"),
     [(torch.nn.ReLU, "values", "network"), (torch.nn.ReLU, "logits", "network"), (torch.nn.Tanh, "logits", "written")],
@@ -80,6 +86,14 @@ def test_a_written_policy_refuses_more_counters_than_it_was_asked_about(chase):
     chase("eval run --counters 3").refused("written out for up to 2 counters")
     with pytest.raises(ValueError, match="asked about something else"):
         load_policy("run").swap_probability(EverySeatEnv(players=2).reset()[0])
+
+
+def test_a_written_policy_refuses_house_rules_that_it_does_not_cover(chase):
+    with Recorder("run", rules=Rules(2, 2)) as run:
+        run.log(0, up_to(6))
+    chase("eval run --dealt-king shown").refused("has no answer to some turns", "record it under these")
+    chase("eval --king accept", FIXTURES / "format-2" / "recorded").refused("has no answer to some turns")
+    assert chase("eval --json --ties first", FIXTURES / "format-2" / "recorded").rows
 
 
 def test_what_a_function_closes_over_is_kept_as_it_was_logged(tmp_path):
@@ -116,6 +130,7 @@ def test_self_play_is_scored_by_exploitability(tmp_path):
     assert curve(tmp_path)[0].exploitability == pytest.approx(exploitability("threshold:3", SMALL))
 
 
+@pytest.mark.slow
 def test_the_callback_follows_a_model_and_its_normalisation(tmp_path):
     model = PPO("MlpPolicy", VecNormalize(ChaseVecEnv(8, rules=SMALL)), n_steps=8, n_epochs=1, seed=0)
     with Recorder(tmp_path, rules=SMALL) as run:
