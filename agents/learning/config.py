@@ -1,4 +1,4 @@
-"""A learner's config: typed fields, each with its help and its limits. The flags and `Settings` follow from these."""
+"""A learner's config: typed fields, each with its help and its range. The flags and `Settings` follow from these."""
 
 from dataclasses import dataclass, fields
 from numbers import Real
@@ -18,7 +18,7 @@ MOST_LAYERS = 8
 
 
 class About(NamedTuple):
-    """Annotates a field. The limits hold for a number, or for each of a tuple's."""
+    """Annotates a field. The range holds for a number, or for each of a tuple's."""
 
     help: str = ""
     low: float = -(2**62)
