@@ -6,6 +6,10 @@ so they merge. That takes five players from 150 million paths to 4.75 million ed
 
 An edge carries a factor. After a deal or a draw it is the number of cards that would do, out of
 those left; after a decision it is the choice made, 2 x situation + action.
+
+The widest layers lie between the last two deals, where a gone rank above the lowest matters only as one card fewer
+for the dealer. Large rounds forget such ranks there, and *repay* them: beside the node that forgot, each gets a node
+that deals the dealer that rank alone, with a factor of -1. The sums are the same, on a third of the nodes.
 """
 
 from typing import Any, NamedTuple
@@ -25,12 +29,15 @@ StepRecord = Any
 # A node's `cards` are packed in one integer. Each field's first bit and width:
 GONE_BITS = 3  # For each plain rank, from bit 0.
 RANK_BITS = 4
-LOWEST = PLAIN_RANKS * GONE_BITS
+OWED = PLAIN_RANKS * GONE_BITS  # The rank that this node repays, or 0.
+LOWEST = OWED + RANK_BITS
 HOLDERS, HOLDER_BITS = LOWEST + RANK_BITS, 8
 FIRST_REGISTER = HOLDERS + HOLDER_BITS
 NOTHING_DEALT = KING << LOWEST
 
-MANY_NODES = 2_000_000  # Far more than the processor's cache holds.
+REPAID_FROM = 6  # Survivors.
+MINUS_ONE = DECK_SIZE + 1  # As a factor.
+CARDS_BY_FACTOR = np.array([*range(MINUS_ONE), -1], np.float64)
 
 
 class Layer(NamedTuple):
@@ -54,7 +61,9 @@ def build_graph(script: list[NDArray[np.void]], survivors: int) -> Graph:
     dealt = 0
     for steps in script:
         decides = steps["kind"][0] == DECIDE
+        forgets = survivors >= REPAID_FROM and len(layers) == 2 * (survivors - 2)
         branches = np.where(np.isin(steps["kind"], (DEAL, DRAW)) & (steps["is_king"] == 0), PLAIN_RANKS + 1, 1)
+        branches *= survivors if forgets else 1
         room = np.bincount(steps["target"], branches * np.diff(scene_starts)[steps["source"]]).astype(np.int64)
         sources, targets, factors = (np.empty(room.sum(), np.int32) for _ in range(3))
         reached = np.empty(room.sum(), np.int64)
@@ -66,6 +75,7 @@ def build_graph(script: list[NDArray[np.void]], survivors: int) -> Graph:
             at_nodes,
             scene_starts,
             dealt,
+            forgets,
             all_dealt,
             sources,
             targets,
@@ -75,22 +85,13 @@ def build_graph(script: list[NDArray[np.void]], survivors: int) -> Graph:
             hash_table,
         )
         cards_left = 0 if decides else DECK_SIZE - dealt
-        layer = Layer(sources[:count], targets[:count], factors[:count], len(at_nodes), next_starts[-1], cards_left)
+        edges = sources[:count], targets[:count], factors[:count]
+        layers.append(Layer(*edges, len(at_nodes), int(next_starts[-1]), cards_left))
         at_nodes, scene_starts = reached[: next_starts[-1]].copy(), next_starts
-        del reached, hash_table
-        layers.append(_streamlined(layer) if layer.source_count > MANY_NODES else layer)
         dealt += not decides
     holders = at_nodes >> HOLDERS
     # Kings are never settled, so where nobody holds a lower card, everyone holds a King.
     return Graph(layers, np.where(holders == 0, 2**survivors - 1, holders))
-
-
-def _streamlined(layer: Layer) -> Layer:
-    """The same edges, for less traffic with memory: each source's together, and a count of cards in a byte."""
-    by_source = np.argsort(layer.sources, kind="stable")
-    for column in (layer.sources, layer.targets, layer.factors):
-        column[:] = column[by_source]
-    return layer._replace(factors=layer.factors.astype(np.uint8)) if layer.cards_left else layer
 
 
 @compiled
@@ -99,6 +100,7 @@ def _expand(
     at_nodes: Integers,
     scene_starts: Integers,
     dealt: int,
+    forgets: bool,
     all_dealt: bool,
     sources: Indices,
     targets: Indices,
@@ -118,23 +120,44 @@ def _expand(
                 cards, factor = _follow(step, at_nodes[source], rank, dealt, all_dealt)
                 if factor == 0 and step.kind != DECIDE:
                     continue
-                # Open addressing. Entries are node + 1, and those of earlier scenes count as empty.
-                slot = ((cards ^ cards >> 29) * 0x2545F4914F6CDD1D >> 32) & (len(hash_table) - 1)
-                while hash_table[slot] > first_node and reached[hash_table[slot] - 1] != cards:
-                    slot = (slot + 1) & (len(hash_table) - 1)
-                if hash_table[slot] <= first_node:
-                    reached[nodes] = cards
-                    nodes += 1
-                    hash_table[slot] = nodes
-                sources[edges], targets[edges], factors[edges] = source, hash_table[slot] - 1, factor
-                edges += 1
+                for owed in range(KING if forgets else 1):
+                    kept, times = _forget(cards, owed) if forgets else (cards, 1)
+                    if times:
+                        target = _find_node(kept, first_node, nodes, reached, hash_table)
+                        nodes = max(nodes, target + 1)
+                        sources[edges], targets[edges], factors[edges] = source, target, factor * times
+                        edges += 1
         next_starts[step.target + 1] = nodes
     return edges
 
 
 @inlined
+def _find_node(cards: int, first_node: int, new_node: int, reached: Integers, hash_table: Indices) -> int:
+    """The scene's node with these cards, by open addressing. Entries are node + 1; earlier scenes' count as empty."""
+    entry = ((cards ^ cards >> 29) * 0x2545F4914F6CDD1D >> 32) & (len(hash_table) - 1)
+    while hash_table[entry] > first_node and reached[hash_table[entry] - 1] != cards:
+        entry = (entry + 1) & (len(hash_table) - 1)
+    if hash_table[entry] <= first_node:
+        reached[new_node], hash_table[entry] = cards, new_node + 1
+    return hash_table[entry] - 1
+
+
+@inlined
+def _forget(cards: int, owed: int) -> tuple[int, int]:
+    """The node that repays the rank `owed`, or for 0 the one that forgot; and how many times it counts."""
+    times = int(owed == 0)
+    for rank in range(_bits(cards, LOWEST, RANK_BITS) + 1, KING):
+        gone = _gone(cards, rank)
+        if gone < SUITS:  # All four are remembered, or a chance of zero would be left to rounding.
+            cards -= gone << (rank - ACE) * GONE_BITS
+            times += gone * (rank == owed)
+    return cards | owed << OWED, times
+
+
+@inlined
 def _follow(step: StepRecord, cards: int, rank: int, dealt: int, all_dealt: bool) -> tuple[int, int]:
     """The node's cards after a step, and the edge's factor."""
+    owed = _bits(cards, OWED, RANK_BITS)
     if step.kind == DECIDE:
         cards, factor = _decide(step, cards)
     elif step.kind == WAIT:
@@ -146,6 +169,8 @@ def _follow(step: StepRecord, cards: int, rank: int, dealt: int, all_dealt: bool
         cards = _take(cards, rank) | rank << (FIRST_REGISTER + step.register * RANK_BITS)
     else:
         cards, factor = _draw(step, cards, rank, dealt)
+    if owed and step.kind == DEAL:
+        factor = MINUS_ONE if rank == owed and not step.is_king else 0
     if step.is_last:
         return _bits(cards, HOLDERS, HOLDER_BITS) << HOLDERS, factor
     if all_dealt:

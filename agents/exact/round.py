@@ -12,19 +12,18 @@ from math import ceil
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.exact.graph import Indices, Layer, build_graph
+from agents.exact.graph import CARDS_BY_FACTOR, Indices, Layer, build_graph
 from agents.exact.lanes import multiply_add
 from agents.exact.lines import play_lines
 from agents.exact.script import write_script
 from agents.exact.situations import Situations
 from chase_env import Rules
 from chase_env.compiling.threads import blocks, in_parallel, thread_count
-from chase_env.game.rules import DECK_SIZE
 
 Floats = NDArray[np.float64]
 
 MOST_LANES = 16
-WORKING_FLOATS = 72_000_000  # In one layer's nodes, over all lanes of all threads.
+WORKING_FLOATS = 36_000_000  # In one layer's nodes, over all lanes of all threads.
 
 
 class Round:
@@ -127,7 +126,7 @@ def _choices(swap: Floats) -> Floats:
 
 
 def _cross(layer: Layer, origins: Indices, ends: Indices, size: int, choices: Floats, values: Floats) -> Floats:
-    weights = np.arange(DECK_SIZE + 1, dtype=values.dtype)[:, None] / layer.cards_left if layer.cards_left else choices
+    weights = CARDS_BY_FACTOR[:, None] / layer.cards_left if layer.cards_left else choices
     out = np.zeros((size, values.shape[1]), values.dtype)
     multiply_add(out, ends, weights, layer.factors, values, origins)
     return out

@@ -10,7 +10,7 @@ import pytest
 
 from agents.exact import graph
 from agents.exact.graph import build_graph
-from agents.exact.round import round_of
+from agents.exact.round import Round, round_of
 from agents.exact.script import DEAL, DECIDE, DRAW, STAYS, STEP, UNUSED, WAIT, Step
 from chase_env import Rules
 
@@ -60,9 +60,7 @@ def test_two_players_pass():
     assert chances(script, 2) == counted(2, lambda a, b: ((2 * (a - 1), 100 + 2 * (b - 1)), (a, b)))
 
 
-@pytest.mark.parametrize("many_nodes", [graph.MANY_NODES, 0], ids=["as built", "streamlined"])
-def test_a_card_is_handed_on_and_the_dealer_draws(many_nodes, monkeypatch):
-    monkeypatch.setattr(graph, "MANY_NODES", many_nodes)
+def test_a_card_is_handed_on_and_the_dealer_draws():
     trade = Step(DEAL), decide(1, [0], [STAYS]), Step(DEAL, register=1), decide(101, [0, 1], [UNUSED, 0])
     script = one_line(*trade, Step(DRAW, shown_by=three(1), is_last=1))
     expected = counted(3, lambda a, b, c: ((1 + 2 * (a - 1), 101 + 2 * (a - 1 + 12 * (b - 1))), (b, c)))
@@ -76,3 +74,16 @@ def test_where_all_hold_kings_all_are_lowest():
 
 def test_deals_with_the_same_future_merge():
     assert round(sum(len(layer.factors) for layer in round_of(Rules(), 5, history=True)._layers), -4) == 4_750_000
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rules", [Rules(3, king="accept"), Rules(4, past_dealer="wrap"), Rules(5)], ids=str)
+def test_repaying_gone_ranks_changes_no_chance_and_no_zero(rules, monkeypatch):
+    plain = Round(rules, rules.players, history=True)
+    monkeypatch.setattr(graph, "REPAID_FROM", 2)
+    repaid, random = Round(rules, rules.players, history=True), np.random.default_rng(0)
+    assert any(graph.MINUS_ONE in layer.factors for layer in repaid._layers if layer.cards_left)
+    # Where all but Queens swap, four passes leave no Queen for the dealer.
+    for swap in (random.random(plain.situations.count), (plain.situations.card != 12).astype(float)):
+        expected, found = (one.kernel(swap, range(rules.players)) for one in (plain, repaid))
+        assert np.allclose(found, expected, rtol=1e-11, atol=0)
