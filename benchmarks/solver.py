@@ -61,7 +61,7 @@ def main() -> None:
 
     def rows():
         with tempfile.TemporaryDirectory() as cache:
-            cost_of_code(SETUP, "")  # Compiles.
+            cost_of_code(SETUP, "exploitability(network(5))")  # Compiles.
             for name, work in JOBS:
                 cost = costs[name] = cost_of_code(SETUP + TURNS * ("turns" in work), work, CHASE_CACHE=cache)
                 label = f"{name}, to an exploitability of {cost.result}" if cost.result else name
