@@ -14,9 +14,13 @@ from agents.exact.solver import Solver
 from agents.exact.visits import safety_gains
 from agents.policies.baselines import CUTOFFS, with_cutoffs
 from agents.policies.lineups import kind_of_lineup, members
-from chase_env import PASS, SWAP, CardRule, ChaseVectorEnv, Field, decode
+from chase_env import CardRule, Field, decode
+from chase_env.environments.batch import Batch
+from chase_env.game import chance
 from chase_env.game.rules import KING
+from chase_env.game.staging import read_stage
 from chase_env.players.policy import chart_of
+from chase_env.players.seating import Roster
 
 SEED = 2**40  # Not one that agents are scored on, or the search would fit the very deals.
 TABLES = 4096
@@ -52,16 +56,20 @@ def _gains_by_card(solver: Solver, survivors: int) -> Floats:
     counter = Solver(rules, members(opponents)[0]) if solver.risks_are_at_hand else None
     decisions = PLAYED_DECISIONS // (1 if all(chart_of(one) is not None for one in members(opponents)) else 10)
     deals = COUNTED_DEALS if counter else decisions // (2 * solver.rules.players**2)
-    env = ChaseVectorEnv(TABLES, rules=rules, opponents=opponents, reward="counter", autoreset_mode="SameStep")
+    # A vector environment of this many tables would be compiled anew for each number of survivors.
+    batch, stage = Batch(rules, TABLES, Roster(survivors, opponents), "counter", restarts=True), read_stage(rules)
     gains = np.zeros(KING + 1)
     for seed in range(SEED, SEED + max(1, min(deals // TABLES, 32))):
-        observations, _ = env.reset(seed=seed)
+        keys = chance.new_keys(np.random.default_rng(seed), TABLES)
+        observations = batch.start(keys, stage)
         if counter:
             gain = safety_gains(counter, observations)
         else:  # Each deal is played both ways.
-            gain = env.step(np.full(TABLES, SWAP))[1]
-            env.reset(seed=seed)
-            gain -= env.step(np.full(TABLES, PASS))[1]
+            batch.play(np.ones(TABLES))
+            gain = batch.ledger.rewards.copy()
+            batch.start(keys, stage)
+            batch.play(np.zeros(TABLES))
+            gain -= batch.ledger.rewards
         view = decode(observations)
         gains += np.bincount(view.card, gain * ~((view.lowest_given > 0) & (view.card > view.lowest_given)), KING + 1)
     return gains

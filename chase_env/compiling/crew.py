@@ -22,49 +22,49 @@ from numpy.typing import NDArray
 from chase_env.compiling.jit import compiled, inlined
 from chase_env.compiling.threads import thread_count
 
-Shares = NDArray[np.int64]
+TableCounts = NDArray[np.int64]
 TOTAL, TAKEN, FINISHED = 0, 8, 9  # Counts of tables. The last two change, so they lie apart from the first.
 NO_TABLE = -1
 
 TABLES_AT_A_TIME = 64
 TABLES_FOR_A_THREAD = 1024  # Fewer are not worth waking it for.
-PATIENCE = 20_000  # Looks at the count before the caller sleeps: about as long as one share takes.
+PATIENCE = 20_000  # Looks at the count before the caller sleeps: about as long as a thread's last tables take.
 
 
 def over_tables(work: Callable[..., None], count: int, *arguments: Any) -> None:
-    """Call `work(shares, *arguments)`, a compiled loop over `next_table`, until all `count` tables are done."""
-    shares = np.zeros(FINISHED + 1, np.int64)
-    shares[TOTAL] = count
+    """Call `work(counts, *arguments)`, a compiled loop over `next_table`, until all `count` tables are done."""
+    counts = np.zeros(FINISHED + 1, np.int64)
+    counts[TOTAL] = count
     if count >= 2 * TABLES_FOR_A_THREAD:
-        work(np.zeros_like(shares), *arguments)  # Compiles, if need be, here and not in a helper.
+        work(np.zeros_like(counts), *arguments)  # Compiles, if need be, here and not in a helper.
         for helper in range(1, min(thread_count(), count // TABLES_FOR_A_THREAD)):
             if (inbox := _inbox(os.getpid(), helper)).empty():
-                inbox.put((work, shares, *arguments))
-    work(shares, *arguments)
-    while shares[FINISHED] < count and not _finishes_soon(shares):
+                inbox.put((work, counts, *arguments))
+    work(counts, *arguments)
+    while counts[FINISHED] < count and not _finishes_soon(counts):
         time.sleep(1e-5)
 
 
 @inlined
-def next_table(shares: Shares, last: int) -> int:
+def next_table(counts: TableCounts, last: int) -> int:
     """This thread's next table after `last`. NO_TABLE starts the loop, and ends it."""
     if last != NO_TABLE:
-        if (last + 1) % TABLES_AT_A_TIME and last + 1 < shares[TOTAL]:
+        if (last + 1) % TABLES_AT_A_TIME and last + 1 < counts[TOTAL]:
             return last + 1
-        _add(shares[FINISHED:], last % TABLES_AT_A_TIME + 1)
-    first = _add(shares[TAKEN:], TABLES_AT_A_TIME)
-    return first if first < shares[TOTAL] else NO_TABLE
+        _add(counts[FINISHED:], last % TABLES_AT_A_TIME + 1)
+    first = _add(counts[TAKEN:], TABLES_AT_A_TIME)
+    return first if first < counts[TOTAL] else NO_TABLE
 
 
 @compiled
-def _finishes_soon(shares: Shares) -> bool:
+def _finishes_soon(counts: TableCounts) -> bool:
     looks = 0
-    while looks < PATIENCE and _add(shares[FINISHED:], 0) < shares[TOTAL]:
+    while looks < PATIENCE and _add(counts[FINISHED:], 0) < counts[TOTAL]:
         looks += 1
     return looks < PATIENCE
 
 
-@cast(Callable[..., Callable[[Shares, int], int]], intrinsic)
+@cast(Callable[..., Callable[[TableCounts, int], int]], intrinsic)
 def _add(typing_context: Any, counts: Any, amount: Any) -> Any:
     """Add to `counts[0]` in one indivisible step, and return what it was."""
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from chase_env.compiling.crew import NO_TABLE, Shares, next_table, over_tables
+from chase_env.compiling.crew import NO_TABLE, TableCounts, next_table, over_tables
 from chase_env.compiling.jit import compiled, unsigned
 from chase_env.errors import InputError
 from chase_env.game import engine
@@ -135,7 +135,7 @@ class Batch:
 
 @compiled
 def _start_games(
-    shares: Shares,
+    counts: TableCounts,
     tables: Tables,
     which: Indices,
     keys: NDArray[np.uint64],
@@ -145,12 +145,12 @@ def _start_games(
     lineups: NDArray[np.int32],
     seated: NDArray[np.int32],
 ) -> None:
-    row = next_table(shares, NO_TABLE)
+    row = next_table(counts, NO_TABLE)
     while row != NO_TABLE:
         index = which[row]
         engine.start_game(tables[index], keys[index], dealer, counters, decks)
         draw_seats(tables[index], lineups, seated[index])
-        row = next_table(shares, row)
+        row = next_table(counts, row)
 
 
 @compiled
@@ -168,7 +168,7 @@ def _share_wins(tables: Tables, shares: NDArray[np.float64]) -> None:
 
 @compiled
 def _play_on(
-    shares: Shares,
+    counts: TableCounts,
     tables: Tables,
     which: Indices,
     answers: Probabilities,
@@ -189,7 +189,7 @@ def _play_on(
     last_seen: Observations,
 ) -> None:
     """Play each table's answer, then every turn that a chart can settle."""
-    row = next_table(shares, NO_TABLE)
+    row = next_table(counts, NO_TABLE)
     while row != NO_TABLE:
         index, answer = unsigned(which[row]), answers[row]
         table = tables[index]
@@ -220,4 +220,4 @@ def _play_on(
                     observe(table, LEARNER, last_seen[index])
                 if not restarts:
                     break
-        row = next_table(shares, row)
+        row = next_table(counts, row)

@@ -7,7 +7,7 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
-from chase_env.compiling.crew import NO_TABLE, Shares, next_table, over_tables
+from chase_env.compiling.crew import NO_TABLE, TableCounts, next_table, over_tables
 from chase_env.compiling.jit import compiled
 from chase_env.environments.actions import Masks, both_actions, read_actions
 from chase_env.environments.batch import BUSY_TABLES, MAX_TABLES, Indices
@@ -97,7 +97,7 @@ def _start(
 
 @compiled
 def _take_turns(
-    shares: Shares,
+    counts: TableCounts,
     tables: Tables,
     swaps: NDArray[np.bool_],
     counters: NDArray[np.int8],
@@ -108,7 +108,7 @@ def _take_turns(
     rewards: NDArray[np.float64],
     ended: NDArray[np.bool_],
 ) -> None:
-    index = next_table(shares, NO_TABLE)
+    index = next_table(counts, NO_TABLE)
     while index != NO_TABLE:
         table = tables[index]
         engine.take_turn(table, swaps[index])
@@ -121,4 +121,4 @@ def _take_turns(
                 engine.start_next_game(table, counters, decks)
         seats[index] = table.turn
         observe(table, table.turn, observations[index])
-        index = next_table(shares, index)
+        index = next_table(counts, index)

@@ -11,14 +11,14 @@ from chase_env.compiling.jit import compiled
 
 
 @compiled
-def visit(shares, visits, dawdle):
-    index = next_table(shares, NO_TABLE)
+def visit(counts, visits, dawdle):
+    index = next_table(counts, NO_TABLE)
     while index != NO_TABLE:
         mixed = index
         for _ in range(dawdle):
             mixed = mixed * mixed + 1
         visits[index] += 1 + (mixed == -1)
-        index = next_table(shares, index)
+        index = next_table(counts, index)
 
 
 @pytest.mark.parametrize("threads", ["1", "2", "7"])
