@@ -26,6 +26,7 @@ def step(x):
 def fresh(tmp_path, monkeypatch):
     """The function, as a new process would find it."""
     monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(numba.config, "CACHE_DIR", "")  # Beside the source, whatever NUMBA_CACHE_DIR says.
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     (tmp_path / "stepping.py").write_text(SOURCE)
 
