@@ -147,7 +147,8 @@ def win_rates(section: ReportSection) -> Figure:
         points.append((str(marks.ceiling_name), marks.ceiling.win_rate, {"color": "black", "marker": "*"}))
     for column, (name, rate, look) in enumerate(points):
         agents.plot(column, 100 * rate, markersize=9, linestyle="", label=name, **look)
-        agents.annotate(f"{100 * rate:.2f}", (column, 100 * rate), (0, 8), textcoords="offset points", ha="center")
+        above = {"textcoords": "offset points", "ha": "center", "bbox": {"color": "white", "pad": 0.5}}
+        agents.annotate(f"{100 * rate:.2f}", (column, 100 * rate), (0, 8), **above)
     agents.set(xticks=[], xlim=(-0.6, len(points) - 0.4), xlabel="agents")
     for axes in (thresholds, agents):
         _draw_yardsticks(axes, section)
