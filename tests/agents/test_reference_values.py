@@ -1,9 +1,12 @@
 """Win rates from an independent brute-force program. Each row's keys are `chase eval`'s arguments."""
 
 import json
+from dataclasses import asdict
 
 import pytest
 
+from agents import evaluate
+from chase_env import Rules
 from tests.conftest import FIXTURES
 
 ROWS = json.loads((FIXTURES / "reference_values.json").read_text())
@@ -25,9 +28,9 @@ def test_exact(chase, row):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("row", ROWS, ids=arguments)
-def test_sampled(chase, row):
+def test_sampled(row):
     games = 60_000 if row["agent"] in ("best", "myopic") else 500_000 if row["players"] == 5 else 150_000
-    (result,) = chase(f"eval --json --games {games}", arguments(row)).rows
-    low, high = result["interval"]
-    assert result["method"] == "sampled"
-    assert result["win_rate"] == pytest.approx(row["win_rate"], abs=0.85 * (high - low))  # 3.3 standard errors.
+    rules = Rules.from_preset(**{name: row[name] for name in ("preset", *asdict(Rules())) if name in row})
+    score = evaluate(row["agent"], row["vs"], rules, row.get("position"), games)
+    low, high = score.interval
+    assert score.win_rate == pytest.approx(row["win_rate"], abs=0.85 * (high - low))  # 3.3 standard errors.

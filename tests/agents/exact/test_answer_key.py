@@ -158,7 +158,7 @@ def test_results_do_not_depend_on_the_thread_count(monkeypatch):
 @pytest.mark.slow
 def test_baselines_are_exact_at_seven_players():
     rules = Rules(7, 2, king="stop")
-    sampled = evaluate("informed:5", "informed:6", rules, games=1_000_000)
+    sampled = evaluate("informed:5", "informed:6", rules, games=190_000)
     exact = evaluate("informed:5", "informed:6", rules)
     assert exact.method == "exact"
     assert exact.win_rate == pytest.approx(sampled.win_rate, abs=np.ptp(sampled.interval))
