@@ -79,7 +79,7 @@ TABLE = [
 ]
 
 # A record ends in its seats, and each length of record costs a few seconds of compilation. Two lengths serve
-# all tables, but busy small tables get records that fit exactly, and run a third faster: see `seat_count`.
+# all tables, but busy small tables get records that fit exactly, and run faster: see `seat_count`.
 ROOMY_RECORDS = (8, MAX_PLAYERS)
 
 Table = Any  # One record, whose fields compiled code reads as attributes.
