@@ -48,6 +48,7 @@ def test_exact_values_at_a_mixed_table_add_up_and_agree_with_real_games(rules, s
         assert exact == pytest.approx(sampled.win_rate, abs=np.ptp(sampled.interval))
 
 
+@pytest.mark.slow
 def test_kernels_and_passes_agree_about_seats():
     seats, rules = [*map(load_policy, ["threshold:2", "informed:9", "random"])], Rules(4, 2)
     by_kernel, by_passes = AnswerKey(rules, seats), AnswerKey(rules, [*map(Opaque, seats)])

@@ -56,6 +56,7 @@ def write_policy(folder, limit, way="inside"):
     Path(folder, "policy.py").write_text(PLAY.format(top=top, inside=inside))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", WAYS_TO_IMPORT)
 def test_each_file_has_its_own_neighbours_as_they_are_now(chase, monkeypatch, way):
     mine = types.ModuleType("config")
@@ -148,6 +149,7 @@ def test_a_model_that_cannot_play_is_refused_for_the_true_reason(chase, make, wo
         evaluate(model, rules=RULES)
 
 
+@pytest.mark.slow
 def test_a_network_class_that_cannot_be_imported_is_named(chase, monkeypatch):
     module = types.ModuleType("my_layers")
     module.Mine = type("Mine", (FlattenExtractor,), {"__module__": "my_layers"})

@@ -19,6 +19,7 @@ def arguments(row):
     return " ".join([row["agent"], *flags])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("row", ROWS, ids=arguments)
 def test_exact(chase, row):
     (result,) = chase("eval --json", arguments(row)).rows

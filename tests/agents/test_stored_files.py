@@ -67,6 +67,7 @@ ARRAYS = ANY_FILE | {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", ARRAYS)
 @pytest.mark.parametrize("algo", ["ppo", "tabular"])
 @pytest.mark.parametrize(
@@ -80,6 +81,7 @@ def test_damaged_arrays(chase, algo, name, command, damage):
     assert before == {path: path.read_bytes() for path in before}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", ARRAYS)
 def test_a_damaged_equilibrium_is_named_and_solved_again(chase, monkeypatch, damage):
     monkeypatch.setenv("CHASE_CACHE", "cache")

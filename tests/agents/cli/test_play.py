@@ -35,6 +35,7 @@ def test_a_scripted_game_is_the_environments_game(play):
     assert re.search(r"player_\d wins\.", printed)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("house", ["", "--past-dealer wrap", "--king accept", "--preset screw_your_neighbor"])
 def test_a_card_that_you_have_not_seen_changes_no_word_before_the_showdown(play, monkeypatch, house):
     def told(deck):
