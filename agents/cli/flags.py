@@ -1,6 +1,6 @@
 """The flags that commands share, and how flags are read."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, make_dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
@@ -43,15 +43,22 @@ class _PresetFlag:
         return rules_for(specs, self.chosen() | overrides)
 
 
+def optional_flags(title: str, about: str, flags: Mapping[str, tuple[Any, str]], *bases: type) -> type:
+    """A group of flags, from each one's type and help. A flag that is not given is None."""
+    members = [
+        (name, Annotated[kind | None, tyro.conf.arg(help=text), NO_HINT], field(default=None))
+        for name, (kind, text) in flags.items()
+    ]
+    namespace = {"__doc__": about, "__module__": __name__}
+    return make_dataclass(title, members, bases=bases, frozen=True, namespace=namespace)
+
+
 def _rule_flags(title: str, names: Container[str]) -> type:
     """A flag for each of those fields of `Rules`."""
-    flags = []
-    for rule in (rule for rule in fields(Rules) if rule.name in names):
-        about = tyro.conf.arg(help=f"{rule.metadata['about']} ({rule.default}).")
-        flags.append((rule.name, Annotated[rule.type | None, about, NO_HINT], field(default=None)))  # type: ignore[operator]
+    rules = [rule for rule in fields(Rules) if rule.name in names]
+    flags = {rule.name: (rule.type, f"{rule.metadata['about']} ({rule.default}).") for rule in rules}
     about_all = "The rules. What is left out comes from the preset, then from a run folder, then from the family game."
-    namespace = {"__doc__": about_all, "__module__": __name__}
-    return make_dataclass(title, flags, bases=(_PresetFlag,), frozen=True, namespace=namespace)
+    return optional_flags(title, about_all, flags, _PresetFlag)
 
 
 if TYPE_CHECKING:

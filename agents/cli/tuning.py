@@ -1,11 +1,8 @@
 """The learners' settings as flags, made from their configs."""
 
-from dataclasses import field, make_dataclass
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-import tyro
-
-from agents.cli.flags import NO_HINT
+from agents.cli.flags import optional_flags
 from agents.learning.config import explain
 from agents.learning.learner import LEARNERS
 from agents.learning.settings import learners_fields
@@ -19,15 +16,14 @@ def _tuning_flags(title: str, lists: bool) -> type:
         kinds[one.name], about = explain(one.type)
         shown = " ".join(map(str, one.default)) if isinstance(one.default, tuple) else str(one.default)
         defaults.setdefault(one.name, {}).setdefault(about.help, {})[algo] = shown
-    flags = []
+    flags = {}
     for name, meanings in defaults.items():
         text = " ".join(f"{meaning} ({_by_learner(values)})" for meaning, values in meanings.items())
-        about_flag = tyro.conf.arg(help=text)
         kind = tuple[kinds[name], ...] if lists and kinds[name] in (int, float) else kinds[name]  # type: ignore[valid-type]
-        flags.append((name, Annotated[kind | None, about_flag, NO_HINT], field(default=None)))
+        flags[name] = kind, text
     about_all = "The learners' settings. The defaults shown are for the counter reward against fixed opponents."
     about_all += " Give a number several values to try each." * lists
-    return make_dataclass(title, flags, frozen=True, namespace={"__doc__": about_all, "__module__": __name__})
+    return optional_flags(title, about_all, flags)
 
 
 def values_to_try(lists: "TuningLists") -> dict[str, tuple[Any, ...]]:

@@ -37,8 +37,7 @@ class Level:
 
     def leads_to_itself(self, successors: Integers, showdowns: Integers) -> bool:
         """Whether one of these showdowns can happen, and costs nobody a counter."""
-        possible = (showdowns > 0) & (np.bitwise_count(showdowns) <= SUITS)
-        return bool((successors.max(axis=(0, 1))[possible] >= self.first_place).any())
+        return bool((successors.max(axis=(0, 1))[can_happen(showdowns)] >= self.first_place).any())
 
 
 class CounterStates:
@@ -107,6 +106,11 @@ class CounterStates:
 @lru_cache(maxsize=4)
 def chain_of(rules: Rules, packed: bool = False) -> CounterStates:
     return CounterStates(rules, packed)
+
+
+def can_happen(showdowns: Integers) -> NDArray[np.bool_]:
+    """Somebody holds the lowest rank, and it has only four cards."""
+    return (showdowns > 0) & (np.bitwise_count(showdowns) <= SUITS)
 
 
 def last_seats(rules: Rules, survivors: int) -> NDArray[np.int8]:

@@ -65,7 +65,7 @@ def build_graph(script: list[NDArray[np.void]], survivors: int) -> Graph:
         branches = np.where(np.isin(steps["kind"], (DEAL, DRAW)) & (steps["is_king"] == 0), PLAIN_RANKS + 1, 1)
         branches *= survivors if forgets else 1
         room = np.bincount(steps["target"], branches * np.diff(scene_starts)[steps["source"]]).astype(np.int64)
-        sources, targets, factors = (np.empty(room.sum(), np.int32) for _ in range(3))
+        sources, targets, factors = np.empty((3, room.sum()), np.int32)
         reached = np.empty(room.sum(), np.int64)
         hash_table = np.zeros(2 << int(room.max()).bit_length(), np.int32)
         next_starts = np.zeros(len(room) + 1, np.int64)

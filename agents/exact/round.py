@@ -10,17 +10,15 @@ from functools import lru_cache
 from math import ceil
 
 import numpy as np
-from numpy.typing import NDArray
 
 from agents.exact.graph import CARDS_BY_FACTOR, Indices, Layer, build_graph
+from agents.exact.lanes import Floats as Floats
 from agents.exact.lanes import multiply_add
 from agents.exact.lines import play_lines
 from agents.exact.script import write_script
 from agents.exact.situations import Situations
 from chase_env import Rules
 from chase_env.compiling.threads import blocks, in_parallel, thread_count
-
-Floats = NDArray[np.float64]
 
 MOST_LANES = 16
 WORKING_FLOATS = 36_000_000  # In one layer's nodes, over all lanes of all threads.

@@ -9,6 +9,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from agents.exact.counter_states import last_seats
 from agents.exact.lines import FIRST_LABEL, VIEW, Integers, Lines, lay_out
 from chase_env import Rules
 from chase_env.compiling.jit import compiled
@@ -55,6 +56,10 @@ class Examples:
         out = np.empty((len(which), observation_size(len(counters))), np.float32)
         _observe(self._tables[alive.tobytes()], which, counters, out)
         return out
+
+    def observe_each(self) -> Observations:
+        """Every situation's, with the simplest counters."""
+        return self.observe(last_seats(self._rules, self.survivors), np.arange(self.count))
 
 
 class Situations(Examples):

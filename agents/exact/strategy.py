@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.exact.counter_states import chain_of, last_seats
+from agents.exact.counter_states import chain_of
 from agents.exact.lines import VIEW, Integers
 from agents.exact.reading import (
     SituationIndex,
@@ -74,8 +74,7 @@ class Strategy:
     def index(self, survivors: int) -> SituationIndex:
         if survivors not in self._indexes:
             situations = round_of(self.rules, survivors, history=True).situations
-            counters = last_seats(self.rules, survivors)
-            _, _, codes = self._locate(situations.observe(counters, np.arange(situations.count)))
+            _, _, codes = self._locate(situations.observe_each())
             self._indexes[survivors] = SituationIndex(codes, FIRST_KING_BIT)
         return self._indexes[survivors]
 

@@ -42,7 +42,7 @@ class Way(ABC):
     for_charts = limits.ANY_POLICY
     for_best = replace(limits.ANY_POLICY, where="unless all opponents play one threshold")
     unasked = limits.VERY_QUICK
-    needs_a_pass_a_state = is_counted = False
+    needs_a_pass_a_state = False
 
     def __init__(self, rules: Rules, seats: Sequence[Policy]) -> None:
         self.rules = rules
@@ -70,6 +70,10 @@ class Way(ABC):
     def chances(self) -> Answers | None:
         """Likewise a pass's chance of winning and a swap's gain, once `note_payoffs` has been told of every state."""
         return None
+
+    @property
+    def is_counted(self) -> bool:
+        return self.chances is not None
 
     def note_payoffs(self, states: Integers, survivors: int, payoffs: Floats) -> None:  # noqa: B027
         """What each showdown is worth to `best`."""
@@ -149,7 +153,6 @@ class ByKernel(Way):
 
 class ByCounting(Way):
     states_at_once = 256
-    is_counted = True
     for_charts = for_best = limits.COUNTED
     unasked = limits.COUNTED_QUICKLY
 

@@ -9,7 +9,7 @@ from itertools import product
 import numpy as np
 
 from agents.exact import limits
-from agents.exact.counter_states import chain_of, last_seats
+from agents.exact.counter_states import chain_of
 from agents.exact.lines import Integers, play_lines
 from agents.exact.reading import SituationIndex
 from agents.exact.round import Floats
@@ -64,8 +64,7 @@ class WrittenPolicy(Strategy):
     def _situations_under(self, rules: Rules, survivors: int) -> tuple[Situations, Integers]:
         """With their codes."""
         situations = Situations(rules, play_lines(rules, survivors), history=True)
-        seen = situations.observe(last_seats(rules, survivors), np.arange(situations.count))
-        return situations, self._locate(seen)[2]
+        return situations, self._locate(situations.observe_each())[2]
 
     def _set_columns(self, survivors: int, codes: Integers) -> None:
         # Across house rules, the turns so far do not tell who has shown a King.

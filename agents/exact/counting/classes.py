@@ -3,7 +3,7 @@
 import numpy as np
 
 from chase_env import Policy
-from chase_env.compiling.jit import compiled, inlined
+from chase_env.compiling.jit import inlined
 from chase_env.game.rules import DECK_SIZE, KING
 from chase_env.players.policy import chart_at, chart_of
 
@@ -35,7 +35,7 @@ def class_of(rank: int, cutoff: int) -> int:
     return ROYAL if rank == KING else LOW if rank <= cutoff else HIGH
 
 
-@compiled
+@inlined
 def swapped(cutoff: int) -> int:
     """The classes that a player with this cutoff swaps."""
     return ANY if cutoff == KING else LOW

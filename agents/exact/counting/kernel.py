@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from agents.exact.counter_states import can_happen
 from agents.exact.counting.classes import ARRANGEMENTS, HIGH, LOW, MASKS, ROYAL, arrangements, class_of, swapped
 from agents.exact.lines import FIRST_LABEL, MOST_DRAWS, VIEW, Integers, lay_out, shown_kings
 from agents.exact.opposition import Kernel
@@ -41,7 +42,7 @@ class Plays(NamedTuple):
 
 @lru_cache(maxsize=12)
 def counted_kernel(rules: Rules, survivors: int, cutoff: int) -> Kernel:
-    showdowns = np.array([bits for bits in range(1, 2**survivors) if bits.bit_count() <= SUITS])
+    showdowns = np.flatnonzero(can_happen(np.arange(2**survivors)))
     table = replace(rules, players=survivors)
     parts = in_parallel(lambda position: _at_position(table, cutoff, position, showdowns), range(survivors))
     cards, swaps, ranks, chances = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))

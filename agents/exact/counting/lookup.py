@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from agents.exact.counter_states import last_seats, losers
+from agents.exact.counter_states import losers
 from agents.exact.counting.kernel import TURN_CODES, counted_kernel, turn_code
 from agents.exact.lines import VIEW, Integers
 from agents.exact.opposition import Kernel
@@ -86,8 +86,7 @@ class Lookup:
         states, survivors, codes = self._locate(observations)
         for count in (count for count in np.flatnonzero(np.bincount(survivors)).tolist() if count):
             if count not in self._indexes:
-                situations = self.kernel(count).situations
-                examples = situations.observe(last_seats(self._rules, count), np.arange(situations.count))
+                examples = self.kernel(count).situations.observe_each()
                 self._indexes[count] = SituationIndex(self._locate(examples)[2], FIRST_KING_BIT)
             rows = np.flatnonzero(survivors == count)
             known, numbers = self._indexes[count].find(codes[rows])
