@@ -1,6 +1,6 @@
 """What a player sees: one flat float32 vector in [0, 1], with named slices and a decoder.
 
-Slices about the whole table have one entry a seat. ScoredGroup 0 is the observer, entry 1 the seat
+Slices about the whole table have one entry a seat. Entry 0 is the observer, entry 1 the seat
 on their left, and so on; a seat that has dropped out keeps its place. A *thermometer* code
 writes the number k as k ones followed by zeros. docs/environment.md has the table of slices.
 """
