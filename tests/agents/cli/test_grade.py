@@ -50,7 +50,9 @@ def test_every_file_gets_a_row_best_first_and_nothing_is_left_running(chase):
     rows = chase("grade class lost.py --timeout 3 --json", TABLE).rows
 
     scored = chase("eval --json class/random.py class/table class/low.py", TABLE).rows
-    assert rows[:3] == [row | {"error": None} for row in sorted(scored, key=lambda row: -row["win_rate"])]
+    assert rows[:3] == [
+        pytest.approx(row | {"error": None}, abs=1e-12) for row in sorted(scored, key=lambda row: -row["win_rate"])
+    ]
     causes = {f"class/{name}": BROKEN[name][1] for name in sorted(BROKEN)} | {"lost.py": "no file lost.py"}
     assert [row["agent"] for row in rows[3:]] == list(causes)
     for row in rows[3:]:

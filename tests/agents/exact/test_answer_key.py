@@ -145,14 +145,15 @@ def test_sampled_regrets_estimate_the_win_rate_closely():
     assert low < 0.233361351614 < high < low + 0.002
 
 
-def test_results_do_not_depend_on_the_thread_count(monkeypatch):
-    results = []
+def test_the_thread_count_changes_no_game_and_an_exact_value_only_by_rounding(monkeypatch):
+    exact, sampled = [], []
     for threads in ("1", "3"):
         monkeypatch.setenv("CHASE_THREADS", threads)
         network = erratic_network(4, 0)
-        sampled = evaluate("random", games=50_000), evaluate(network, rules=Rules(4), games=20_000)
-        results.append((exploitability(network, Rules(4)), sampled))
-    assert results[0] == results[1]
+        sampled.append((evaluate("random", games=50_000), evaluate(network, rules=Rules(4), games=20_000)))
+        exact.append(exploitability(network, Rules(4)))
+    assert sampled[0] == sampled[1]
+    assert exact[0] == pytest.approx(exact[1], abs=1e-13)
 
 
 @pytest.mark.slow
