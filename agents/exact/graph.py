@@ -23,7 +23,7 @@ from agents.exact.situations import PLAIN_RANKS
 from chase_env.compiling.jit import compiled, inlined
 from chase_env.game.rules import ACE, DECK_SIZE, KING, SUITS
 
-Indices = NDArray[np.int32]
+EdgeColumn = NDArray[np.int32]  # One number for each edge of a layer.
 StepRecord = Any
 
 # A node's `cards` are packed in one integer. Each field's first bit and width:
@@ -41,9 +41,9 @@ CARDS_BY_FACTOR = np.array([*range(MINUS_ONE), -1], np.float64)
 
 
 class Layer(NamedTuple):
-    sources: Indices
-    targets: Indices
-    factors: Indices
+    sources: EdgeColumn
+    targets: EdgeColumn
+    factors: EdgeColumn
     source_count: int
     target_count: int
     cards_left: int  # What a factor is counted out of; 0 for a layer of decisions.
@@ -102,12 +102,12 @@ def _expand(
     dealt: int,
     forgets: bool,
     all_dealt: bool,
-    sources: Indices,
-    targets: Indices,
-    factors: Indices,
+    sources: EdgeColumn,
+    targets: EdgeColumn,
+    factors: EdgeColumn,
     reached: Integers,
     next_starts: Integers,
-    hash_table: Indices,
+    hash_table: EdgeColumn,
 ) -> int:
     """Take each step from each node of its scene. Returns the number of edges."""
     edges = nodes = 0
@@ -132,7 +132,7 @@ def _expand(
 
 
 @inlined
-def _find_node(cards: int, first_node: int, new_node: int, reached: Integers, hash_table: Indices) -> int:
+def _find_node(cards: int, first_node: int, new_node: int, reached: Integers, hash_table: EdgeColumn) -> int:
     """The scene's node with these cards, by open addressing. Entries are node + 1; earlier scenes' count as empty."""
     entry = ((cards ^ cards >> 29) * 0x2545F4914F6CDD1D >> 32) & (len(hash_table) - 1)
     while hash_table[entry] > first_node and reached[hash_table[entry] - 1] != cards:

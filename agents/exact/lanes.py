@@ -1,7 +1,7 @@
-"""The solver's innermost loop, which takes nearly all its time against a network.
+"""The solver's innermost loop, which takes nearly all of its time against a network.
 
-Its arrays are [row, lane]. A row's lanes are held as one vector in the processor's registers. Numba would not do that
-by itself for so few lanes, so the four steps at the bottom tell it how.
+Its arrays are [row, lane], with up to 16 lanes. Numba does not use the processor's vector instructions for so short a
+loop, so `_add_product` asks LLVM for them directly. With a plain loop, an equilibrium takes 1.7 times as long.
 """
 
 from collections.abc import Callable
@@ -10,103 +10,64 @@ from typing import Any, cast
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, models, register_model
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from agents.exact.graph import Indices
-from chase_env.compiling.jit import compiled
+from agents.exact.graph import EdgeColumn
+from chase_env.compiling.jit import compiled, unsigned
 
 Floats = NDArray[np.float64]
 
 
 def multiply_add(
-    out: Floats, out_rows: Indices, weights: Floats, weight_rows: Indices, values: Floats, value_rows: Indices
+    out: Floats, out_rows: EdgeColumn, weights: Floats, weight_rows: EdgeColumn, values: Floats, value_rows: EdgeColumn
 ) -> None:
-    """out[out_rows] += weights[weight_rows] x values[value_rows], in order. Weights may have one lane for all."""
+    """out[out_rows] += weights[weight_rows] x values[value_rows], one edge after another.
+
+    `weights` may have a single lane, which then serves all.
+    """
     weights, values = np.ascontiguousarray(weights, np.float64), np.ascontiguousarray(values, np.float64)
     assert out.flags.c_contiguous and out.dtype == np.float64
     assert values.shape[1] == out.shape[1] and weights.shape[1] in (1, out.shape[1])
-    if len(out_rows):
-        # The length of a tuple is part of its type, so each number of lanes gets its own machine code.
-        _multiply_add((0,) * out.shape[1], out, out_rows, weights, weight_rows, values, value_rows)
+    # The length of a tuple is part of its type, so each number of lanes gets its own machine code.
+    _multiply_add((0,) * out.shape[1], out, out_rows, weights, weight_rows, values, value_rows)
 
 
 @compiled
 def _multiply_add(
     lanes: tuple[int, ...],
     out: Floats,
-    out_rows: Indices,
+    out_rows: EdgeColumn,
     weights: Floats,
-    weight_rows: Indices,
+    weight_rows: EdgeColumn,
     values: Floats,
-    value_rows: Indices,
+    value_rows: EdgeColumn,
 ) -> None:
-    """Edges often come in runs with one row of `out`, whose sum then need not leave the registers."""
-    row = out_rows[0]
-    total = _load(lanes, out, row)
     for edge in range(len(out_rows)):
-        if out_rows[edge] != row:
-            _store(total, out, row)
-            row = out_rows[edge]
-            total = _load(lanes, out, row)
-        by = weight_rows[edge]
-        weight = _load(lanes, weights, by) if weights.shape[1] == len(lanes) else _repeat(lanes, weights, by)
-        total = _add_product(total, weight, _load(lanes, values, value_rows[edge]))
-    _store(total, out, row)
+        total, weight = out[unsigned(out_rows[edge])], weights[unsigned(weight_rows[edge])]
+        if len(weight) == 1:
+            _add_product(lanes, total, weight[0], values[unsigned(value_rows[edge])])
+        else:
+            _add_product(lanes, total, weight, values[unsigned(value_rows[edge])])
 
 
-class _Vector(types.Type):
-    def __init__(self, count: int) -> None:
-        self.count = count
-        super().__init__(f"Vector({count})")
+@cast(Callable[..., Callable[..., None]], intrinsic)
+def _add_product(_: Any, lanes: Any, total: Any, weight: Any, value: Any) -> Any:
+    """total += weight x value, for rows as long as the tuple `lanes`. The weight may be one number instead."""
 
-
-@register_model(_Vector)
-class _VectorModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, vector: _Vector) -> None:
-        super().__init__(manager, vector, ir.VectorType(ir.DoubleType(), vector.count))
-
-
-def _address(context: Any, builder: Any, signature: Any, arguments: Any, count: int) -> Any:
-    """Of the row that the last two arguments name, in an array with `count` lanes."""
-    first = context.make_array(signature.args[-2])(context, builder, arguments[-2]).data
-    start = builder.gep(first, [builder.mul(arguments[-1], arguments[-1].type(count))])
-    return builder.bitcast(start, ir.VectorType(ir.DoubleType(), count).as_pointer())
-
-
-_step = cast(Callable[..., Callable[..., Any]], intrinsic)
-
-
-@_step
-def _load(_: Any, lanes: Any, array: Any, row: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments, lanes.count), align=8)
-
-    return _Vector(lanes.count)(lanes, array, types.int64), generate
-
-
-@_step
-def _repeat(_: Any, lanes: Any, array: Any, row: Any) -> Any:
-    """The one lane of a row, in every lane."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        one = builder.load(_address(context, builder, signature, arguments, 1), align=8)
-        return builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), lanes.count)([0] * lanes.count))
-
-    return _Vector(lanes.count)(lanes, array, types.int64), generate
-
-
-@_step
-def _store(_: Any, vector: Any, array: Any, row: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[0], _address(context, builder, signature, arguments, vector.count), align=8)
+        vector = ir.VectorType(ir.DoubleType(), lanes.count)
 
-    return types.void(vector, array, types.int64), generate
+        def address(row: Any) -> Any:
+            return builder.bitcast(context.make_array(total)(context, builder, row).data, vector.as_pointer())
 
+        if weight == types.float64:
+            first_lane = builder.insert_element(vector(None), arguments[2], ir.IntType(32)(0))
+            weights = builder.shuffle_vector(first_lane, first_lane, ir.VectorType(ir.IntType(32), lanes.count)(None))
+        else:
+            weights = builder.load(address(arguments[2]), align=8)
+        product = builder.fmul(weights, builder.load(address(arguments[3]), align=8))
+        so_far = builder.load(address(arguments[1]), align=8)
+        builder.store(builder.fadd(so_far, product), address(arguments[1]), align=8)
 
-@_step
-def _add_product(_: Any, total: Any, left: Any, right: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.fadd(arguments[0], builder.fmul(*arguments[1:]))
-
-    return total(total, left, right), generate
+    return types.void(lanes, total, weight, value), generate

@@ -11,7 +11,7 @@ from math import ceil
 
 import numpy as np
 
-from agents.exact.graph import CARDS_BY_FACTOR, Indices, Layer, build_graph
+from agents.exact.graph import CARDS_BY_FACTOR, EdgeColumn, Layer, build_graph
 from agents.exact.lanes import Floats as Floats
 from agents.exact.lanes import multiply_add
 from agents.exact.lines import play_lines
@@ -123,7 +123,7 @@ def _choices(swap: Floats) -> Floats:
     return choices
 
 
-def _cross(layer: Layer, origins: Indices, ends: Indices, size: int, choices: Floats, values: Floats) -> Floats:
+def _cross(layer: Layer, origins: EdgeColumn, ends: EdgeColumn, size: int, choices: Floats, values: Floats) -> Floats:
     weights = CARDS_BY_FACTOR[:, None] / layer.cards_left if layer.cards_left else choices
     out = np.zeros((size, values.shape[1]), values.dtype)
     multiply_add(out, ends, weights, layer.factors, values, origins)

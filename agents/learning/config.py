@@ -26,7 +26,7 @@ class About(NamedTuple):
 
 
 Steps = Annotated[int, About("Decisions to learn from, rounded up to a whole batch.", 1, MAX_STEPS)]
-Tables = Annotated[int, About("Games played side by side.", 1, MAX_TABLES)]
+TableCount = Annotated[int, About("Games played side by side.", 1, MAX_TABLES)]
 Exploration = Annotated[float, About("The share of random actions at the start; it falls to zero.", 0, 1)]
 
 
@@ -36,7 +36,7 @@ class Config:
 
     reward: Annotated[Reward, About("counter: -1 for each counter lost. win: play for the whole game.")] = "counter"
     steps: Steps = 1_000_000
-    tables: Tables = 1024
+    tables: TableCount = 1024
     gamma: Annotated[float, About("The discount on later turns' rewards.", 0, 1)] = 0.0
 
     def __post_init__(self) -> None:

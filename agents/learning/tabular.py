@@ -9,7 +9,7 @@ from typing import Annotated, Self
 
 import numpy as np
 
-from agents.learning.config import About, Config, Exploration, Steps, Tables
+from agents.learning.config import About, Config, Exploration, Steps, TableCount
 from agents.learning.learner import Learner, Task
 from agents.policies.q_table import CELLS, QTablePolicy, cell_of
 from agents.storage import Arrays, shaped
@@ -20,7 +20,7 @@ from chase_env.game.rewards import Reward
 @dataclass(frozen=True, kw_only=True)
 class TabularConfig(Config):
     steps: Steps = 12_000_000
-    tables: Tables = 4096
+    tables: TableCount = 4096
     learning_rate: Annotated[float, About("The smallest step towards a target.", 0, 1)] = 0.0
     exploration: Exploration = 1.0
 

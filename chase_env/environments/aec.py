@@ -8,7 +8,7 @@ from numpy import empty
 from pettingzoo import AECEnv
 
 from chase_env.environments.actions import read_action
-from chase_env.environments.lone_table import KNOCKOUT, NEXT_TURN, LoneTable
+from chase_env.environments.single_table import KNOCKOUT, NEXT_TURN, SingleTable
 from chase_env.errors import InputError
 from chase_env.game import chance
 from chase_env.game.engine import NOBODY
@@ -58,7 +58,7 @@ class ChaseTheAceEnv(AECEnv[str, Any, Any]):  # type: ignore[misc]  # PettingZoo
         self.observation_spaces = {agent: _observation_space(players, action_mask) for agent in self.possible_agents}
         self.action_spaces = {agent: spaces.Discrete(2) for agent in self.possible_agents}
         self.state_space = state_space(players)
-        self._table = LoneTable(self.rules)
+        self._table = SingleTable(self.rules)
         self.tables = self._table.tables
         self.np_random = np.random.default_rng()
         self.renderer = Renderer(render_mode, self.possible_agents) if render_mode else None

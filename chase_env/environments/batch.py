@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from chase_env.compiling.crew import NO_TABLE, TableCounts, next_table, over_tables
 from chase_env.compiling.jit import compiled, unsigned
+from chase_env.compiling.threads import blocks, in_parallel
 from chase_env.errors import InputError
 from chase_env.game import engine
 from chase_env.game.engine import NOBODY, Decks, Tables
@@ -25,6 +25,7 @@ from chase_env.players.seating import LEARNER, Charts, Roster, chart_answer, cho
 
 MAX_TABLES = 100_000
 BUSY_TABLES = 2048  # An environment of so many is out for speed.
+TABLES_AT_ONCE = 1024  # One thread's piece of a step. Fewer are not worth the time that a thread takes to wake.
 
 NO_ANSWER = -1.0  # In place of a swap probability: the table has just started.
 PLAY_AGAIN = -2.0  # Likewise: start the table's next game.
@@ -87,7 +88,10 @@ class Batch:
         if only is None or len(stage.decks):
             self._decks = stage.decks
         which, seats = self._everywhere if only is None else only, (self.roster.lineups, self.seated)
-        over_tables(_start_games, len(which), self.tables, which, keys, *stage, *seats)
+        in_parallel(
+            lambda rows: _start_games(self.tables, which[rows], keys, *stage, *seats),
+            blocks(len(which), TABLES_AT_ONCE),
+        )
 
     def play(self, answers: Probabilities | None, only: Indices | None = None) -> Observations:
         """Take the learner's turns, if any, and play on. Returns what it sees at the tables that have not stopped."""
@@ -100,9 +104,12 @@ class Batch:
             _observe_learners(self.tables, seen)
         games = (self._restarts, self._to_the_end, self._counters, self._decks, self._per_counter)
         seats = (self.seated, roster.lineups, roster.has_chart, roster.charts)
-        outputs = (*self.ledger, seen, self.last_seen)
+
+        def play_on(rows: slice) -> None:
+            _play_on(self.tables, which[rows], replies[rows], games, seats, tuple(self.ledger), seen, self.last_seen)
+
         while len(which):
-            over_tables(_play_on, len(which), self.tables, which, replies, *games, *seats, *outputs)
+            in_parallel(play_on, blocks(len(which), TABLES_AT_ONCE))
             if not roster.needs_python:
                 break
             waiting_for = self.ledger.waiting_for[which]
@@ -135,7 +142,6 @@ class Batch:
 
 @compiled
 def _start_games(
-    counts: TableCounts,
     tables: Tables,
     which: Indices,
     keys: NDArray[np.uint64],
@@ -145,12 +151,9 @@ def _start_games(
     lineups: NDArray[np.int32],
     seated: NDArray[np.int32],
 ) -> None:
-    row = next_table(counts, NO_TABLE)
-    while row != NO_TABLE:
-        index = which[row]
+    for index in which:
         engine.start_game(tables[index], keys[index], dealer, counters, decks)
         draw_seats(tables[index], lineups, seated[index])
-        row = next_table(counts, row)
 
 
 @compiled
@@ -168,29 +171,20 @@ def _share_wins(tables: Tables, shares: NDArray[np.float64]) -> None:
 
 @compiled
 def _play_on(
-    counts: TableCounts,
     tables: Tables,
     which: Indices,
     answers: Probabilities,
-    restarts: bool,
-    to_the_end: bool,
-    counters: NDArray[np.int8],
-    decks: Decks,
-    per_counter: bool,
-    seated: NDArray[np.int32],
-    lineups: NDArray[np.int32],
-    has_chart: NDArray[np.bool_],
-    charts: Charts,
-    waiting_for: NDArray[np.int32],
-    rewards: NDArray[np.float64],
-    ended: NDArray[np.bool_],
-    win_shares: NDArray[np.float64],
+    games: tuple[bool, bool, NDArray[np.int8], Decks, bool],
+    seats: tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.bool_], Charts],
+    ledger: tuple[NDArray[Any], ...],
     seen: Observations,
     last_seen: Observations,
 ) -> None:
     """Play each table's answer, then every turn that a chart can settle."""
-    row = next_table(counts, NO_TABLE)
-    while row != NO_TABLE:
+    restarts, to_the_end, counters, decks, per_counter = games
+    seated, lineups, has_chart, charts = seats
+    waiting_for, rewards, ended, win_shares = ledger
+    for row in range(len(which)):
         index, answer = unsigned(which[row]), answers[row]
         table = tables[index]
         waiting_for[index] = NOBODY
@@ -220,4 +214,3 @@ def _play_on(
                     observe(table, LEARNER, last_seen[index])
                 if not restarts:
                     break
-        row = next_table(counts, row)

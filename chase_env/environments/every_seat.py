@@ -7,8 +7,8 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
-from chase_env.compiling.crew import NO_TABLE, TableCounts, next_table, over_tables
 from chase_env.compiling.jit import compiled
+from chase_env.compiling.threads import blocks, in_parallel
 from chase_env.environments.actions import Masks, both_actions, read_actions
 from chase_env.environments.batch import BUSY_TABLES, MAX_TABLES, Indices
 from chase_env.game import chance, engine
@@ -17,6 +17,8 @@ from chase_env.game.observation import Observations, observation_size, observati
 from chase_env.game.rewards import Reward, counts_counters, showdown_reward
 from chase_env.game.rules import Rules, resolve_rules, whole_number
 from chase_env.game.staging import read_stage
+
+TABLES_AT_ONCE = 4096  # One thread's piece of a step. A turn is so quick that fewer do not repay waking a thread.
 
 
 class EverySeatEnv:
@@ -63,8 +65,12 @@ class EverySeatEnv:
         rewards = np.zeros((self.num_envs, self.rules.players))
         ended = np.zeros(rewards.shape, np.bool_)
         games = (self._counters, self._decks, self._per_counter)
-        over_tables(_take_turns, self.num_envs, self._tables, swaps, *games, observations, seats, rewards, ended)
-        return observations, seats, rewards, ended
+        outputs = observations, seats, rewards, ended
+        in_parallel(
+            lambda rows: _take_turns(self._tables[rows], swaps[rows], *games, *[out[rows] for out in outputs]),
+            blocks(self.num_envs, TABLES_AT_ONCE),
+        )
+        return outputs
 
     def action_masks(self) -> Masks:
         """[table, action], for clients that demand a mask."""
@@ -97,7 +103,6 @@ def _start(
 
 @compiled
 def _take_turns(
-    counts: TableCounts,
     tables: Tables,
     swaps: NDArray[np.bool_],
     counters: NDArray[np.int8],
@@ -108,8 +113,7 @@ def _take_turns(
     rewards: NDArray[np.float64],
     ended: NDArray[np.bool_],
 ) -> None:
-    index = next_table(counts, NO_TABLE)
-    while index != NO_TABLE:
+    for index in range(len(tables)):
         table = tables[index]
         engine.take_turn(table, swaps[index])
         if table.turn == NOBODY:
@@ -121,4 +125,3 @@ def _take_turns(
                 engine.start_next_game(table, counters, decks)
         seats[index] = table.turn
         observe(table, table.turn, observations[index])
-        index = next_table(counts, index)

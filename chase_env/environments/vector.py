@@ -23,7 +23,7 @@ from chase_env.game.rules import Rules, resolve_rules, whole_number
 from chase_env.game.staging import read_stage
 from chase_env.players.seating import Opponents, Roster
 
-Step = tuple[Observations, NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_], dict[str, Any]]
+StepResult = tuple[Observations, NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_], dict[str, Any]]
 
 OLD_STATISTICS = (
     "before Gymnasium 1.4, the vector wrapper RecordEpisodeStatistics drops each game's first reward when tables reset "
@@ -109,7 +109,7 @@ class ChaseVectorEnv(VectorEnv[Observations, Any, Any]):
             raise ResetNeeded("the first reset() must be of every table; leave out reset_mask")
         return None if mask.all() else np.flatnonzero(mask)
 
-    def step(self, actions: Any) -> Step:
+    def step(self, actions: Any) -> StepResult:
         if not self._started:
             raise ResetNeeded("reset() needs to be called before step().")
         swaps = read_actions(actions, self.num_envs)
@@ -120,7 +120,7 @@ class ChaseVectorEnv(VectorEnv[Observations, Any, Any]):
         batch = self._batch
         return undone_on_failure([self, batch], batch.arrays()) if batch.roster.needs_python else nullcontext()
 
-    def _step(self, swaps: NDArray[np.bool_]) -> Step:
+    def _step(self, swaps: NDArray[np.bool_]) -> StepResult:
         batch, ledger = self._batch, self._batch.ledger
         answers = swaps.astype(np.float64)
         if not self._same_step:

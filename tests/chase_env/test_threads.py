@@ -1,24 +1,20 @@
-"""Threads that share a batch of tables."""
-
 import subprocess
 import sys
 
 import numpy as np
 import pytest
 
-from chase_env.compiling.crew import NO_TABLE, next_table, over_tables
 from chase_env.compiling.jit import compiled
+from chase_env.compiling.threads import blocks, in_parallel
 
 
 @compiled
-def visit(counts, visits, dawdle):
-    index = next_table(counts, NO_TABLE)
-    while index != NO_TABLE:
+def visit(visits, dawdle):
+    for index in range(len(visits)):
         mixed = index
         for _ in range(dawdle):
             mixed = mixed * mixed + 1
         visits[index] += 1 + (mixed == -1)
-        index = next_table(counts, index)
 
 
 @pytest.mark.parametrize("threads", ["1", "2", "7"])
@@ -27,16 +23,23 @@ def test_every_table_is_done_once_before_the_call_returns(count, threads, monkey
     monkeypatch.setenv("CHASE_THREADS", threads)
     for dawdle in (*[10] * 50, 5000):
         visits = np.zeros(count + 1, np.int64)
-        over_tables(visit, count, visits, dawdle)
+        in_parallel(lambda piece: visit(*piece), [(visits[rows], dawdle) for rows in blocks(count, 64)])
         assert visits.tolist() == [1] * count + [0]
+
+
+def test_results_come_in_order_and_any_threads_error_is_the_callers(monkeypatch):
+    monkeypatch.setenv("CHASE_THREADS", "3")
+    assert in_parallel(lambda number: in_parallel(abs, [-number, number]), range(99)) == [[n, n] for n in range(99)]
+    with pytest.raises(ZeroDivisionError):
+        in_parallel(lambda number: 1 / (number - 50), range(99))
 
 
 FORK = """
 import os, numpy as np, chase_env
-env = chase_env.EverySeatEnv(4096)
-env.reset(seed=0), env.step(np.ones(4096, int))
+env = chase_env.EverySeatEnv(9000)
+env.reset(seed=0), env.step(np.ones(9000, int))
 child = os.fork()
-print(env.step(np.ones(4096, int))[0].sum(), flush=True)
+print(env.step(np.ones(9000, int))[0].sum(), flush=True)
 child and os.wait()
 """
 

@@ -20,7 +20,7 @@ NEXT_TURN, SHOWDOWN, KNOCKOUT = range(3)
 _machine_code: dict[np.dtype[np.void], tuple[Callable[..., Any], ...]] = {}  # For each length of record.
 
 
-class LoneTable:
+class SingleTable:
     """`start`, `observe` and `play` are the functions below, and a showdown fills `shown`, `lost` and `payouts`."""
 
     def __init__(self, rules: Rules) -> None:
