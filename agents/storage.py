@@ -3,7 +3,6 @@
 import io
 import os
 import secrets
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,7 +16,6 @@ from chase_env.errors import InputError
 Arrays = dict[str, NDArray[Any]]
 
 PARTIAL_SUFFIX = ".partial"
-REPLACE_WAITS = (0.01, 0.05, 0.2, 0.5, 1.0)
 
 
 def user_path(typed: str | os.PathLike[str]) -> Path:
@@ -33,25 +31,11 @@ def write_atomically(path: Path, content: bytes | str) -> None:
             file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
-        replace_file(partial, path)
+        partial.replace(path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         partial.unlink(missing_ok=True)
-
-
-def replace_file(source: Path, target: Path) -> None:
-    """Windows refuses while another program has the target open, which a reader or a virus scanner soon ends."""
-    for wait in REPLACE_WAITS:
-        try:
-            source.replace(target)
-            return
-        except PermissionError:
-            time.sleep(wait)
-    try:
-        source.replace(target)
-    except PermissionError as error:
-        raise OSError(error.errno, f"{error.strerror}; close any program that has it open", str(target)) from error
 
 
 def check_format(path: Path, found: Any, known: int) -> None:

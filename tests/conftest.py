@@ -19,6 +19,7 @@ settings.load_profile("seeded")
 
 ROOT = Path(__file__).parents[1]
 FIXTURES = ROOT / "tests" / "fixtures"
+TINY_TABLE = "--players 2 --counters 1"
 
 
 @pytest.fixture(autouse=True, scope="session")

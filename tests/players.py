@@ -5,6 +5,8 @@ import torch
 from hypothesis import strategies as st
 from torch import nn
 
+from agents.evaluation.evaluator import prepare
+from agents.loading.load import load_all, load_lineup
 from agents.policies.network import NetworkPolicy
 from chase_env import Rules
 from chase_env.game.observation import observation_size, observation_slices
@@ -40,3 +42,9 @@ def torch_network(players, activation=nn.ReLU):
 def any_rules(most_players, most_counters=3):
     house = {name: st.sampled_from(choices) for name, choices in HOUSE_RULES.items()}
     return st.builds(Rules, players=st.integers(2, most_players), counters=st.integers(1, most_counters), **house)
+
+
+def evaluator_for(rules, vs, *named, **effort):
+    """An evaluator, and the agents seated at its table."""
+    evaluator, agents = prepare(load_all(named), load_lineup(vs), rules, **effort)
+    return evaluator, *agents

@@ -4,6 +4,7 @@ import ast
 import pickle
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 
 import pytest
 
@@ -15,25 +16,10 @@ from tests.conftest import ROOT
 LAYERS = [
     *("chase_env.errors", "chase_env.compiling", "chase_env.game", "chase_env.players"),
     *("chase_env.rendering", "chase_env.environments", "chase_env"),
-    *(
-        "agents.text",
-        "agents.progress",
-        "agents.blas",
-        "agents.storage",
-        "agents.spreadsheets",
-        "agents.naming",
-        "agents.isolation",
-    ),
-    *(
-        "agents.policies",
-        "agents.exact",
-        "agents.runs",
-        "agents.specs",
-        "agents.table_rules",
-        "agents.tuning",
-        "agents.loading",
-    ),
-    *("agents.evaluation", "agents.recording", "agents.learning", "agents.sweep", "agents.report", "agents.cli"),
+    *("agents.text", "agents.progress", "agents.blas", "agents.storage", "agents.spreadsheets", "agents.naming"),
+    *("agents.isolation", "agents.policies", "agents.exact", "agents.planning", "agents.runs", "agents.loading"),
+    *("agents.evaluation", "agents.api", "agents.recording", "agents.learning", "agents.sweep", "agents.report"),
+    "agents.cli",
 ]
 SOURCES = [path for name in ("chase_env", "agents") for path in (ROOT / name).rglob("*.py")]
 
@@ -42,17 +28,35 @@ def layer(module):
     return next(index for index, name in enumerate(LAYERS) if f"{module}.".startswith(f"{name}."))
 
 
-def test_imports_run_one_way():
-    for path in SOURCES:
-        if path == ROOT / "agents" / "__init__.py":
-            continue
-        own = layer(".".join(path.relative_to(ROOT).with_suffix("").parts))
+def imports():
+    """For each module of ours, the modules of ours that it imports, anywhere in the file."""
+    files = {".".join(path.relative_to(ROOT).with_suffix("").parts): path for path in SOURCES}
+    found = {}
+    for own, path in files.items():
+        found[own] = set()
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            names = [alias.name for alias in node.names] if isinstance(node, ast.Import | ast.ImportFrom) else []
-            for name in names:
-                module = f"{node.module}.{name}" if isinstance(node, ast.ImportFrom) else name
-                if module.startswith(("agents", "chase_env")):
-                    assert layer(module) <= own, f"{path} imports {module}"
+            for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else []:
+                name = f"{node.module}.{alias.name}" if isinstance(node, ast.ImportFrom) else alias.name
+                if name.startswith(("agents", "chase_env")):
+                    found[own].add(name if name in files else getattr(node, "module", name))
+    return found
+
+
+def test_imports_run_one_way():
+    for own, modules in imports().items():
+        for module in modules:
+            assert layer(module) <= layer(own), f"{own} imports {module}"
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    order = list(TopologicalSorter(imports()).static_order())  # It raises on a circle.
+    assert order.index("agents.policies.adapter") < order.index("agents.loading.objects")
+
+
+def test_only_the_plan_reads_the_limits():
+    assert [own for own, modules in imports().items() if "agents.planning.limits" in modules] == [
+        "agents.planning.plan"
+    ]
 
 
 @pytest.mark.slow

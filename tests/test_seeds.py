@@ -11,8 +11,8 @@ import pytest
 
 import chase_env
 from agents import load_policy
-from agents.evaluation.sampling import play_games
-from agents.evaluation.tournament import mixed_table
+from agents.evaluation.intervals import SHARES
+from agents.evaluation.sampling import play_games, play_together
 from chase_env import ChaseVectorEnv, EverySeatEnv, Field, OneSeatEnv, Rules, decode
 from chase_env.players.policy import plain_policy
 from tests.conftest import FIXTURES
@@ -82,11 +82,13 @@ def every_seat(rules):
 def sampled(rules):
     for policy, games in ((load_policy("informed:7"), MANY), (plain_policy(hesitant), 20)):
         tally = play_games(policy, load_policy("random"), rules, games, seed=4, keep=games)
-        yield tally.wins, tally.decisions, tally.finishes
+        wins = float(SHARES[tally.outcomes].sum())
+        assert tally.score.win_rate == wins / games
+        yield wins, tally.decisions, tally.outcomes
     if rules.players < 9:
         seats = [load_policy(f"threshold:{seat + 3}") for seat in range(rules.players - 2)]
         seats += [load_policy("random"), plain_policy(hesitant)]
-        yield [round(score.win_rate, 12) for score in mixed_table(seats, rules, games=200, seed=5)]
+        yield [round(score.win_rate, 12) for score in play_together(seats, rules, games=200, seed=5)]
 
 
 def absorb(digest, value):

@@ -1,19 +1,17 @@
 """chase eval"""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from agents.cli import output
 from agents.cli.flags import Maybe, OpponentFlags, RuleFlags, Specs
-from agents.evaluation.answer_key import exploitability
-from agents.evaluation.judge import Judge, Rating
-from agents.evaluation.pairing import headroom_record
-from agents.evaluation.sampling import check_sampling
-from agents.loading import check_agents, check_exploitable, load_lineup
-from agents.policies.baselines import label_of
-from agents.policies.lineups import members
-from chase_env import Policy
-from chase_env.players.policy import name_of
+from agents.evaluation.evaluator import Evaluator, check, exploitability_of, prepare
+from agents.evaluation.scores import Result
+from agents.loading.load import load, load_all
+from agents.planning.plan import Plan
+from agents.policies.agent import Agent, Lineup
+from agents.policies.baselines import CUTOFFS
 
 
 @dataclass(frozen=True)
@@ -41,75 +39,72 @@ class Flags:
 
 
 def run(flags: Flags) -> None:
-    vs, specs = flags.opponents.lineup(), [*flags.agents, *([] if flags.baseline is None else [flags.baseline])]
-    rules = flags.rules.resolve([*specs, *members(vs)])
-    check_sampling(rules, flags.games, flags.seed, flags.position)
-    check_agents([*specs, *["best"] * flags.headroom], rules, vs)
-    if flags.exploitability:
-        check_exploitable(flags.agents or ["random"], rules)
-
     with output.working() as progress:
-        sampling = flags.position, flags.games, flags.seed
-        judge = Judge(rules, load_lineup(vs, rules, progress), *sampling, progress, flags.baseline is not None)
-        if flags.headroom:
-            judge.solve_for_best()
-        policies = {spec: judge.load(spec) for spec in specs}
-        rated = dict(zip(policies, judge.rate(list(policies.values())), strict=True))
-        ratings = [rated[spec] for spec in flags.agents] or judge.ladder()
-        baseline = None if flags.baseline is None else rated[flags.baseline]
-        records = [_record(judge, rating, baseline, flags.exploitability) for rating in ratings]
-        yardsticks = judge.yardsticks if judge.ceiling_name else None
+        paired = flags.baseline is not None
+        named, lineup = load_all([*flags.agents, *[flags.baseline] * paired]), flags.opponents.lineup()
+        rules = flags.rules.resolve([*named, *lineup.members])
+        effort: dict[str, Any] = {
+            "position": flags.position,
+            "games": flags.games,
+            "seed": flags.seed,
+            "paired": paired,
+        }
+        plan = check(named, lineup, rules, **effort)
+        for agent in (named[: len(flags.agents)] or [load("random")]) * flags.exploitability:
+            check([], Lineup("alike", (agent,)), rules).require("best", "exploitability")
+        solves_best = flags.headroom or (not flags.agents and flags.games is None and plan.any_policy_is_exact)
+        evaluator, named = prepare(
+            named, lineup, rules, progress, patience="unlimited" if solves_best else "usual", **effort
+        )
+        agents, baseline = named[: len(flags.agents)] or _ladder(evaluator), named[-1] if paired else None
+        results = zip(agents, evaluator.results(agents), strict=True)
+        records = [_record(evaluator, agent, result, baseline, flags.exploitability) for agent, result in results]
+        yardsticks = evaluator.yardsticks if evaluator.plan.ceiling else None
 
-    for remark in _remarks(judge, ratings, ladder=not flags.agents):
+    for remark in _remarks(evaluator.plan, agents, is_ladder=not flags.agents):
         output.remark(remark)
     if flags.json:
-        output.print_records(records, as_json=True)
-        return
+        return output.print_records(records, as_json=True)
     position = "" if flags.position is None else f", from position {flags.position}"
-    output.say(f"Against {judge.vs}{position}: {rules}. A fair share is {1 / rules.players:.1%}.")
-    columns = {"agent": [label_of(_policy(rating)) for rating in ratings]} | output.score_columns(records)
+    output.say(f"Against {lineup.name}{position}: {rules}. A fair share is {1 / rules.players:.1%}.")
+    columns = {"agent": [agent.label for agent in agents]} | output.score_columns(records)
     if baseline:
         leads = [output.points_text(row["difference"], row["difference_interval"]) for row in records]
         columns[f"points over {flags.baseline}"] = leads
     columns["exploitability"] = [output.exploitability_text(record.get("exploitability")) for record in records]
     output.print_columns(columns)
-    if any(rating.score.interval for rating in ratings):
-        output.say(f"Sampled: {judge.usual_games:,} games for each agent, on the same deals.")
+    if any(record["interval"] for record in records):
+        output.say(f"Sampled: {plan.sampled_games:,} games for each agent, on the same deals.")
     if yardsticks:
         output.say(output.yardstick_text(yardsticks))
         output.say("Headroom is how far an agent gets from the one to the other.")
 
 
-def _policy(rating: Rating) -> Policy:
-    assert rating.policy is not None
-    return rating.policy
+def _ladder(evaluator: Evaluator) -> list[Agent]:
+    """Random play, every threshold, the best informed rule, tuned, and myopic and best where they are in reach."""
+    plan, informed = evaluator.plan, [load(f"informed:{cutoff}") for cutoff in CUTOFFS]
+    rates = [score.win_rate for score in evaluator.scores(informed)]
+    words = ["tuned"] + ["myopic"] * (not plan.why_not_solved("myopic"))
+    words += ["best"] * (plan.solves_best or plan.any_policy_is_exact)
+    return [load("random"), *evaluator.thresholds, informed[rates.index(max(rates))], *map(evaluator.solved, words)]
 
 
-def _record(judge: Judge, rating: Rating, baseline: Rating | None, exploitable: bool) -> dict[str, Any]:
-    policy = _policy(rating)
-    record = output.score_record(name_of(policy), judge.vs, rating.score) | headroom_record(
-        judge.headroom(rating), judge.ceiling_name
-    )
-    if hasattr(policy, "plays"):
-        record["plays"] = policy.plays
+def _record(
+    evaluator: Evaluator, agent: Agent, result: Result, baseline: Agent | None, exploit: bool
+) -> dict[str, Any]:
+    record = result.record() | ({"plays": agent.policy.name} if agent.kind == "tuned" else {})
     if baseline:
-        lead = judge.compare(rating, baseline)
-        record |= {"baseline": name_of(_policy(baseline)), "difference": lead.difference}
-        record["difference_interval"] = lead.interval
-    if exploitable:
-        record["exploitability"] = exploitability(policy, judge.rules, judge.progress)
+        lead = evaluator.compare(agent, baseline)
+        record |= {"baseline": baseline.name, "difference": lead.difference, "difference_interval": lead.interval}
+    if exploit:
+        record["exploitability"] = exploitability_of(agent, evaluator.rules, evaluator.progress)
     return record
 
 
-def _remarks(judge: Judge, ratings: list[Rating], ladder: bool) -> list[str]:
-    remarks = []
-    if judge.games is None:
-        reasons = [reason for rating in ratings if (reason := judge.why_sampled(_policy(rating)))]
-        remarks += [f"Sampled, because {reason}." for reason in reasons[:1]]
-        if judge.ceiling_name is None:
-            how = " with --headroom" * judge.solver.best_limit.allows(judge.rules)
-            remarks.append(f"No headroom: {judge.solver.why_no_ceiling()}{how}.")
-    left_out = {"myopic", "best"} - {name_of(_policy(rating)) for rating in ratings}
-    if ladder and left_out:
-        remarks.append(f"The ladder leaves out what is out of reach here: {' and '.join(sorted(left_out))}.")
-    return remarks
+def _remarks(plan: Plan, agents: list[Agent], is_ladder: bool) -> Iterator[str]:
+    if plan.games is None and (reason := next(filter(None, map(plan.why_not_exact, agents)), None)):
+        yield f"Sampled, because {reason}."
+    if plan.games is None and not all(map(plan.ceiling_for, agents)):
+        yield f"No headroom: {plan.why_no_ceiling}{'' if plan.why_not_solved('best') else ' with --headroom'}."
+    if is_ladder and (left_out := {"myopic", "best"} - {agent.kind for agent in agents}):
+        yield f"The ladder leaves out what is out of reach here: {' and '.join(sorted(left_out))}."

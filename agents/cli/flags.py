@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 import tyro
 
 from agents.cli.arguments import in_order
+from agents.loading.load import load_lineup
+from agents.loading.table_rules import rules_for
+from agents.policies.agent import Agent, Lineup, join_vs
 from agents.policies.baselines import DEFAULT_OPPONENT
-from agents.policies.lineups import make_lineup
-from agents.table_rules import named_rules, rules_for
 from chase_env import Rules
 from chase_env.compiling.threads import usable_cores
 from chase_env.errors import InputError
@@ -36,11 +37,14 @@ class _PresetFlag:
     """A named set of rules."""
 
     def chosen(self) -> dict[str, Any]:
-        given = {name: value for name, value in asdict(self).items() if value is not None}
-        return named_rules(given.pop("preset", None), given)
+        """The fields of `Rules` that were given. A preset gives every house rule, and a size only if it names one."""
+        given = {name: value for name, value in asdict(self).items() if value is not None and name != "preset"}
+        if self.preset is None:
+            return given
+        return {name: choices[0] for name, choices in HOUSE_RULES.items()} | PRESETS[self.preset] | given
 
-    def resolve(self, specs: Iterable[str] = (), **overrides: Any) -> Rules:
-        return rules_for(specs, self.chosen() | overrides)
+    def resolve(self, agents: Iterable[Agent] = (), **overrides: Any) -> Rules:
+        return rules_for(agents, self.chosen() | overrides)
 
 
 def optional_flags(title: str, about: str, flags: Mapping[str, tuple[Any, str]], *bases: type) -> type:
@@ -83,7 +87,7 @@ class MixedFlags:
     def mixed_lineups(self) -> list[Any]:
         if self.field == ():
             raise InputError("--field needs at least one spec, as in: --field threshold:4 threshold:9")
-        return [make_lineup(kind, specs) for kind, specs in vars(self).items() if kind != "vs" and specs is not None]
+        return [join_vs(kind, specs) for kind, specs in vars(self).items() if kind != "vs" and specs is not None]
 
 
 @dataclass(frozen=True)
@@ -93,8 +97,12 @@ class OpponentFlags(MixedFlags):
     vs: Maybe[str] = None
     """What all the other seats play (threshold:6)."""
 
-    def lineup(self, default: Any = DEFAULT_OPPONENT) -> Any:
+    def named(self, default: Any = DEFAULT_OPPONENT) -> Any:
+        """As a `vs` argument."""
         return only_lineup([*([] if self.vs is None else [self.vs]), *self.mixed_lineups()], default)
+
+    def lineup(self) -> Lineup:
+        return load_lineup(self.named())
 
 
 def only_lineup(lineups: Sequence[Any], default: Any) -> Any:

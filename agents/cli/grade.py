@@ -5,13 +5,10 @@ from typing import Any
 
 from agents.cli import output
 from agents.cli.flags import Maybe, OpponentFlags, RuleFlags, Specs, jobs_at_once
-from agents.evaluation.grading import Exam, grade, list_submissions
-from agents.evaluation.judge import Judge, Rating
-from agents.evaluation.pairing import headroom_record
-from agents.evaluation.sampling import check_sampling
-from agents.isolation.apart import Failure
-from agents.loading import check_agents
-from agents.policies.lineups import members
+from agents.evaluation.evaluator import prepare
+from agents.evaluation.grading import grade, list_submissions
+from agents.evaluation.scores import Result, Score
+from agents.isolation.pool import Failure
 from chase_env.errors import InputError
 
 LONGEST_CAUSE = 300
@@ -48,23 +45,21 @@ def run(flags: Flags) -> None:
     if not flags.timeout > 0:
         raise InputError(f"--timeout must be more than 0 seconds, got {flags.timeout}")
     at_once = jobs_at_once(flags.jobs)
-    vs = flags.opponents.lineup()
-    rules = flags.rules.resolve(members(vs))  # One table for all: a submission does not bring its own rules.
-    check_sampling(rules, flags.games, flags.seed, flags.position)
-    check_agents([], rules, vs)
-    exam = Exam(rules, vs, flags.position, flags.games, flags.seed)
 
     with output.working(log_lines=True) as progress:
-        judge = exam.judge()
-        judge.solver.check_opponents()  # Their faults must not be laid at the submissions' door.
-        yardsticks = judge.yardsticks if judge.ceiling_name else None
-        rows = grade(exam, list_submissions(flags.files), flags.timeout, at_once, progress)
-        records = [_record(name, result, judge) for name, result in rows]
+        lineup = flags.opponents.lineup()
+        rules = flags.rules.resolve(lineup.members)  # One table for all: a submission does not bring its own rules.
+        evaluator, _ = prepare([], lineup, rules, position=flags.position, games=flags.games, seed=flags.seed)
+        yardsticks = evaluator.yardsticks if evaluator.plan.ceiling else None
+        rows = grade(
+            evaluator, flags.opponents.named(), list_submissions(flags.files), flags.timeout, at_once, progress
+        )
+    records = [_record(name, result, lineup.name) for name, result in rows]
 
     if flags.json or flags.csv:
         output.print_records(records, flags.json)
     else:
-        output.say(f"Against {judge.vs}: {rules}. A fair share is {1 / rules.players:.1%}.")
+        output.say(f"Against {lineup.name}: {rules}. A fair share is {1 / rules.players:.1%}.")
         names, errors = [row["agent"] for row in records], [row["error"] or "" for row in records]
         output.print_columns({"submission": names} | output.score_columns(records) | {"error": errors}, ["error"])
         if yardsticks:
@@ -73,10 +68,8 @@ def run(flags: Flags) -> None:
     output.remark(f"{len(records) - failed} scored, {failed} failed.")
 
 
-def _record(name: str, result: Rating | Failure, judge: Judge) -> dict[str, Any]:
-    if isinstance(result, Failure):
-        cause = result.cause if len(result.cause) <= LONGEST_CAUSE else result.cause[: LONGEST_CAUSE - 3] + "..."
-        blank = dict.fromkeys(("win_rate", "method", "interval")) | headroom_record(None, None)
-        return {"agent": name, "vs": judge.vs, **blank, "error": cause}
-    headroom = headroom_record(judge.headroom(result), judge.ceiling_name)
-    return output.score_record(name, judge.vs, result.score) | headroom | {"error": None}
+def _record(name: str, result: Result | Failure, vs: str) -> dict[str, Any]:
+    if isinstance(result, Result):
+        return result.record() | {"error": None}
+    cause = result.cause if len(result.cause) <= LONGEST_CAUSE else result.cause[: LONGEST_CAUSE - 3] + "..."
+    return Result(name, vs, Score(0)).record() | {"win_rate": None, "method": None, "error": cause}

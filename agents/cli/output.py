@@ -3,7 +3,7 @@
 import json
 import sys
 import time
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
@@ -12,8 +12,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from agents.evaluation.judge import Yardsticks
-from agents.evaluation.sampling import Score
+from agents.evaluation.scores import Score, Yardsticks
 from agents.progress import Progress
 from agents.text import csv_text, margin_text, percent, printable
 from chase_env.errors import InputError
@@ -29,34 +28,29 @@ def remark(text: str) -> None:
     print(printable(text), file=sys.stderr)
 
 
-def print_table(columns: Sequence[str], rows: Iterable[Sequence[str]], words: Container[str] = ()) -> None:
+def print_columns(columns: Mapping[str, Sequence[str]], words: Container[str] = ()) -> None:
+    """A table, without the columns that have nothing in them."""
+    print_table([(title, cells) for title, cells in columns.items() if any(cells)], words)
+
+
+def print_table(columns: Sequence[tuple[str, Sequence[str]]], words: Container[str] = ()) -> None:
     """Cells are never read as markup, and never cut short. The first column, and those of `words`, align left."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
-    for index, column in enumerate(columns):
-        left = index == 0 or column in words
-        table.add_column(Text(printable(column)), justify="left" if left else "right", overflow="fold")
-    for row in rows:
+    for index, (title, _) in enumerate(columns):
+        table.add_column(
+            Text(printable(title)), justify="left" if index == 0 or title in words else "right", overflow="fold"
+        )
+    for row in zip(*(cells for _, cells in columns), strict=True):
         table.add_row(*(Text(printable(cell)) for cell in row))
     Console(width=None if sys.stdout.isatty() else 1000).print(table)
-
-
-def print_columns(columns: Mapping[str, Sequence[str]], words: Container[str] = ()) -> None:
-    """A table without the columns that have nothing in them."""
-    used = {title: cells for title, cells in columns.items() if any(cells)}
-    print_table(list(used), zip(*used.values(), strict=True), words)
 
 
 def print_records(records: Sequence[Mapping[str, Any]], as_json: bool) -> None:
     """One JSON object a line, or CSV with the interval as two columns."""
     if as_json:
-        print(*(json.dumps(record) for record in records), sep="\n", end="\n" if records else "")
-    else:
-        print(records_csv(records), end="")
-
-
-def records_csv(records: Sequence[Mapping[str, Any]]) -> str:
-    rows = [flat(record) for record in records]
-    return csv_text([rows[0].keys(), *(row.values() for row in rows)]) if rows else ""
+        print(*(json.dumps(record) + "\n" for record in records), sep="", end="")
+    elif rows := [flat(record) for record in records]:
+        print(csv_text([rows[0].keys(), *(row.values() for row in rows)]), end="")
 
 
 def flat(record: Mapping[str, Any]) -> dict[str, Any]:
@@ -73,10 +67,6 @@ def one_format(as_json: bool, as_csv: bool) -> None:
         raise InputError("give --json or --csv, not both")
 
 
-def score_record(agent: str, vs: str, score: Score) -> dict[str, Any]:
-    return {"agent": agent, "vs": vs, "win_rate": score.win_rate, "method": score.method, "interval": score.interval}
-
-
 def rate_text(score: Score) -> str:
     return percent(score.win_rate, 2 if score.interval else 3)
 
@@ -88,17 +78,18 @@ def interval_text(interval: tuple[float, float] | None) -> str:
 def score_columns(records: Sequence[Mapping[str, Any]]) -> dict[str, list[str]]:
     """For records with `eval`'s keys."""
     rates = ["" if row["win_rate"] is None else rate_text(Score(row["win_rate"], row["interval"])) for row in records]
-    title = headroom_title(row["ceiling"] for row in records)
+    ceilings = {row["ceiling"] for row in records} - {None}
     return {
         "win rate": rates,
         "95% interval": [interval_text(row["interval"]) for row in records],
         "method": [row["method"] or "" for row in records],
-        title: [headroom_text(row["headroom"], row["headroom_interval"]) for row in records],
+        headroom_title(*ceilings): [headroom_text(row["headroom"], row["headroom_interval"]) for row in records],
+        "up to": [row["ceiling"] or "" for row in records] if len(ceilings) > 1 else [],
     }
 
 
-def headroom_title(ceilings: Iterable[str | None]) -> str:
-    return "headroom to myopic" if set(ceilings) - {None} == {"myopic"} else "headroom"
+def headroom_title(*ceilings: str | None) -> str:
+    return "headroom to myopic" if ceilings == ("myopic",) else "headroom"
 
 
 def headroom_text(share: float | None, interval: tuple[float, float] | None = None) -> str:

@@ -9,16 +9,15 @@ import numpy as np
 import chase_env
 from agents.cli import output
 from agents.cli.flags import Maybe, OpponentFlags, RuleFlags
-from agents.exact.limits import TooLargeError
-from agents.exact.solver import Solver
-from agents.loading import check_agents, load_lineup, load_policy
-from agents.policies.lineups import lineup_name, members, one_for_each_seat
+from agents.evaluation.evaluator import Evaluator, prepare
+from agents.loading.load import load_all
+from agents.policies.agent import Agent
 from agents.text import percent
-from chase_env import PASS, SWAP, Policy, decode
+from chase_env import PASS, SWAP, decode
 from chase_env.errors import InputError
 from chase_env.game import chance
 from chase_env.game.observation import Observations
-from chase_env.players.policy import ask, name_of
+from chase_env.players.policy import ask
 from chase_env.rendering.narration import a_card
 
 YOU = "player_0"
@@ -51,65 +50,62 @@ def run(flags: Flags) -> None:
     if not 0 <= flags.delay <= LONGEST_DELAY:
         raise InputError(f"--delay must be 0 to {LONGEST_DELAY} seconds, got {flags.delay}")
     chance.check_seed(flags.seed)
-    vs, agents = flags.opponents.lineup(), [flags.agent] if flags.agent else []
-    rules = flags.rules.resolve([*members(vs), *agents])
-    check_agents(agents, rules, vs)
     with output.working() as progress:
-        solver = Solver(rules, load_lineup(vs, rules, progress), progress)
-        stand_in = load_policy(flags.agent, rules, solver, progress) if flags.agent else members(solver.opponents)[0]
-    who = f"{YOU} plays {name_of(stand_in)}" if flags.watch else f"You are {YOU}"
-    output.say(f"Chase the Ace: {rules}. {who}, and the others play {lineup_name(solver.opponents)}.")
+        agents, lineup = load_all([flags.agent] if flags.agent else []), flags.opponents.lineup()
+        rules = flags.rules.resolve([*lineup.members, *agents])
+        evaluator, agents = prepare(agents, lineup, rules, progress)
+    stand_in = (agents or evaluator.lineup.members)[0] if flags.watch else None
+    who = f"{YOU} plays {stand_in.name}" if stand_in else f"You are {YOU}"
+    output.say(f"Chase the Ace: {rules}. {who}, and the others play {lineup.name}.")
     king = "Kings are high" if rules.king == "accept" else "a King refuses a swap"
     print(f"The lowest card loses a counter. Aces are low, and {king}.\n")
     try:
-        _play(flags, solver, stand_in if flags.watch else None)
+        _play(flags, evaluator, stand_in)
     except (_Leave, KeyboardInterrupt):
         print("\nYou leave the table.")
 
 
-def _play(flags: Flags, solver: Solver, stand_in: Policy | None) -> None:
-    env = chase_env.env(rules=solver.rules, render_mode="human")
+def _play(flags: Flags, evaluator: Evaluator, stand_in: Agent | None) -> None:
+    env = chase_env.env(rules=evaluator.rules, render_mode="human")
     assert env.renderer is not None
     env.renderer.viewer = None if stand_in else 0
     env.reset(seed=flags.seed)
     tosses = np.random.default_rng(None if flags.seed is None else [flags.seed, 1])
-    others = one_for_each_seat(solver.opponents, solver.rules.players)
-    if solver.is_field:  # Who drew what stays hidden.
-        field_members = members(solver.opponents)
-        others = [field_members[drawn] for drawn in tosses.integers(len(field_members), size=len(others))]
+    others, members = evaluator.lineup.by_seat(evaluator.rules.players), evaluator.lineup.members
+    if evaluator.plan.opponents == "field":  # Who drew what stays hidden.
+        others = [members[drawn] for drawn in tosses.integers(len(members), size=len(others))]
     seats = dict(zip(env.possible_agents, [stand_in or others[0], *others], strict=True))
     for agent in env.agent_iter():
         observation, reward, terminated, _, _ = env.last()
         assert observation is not None
         if terminated:
             if agent == YOU and not stand_in:
-                _take_leave(reward, solver.rules.players, int(decode(observation).survivors))
+                _take_leave(reward, evaluator.rules.players, int(decode(observation).survivors))
             env.step(None)
         elif agent == YOU and not stand_in:
-            env.step(_your_action(solver, observation))
+            env.step(_your_action(evaluator, observation))
         else:
             time.sleep(flags.delay * sys.stdout.isatty())
-            env.step(int(tosses.random() < ask(seats[agent], observation[None])[0]))
+            env.step(int(tosses.random() < ask(seats[agent].policy, observation[None])[0]))
 
 
-def _your_action(solver: Solver, observation: Observations) -> int:
+def _your_action(evaluator: Evaluator, observation: Observations) -> int:
     view = decode(observation)
     partner = " with the deck" if view.after == 0 else ""
     while True:
         choice = _choose(f"You hold {a_card(int(view.card))}. Pass or swap{partner}?", "pass", "swap", "hint")
         if choice != "hint":
             return SWAP if choice == "swap" else PASS
-        print(_hint(solver, observation))
+        print(_hint(evaluator, observation))
 
 
-def _hint(solver: Solver, observation: Observations) -> str:
-    by_risk = solver.way.is_counted and not solver.best_is_at_hand
-    try:
-        (solver.risks_limit if by_risk else solver.best_limit).require(solver.rules, "solving the game")
-    except TooLargeError as error:
-        return f"There are no hints here: {error}."
-    with output.working() as solver.progress:
-        passing, swapping = (solver.risks if by_risk else solver.chances)(observation[None])[0]
+def _hint(evaluator: Evaluator, observation: Observations) -> str:
+    by_risk = evaluator.plan.opponents == "threshold" and not evaluator.plan.solves_best
+    adviser = "myopic" if by_risk else "best"
+    if reason := evaluator.plan.why_not_solved(adviser, "solving the game"):
+        return f"There are no hints here: {reason}."
+    with output.working() as evaluator.progress:
+        passing, swapping = evaluator.solved(adviser).policy.action_values(observation[None])[0]
     what = "losing this round" if by_risk else "winning, with perfect play from here"
     return f"Your chance of {what}: pass {percent(passing)}, swap {percent(swapping)}."
 

@@ -6,6 +6,9 @@ from dataclasses import asdict, dataclass, field
 from agents.cli import output
 from agents.cli.flags import RuleFlags
 from agents.exact.cache import equilibrium
+from agents.loading.load import load_lineup
+from agents.planning.plan import make_plan
+from agents.policies.baselines import DEFAULT_OPPONENT
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,7 @@ class Flags:
 
 def run(flags: Flags) -> None:
     rules = flags.rules.resolve()
+    make_plan(rules, load_lineup(DEFAULT_OPPONENT)).require("equilibrium")
     with output.working() as progress:
         solved = equilibrium(rules, progress, flags.again)
     if flags.json:

@@ -1,7 +1,7 @@
 """chase sweep"""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import product
 from math import prod
 from pathlib import Path
@@ -10,30 +10,34 @@ from typing import Any
 from agents.cli import output
 from agents.cli.flags import HouseFlags, Maybe, MixedFlags, Several, jobs_at_once
 from agents.cli.tuning import Algo, TuningLists, values_to_try
-from agents.evaluation.judge import Judge
-from agents.evaluation.matching import as_rivals, with_fingerprints
-from agents.evaluation.pairing import headroom_record
-from agents.learning.plan import new_record
+from agents.evaluation.evaluator import Evaluator, check
+from agents.evaluation.intervals import across_seeds
+from agents.evaluation.scores import Result
+from agents.learning.resuming import new_record
 from agents.learning.settings import Settings, applies_to
-from agents.loading import check_agents
+from agents.loading.fingerprint import digest
+from agents.loading.load import load_lineup
 from agents.naming import option
+from agents.planning.plan import make_plan
+from agents.policies.agent import Lineup
 from agents.policies.baselines import DEFAULT_OPPONENT
-from agents.policies.identity import digest
-from agents.policies.lineups import kind_of_lineup, members
 from agents.progress import Progress
-from agents.recording.recorder import load_opponents
+from agents.recording.matching import stored_form
+from agents.recording.recorder import seat_for_a_run
 from agents.runs.folder import locked
-from agents.runs.record import SELF, Record
-from agents.specs import is_self
+from agents.runs.record import SELF
 from agents.storage import user_path
 from agents.sweep.jobs import Job, pack
 from agents.sweep.summary_file import read_summary, update_summary
-from agents.sweep.sweep import ExperimentScores, run_sweep
+from agents.sweep.sweep import Experiment, run_sweep
+from chase_env import Rules
 from chase_env.errors import InputError
 from chase_env.game.rules import whole_number
 
 MAX_RUNS = 10_000
 SOME_FAILED = 1
+
+PlannedRun = tuple[Settings, Rules, Lineup, dict[str, Any]]  # The last is its values of the varied settings.
 
 
 @dataclass(frozen=True)
@@ -68,29 +72,33 @@ class Flags:
 def run(flags: Flags) -> int:
     output.one_format(flags.json, flags.csv)
     cores = jobs_at_once(flags.jobs)
-    planned, out, varied = _plan(flags), user_path(flags.out), _varied(flags)
-    read_summary(out)  # A fault in it should show before the work.
+    out, varied = user_path(flags.out), _varied(flags)
     try:
         with output.working(log_lines=True) as progress:
-            jobs, judges = _pack(planned, progress)
+            planned = _plan(flags, varied)
+            read_summary(out)  # A fault in it should show before the work.
+            experiments = _experiments(planned, progress)
             with locked(out):
-                sweep = run_sweep(jobs, judges, out, cores, flags.scheduler, progress)
-                rows = [output.flat(_record(one, varied)) | _identity(one) for one in sweep.with_earlier_seeds]
+                started, failures = run_sweep(experiments, out, cores, flags.scheduler, progress)
+                asked = [(one, [one.results[seed] for seed in one.jobs if seed in one.results]) for one in experiments]
+                asked = [(one, results) for one, results in asked if results]
+                # The file covers all of an experiment's seeds in the folder, and not only those of this sweep.
+                rows = [output.flat(_record(one, [*one.results.values()], varied)) | _identity(one) for one, _ in asked]
                 if rows:
                     update_summary(out, rows)
     except KeyboardInterrupt:
         raise KeyboardInterrupt("Finished runs are kept, and the same command goes on with the rest.") from None
 
-    records = [_record(summary, varied) for summary in sweep.summaries]
+    records = [_record(one, results, varied) for one, results in asked]
     if flags.json or flags.csv:
         output.print_records(records, flags.json)
     elif records:
         _print_table(records, varied)
-    trained = len(jobs) - sweep.skipped - len(sweep.failures)
-    output.remark(f"{trained} trained, {sweep.skipped} skipped as finished, {len(sweep.failures)} failed: {out}")
-    for name, reason in sweep.failures.items():
+    skipped = sum(len(one.jobs) for one in experiments) - started
+    output.remark(f"{started - len(failures)} trained, {skipped} skipped as finished, {len(failures)} failed: {out}")
+    for name, reason in failures.items():
         output.remark(f"{name} failed: {reason}")
-    return SOME_FAILED if sweep.failures else 0
+    return SOME_FAILED if failures else 0
 
 
 def _varied(flags: Flags) -> list[str]:
@@ -99,8 +107,8 @@ def _varied(flags: Flags) -> list[str]:
     return [name for name, values in lists.items() if len(values) > 1]
 
 
-def _plan(flags: Flags) -> list[tuple[Record, dict[str, Any]]]:
-    """Each run's record, and its values of the varied settings."""
+def _plan(flags: Flags, varied: list[str]) -> list[PlannedRun]:
+    """Every run, checked. Nothing is solved yet."""
     lineups = [*(flags.vs or ()), *flags.opponents.mixed_lineups()] or [DEFAULT_OPPONENT] * (flags.vs is None)
     sizes = {name: values for name, values in (("players", flags.players), ("counters", flags.counters)) if values}
     tuning = values_to_try(flags.tuning)
@@ -108,11 +116,14 @@ def _plan(flags: Flags) -> list[tuple[Record, dict[str, Any]]]:
     for name in (name for name, values in lists.items() if not values):
         raise InputError(f"{option(name)} needs at least one value")
     whole_number("the number of runs (the product of the lists' lengths)", prod(map(len, lists.values())), 1, MAX_RUNS)
-    planned, varied = [], _varied(flags)
-    for algo, size, vs in product(flags.algo, _combinations(sizes), lineups):
-        rules = flags.rules.resolve([] if is_self(vs) else members(vs), **size)
-        check_agents([], rules, DEFAULT_OPPONENT if is_self(vs) else vs)
-        opponents: dict[str, Any] = {"seats" if kind_of_lineup(vs) == "seats" else "vs": vs}
+    planned, loaded = (
+        [],
+        [(vs, load_lineup(vs if isinstance(vs, list) else Settings(vs=vs).scored_against())) for vs in lineups],
+    )
+    for algo, size, (vs, lineup) in product(flags.algo, _combinations(sizes), loaded):
+        rules = flags.rules.resolve(lineup.members, **size)
+        check([], lineup, rules)
+        opponents: dict[str, Any] = {"seats" if lineup.seating == "seats" else "vs": vs}
         # A setting goes to the learners that have it. If none does, each is left to refuse it.
         own = {
             name: values
@@ -120,33 +131,31 @@ def _plan(flags: Flags) -> list[tuple[Record, dict[str, Any]]]:
             if applies_to(name, algo) or not any(applies_to(name, other) for other in flags.algo)
         }
         for chosen, seed in product(_combinations(own), flags.seeds):
-            record = new_record(Settings(algo=algo, seed=seed, **opponents, **chosen), rules)
-            planned.append((record, {name: value for name, value in (size | chosen).items() if name in varied}))
+            settings = Settings(algo=algo, seed=seed, **opponents, **chosen).completed(rules)
+            planned.append(
+                (settings, rules, lineup, {name: value for name, value in (size | chosen).items() if name in varied})
+            )
     return planned
 
 
-def _pack(planned: list[tuple[Record, dict[str, Any]]], progress: Progress) -> tuple[list[Job], dict[str, Judge]]:
-    """Loading each opponent now finds a faulty one before any run starts."""
-    loaded: dict[object, tuple[Judge, Job]] = {}
-    jobs: dict[object, Job] = {}
-    judges = {}
-    for record, varied in planned:
-        rules, table = record.rules, (record.rules, record.opponents)
-        if table not in loaded:
-            lineup = load_opponents(record.opponents.scored_against(), rules, progress)
-            judge = Judge(rules, lineup, progress=progress)
-            rivals = with_fingerprints(record.opponents, as_rivals(lineup, rules))
-            loaded[table] = judge, pack(replace(record, opponents=rivals), judge.opponents)
-        judge, first = loaded[table]
-        job = replace(first, record=replace(record, opponents=first.record.opponents), varied=varied)
-        jobs.setdefault((job.record.experiment, record.seed), job)
-        judges[job.name] = judge
-    return list(jobs.values()), judges
+def _experiments(planned: list[PlannedRun], progress: Progress) -> list[Experiment]:
+    """Seat each table's opponents once, which finds a faulty one before any run starts."""
+    tables = {}
+    experiments: dict[object, Experiment] = {}
+    for settings, rules, lineup, varied in planned:
+        if (rules, lineup) not in tables:
+            seated = seat_for_a_run(lineup, rules, progress)
+            evaluator = Evaluator(make_plan(rules, seated), seated, progress)
+            tables[rules, lineup] = evaluator, stored_form(seated, rules, settings.self_play), pack(seated)
+        evaluator, opponents, parcel = tables[rules, lineup]
+        job = Job(new_record(settings, rules, opponents), varied, Path.cwd(), *parcel)
+        experiments.setdefault(job.record.experiment, Experiment(evaluator)).jobs.setdefault(settings.seed, job)
+    return list(experiments.values())
 
 
-def _identity(summary: ExperimentScores) -> dict[str, str]:
-    """With a letter first, so that a spreadsheet does not take it for a number."""
-    rules, *rest = summary.job.record.experiment
+def _identity(experiment: Experiment) -> dict[str, str]:
+    """It starts with a letter, so that a spreadsheet does not take it for a number."""
+    rules, *rest = experiment.job.record.experiment
     return {"experiment": "x" + digest([f"{rules}{rest}".encode(errors="replace")])}
 
 
@@ -154,21 +163,21 @@ def _combinations(lists: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
     return [dict(zip(lists, values, strict=True)) for values in product(*lists.values())]
 
 
-def _record(summary: ExperimentScores, varied: list[str]) -> dict[str, Any]:
-    job, yardsticks = summary.job, summary.yardsticks
+def _record(experiment: Experiment, results: list[Result], varied: list[str]) -> dict[str, Any]:
+    job, mean, yardsticks = experiment.job, across_seeds(results), experiment.evaluator.yardsticks
     return {
         "algo": job.record.learner,
         "players": job.record.rules.players,
-        "vs": job.vs,
+        "vs": job.record.opponents.label,
         **{name: job.varied.get(name) for name in varied},
-        "runs": len(summary.finals),
-        "win_rate": summary.win_rate,
-        "interval": summary.interval,
-        "method": summary.finals[0].method,
+        "runs": len(results),
+        "win_rate": mean.score.win_rate,
+        "interval": mean.score.interval,
+        "method": results[0].score.method,
         "best_threshold": yardsticks.threshold.win_rate,
         "optimum": yardsticks.optimum,
-        **headroom_record(summary.headroom, yardsticks.ceiling_name),
-        "exploitability": summary.exploitability,
+        **{name: mean.record()[name] for name in ("headroom", "headroom_interval", "ceiling")},
+        "exploitability": mean.exploitability,
     }
 
 
@@ -176,8 +185,6 @@ def _print_table(records: list[dict[str, Any]], varied: list[str]) -> None:
     named = ("algo", "vs", "players", *varied, "runs")
     columns = {name: ["" if row[name] is None else str(row[name]) for row in records] for name in named}
     columns |= output.score_columns(records)
-    if {row["ceiling"] for row in records} >= {"best", "myopic"}:
-        columns["up to"] = [row["ceiling"] or "" for row in records]
     columns["exploitability"] = [output.exploitability_text(row["exploitability"]) for row in records]
     output.print_columns(columns, words=("vs",))
     output.say("Each is the interquartile mean across seeds, with a bootstrap interval.")

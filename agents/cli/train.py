@@ -3,20 +3,15 @@
 import shlex
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import count
 from pathlib import Path
 
 from agents.cli import output
 from agents.cli.flags import Maybe, MixedFlags, RuleFlags, only_lineup
 from agents.cli.tuning import Algo, TuningFlags
-from agents.evaluation.judge import Rating
-from agents.evaluation.pairing import Headroom
-from agents.evaluation.sampling import Score
-from agents.learning.plan import plan_run
+from agents.evaluation.scores import Headroom, Result, Score
 from agents.learning.settings import DEFAULT_ALGO, Settings
-from agents.learning.training import TrainedRun, carry_out
-from agents.policies.baselines import label_of
+from agents.learning.training import TrainedRun, train_under
 from agents.runs.record import RECORD, read_record
 from agents.storage import user_path
 from chase_env.errors import InputError
@@ -48,12 +43,11 @@ def run(flags: Flags) -> None:
     vs, seats = flags.opponents.field or flags.vs, flags.opponents.seats
     settings = Settings(algo=flags.algo, vs=vs, seats=seats, seed=flags.seed, **vars(flags.tuning))
     out = user_path(flags.out) if flags.out else _claim_folder(settings)
-    plan = partial(plan_run, out, settings, flags.rules.chosen(), flags.resume)
     resume = f"chase train --resume --out {shlex.quote(str(out))}"
     try:
         with output.working(log_lines=True) as progress:
-            outcome = carry_out(out, plan, progress, settings.named_lineup())
-            tuned = outcome.judge.tuned, outcome.judge.headroom(outcome.judge.tuned)
+            outcome = train_under(out, settings, flags.rules.chosen(), flags.resume, progress)
+            tuned = outcome.evaluator.tuned
     except KeyboardInterrupt:
         raise KeyboardInterrupt(
             f"{_what_is_saved(out)} To go on: {resume}" if (out / RECORD).exists() else ""
@@ -67,7 +61,7 @@ def run(flags: Flags) -> None:
         if flags.out is None:
             with suppress(OSError):  # It goes only if it is empty: the run never began.
                 out.rmdir()
-    _print_outcome(out, outcome, *tuned)
+    _print_outcome(out, outcome, tuned)
 
 
 def _what_is_saved(out: Path) -> str:
@@ -86,25 +80,26 @@ def _claim_folder(settings: Settings) -> Path:
     return folder
 
 
-def _print_outcome(out: Path, outcome: TrainedRun, tuned: Rating, tuned_headroom: Headroom | None) -> None:
+def _print_outcome(out: Path, outcome: TrainedRun, tuned: Result) -> None:
     record = outcome.record
     output.say(f"Trained {record.learner} for {record.steps_done:,} steps in {record.seconds:.0f} s: {out}")
     for result in outcome.results:
         marks = result.yardsticks
+        assert marks is not None
         none, all_of_it = (Headroom(0), Headroom(1)) if result.headroom else (None, None)
         rows = [(str(out), result.score, result.headroom)]
         rows.append((f"{marks.threshold_name} (the best threshold)", marks.threshold, none))
-        if result is outcome.results[0] and tuned.policy:
-            rows.append((label_of(tuned.policy), tuned.score, tuned_headroom))
+        if result is outcome.results[0]:
+            rows.append((tuned.agent, tuned.score, tuned.headroom))
         if marks.ceiling:
             rows.append((marks.ceiling_label, marks.ceiling, all_of_it))
         output.say(f"Against {result.vs}: {record.rules}.")
         headrooms = [output.headroom_text(one.share, one.interval) if one else "" for _, _, one in rows]
         columns = {"agent": [name for name, _, _ in rows], "win rate": [output.rate_text(row[1]) for row in rows]}
-        columns[output.headroom_title([marks.ceiling_name])] = headrooms
+        columns[output.headroom_title(marks.ceiling_name)] = headrooms
         output.print_columns(columns | {"method": [_method(score) for _, score, _ in rows]})
         if marks.ceiling is None and result is outcome.results[0]:
-            output.say(f"No headroom: {outcome.judge.solver.why_no_ceiling()}.")
+            output.say(f"No headroom: {outcome.evaluator.plan.why_no_ceiling}.")
         if result.needless_losses is not None:
             output.say(f"It loses {result.needless_losses:.4f} counters a game needlessly (sampled).")
         if result.exploitability is not None:

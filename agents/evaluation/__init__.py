@@ -1,1 +1,1 @@
-"""Scores: exact where that is affordable, and sampled where it is not."""
+"""Scores. The `Evaluator` carries out a plan with the solver or with sampled games."""

@@ -1,52 +1,23 @@
 """Scoring other people's files, each in a process of its own, so that a broken one costs only its own row."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
-from agents.evaluation.judge import Judge, Rating
-from agents.isolation.apart import Failure, run_apart
+from agents.evaluation.evaluator import Evaluator, prepare, seat_lineup
+from agents.evaluation.intervals import Outcomes
+from agents.evaluation.sampling import play_games
+from agents.evaluation.scores import Result, Score
+from agents.isolation.pool import Failure, run_in_subprocesses
 from agents.isolation.worker import start_clock
-from agents.loading import load_lineup, load_policy
+from agents.loading.load import load, load_lineup
+from agents.planning.plan import Plan
+from agents.policies.agent import Agent
 from agents.progress import Progress, silent
 from agents.runs.folder import is_run
-from agents.specs import Agent
 from agents.storage import user_path
 from chase_env import Rules
-from chase_env.players.policy import FunctionPolicy
-
-
-@dataclass(frozen=True)
-class Exam:
-    """The arguments of a Judge, in a form that travels to another process."""
-
-    rules: Rules
-    vs: Agent  # Specs.
-    position: int | None
-    games: int | None
-    seed: int
-
-    def judge(self, progress: Progress = silent) -> Judge:
-        opponents = load_lineup(self.vs, self.rules, progress)
-        return Judge(self.rules, opponents, self.position, self.games, self.seed, progress)
-
-    def rate(self, submission: str) -> Rating:
-        """With the games that headroom will need, since the policy stays in this process."""
-        judge = self.judge()
-        _warm_up(judge)
-        start_clock()
-        (rating,) = judge.rate([judge.load(submission)])
-        if judge.ceiling_name == "myopic":
-            judge.finishes(rating, judge.yardstick_games)
-        return Rating(None, rating.score, rating.finishes)
-
-
-def _warm_up(judge: Judge) -> None:
-    """Compile what scoring needs, which after an install takes longer than a submission may."""
-    tiny = Judge(Rules(2, 1), load_policy("pass"))
-    nobody = FunctionPolicy("nobody", lambda observations: observations[:, 0])
-    tiny.scores([nobody])
-    if judge.games or not judge.solver.limit_for(nobody).allows(judge.rules):
-        Judge(judge.rules, load_policy("pass"), games=1).sample(nobody)
 
 
 def list_submissions(names: Sequence[str]) -> list[str]:
@@ -61,13 +32,37 @@ def list_submissions(names: Sequence[str]) -> list[str]:
 
 
 def grade(
-    exam: Exam, submissions: Sequence[str], seconds: float, at_once: int, progress: Progress = silent
-) -> list[tuple[str, Rating | Failure]]:
-    """Best first, and failures last. Equals keep the order in which they were named."""
-    results: dict[str, Rating | Failure] = {}
+    evaluator: Evaluator, vs: Any, submissions: Sequence[str], seconds: float, at_once: int, progress: Progress = silent
+) -> list[tuple[str, Result | Failure]]:
+    """Best first, and failures last. `vs` is the specs of the evaluator's opponents, for each process to load."""
+    results: dict[str, Any] = dict.fromkeys(submissions)
     progress(f"Grading: 0 of {len(submissions)} done", 0.0)
-    for name, result in run_apart(exam.rate, submissions, at_once, seconds):
-        results[name] = result
-        progress(f"Grading: {len(results)} of {len(submissions)} done", len(results) / len(submissions))
-    rows = [(name, results[name]) for name in submissions]
-    return sorted(rows, key=lambda row: -row[1].score.win_rate if isinstance(row[1], Rating) else 1)
+    finished = run_in_subprocesses(partial(_score, evaluator.plan, vs), submissions, at_once, seconds)
+    for done, (name, outcome) in enumerate(finished, start=1):
+        results[name] = outcome
+        progress(f"Grading: {done} of {len(submissions)} done", done / len(submissions))
+    for name, outcome in results.items():
+        if not isinstance(outcome, Failure):
+            agent, score, evaluator.played[agent] = outcome
+            results[name] = replace(evaluator.result(agent, score), agent=name)
+    return sorted(results.items(), key=lambda row: 1 if isinstance(row[1], Failure) else -row[1].score.win_rate)
+
+
+def _score(plan: Plan, vs: Any, submission: str) -> tuple[Agent, Score, Outcomes | None]:
+    """In the submission's own process. Its policy stays there, so the games that headroom needs are sent back."""
+    evaluator = Evaluator(plan, seat_lineup(load_lineup(vs), plan.rules))
+    _compile(plan)
+    start_clock()
+    agent = evaluator.seat(load(submission))
+    (score,) = evaluator.scores([agent])
+    if plan.ceiling == "myopic":
+        evaluator.outcomes(agent, plan.yardstick_games)
+    return Agent(agent.name, agent.kind), score, evaluator.played.get(agent)
+
+
+def _compile(plan: Plan) -> None:
+    """Score a dummy before the clock starts. After an install, compiling takes longer than a submission may."""
+    evaluator, (dummy,) = prepare([load(lambda observations: observations[:, 0])], load_lineup("pass"), Rules(2, 1))
+    evaluator.scores([dummy])
+    if not plan.is_exact(dummy):
+        play_games(dummy.policy, None, plan.rules, games=1)

@@ -1,148 +1,89 @@
-"""Win rates from games played on the batched engine."""
+"""The sampler: real games on the batched engine. The seed alone fixes the deals, whoever plays them."""
 
-import math
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.exact.solver import Solver
-from agents.exact.visits import regret, safety_gains, win_gains
+from agents.evaluation.intervals import Outcomes, wilson_score
+from agents.evaluation.scores import Score
+from agents.planning.plan import games_for
 from agents.progress import Progress, silent
-from agents.runs.curve import Point
 from chase_env import Policy, Rules
-from chase_env.environments.batch import Batch, Indices, Watcher
+from chase_env.environments.batch import Batch, Watcher
 from chase_env.game import chance
-from chase_env.game.observation import Observations
-from chase_env.game.rules import SUITS, whole_number
 from chase_env.game.staging import read_stage
-from chase_env.players.padding import fitted
-from chase_env.players.policy import FunctionPolicy, Probabilities, name_of
+from chase_env.players.policy import FunctionPolicy, name_of
 from chase_env.players.seating import Opponents, Roster
 
-DEFAULT_GAMES = 100_000  # About ±0.25 points at five players.
-MAX_GAMES = 10**9
-BUSY_GAMES = 200_000  # From here on, the engine is compiled for the size of the table.
-TABLES_AT_ONCE = 16_384
-FEWEST_AT_ONCE = 2048
+BUSY_GAMES = 200_000  # From this many games on, it pays to compile the engine for the size of the table.
+FEWEST_TABLES, MOST_TABLES = 2048, 16_384  # In one batch.
 DECISIONS_AT_ONCE = 50_000_000  # Long games come in smaller batches, so that progress shows.
-Z_95 = 1.959964
-
-Finishes = NDArray[np.uint8]  # For each game: 0 if it was lost, and else how many shared the win.
-SHARES = np.array([0, *(1 / sharers for sharers in range(1, SUITS + 1))])
-NO_GAMES: Finishes = np.zeros(0, np.uint8)
 
 
-@dataclass(frozen=True)
-class Score:
-    win_rate: float
-    interval: tuple[float, float] | None = None  # 95%; None when exact.
-
-    @property
-    def method(self) -> Literal["exact", "sampled"]:
-        return "exact" if self.interval is None else "sampled"
-
-
-def score_at(point: Point) -> Score:
-    return Score(point.win_rate, None if point.low is None or point.high is None else (point.low, point.high))
-
-
-@dataclass(frozen=True)
-class SampledGames:
-    wins: float
-    games: int
-    decisions: int = 0
-    finishes: Finishes = field(default_factory=NO_GAMES.copy, compare=False)  # Of as many as were to be kept.
-
-    def score(self) -> Score:
-        """Wilson's interval, which stays honest near 0 and 1. Shared wins only make it cautious."""
-        rate, pull = self.wins / self.games, Z_95**2 / self.games
-        middle = (rate + pull / 2) / (1 + pull)
-        half = math.sqrt(pull * rate * (1 - rate) + pull**2 / 4) / (1 + pull)
-        return Score(rate, (min(rate, max(0.0, middle - half)), max(rate, min(1.0, middle + half))))
-
-
-def check_sampling(rules: Rules, games: int | None, seed: int, position: int | None = None) -> None:
-    chance.check_seed(seed)
-    if games is not None:
-        whole_number("games", games, 1, MAX_GAMES)
-    if position is not None:
-        whole_number("position", position, 0, rules.players - 1)
-
-
-def games_for(rules: Rules, decisions: int) -> int:
-    """How many games hold at most about this many decisions. A game has some players x counters rounds."""
-    return int(np.clip(decisions // (rules.players**2 * rules.counters), 100, DEFAULT_GAMES))
-
-
-def tables_at_once(rules: Rules) -> int:
-    return min(max(games_for(rules, DECISIONS_AT_ONCE), FEWEST_AT_ONCE), TABLES_AT_ONCE)
+class SampledGames(NamedTuple):
+    score: Score
+    outcomes: Outcomes  # Of the first games, as many as were to be kept.
+    decisions: int
 
 
 def play_games(
     policy: Policy,
     opponents: Opponents,
     rules: Rules,
-    games: int = DEFAULT_GAMES,
+    games: int,
     seed: int = 0,
     position: int | None = None,
     progress: Progress = silent,
     watcher: Watcher | None = None,
     keep: int = 0,
 ) -> SampledGames:
-    """Play `games` games. The seed alone fixes the deals, so every policy meets the same ones."""
-    check_sampling(rules, games, seed, position)
-    policy = fitted(policy, rules.players)
+    """Count `policy`'s wins. `watcher` is told of each of its turns, and the first `keep` outcomes are kept."""
     stage = read_stage(rules, None if position is None else {"dealer": rules.players - 1 - position})
     # A chart is played in compiled code, where a watcher would not see it.
     learner = FunctionPolicy(name_of(policy), policy.swap_probability) if watcher else policy
-    roster = Roster(rules.players, opponents, learner)
-    generator, batch = np.random.default_rng(seed), None
-    wins, decisions, finishes = 0.0, 0, [NO_GAMES]
-    at_once = tables_at_once(rules)
-    for played in range(0, games, at_once):
-        progress(f"Sampling {name_of(policy)}", played / games)
-        keys = chance.new_keys(generator, min(at_once, games - played))
-        if batch is None or len(keys) < at_once:
+    roster, batch = Roster(rules.players, opponents, learner), None
+    wins, decisions, outcomes = 0.0, 0, []
+    for played, keys in _deals(games, _tables_at_once(rules), seed, progress, f"Sampling {name_of(policy)}"):
+        if batch is None or len(keys) < len(batch.tables):
             batch = Batch(rules, len(keys), roster, watcher=watcher, busy=games >= BUSY_GAMES)
         batch.start(keys, stage)
         wins += float(batch.ledger.win_shares.sum())
         shares = batch.ledger.win_shares[: max(keep - played, 0)]
-        finishes.append(np.rint(np.divide(1, shares, out=np.zeros(len(shares)), where=shares > 0)).astype(np.uint8))
+        outcomes.append(np.rint(np.divide(1, shares, out=np.zeros(len(shares)), where=shares > 0)).astype(np.uint8))
         decisions += int(batch.tables["turns"].sum())
-    progress(f"Sampling {name_of(policy)}", 1.0)
-    return SampledGames(wins, games, decisions, np.concatenate(finishes))
+    return SampledGames(wilson_score(wins, games), np.concatenate(outcomes), decisions)
 
 
-def sample_regrets(solver: Solver, policy: Policy, games: int, seed: int = 0) -> Score:
-    """The optimum, less what the policy's choices in a few games give away.
+def play_together(
+    seats: Sequence[Policy], rules: Rules, games: int, seed: int = 0, progress: Progress = silent
+) -> list[Score]:
+    """Count every seat's wins, with one policy a seat. Each deal is played once from every rotation of the seats.
 
-    That is an unbiased estimate of its win rate. The luck of the cards drops out, so near the
-    optimum a thousand games tell more than a million games' wins would.
+    A deal goes by position, so moving the dealer rotates the seats.
     """
-    lost, half, _ = _mean_regret(solver, win_gains, policy, games, seed)
-    rate = solver.optimum() - lost
-    return Score(max(rate, 0.0), (max(rate - half, 0.0), max(rate + half, 0.0)))
+    players, deals = rules.players, -(-games // rules.players)
+    roster, wins = Roster(players, seats[1:], seats[0]), np.zeros(players)
+    for _, keys in _deals(deals, max(_tables_at_once(rules) // players, 1), seed, progress, "Playing"):
+        batch = Batch(rules, len(keys) * players, roster, to_the_end=True)
+        for dealer, tables in enumerate(np.arange(len(keys) * players).reshape(players, -1)):
+            batch.deal(np.tile(keys, players), read_stage(rules, {"dealer": dealer}), tables)
+        batch.play(None)
+        wins += batch.win_shares().sum(axis=0)
+    return [wilson_score(float(won), deals * players) for won in wins]
 
 
-def sample_needless(solver: Solver, policy: Policy, games: int, seed: int = 0) -> tuple[Score, float]:
-    """The win rate in a few games, and the counters that the policy loses needlessly in one.
+def _deals(
+    count: int, at_once: int, seed: int, progress: Progress, task: str
+) -> Iterator[tuple[int, NDArray[np.uint64]]]:
+    """The keys of `count` games in batches, each with the number of games before it."""
+    generator = np.random.default_rng(seed)
+    for played in range(0, count, at_once):
+        progress(task, played / count)
+        yield played, chance.new_keys(generator, min(at_once, count - played))
+    progress(task, 1.0)
 
-    Those are the risks that it runs beyond `myopic`'s, added up over its turns. No luck of the showdown is in them.
-    """
-    lost, _, sample = _mean_regret(solver, safety_gains, policy, games, seed)
-    return sample.score(), lost
 
-
-def _mean_regret(
-    solver: Solver, gains: Callable[[Solver, Observations], Probabilities], policy: Policy, games: int, seed: int
-) -> tuple[float, float, SampledGames]:
-    """In a game, with half the width of its 95% interval."""
-    lost = np.zeros(whole_number("games", games, 2, TABLES_AT_ONCE))
-    turns: list[tuple[Indices, Observations, Probabilities]] = []
-    sample = play_games(policy, solver.opponents, solver.rules, games, seed, watcher=lambda *turn: turns.append(turn))
-    tables, observations, swap = map(np.concatenate, zip(*turns, strict=True))
-    np.add.at(lost, tables, regret(swap, gains(solver, observations)))
-    return float(lost.mean()), Z_95 * float(lost.std(ddof=1)) / math.sqrt(games), sample
+def _tables_at_once(rules: Rules) -> int:
+    return min(max(games_for(rules, DECISIONS_AT_ONCE), FEWEST_TABLES), MOST_TABLES)

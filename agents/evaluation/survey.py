@@ -1,17 +1,16 @@
 """What a policy does at the kinds of turn that a player would name, and where that costs it most."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from agents.evaluation.judge import Judge
-from agents.evaluation.sampling import games_for, play_games
-from agents.exact import limits
+from agents.evaluation.evaluator import Evaluator
 from agents.exact.round import Floats
-from agents.exact.visits import Visits, exact_visits, safety_gains, win_gains
-from chase_env import Policy, decode
+from agents.exact.visits import exact_visits
+from agents.planning.plan import games_for
+from agents.policies.agent import Agent
+from chase_env import decode
 from chase_env.game.rules import KING
 from chase_env.rendering.narration import a_card
 
@@ -77,14 +76,17 @@ class Survey:
     sampled: bool  # If not, what was not met never arises.
 
 
-def survey(judge: Judge, policy: Policy) -> Survey:
-    players = judge.rules.players
-    priced, in_wins = judge.ceiling_name is not None, judge.ceiling_name == "best"
-    exact = in_wins and limits.ANY_POLICY.allows(judge.rules)
+def survey(evaluator: Evaluator, agent: Agent) -> Survey:
+    plan, players = evaluator.plan, evaluator.rules.players
+    priced, in_wins = plan.ceiling is not None, plan.ceiling == "best"
+    if exact := in_wins and plan.any_policy_is_exact:
+        turns = exact_visits(evaluator.solver, agent.policy)
+    else:
+        turns = iter([evaluator.watch(agent, games_for(plan.rules, SAMPLED_DECISIONS), plan.seed)[2]])
     map_shape = (len(PANELS), players, KING)
     mistake_shape = (KING + 1, KING + 1, players, players + 1, 2)
     swaps, totals = np.zeros((2, *map_shape)), np.zeros((3, *mistake_shape) if priced else 0)
-    for visits in exact_visits(judge.solver, policy) if exact else _sampled_visits(judge, policy):
+    for visits in turns:
         view = decode(visits.observations)
         panel = np.where(view.lowest_given == 0, 0, np.where(view.card <= view.lowest_given, 1, 2))
         at_full_table = visits.frequency * (view.survivors == players)
@@ -92,8 +94,10 @@ def survey(judge: Judge, policy: Policy) -> Survey:
         if priced:
             cells = (view.card, view.lowest_given, view.position, view.survivors, visits.gain > 0)
             _add(totals, cells, visits.frequency, visits.frequency * visits.swap, visits.loss)
+    # Beside myopic, `best` runs risks on purpose, and those are no mistakes.
+    mistakes = [] if agent.kind == "best" else _mistakes(totals, in_wins) if priced else None
     with np.errstate(invalid="ignore"):
-        return Survey(swaps[1] / swaps[0], _mistakes(totals, in_wins) if priced else None, not exact)
+        return Survey(swaps[1] / swaps[0], mistakes, not exact)
 
 
 def _add(totals: Floats, cells: tuple[np.ndarray, ...], *amounts: Floats) -> None:
@@ -109,16 +113,3 @@ def _mistakes(totals: Floats, in_wins: bool) -> list[Mistake]:
         share, swap = frequency[cell] / frequency[cell[:-1]].sum(), swaps[cell] / frequency[cell]
         mistakes.append(Mistake(card, given, position, survivors, bool(best_swaps), share, swap, loss[cell], in_wins))
     return sorted(mistakes, key=lambda mistake: -mistake.loss)
-
-
-def _sampled_visits(judge: Judge, policy: Policy) -> Iterable[Visits]:
-    seen: list[Visits] = []
-    games = games_for(judge.rules, SAMPLED_DECISIONS)
-    gains = win_gains if judge.ceiling_name == "best" else safety_gains
-
-    def note(_: object, observations: np.ndarray, swap: Floats) -> None:
-        gain = gains(judge.solver, observations) if judge.ceiling_name else np.zeros(len(swap))
-        seen.append(Visits(observations, np.full(len(swap), 1 / games), swap, gain))
-
-    play_games(policy, judge.opponents, judge.rules, games, judge.seed, watcher=note)
-    return seen

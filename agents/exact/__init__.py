@@ -1,1 +1,1 @@
-"""Exact win rates, best responses and an equilibrium. docs/evaluation.md explains the method."""
+"""The solver: exact win rates, best responses and an equilibrium. docs/solver.md explains the method."""

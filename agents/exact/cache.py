@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from agents.exact import limits
 from agents.exact.counter_states import chain_of
 from agents.exact.equilibrium import solve_equilibrium
 from agents.exact.solver import Solver
@@ -37,7 +36,6 @@ def cache_folder() -> Path:
 
 def equilibrium(rules: Rules, progress: Progress = silent, again: bool = False) -> Equilibrium:
     """From the cache if it is there and whole; otherwise solved, measured and stored."""
-    limits.EQUILIBRIUM.require(rules, "equilibrium")
     path = cache_folder() / f"equilibrium-v{EQUILIBRIUM_FORMAT}-{_label(rules)}.npz"
     if path.exists() and not again:
         try:
@@ -45,9 +43,9 @@ def equilibrium(rules: Rules, progress: Progress = silent, again: bool = False) 
         except (ValueError, OSError) as error:
             logger.warning("%s. Solving it again.", error)
     strategy = solve_equilibrium(rules, progress)
-    measured = Solver(rules, strategy, progress).exploitability()
+    measured = float(Solver(rules, [strategy] * (rules.players - 1), progress).optimum.mean()) - 1 / rules.players
     arrays = {"rules": _stamp(rules), "exploitability": np.array(measured)}
-    for survivors, swaps in strategy.swap.items():
+    for survivors, swaps in strategy.table.items():
         # Columns are stored by their code, so the file outlives the solver's own numbering.
         index = strategy.index(survivors)
         arrays |= {f"keys_{survivors}": index.codes, f"swap_{survivors}": swaps[:, index.situations]}
@@ -73,7 +71,7 @@ def _read(path: Path, rules: Rules) -> Equilibrium:
                 raise InputError("its situations are not this game's")
             if swaps.min() < 0 or swaps.max() > 1:
                 raise InputError("it holds probabilities outside [0, 1]")
-            strategy.swap[survivors] = swaps[:, np.argsort(index.situations)]
+            strategy.table[survivors] = swaps[:, np.argsort(index.situations)]
         return Equilibrium(strategy, float(shaped(arrays, "exploitability", ())), path)
     except ValueError as error:
         raise InputError(f"{path} is damaged: {error}") from error

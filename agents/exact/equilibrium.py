@@ -8,7 +8,6 @@ twice. With more than two players nothing guarantees convergence, so the result 
 
 import numpy as np
 
-from agents.exact import limits
 from agents.exact.counter_states import CounterStates, Level, chain_of
 from agents.exact.round import MOST_LANES, Floats, Round, round_of
 from agents.exact.strategy import BySurvivors, Strategy
@@ -27,7 +26,6 @@ CHECK_GROWTH = 1.3
 
 
 def solve_equilibrium(rules: Rules, progress: Progress = silent) -> Strategy:
-    limits.EQUILIBRIUM.require(rules, "equilibrium")
     chain = chain_of(rules)
     values = chain.new_values()
     swap: BySurvivors = {}

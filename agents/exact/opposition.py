@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +25,7 @@ from chase_env.players.policy import ask, chart_at, chart_of
 SITUATIONS_AT_ONCE = 1024  # Small enough for their gains to stay in the processor's cache.
 
 # The positions that the player may have, and then who plays each position; the player's own is ignored.
-Seating = tuple[Sequence[int], Sequence[Policy]]
+Placement = tuple[Sequence[int], Sequence[Policy]]
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,9 @@ class Kernel:
         return np.stack([self.chances[rows, 0].sum(axis=0) for rows in self.situations.spans(self.which)])
 
 
-def read_chart(charts: Floats, situations: Examples) -> Floats:
-    return chart_at(charts, situations.survivors)[situations.card, situations.lowest_given]
+def read_chart(rule: Any, situations: Examples) -> Floats:
+    """[situation]: a `CardRule`'s chance of a swap."""
+    return chart_at(rule, situations.survivors)[situations.card, situations.lowest_given]
 
 
 class Opposition(ABC):
@@ -91,10 +93,10 @@ class Opposition(ABC):
 
     def play(self, policy: Policy) -> Floats:
         """[state, situation]: the policy's chance of a swap."""
-        if (charts := chart_of(policy)) is not None:
-            return np.tile(read_chart(charts, self.situations)[self.which], (len(self.states), 1))
+        if chart_of(policy) is not None:
+            return np.tile(read_chart(policy, self.situations)[self.which], (len(self.states), 1))
         if type(policy) is Strategy and policy.rules == self._chain.rules and isinstance(self.situations, Situations):
-            swaps = policy.swap[self.situations.survivors]
+            swaps = policy.table[self.situations.survivors]
             return swaps[self._chain.rows[self.states]][:, self.which].astype(np.float64)
         return np.array([ask(policy, observations) for observations in self.observations()])
 
@@ -139,10 +141,10 @@ class KernelOpposition(Opposition):
 
 
 class GraphOpposition(Opposition):
-    def __init__(self, chain: CounterStates, states: Integers, round_: Round, seatings: Sequence[Seating]) -> None:
+    def __init__(self, chain: CounterStates, states: Integers, round_: Round, placements: Sequence[Placement]) -> None:
         super().__init__(chain, states, round_.situations, np.arange(round_.situations.count))
         self._round = round_
-        self._seatings = seatings
+        self._placements = placements
         self._lanes = round_.share_out(len(states))
 
     def showdown_chances(self, swap: Floats) -> Floats:
@@ -169,8 +171,8 @@ class GraphOpposition(Opposition):
 
     @cached_property
     def _others(self) -> list[tuple[Sequence[int], Floats]]:
-        """For each seating, the chances of a swap [state, situation]."""
-        policies = {id(policy): policy for _, seated in self._seatings for policy in seated}
+        """For each placement, the chances of a swap [state, situation]."""
+        policies = {id(policy): policy for _, seated in self._placements for policy in seated}
         played = {number: self.play(policy) for number, policy in policies.items()}
         return [
             (
@@ -179,5 +181,5 @@ class GraphOpposition(Opposition):
                     [played[id(one)][:, rows] for one, rows in zip(seated, self.by_position, strict=True)], 1
                 ),
             )
-            for mine, seated in self._seatings
+            for mine, seated in self._placements
         ]

@@ -1,44 +1,44 @@
-"""`best` and `myopic` where they are not written down, but worked out at each turn."""
+"""`best` and `myopic` as policies: at each turn they look up what both actions are worth, and take the better."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from agents.exact.round import Floats
 from agents.exact.strategy import FALLBACK, as_batch
-from chase_env import PASS, SWAP, Rules
+from chase_env import SWAP, Rules
 from chase_env.game.observation import Observations
+
+# From observations to [batch, (what a pass is worth, what a swap adds to that)]. The difference is kept, and not the
+# swap's own worth, because it holds a close choice far more precisely. Both are NaN at a turn that never arises.
+Worth = Callable[[Observations], Floats]
 
 EQUAL = 1e-12  # Actions closer than this differ by rounding alone, and the player passes.
 
 
+@dataclass(eq=False)
 class Response:
-    """Swaps where that gains. At a turn that its opponents never bring about, it plays FALLBACK."""
+    """At a turn that its opponents never bring about, it plays FALLBACK."""
 
-    is_pure = is_solved = True
+    name: str
+    rules: Rules
+    worth: Worth
+    sign: int = 1  # -1 if `worth` is a risk, so that less is better.
+    ignores_counters: bool = False  # If so, its exact win rate is as cheap as a chart's.
 
-    def __init__(self, name: str, rules: Rules, worth: Callable[[Observations], Floats]) -> None:
-        self.name = name
-        self.rules = self.made_for = rules
-        self.players = rules.players
-        self._worth = worth
+    @property
+    def players(self) -> int:
+        return self.rules.players
+
+    def action_values(self, observations: Observations) -> Floats:
+        """[batch, action]: what a pass and a swap are each worth."""
+        return np.cumsum(self.worth(as_batch(observations, self.players, self.name)), axis=1)
 
     def swap_probability(self, observations: Observations) -> Floats:
         observations = as_batch(observations, self.players, self.name)
-        gains = self._gains(self._worth(observations))
+        gains = self.sign * self.worth(observations)[:, SWAP]
         answers = (gains > EQUAL).astype(np.float64)
         if (unknown := np.isnan(gains)).any():
             answers[unknown] = FALLBACK.swap_probability(observations[unknown])
         return answers
-
-    def _gains(self, worth: Floats) -> Floats:
-        return worth[:, SWAP]
-
-
-class Myopic(Response):
-    """From the risk of each action. It reads neither the counters nor the empty seats."""
-
-    is_pure = True
-
-    def _gains(self, worth: Floats) -> Floats:
-        return worth[:, PASS] - worth[:, SWAP]

@@ -1,4 +1,4 @@
-"""A policy written out in full: a swap probability for every situation in every state."""
+"""A table with an entry for every situation in every state, and how an observation finds its entry."""
 
 from typing import Any
 
@@ -41,34 +41,31 @@ FALLBACK = informed(DEFAULT_THRESHOLD)
 
 
 class Strategy:
-    """What `best`, `myopic` and `equilibrium` are. Outside the game it was solved for, it plays FALLBACK."""
+    """A policy whose `table` holds its chance of a swap. Outside the game that it was made for, it plays FALLBACK."""
 
-    is_pure = is_solved = True
-
-    def __init__(self, name: str, rules: Rules, swap: BySurvivors) -> None:
+    def __init__(self, name: str, rules: Rules, table: BySurvivors) -> None:
         self.name = name
-        self.rules = self.made_for = rules
+        self.rules = rules
         self.players = rules.players
-        self.swap = swap
+        self.table = table
         self._chain = chain_of(rules)
         self._indexes: dict[int, SituationIndex] = {}
 
     def swap_probability(self, observations: Observations) -> Floats:
-        answers = self.look_up(self.swap, observations)
-        unknown = np.isnan(answers)
-        if unknown.any():
+        answers = self.look_up(observations)
+        if (unknown := np.isnan(answers)).any():
             answers[unknown] = FALLBACK.swap_probability(np.asarray(observations)[unknown])
         return answers
 
-    def look_up(self, stored: BySurvivors, observations: Observations) -> Floats:
-        """Each observation's entry in `stored`; NaN if it is not a turn of this game."""
+    def look_up(self, observations: Observations) -> Floats:
+        """Each observation's entry in the table; NaN if it is not a turn of this game."""
         states, survivors, codes = self._locate(observations)
-        found = np.full((len(codes), *stored[2].shape[2:]), np.nan)
+        found = np.full((len(codes), *self.table[2].shape[2:]), np.nan)
         for count in np.flatnonzero(np.bincount(survivors)).tolist():
             if count >= 2:
                 rows = np.flatnonzero(survivors == count)
                 known, situations = self.index(count).find(codes[rows])
-                found[rows[known]] = stored[count][self._chain.rows[states[rows[known]]], situations]
+                found[rows[known]] = self.table[count][self._chain.rows[states[rows[known]]], situations]
         return found
 
     def index(self, survivors: int) -> SituationIndex:

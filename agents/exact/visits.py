@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.blas import serial_blas
-from agents.exact import limits
+from agents.exact.counter_states import chain_of
+from agents.exact.responses import Response
 from agents.exact.round import Floats
 from agents.exact.solver import SETTLED, Solver
-from chase_env import Policy
+from chase_env import SWAP, Policy
 from chase_env.game.observation import Observations
 
 
@@ -24,27 +25,17 @@ class Visits(NamedTuple):
     @property
     def loss(self) -> Floats:
         """What is lost in each. In wins, it sums over all turns to the policy's distance from `best`."""
-        return self.frequency * regret(self.swap, self.gain)
+        return self.frequency * np.where(self.gain > 0, 1 - self.swap, -self.swap) * self.gain
 
 
-def regret(swap: Floats, gain: Floats) -> Floats:
-    return np.where(gain > 0, (1 - swap) * gain, -swap * gain)
-
-
-def win_gains(solver: Solver, observations: Observations) -> Floats:
-    """How much more often `best` wins after a swap than after a pass."""
-    return np.nan_to_num(np.diff(solver.chances(observations))[:, 0])
-
-
-def safety_gains(solver: Solver, observations: Observations) -> Floats:
-    """How much less often the round is lost after a swap than after a pass."""
-    return -np.nan_to_num(np.diff(solver.risks(observations))[:, 0])
+def swap_gains(ceiling: Response, observations: Observations) -> Floats:
+    """What a swap is worth over a pass: to `best` in wins, and to `myopic` in counters kept."""
+    return np.nan_to_num(ceiling.sign * ceiling.worth(observations)[:, SWAP])
 
 
 def exact_visits(solver: Solver, policy: Policy) -> Iterator[Visits]:
     """Follow the chance of being in each place from the first round down, with a uniform position."""
-    limits.ANY_POLICY.require(solver.rules, "a list of mistakes")
-    chain = solver.chain
+    chain = chain_of(solver.rules)
     arriving = np.zeros_like(chain.new_values())
     arriving[chain.start] = 1 / solver.rules.players
     with serial_blas():
@@ -53,7 +44,7 @@ def exact_visits(solver: Solver, policy: Policy) -> Iterator[Visits]:
             negligible = 0.0
             while arriving[chain.places(level.states)].sum() > negligible:
                 negligible = SETTLED
-                for block in solver.blocks(level):
+                for block in solver.blocks(chain, level):
                     opposition, places = block.opposition, chain.places(block.states)
                     here, arriving[places] = arriving[places], 0
                     swap = opposition.play(policy)
@@ -61,4 +52,4 @@ def exact_visits(solver: Solver, policy: Policy) -> Iterator[Visits]:
                     np.add.at(arriving, block.successors(), leaving)
                     frequency = here[:, opposition.situations.position[opposition.which]] * opposition.reach()
                     for observations, often, swaps in zip(opposition.observations(), frequency, swap, strict=True):
-                        yield Visits(observations, often, swaps, win_gains(solver, observations))
+                        yield Visits(observations, often, swaps, swap_gains(solver.best, observations))

@@ -22,7 +22,7 @@ def start_clock() -> None:
 
 
 def _work(scratch: Path) -> None:
-    if sys.platform == "linux":  # So that the keeper finds even what was started as a daemon.
+    if sys.platform == "linux":  # So that the watchdog finds even what was started as a daemon.
         ctypes.CDLL(None).prctl(ADOPT_ORPHANS, 1, 0, 0, 0)
     try:
         work, job = pickle.loads((scratch / JOB).read_bytes())
@@ -33,7 +33,7 @@ def _work(scratch: Path) -> None:
         result = False, " ".join(told.split())
     (scratch / "partial").write_bytes(pickle.dumps(result))
     (scratch / "partial").replace(scratch / RESULT)
-    time.sleep(LONGEST_WAIT)  # For the keeper, which can find our children only while we live.
+    time.sleep(LONGEST_WAIT)  # For the watchdog, which can find our children only while we live.
     os._exit(0)
 
 

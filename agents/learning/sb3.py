@@ -69,7 +69,7 @@ class SB3Learner(Learner[OwnConfig]):
     def open(cls, task: Task[OwnConfig]) -> Iterator[Self]:
         from stable_baselines3.common.logger import Logger
 
-        from agents.policies.torch_state import borrowed_torch
+        from agents.policies.global_state import borrowed_torch
 
         with borrowed_torch():
             with warnings.catch_warnings():

@@ -6,11 +6,11 @@ from typing import Any, TypeVar
 
 from agents.learning.config import Config
 from agents.learning.learner import LEARNERS, learner_named
+from agents.loading.specs import is_self
 from agents.naming import option
+from agents.policies.agent import check_seats, join_vs, split_vs
 from agents.policies.baselines import DEFAULT_OPPONENT
-from agents.policies.lineups import check_seats, kind_of_lineup, make_lineup, members
 from agents.runs.record import SELF, Record
-from agents.specs import Agent, is_self
 from chase_env import Rules
 from chase_env.errors import InputError
 from chase_env.game.rewards import Reward
@@ -65,17 +65,15 @@ class Settings:
     exploration: float | None = None
     buffer_size: int | None = None
     algo: str | None = None
-    vs: Agent = None  # One opponent, several or a Field for a field, or "self".
+    vs: Any = None  # One opponent, several or a Field for a field, or "self".
     seed: int | None = None
-    seats: tuple[Agent, ...] | None = field(default=None, kw_only=True)  # In place of `vs`: one for each other seat.
+    seats: tuple[Any, ...] | None = field(default=None, kw_only=True)  # In place of `vs`: one for each other seat.
 
     def __post_init__(self) -> None:
         # Lists come from JSON, and a lone value from Python callers.
         for name, value in self.given().items():
-            if isinstance(value, list | tuple) or (name == "vs" and kind_of_lineup(value) == "field"):
-                object.__setattr__(self, name, tuple(members(value)))
-            elif name in ("vs", "seats", "hidden", "value_hidden"):
-                object.__setattr__(self, name, (value,))
+            if isinstance(value, list | tuple) or name in ("vs", "seats", "hidden", "value_hidden"):
+                object.__setattr__(self, name, tuple(split_vs(value)[1]))
 
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None}
@@ -84,20 +82,18 @@ class Settings:
     def self_play(self) -> bool:
         return any(map(is_self, self.vs or ()))
 
-    def rivals(self) -> tuple[Agent, ...]:
-        """Whom the run is scored against."""
+    @property
+    def names_opponents(self) -> bool:
+        """False if they are left to the default, or to the run that is resumed."""
+        return self.vs is not None or self.seats is not None
+
+    def scored_against(self) -> Any:
+        """The opponents, as the `vs` of `evaluate`. Self-play is scored against the default."""
         if self.seats is not None:
-            return self.seats
-        return (DEFAULT_OPPONENT,) if self.self_play or not self.vs else self.vs
-
-    def lineup(self) -> Agent:
-        """The same, as the `vs` of `evaluate`."""
-        kind = "seats" if self.seats is not None else "field" if len(self.rivals()) > 1 else "alike"
-        return make_lineup(kind, self.rivals())
-
-    def named_lineup(self) -> Agent:
-        """None if the opponents were left to the default, or to the run that is resumed."""
-        return None if self.vs is None and self.seats is None else self.lineup()
+            return list(self.seats)
+        if self.self_play or not self.vs:
+            return DEFAULT_OPPONENT
+        return join_vs("field" if len(self.vs) > 1 else "alike", self.vs)
 
     def completed(self, rules: Rules) -> "Settings":
         """These settings, checked, with the defaults filled in."""
@@ -107,8 +103,9 @@ class Settings:
             raise InputError(f"{option('vs')} takes self alone, or specs without self")
         if self.vs is not None and self.seats is not None:
             raise InputError(f"give {option('vs')} or {option('seats')}, not both")
-        check_seats(self.lineup(), rules.players)
-        named = [SELF] if self.self_play else [one.strip() if isinstance(one, str) else one for one in self.rivals()]
+        seating, members = split_vs(self.scored_against())
+        check_seats(seating, members, rules.players)
+        named = [SELF] if self.self_play else [one.strip() if isinstance(one, str) else one for one in members]
         opponents: dict[str, Any] = {"vs" if self.seats is None else "seats": named}
         seed = whole_number(option("seed"), 0 if self.seed is None else self.seed, 0, MAX_SEED)
         return replace(self, algo=self.algo or DEFAULT_ALGO, seed=seed, **opponents, **asdict(self.config(rules)))

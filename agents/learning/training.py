@@ -1,4 +1,4 @@
-"""A run of one of our own learners: a loop around a Recorder, with checkpoints to resume from.
+"""A run of one of our own learners: a loop that logs to the run folder, with checkpoints to resume from.
 
 Every file is replaced atomically, and the checkpoint after those that follow from it. So whenever
 the process dies, the folder holds weights that load and a checkpoint to resume from.
@@ -8,32 +8,31 @@ import logging
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field, replace
-from functools import partial
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from agents.evaluation.judge import Judge
-from agents.exact.written import WrittenPolicy
+from agents.evaluation.evaluator import Evaluator
+from agents.evaluation.scores import Result
+from agents.learning import resuming
 from agents.learning.learner import Learner, Task, learner_named
-from agents.learning.plan import plan_run, with_opponents
 from agents.learning.settings import Settings, settings_of
-from agents.loading import load_policy
+from agents.loading.load import fit, load, load_lineup
+from agents.loading.table_rules import chosen_in, rules_for
 from agents.naming import option
-from agents.policies.lineups import Lineup
+from agents.policies.agent import Lineup
 from agents.progress import Progress, silent
-from agents.recording.recorder import Recorder, load_opponents
-from agents.recording.scorekeeper import ClosingScore, Scorekeeper
+from agents.recording.matching import stored_form
+from agents.recording.recorder import RunWriter, seat_for_a_run
 from agents.runs import folder
 from agents.runs.curve import Point, curve_of
 from agents.runs.record import Record, write_record
-from agents.runs.weights import WEIGHTS, kind_of, load_run, write_weights
-from agents.specs import Agent
+from agents.runs.weights import WEIGHTS, write_weights
 from agents.storage import (
     PARTIAL_SUFFIX,
     Arrays,
@@ -44,14 +43,13 @@ from agents.storage import (
     write_arrays,
     write_atomically,
 )
-from agents.table_rules import settle_rules
 from agents.text import percent
 from chase_env import Rules
 from chase_env.errors import InputError
 
 CHECKPOINT_FORMAT = 1
 CHECKPOINT_SECONDS = 5.0
-QUICK_POINTS, SLOW_POINTS = 40, 12  # On the curve, by what a point costs.
+QUICK_POINTS, SLOW_POINTS = 40, 12  # How many points a curve gets, by whether each is quick to score.
 
 logger = logging.getLogger(__name__)
 
@@ -65,8 +63,8 @@ class TrainedRecord(Record):
 @dataclass(frozen=True)
 class TrainedRun:
     record: TrainedRecord
-    results: list[ClosingScore]  # Against the run's opponents; and for a field, then against each of its members.
-    judge: Judge = field(compare=False, repr=False)  # For more yardsticks.
+    results: list[Result]  # Against the run's opponents; and for a field, then against each of its members.
+    evaluator: Evaluator = field(compare=False, repr=False)  # For more scores against the same opponents.
 
 
 def train(
@@ -77,32 +75,38 @@ def train(
     progress: Progress = silent,
 ) -> TrainedRun:
     """Train into the folder `out`. Ctrl-C saves the run, and raises KeyboardInterrupt as usual."""
-    path, settings = user_path(out), settings or Settings()
-    plan = partial(plan_run, path, settings, {} if rules is None else asdict(settle_rules(rules, ())), resume)
-    return carry_out(path, plan, progress, settings.named_lineup())
+    return train_under(user_path(out), settings or Settings(), chosen_in(rules), resume, progress)
 
 
-def carry_out(out: Path, plan: Callable[[], Record], progress: Progress = silent, vs: Agent = None) -> TrainedRun:
-    """Do what `plan` returns. It is asked before anything is written, and again under the lock.
-
-    `vs` is the opponents as the user holds them now. Without it, they are loaded by the record's names.
-    """
-    record = plan()
-    opponents = load_opponents(record.opponents.scored_against() if vs is None else vs, record.rules, progress)
+def train_under(
+    out: Path, settings: Settings, chosen: Mapping[str, Any], resume: bool, progress: Progress
+) -> TrainedRun:
+    """`train`, with only the `chosen` fields of the rules given. All is checked before anything is written."""
+    if stored := resuming.stored_run(out, resume):
+        record, given = resuming.resumed(out, stored, settings, chosen), settings.names_opponents
+        lineup = load_lineup(settings.scored_against() if given else record.opponents.scored_against())
+        lineup = seat_for_a_run(lineup, record.rules, progress)
+        record = resuming.against(out, record, lineup, (settings if given else settings_of(record)).self_play)
+    else:
+        lineup = load_lineup(settings.scored_against())
+        rules = rules_for(lineup.members, chosen)
+        settings.completed(rules)  # Refuses bad settings before an opponent is solved.
+        lineup = seat_for_a_run(lineup, rules, progress)
+        record = resuming.new_record(settings, rules, stored_form(lineup, rules, settings.self_play))
     with folder.locked(out):
-        record, results, scorekeeper = _run(out, with_opponents(out, plan(), opponents), opponents, progress)
-    return TrainedRun(TrainedRecord(**vars(record)), results, scorekeeper.judges[0])
+        if resuming.stored_run(out, resume) != stored:
+            raise InputError(f"another process is writing to {out}, or has just done so; try again")
+        return carry_out(out, record, lineup, progress)
 
 
-def _run(
-    out: Path, record: Record, opponents: Lineup, progress: Progress
-) -> tuple[Record, list[ClosingScore], Scorekeeper]:
+def carry_out(out: Path, record: Record, lineup: Lineup, progress: Progress = silent) -> TrainedRun:
+    """Train from wherever the folder has got to, up to the steps that `record` asks for."""
     state, steps, curve = _where_it_stopped(out, record)
     progress("Getting ready", 0.0)
     settings = settings_of(record)
     # A resumed run must not meet the deals that it has already learned from.
     seed = int(np.random.SeedSequence([settings.seed or 0, steps]).generate_state(1)[0]) if steps else settings.seed
-    task = Task(record.rules, settings.config(record.rules), None if settings.self_play else opponents, seed or 0)
+    task = Task(record.rules, settings.config(record.rules), None if settings.self_play else lineup.policies, seed or 0)
     with learner_named(record.learner).open(task) as learner:
         if state:
             with blamed_on(out / folder.CHECKPOINT):
@@ -110,15 +114,17 @@ def _run(
         if record.policy and (record.finished or record.held_steps is not None):
             record = _restore_files(out, record, learner, steps)
         if record.finished:
-            scorekeeper = Scorekeeper(record, opponents)
-            return record, scorekeeper.results(load_run(out, str(out)), steps, progress), scorekeeper
-        with Recorder.going_on(out, replace(record, steps_done=steps), opponents, curve, progress) as run:
-            _learn(learner, run, progress)
-        return run.record, run.results, run.scorekeeper
+            run = RunWriter(out, record, lineup, curve, progress)
+            run.results = run.scorekeeper.closing_scores(load(out), steps, progress)
+        else:
+            with RunWriter(out, replace(record, steps_done=steps), lineup, curve, progress) as run:
+                _learn(learner, run, progress)
+    results = [replace(result, agent=str(out)) for result in run.results]
+    return TrainedRun(TrainedRecord(**vars(run.record)), results, run.scorekeeper.evaluators[0])
 
 
 def _restore_files(out: Path, record: Record, learner: Learner[Any], steps: int) -> Record:
-    """A finished policy's files follow from the checkpoint, unless an extension has moved that on."""
+    """Write a finished run's missing files again from its checkpoint, unless that has since been trained further."""
     if (out / WEIGHTS).exists() and not record.finished:
         return record
     if record.held_steps not in (None, steps):
@@ -127,8 +133,7 @@ def _restore_files(out: Path, record: Record, learner: Learner[Any], steps: int)
     for name, content in missing.items():
         write_atomically(out / name, content)
     if not (out / WEIGHTS).exists():
-        policy = load_policy(learner.policy(), record.rules)
-        write_weights(out, policy if kind_of(policy) else WrittenPolicy.of(policy, record.rules, str(out)))  # type: ignore[arg-type]
+        write_weights(out, fit(load(learner.policy()), record.rules), record.rules)
         logger.warning("%s was missing, and has been restored from the checkpoint.", out / WEIGHTS)
     return record
 
@@ -149,9 +154,9 @@ def _where_it_stopped(out: Path, record: Record) -> tuple[Arrays | None, int, li
     return state, steps, curve
 
 
-def _learn(learner: Learner[Any], run: Recorder, progress: Progress) -> None:
+def _learn(learner: Learner[Any], run: RunWriter, progress: Progress) -> None:
     steps, total = run.record.steps_done, learner.config.steps
-    points = QUICK_POINTS if run.scorekeeper.is_quick else SLOW_POINTS
+    points = QUICK_POINTS if all(one.plan.prices_turns for one in run.scorekeeper.evaluators) else SLOW_POINTS
     with _deferred_interrupt() as interrupted:
         run.log(steps, learner.policy())
         _checkpoint(learner, run, steps)
@@ -171,7 +176,7 @@ def _learn(learner: Learner[Any], run: Recorder, progress: Progress) -> None:
         raise KeyboardInterrupt
 
 
-def _checkpoint(learner: Learner[Any], run: Recorder, steps: int) -> None:
+def _checkpoint(learner: Learner[Any], run: RunWriter, steps: int) -> None:
     state = _sound_state(learner)
     if run.record.held_steps is None or steps >= learner.config.steps:
         for name, content in learner.extra_files().items():
@@ -187,7 +192,7 @@ def _sound_state(learner: Learner[Any]) -> Arrays:
     return state
 
 
-def _status(run: Recorder) -> str:
+def _status(run: RunWriter) -> str:
     latest = run.curve[-1]
     status = f"{run.record.learner}: wins {percent(latest.win_rate)} against {latest.vs}"
     if latest.needless_losses is not None:

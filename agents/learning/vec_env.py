@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from agents.loading import load_lineup
+from agents.evaluation.evaluator import check, seat_lineup
+from agents.loading.load import load_lineup
+from agents.policies.baselines import DEFAULT_OPPONENT
 from chase_env import ChaseVectorEnv, Rules
 from chase_env.errors import InputError
 from chase_env.game.observation import Observations, observation_space
@@ -119,4 +121,6 @@ def _loaded(arguments: dict[str, Any]) -> dict[str, Any]:
 
 
 def _load_opponents(rules: Rules, opponents: Any) -> Opponents:
-    return None if opponents is None else load_lineup(opponents, rules)
+    lineup = load_lineup(DEFAULT_OPPONENT if opponents is None else opponents)
+    check([], lineup, rules)
+    return seat_lineup(lineup, rules).policies

@@ -1,1 +1,1 @@
-"""Policies that need no solver: the baselines, and what training produces."""
+"""What can play: the `Agent` and the `Lineup`, the baselines, trained policies, and adapters for networks."""

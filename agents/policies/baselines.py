@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from chase_env import CardRule, Policy
+from chase_env import CardRule
 from chase_env.game.rules import KING, whole_number
-from chase_env.players.policy import name_of, threshold
+from chase_env.players.policy import threshold
 from chase_env.players.seating import DEFAULT_THRESHOLD
 
 DEFAULT_OPPONENT = f"threshold:{DEFAULT_THRESHOLD}"
@@ -32,8 +32,3 @@ def with_cutoffs(family: str, cutoffs: Sequence[int]) -> CardRule:
     """A cutoff for two survivors, one for three, and so on; the last serves all larger tables."""
     rules = [WITH_CUTOFF[family](cutoff) for cutoff in cutoffs]
     return rules[0] if len(rules) == 1 else CardRule.by_survivors(f"{family}:{','.join(map(str, cutoffs))}", rules)
-
-
-def label_of(policy: Policy) -> str:
-    """Its name, and for `tuned` the list that was found."""
-    return f"{name_of(policy)} ({policy.plays})" if hasattr(policy, "plays") else name_of(policy)

@@ -24,8 +24,6 @@ class NetworkPolicy:
     `greedy` network takes the higher.
     """
 
-    is_pure = True
-
     def __init__(self, layers: Sequence[tuple[Weights, Weights]], greedy: bool, name: str = "network") -> None:
         self.layers = [(np.array(weight, np.float32, order="C"), np.array(bias, np.float32)) for weight, bias in layers]
         self.greedy = greedy

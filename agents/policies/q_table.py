@@ -31,8 +31,6 @@ def cell_of(observations: Observations) -> NDArray[np.int64]:
 class QTablePolicy:
     """Takes the action of higher value."""
 
-    is_pure = True
-
     def __init__(self, values: NDArray[np.float64], players: int, name: str = "table") -> None:
         self.swaps = values[:, SWAP] > values[:, PASS]
         self.values = values.astype(np.float64)

@@ -8,14 +8,14 @@ import numpy as np
 import torch
 from torch import nn
 
-from agents.policies.live import View
+from agents.policies.adapter import Adapter
 from agents.policies.network import NetworkPolicy
 from chase_env.game.observation import players_in
 
 IDLE_LAYERS = (nn.Dropout, nn.Flatten, nn.Identity)  # In evaluation mode, these leave each row as it is.
 
 
-class ModuleView(View):
+class ModuleAdapter(Adapter):
     network: nn.Module
 
     @property
@@ -32,7 +32,6 @@ class ModuleView(View):
             return self.network(as_input(inputs, self.network))
 
     def as_network(self) -> NetworkPolicy | None:
-        """A copy of the weights, if the module is plain Linear layers with ReLU between them."""
         layers = [layer for layer in _in_order(self.network) if type(layer) not in IDLE_LAYERS]
         plain = [type(layer) for layer in layers] == [nn.Linear, nn.ReLU] * (len(layers) // 2) + [nn.Linear]
         if not plain or self.features or self.outputs == "probability":

@@ -5,6 +5,7 @@ The curve and the record are replaced atomically at each point, so a loop that d
 
 import logging
 import time
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from os import PathLike
@@ -12,36 +13,159 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
-from agents.evaluation.matching import as_rivals, with_fingerprints
-from agents.evaluation.sampling import Score, score_at
-from agents.exact import limits
-from agents.exact.written import WrittenPolicy
-from agents.loading import check_agents, load_lineup, load_policy
+from agents.evaluation.evaluator import prepare
+from agents.evaluation.scores import Result, Score
+from agents.loading.load import load, load_lineup
+from agents.loading.objects import load_object
+from agents.loading.snapshot import SAME, Snapshot
+from agents.loading.specs import is_self
+from agents.loading.table_rules import chosen_in, rules_for
+from agents.planning.plan import why_not_tabulated
+from agents.policies.adapter import Adapter
+from agents.policies.agent import Agent, Lineup
 from agents.policies.baselines import DEFAULT_OPPONENT
-from agents.policies.copies import frozen_lineup
-from agents.policies.lineups import Lineup, kind_of_lineup, members
-from agents.policies.probe import held_to_their_answers
 from agents.progress import Progress, silent
-from agents.recording.scorekeeper import ClosingScore, Scorekeeper
-from agents.recording.snapshot import Snapshot
+from agents.recording.matching import stored_form
+from agents.recording.scorekeeper import Scorekeeper
 from agents.recording.tensorboard_log import EventLog
 from agents.runs import folder
 from agents.runs.curve import Point, curve_csv
-from agents.runs.record import MOST_STEPS, Record, Rival, Rivals, plain_data, write_record
-from agents.runs.weights import WEIGHTS, kind_of, write_weights
-from agents.specs import Agent, is_self, spec_of
+from agents.runs.record import MOST_STEPS, Record, plain_data, write_record
+from agents.runs.weights import WEIGHTS, stored_kind, write_weights
 from agents.storage import user_path, write_atomically
-from agents.table_rules import settle_rules
-from chase_env import Policy, Rules
+from chase_env import Rules
 from chase_env.errors import InputError
 from chase_env.game import chance
 from chase_env.game.rules import whole_number
-from chase_env.players.policy import name_of
 
 logger = logging.getLogger(__name__)
 
 
-class Recorder:
+class RunWriter:
+    """Goes on with a run folder from its `record` and its `curve` so far. The caller holds the folder's lock."""
+
+    def __init__(self, out: Path, record: Record, lineup: Lineup, curve: list[Point], progress: Progress) -> None:
+        self.out = out.absolute()  # The loop may change the working folder.
+        self.record = record
+        self.curve = curve
+        self.results: list[Result] = []  # The closing scores.
+        self.scorekeeper = Scorekeeper(record, lineup)
+        self._progress = progress
+        self._began = time.time() - record.seconds
+        self._events = EventLog(self.out / folder.TENSORBOARD, self._began)
+        self._latest: Snapshot | None = None
+        self._lock = ExitStack()
+        self._closed = False
+
+    def log(self, steps: int, policy: Any) -> Score:
+        """Add a point to the curve, and make this the folder's policy. It replaces a point at the same steps."""
+        steps, agent, snapshot = self._accept(steps, policy)
+        results = self._add_points(steps, lambda: self.scorekeeper.points(agent, steps))
+        self._keep(steps, snapshot)
+        return results[0].score
+
+    def save(self, steps: int, policy: Any) -> None:
+        """Make this the folder's policy, without the cost of a point."""
+        steps, _, snapshot = self._accept(steps, policy)
+        self._keep(steps, snapshot)
+
+    def close(self) -> None:
+        """Store the policy last logged, and put its closing score in place of the last point."""
+        if self._closed:
+            return
+        self._closed = True
+        with self._lock:
+            if self._latest is not None:
+                agent, steps = self._store(self._latest), self.record.steps_done
+                self.results = self._add_points(
+                    steps, lambda: self.scorekeeper.closing_scores(agent, steps, self._progress)
+                )
+                self._update_record(finished=True, held_steps=None)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+        """A loop that raises keeps its policy too, but gets no closing score."""
+        if error is None or self._closed:
+            return self.close()
+        self._closed = True
+        with self._lock:
+            try:
+                if self._latest is not None and self.record.held_steps is None:
+                    self._store(self._latest)
+            except (ValueError, OSError) as failure:  # The loop's own error is the one to raise.
+                logger.warning("%s keeps its curve, but not its policy: %s", self.out, failure)
+
+    def _accept(self, steps: int, policy: Any) -> tuple[int, Agent, Snapshot]:
+        """Check a call, and copy the policy: as plain weights if there are some that play as it does."""
+        if self._closed:
+            raise InputError(f"the recorder of {self.out} is closed; log inside its with block")
+        steps = whole_number("steps", steps, 0, MOST_STEPS)
+        if steps < self.record.steps_done:
+            raise InputError(
+                f"steps must not go backwards: got {steps:,} after {self.record.steps_done:,}; count from the start "
+                "of the run (in Stable-Baselines3, learn again with reset_num_timesteps=False)"
+            )
+        agent = self.scorekeeper.evaluators[0].seat(load(policy))
+        snapshot = Snapshot(agent, self.record.rules)
+        network = agent.policy.as_network() if isinstance(agent.policy, Adapter) else None
+        if network and snapshot.probe.agrees(network, SAME):
+            snapshot = Snapshot(load_object(network, name=agent.name), self.record.rules)
+        return steps, agent, snapshot
+
+    def _add_points(self, steps: int, score: Callable[[], list[Result]]) -> list[Result]:
+        began = time.monotonic()
+        results = score()
+        scoring_seconds = round(self.record.scoring_seconds + time.monotonic() - began, 2)
+        # The run's own opponents come last, so that the curve ends with its latest score.
+        points = [result.point(steps, self._seconds) for result in (*results[1:], results[0])]
+        curve = [kept for kept in self.curve if kept.steps < steps] + points
+        write_atomically(self.out / folder.CURVE, curve_csv(curve))
+        self.curve, self.record = curve, replace(self.record, scoring_seconds=scoring_seconds)
+        self._events.append(points)
+        return results
+
+    def _keep(self, steps: int, snapshot: Snapshot) -> None:
+        """Weights are stored at once. Any other policy takes seconds to store, and waits for the end."""
+        kind = stored_kind(snapshot.agent.policy)
+        if self.record.held_steps is not None:  # A finished run that is being extended keeps its policy until the end.
+            self._latest = snapshot
+            return self._update_record(steps_done=steps)
+        if kind:
+            write_weights(self.out, snapshot.agent, self.record.rules)
+        self._latest = snapshot
+        self._update_record(steps_done=steps, policy=kind, finished=False)
+        if not kind:
+            (self.out / WEIGHTS).unlink(missing_ok=True)
+
+    def _store(self, snapshot: Snapshot) -> Agent:
+        """Store what `_keep` has not. Returns the agent as stored; or as logged, if the table is too large for that."""
+        agent = snapshot.recall()
+        if not snapshot.probe.agrees(agent.policy, SAME):
+            logger.warning(
+                "%s has changed since it was last logged, and could not be copied then, so the run ends with it as "
+                "it is now. Log it once more after the last update.",
+                agent.name,
+            )
+        kind = stored_kind(agent.policy)
+        if (kind and self.record.held_steps is None) or (not kind and why_not_tabulated(self.record.rules)):
+            return agent
+        stored = write_weights(self.out, agent, self.record.rules, self._progress)
+        self._update_record(policy=stored_kind(stored))
+        return load_object(stored, name=agent.name)
+
+    def _update_record(self, **changes: Any) -> None:
+        record = replace(self.record, seconds=self._seconds, **changes)
+        write_record(self.out, record)
+        self.record = record
+
+    @property
+    def _seconds(self) -> float:
+        return round(time.time() - self._began, 2)
+
+
+class Recorder(RunWriter):
     """Gives a training loop a learning curve, closing scores, and a folder that every command takes as a spec.
 
     `vs` is whom the policy is scored against, as in `evaluate`; "self" is threshold:6, with exploitability.
@@ -52,59 +176,25 @@ class Recorder:
         self,
         out: str | PathLike[str],
         rules: Rules | None = None,
-        vs: Agent = DEFAULT_OPPONENT,
+        vs: Any = DEFAULT_OPPONENT,
         name: str = "learner",
         seed: int | None = 0,
         config: Any = None,
     ) -> None:
-        path, rival = user_path(out), DEFAULT_OPPONENT if is_self(vs) else vs
         if not isinstance(name, str) or not name.strip():
             raise InputError(f"name must be some text, such as 'my-dqn', got {name!r}")
-        seed, config, rules = chance.check_seed(seed), plain_data(config), settle_rules(rules, members(rival))
+        path, seed, config = user_path(out), chance.check_seed(seed), plain_data(config)
         folder.require_unused(path, "delete that one")
-        opponents = load_opponents(rival, rules)
-        rivals = with_fingerprints(describe_opponents(rival, is_self(vs)), as_rivals(opponents, rules))
-        record = Record(rules, rivals, name, False, config, seed)
+        lineup = load_lineup(DEFAULT_OPPONENT if is_self(vs) else vs)
+        rules = rules_for(lineup.members, chosen_in(rules))
+        lineup = seat_for_a_run(lineup, rules)
+        record = Record(rules, stored_form(lineup, rules, is_self(vs)), name, False, config, seed)
         with ExitStack() as stack:
             stack.enter_context(folder.locked(path))
             folder.require_unused(path, "delete that one")
             write_record(path, record)
-            self._begin(path, record, opponents, [], silent)
+            super().__init__(path, record, lineup, [], silent)
             self._lock = stack.pop_all()
-
-    @classmethod
-    def going_on(cls, out: Path, record: Record, opponents: Lineup, curve: list[Point], progress: Progress) -> Self:
-        """For `train`, which holds the folder's lock, and may have been here before."""
-        recorder = cls.__new__(cls)
-        recorder._begin(out, record, opponents, curve, progress)
-        return recorder
-
-    def _begin(self, out: Path, record: Record, opponents: Lineup, curve: list[Point], progress: Progress) -> None:
-        self.out = out.absolute()  # The loop may change the working folder.
-        self.record = record
-        self.curve = curve
-        self.results: list[ClosingScore] = []  # The closing scores.
-        self.scorekeeper = Scorekeeper(record, opponents)
-        self._progress = progress
-        self._began = time.time() - record.seconds
-        self._events = EventLog(self.out / folder.TENSORBOARD, self._began)
-        self._latest: Snapshot | None = None
-        self._lock = ExitStack()
-        self._closed = False
-
-    def log(self, steps: int, policy: Agent) -> Score:
-        """Add a point to the curve, and make this the folder's policy. It replaces a point at the same steps."""
-        steps, loaded = self._check(steps, policy)
-        snapshot = Snapshot(loaded, self.record.rules)
-        points = self.scorekeeper.points(loaded, steps)
-        self._add_points(points)
-        self._keep(steps, snapshot)
-        return score_at(points[0])
-
-    def save(self, steps: int, policy: Agent) -> None:
-        """Make this the folder's policy, without the cost of a point."""
-        steps, loaded = self._check(steps, policy)
-        self._keep(steps, Snapshot(loaded, self.record.rules))
 
     def callback(self, every: int = 50_000) -> Any:
         """For `model.learn`: it logs the model at the start, every so many steps, and at the end."""
@@ -112,108 +202,8 @@ class Recorder:
 
         return LogCallback(self.log, whole_number("every", every, 1, MOST_STEPS))
 
-    def close(self) -> None:
-        """Store the policy last logged, and put its closing score in place of the last point."""
-        if self._closed:
-            return
-        self._closed = True
-        with self._lock:
-            if self._latest is None:
-                return
-            policy = self._store(self._latest)
-            if self.record.held_steps is not None and self._latest.storable:
-                write_weights(self.out, self._latest.storable)
-            self.results = self.scorekeeper.results(policy, self.record.steps_done, self._progress)
-            self._add_points([result.point(self.record.steps_done) for result in self.results])
-            self._update_record(finished=True, held_steps=None)
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
-        """A loop that raises keeps its policy too, but gets no closing score."""
-        if error is None or self._closed:
-            self.close()
-            return
-        self._closed = True
-        with self._lock:
-            try:
-                if self._latest is not None and self.record.held_steps is None:
-                    self._store(self._latest)
-            except (ValueError, OSError) as failure:  # The loop's own error is the one to raise.
-                logger.warning("%s keeps its curve, but not its policy: %s", self.out, failure)
-
-    def _check(self, steps: int, policy: Agent) -> tuple[int, Policy]:
-        if self._closed:
-            raise InputError(f"the recorder of {self.out} is closed; log inside its with block")
-        steps = whole_number("steps", steps, 0, MOST_STEPS)
-        if steps < self.record.steps_done:
-            raise InputError(
-                f"steps must not go backwards: got {steps:,} after {self.record.steps_done:,}; count from the start "
-                "of the run (in Stable-Baselines3, learn again with reset_num_timesteps=False)"
-            )
-        return steps, load_policy(policy, self.record.rules, self.scorekeeper.judges[0].solver)
-
-    def _add_points(self, points: list[Point]) -> None:
-        """The run's own opponents come last, so that the curve ends with its latest score."""
-        seconds = self._seconds
-        points = [replace(point, seconds=seconds) for point in (*points[1:], points[0])]
-        curve = [kept for kept in self.curve if kept.steps < points[0].steps] + points
-        write_atomically(self.out / folder.CURVE, curve_csv(curve))
-        self.curve = curve
-        self._events.append(points)
-
-    def _keep(self, steps: int, snapshot: Snapshot) -> None:
-        """Weights are stored at once. Writing out any other policy takes seconds, and waits for the end."""
-        if self.record.held_steps is not None:
-            self._latest = snapshot
-            self._update_record(steps_done=steps)
-            return
-        if snapshot.storable:
-            write_weights(self.out, snapshot.storable)
-        self._latest = snapshot
-        self._update_record(steps_done=steps, policy=kind_of(snapshot.storable), finished=False)
-        if not snapshot.storable:
-            (self.out / WEIGHTS).unlink(missing_ok=True)
-
-    def _store(self, snapshot: Snapshot) -> Policy:
-        """The policy as the folder now holds it; or as it was logged, if the table is too large to write it out."""
-        policy, as_logged = snapshot.recall()
-        if not as_logged:
-            logger.warning(
-                "%s has changed since it was last logged, and could not be copied then, so the run ends with it as "
-                "it is now. Log it once more after the last update.",
-                name_of(policy),
-            )
-        if snapshot.storable or not limits.WRITTEN.allows(self.record.rules):
-            return policy
-        written = WrittenPolicy.of(policy, self.record.rules, name_of(policy), self._progress)
-        write_weights(self.out, written)
-        self._update_record(policy=kind_of(written))
-        return written
-
-    def _update_record(self, **changes: Any) -> None:
-        scoring = round(self.record.scoring_seconds + self.scorekeeper.seconds, 2)
-        record = replace(self.record, seconds=self._seconds, scoring_seconds=scoring, **changes)
-        write_record(self.out, record)
-        self.record, self.scorekeeper.seconds = record, 0.0
-
-    @property
-    def _seconds(self) -> float:
-        return round(time.time() - self._began, 2)
-
-
-def describe_opponents(vs: Agent, self_play: bool) -> Rivals:
-    def describe(opponent: Agent) -> Rival:
-        spec = spec_of(opponent)
-        return Rival(spec.text) if spec else Rival(name_of(load_policy(opponent)), is_spec=False)
-
-    return Rivals("self" if self_play else kind_of_lineup(vs), tuple(map(describe, members(vs))))
-
-
-def load_opponents(vs: Agent, rules: Rules, progress: Progress = silent) -> Lineup:
-    """A faulty opponent should be found before it has a run folder to its name. A live one is copied as it is now."""
-    check_agents([], rules, vs)
-    lineup = load_lineup(vs, rules, progress)
-    with held_to_their_answers(members(lineup), rules):
-        return frozen_lineup(lineup, rules)
+def seat_for_a_run(lineup: Lineup, rules: Rules, progress: Progress = silent) -> Lineup:
+    """The opponents, checked before the run has a folder, and copied so that they do not change while it lasts."""
+    evaluator, _ = prepare([], lineup, rules, progress)
+    return evaluator.lineup.map(lambda opponent: Snapshot(opponent, rules).recall())

@@ -2,38 +2,31 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
-from agents.loading import load_policy
+from agents.loading.load import load
+from agents.loading.specs import spec_of
+from agents.policies.agent import Agent, Spec
 from agents.runs.folder import is_run
 from agents.runs.record import Record, read_record
 from agents.runs.weights import why_no_policy
-from agents.specs import Agent, spec_of
 from agents.storage import user_path
-from chase_env.players.policy import name_of
 
-MOST_SETTINGS = 3  # In a name.
+MOST_SETTINGS = 3  # How many of the settings that differ between runs go into a group's name.
 
 
 @dataclass(frozen=True, eq=False)
 class Contender:
-    name: str
     agent: Agent
-    label: str | None  # What the user called it, with any others that were named together.
-    folder: Path | None = None  # These two are a run's.
-    record: Record | None = None
-
-    @property
-    def why_no_seat(self) -> str | None:
-        return why_no_policy(self.folder, self.record) if self.folder and self.record else None
+    label: str | None  # The key that the user gave it under, which it may share with others.
+    record: Record | None = None  # If it is a run.
+    why_no_seat: str | None = None  # If it is a run that holds no policy.
 
 
-@dataclass(frozen=True)
-class Group:
+class Group(NamedTuple):
     name: str
-    series: str  # What it has in common with its like at other sizes of table.
+    series: str  # The name that it shares with its like at other sizes of table.
     members: list[Contender]
 
 
@@ -42,15 +35,18 @@ def list_contenders(agents: Any) -> list[Contender]:
     found: dict[object, Contender] = {}
     for key, named in agents.items() if isinstance(agents, Mapping) else [(None, agents)]:
         label = None if key is None else str(key)
-        for agent in (
-            one for listed in (named if isinstance(named, list | tuple) else [named]) for one in _expanded(listed)
-        ):
-            if spec := spec_of(agent):
-                run = (spec.path, read_record(spec.path)) if spec.kind == "run" else ()
-                found[label, spec.text] = Contender(spec.text, spec.text, label, *run)
-            else:
-                found[label, id(agent)] = Contender(label or name_of(load_policy(agent)), agent, label)
+        for listed in named if isinstance(named, list | tuple) else [named]:
+            for one in _expanded(listed):
+                found[label, one if isinstance(one, Spec) else id(one)] = _contender(one, label)
     return list(found.values())
+
+
+def _contender(named: Any, label: str | None) -> Contender:
+    record = read_record(named.path) if isinstance(named, Spec) and named.kind == "run" else None
+    if record and (reason := why_no_policy(named.path, record)):
+        return Contender(Agent(named.text, "built_in", None, record.rules, named), label, record, reason)
+    agent = load(named)
+    return Contender(agent if agent.spec else replace(agent, name=label or agent.name), label, record)
 
 
 def group_contenders(contenders: Sequence[Contender]) -> list[Group]:
@@ -62,7 +58,7 @@ def group_contenders(contenders: Sequence[Contender]) -> list[Group]:
         if label is not None:
             name, series = (label, label) if len(peers) == 1 else (f"{label}: {name}", f"{label}: {series}")
         if len(members) > 1 and name in [group.name for group in groups]:
-            name = f"{members[0].name} and {len(members) - 1} more seeds"
+            name = f"{members[0].agent.name} and {len(members) - 1} more seeds"
         name, series = _unused(name, [one.name for one in groups]), _unused(series, [one.series for one in groups])
         groups.append(Group(name, series, members))
     return groups
@@ -72,19 +68,18 @@ def _unused(name: str, taken: list[str]) -> str:
     return _unused(name + "'", taken) if name in taken else name
 
 
-def _expanded(agent: Agent) -> list[Agent]:
-    """The summary that `sweep/*` also matches is passed over."""
-    if not isinstance(agent, str | os.PathLike):
-        return [agent]
-    path = user_path(agent.strip() if isinstance(agent, str) else agent)
-    if path.name == "summary.csv":
-        return []
+def _expanded(named: Any) -> list[Any]:
+    """A parsed spec or an object; or for a sweep's folder, its runs. `sweep/*` also matches the summary."""
+    if not isinstance(named, str | os.PathLike):
+        return [named]
+    path = user_path(named.strip() if isinstance(named, str) else named)
     try:
-        spec_of(agent)
+        return [] if path.name == "summary.csv" else [spec_of(named)]
     except ValueError:
-        inside = sorted(path.iterdir()) if str(agent).strip() and path.is_dir() else []
-        return [run for run in inside if is_run(run) and not run.name.startswith(".")] or [agent]
-    return [agent]
+        inside = sorted(path.iterdir()) if str(named).strip() and path.is_dir() else []
+        if runs := [spec_of(run) for run in inside if is_run(run) and not run.name.startswith(".")]:
+            return runs
+        raise
 
 
 def _group_seeds(contenders: Iterable[Contender]) -> list[list[Contender]]:
@@ -108,7 +103,7 @@ def _describe(members: list[Contender], peers: list[Record]) -> tuple[str, str]:
     """A name and a series, with the settings in which its learner's runs differ."""
     record = members[0].record
     if record is None:
-        return members[0].name, members[0].name
+        return members[0].agent.name, members[0].agent.name
     rivals = record.opponents.identity
     config = record.config if isinstance(record.config, dict) else {}
     alike = [peer for peer in peers if (peer.learner, peer.opponents.identity) == (record.learner, rivals)]
@@ -117,4 +112,4 @@ def _describe(members: list[Contender], peers: list[Record]) -> tuple[str, str]:
     learner = " ".join([record.learner, *varied[:MOST_SETTINGS]])
     against = f"{learner} vs {record.opponents.label}"
     series = learner if all(peer.opponents.identity == rivals for peer in peers) else against
-    return f"{against} ({len(members)} seeds)" if len(members) > 1 else members[0].name, series
+    return f"{against} ({len(members)} seeds)" if len(members) > 1 else members[0].agent.name, series

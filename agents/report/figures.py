@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter, MaxNLocator, NullFormatter
 
-from agents.evaluation.pairing import Headroom
+from agents.evaluation.scores import Headroom
 from agents.evaluation.survey import PANELS
 from agents.exact.round import Floats
 from agents.report import drawing
@@ -51,7 +51,7 @@ def table_sizes(sections: Sequence[ReportSection]) -> Figure | None:
     series: dict[str, list[tuple[int, float, Headroom | None]]] = {}
     for players, one in zip(sizes, sections, strict=True):
         for group in one.groups:
-            series.setdefault(label(group.series), []).append((players, group.win_rate, group.headroom))
+            series.setdefault(label(group.series), []).append((players, group.mean.score.win_rate, group.mean.headroom))
     lines = [(name, points, look) for (name, points), look in zip(series.items(), looks(), strict=False)]
     tuned = [(one.rules.players, one.tuned.score.win_rate, one.tuned.headroom) for one in sections]
     lines.append(("tuned cutoffs", tuned, TUNED_LINE | {"marker": "h"}))
@@ -85,7 +85,7 @@ def table_sizes(sections: Sequence[ReportSection]) -> Figure | None:
 def learning_curves(section: ReportSection) -> Figure | None:
     """The whole climb; and beside it the top, where the differences are, or else the counters lost needlessly."""
     pairs = zip(section.groups, looks(), strict=False)
-    learned = [(group, look) for group, look in pairs if any(one.curve for one in group.members)]
+    learned = [(group, look) for group, look in pairs if any(group.curves)]
     if not learned:
         return None
     figure = NotebookFigure((9, 4.2 + 0.2 * len(learned)), layout="constrained")
@@ -96,7 +96,9 @@ def learning_curves(section: ReportSection) -> Figure | None:
             steps, values = curves_on_one_grid(group, measure)
             if steps.size:
                 values = values * (100 if measure == "win_rate" else 1)
-                axes.plot(steps / 1e6, np.median(values, axis=0), label=label(group.name), markevery=0.15, ms=4, **look)
+                axes.plot(
+                    steps / 1e6, np.median(values, axis=0), label=label(group.mean.agent), markevery=0.15, ms=4, **look
+                )
                 axes.fill_between(steps / 1e6, values.min(0), values.max(0), color=look["color"], alpha=0.2, lw=0)
         axes.set(xlabel="training steps (millions)", ylabel="win rate (%)")
         if measure == "win_rate":
@@ -112,7 +114,7 @@ def learning_curves(section: ReportSection) -> Figure | None:
         marks = section.yardsticks
         low = marks.threshold.win_rate
         high = max(section.tuned.score.win_rate, (marks.ceiling or marks.threshold).win_rate)
-        high = max(low, high, *(group.win_rate for group, _ in learned))
+        high = max(low, high, *(group.mean.score.win_rate for group, _ in learned))
         margin = max(0.1 * (high - low), 0.002)
         detail.set(title="The top of the climb", ylim=(100 * (low - margin), 100 * (high + margin)))
     add_legend(figure, whole)
@@ -121,7 +123,7 @@ def learning_curves(section: ReportSection) -> Figure | None:
 
 def curves_on_one_grid(group: ScoredGroup, measure: str) -> tuple[Floats, Floats]:
     """Steps, and values [seed, step]. Seeds may be scored at different steps, so each is interpolated."""
-    measured = ([(point.steps, getattr(point, measure)) for point in one.curve] for one in group.members)
+    measured = ([(point.steps, getattr(point, measure)) for point in curve] for curve in group.curves)
     curves = [np.array(known).T for points in measured if (known := [pair for pair in points if pair[1] is not None])]
     if not curves:
         return np.zeros(0), np.zeros((0, 0))
@@ -141,7 +143,9 @@ def win_rates(section: ReportSection) -> Figure:
     thresholds.set(xlabel="threshold: swap this card or lower", ylabel="win rate (%)")
     thresholds.set_title(f"Win rate against {label(section.vs)}")
 
-    points = [(label(group.name), group.win_rate, look) for group, look in zip(groups, looks(), strict=False)]
+    points = [
+        (label(group.mean.agent), group.mean.score.win_rate, look) for group, look in zip(groups, looks(), strict=False)
+    ]
     points.append(("tuned", section.tuned.score.win_rate, {"color": GREY, "marker": "h"}))
     if marks.ceiling:
         points.append((str(marks.ceiling_name), marks.ceiling.win_rate, {"color": "black", "marker": "*"}))
@@ -163,7 +167,7 @@ def strategy_map(group: ScoredGroup, section: ReportSection) -> Figure | None:
         return None
     players = section.rules.players
     positions = np.unique(np.linspace(0, players - 1, MOST_ROWS).round().astype(int))
-    maps = [(label(group.typical.name if len(group.members) > 1 else group.name), group.survey.swap_rates)]
+    maps = [(label(group.typical.agent if len(group.members) > 1 else group.mean.agent), group.survey.swap_rates)]
     if section.ceiling_survey:
         maps.append((section.yardsticks.ceiling_label, section.ceiling_survey.swap_rates))
     size = (1 + 4.4 * len(maps), 1.2 + len(PANELS) * (0.75 + 0.27 * len(positions)))

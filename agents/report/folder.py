@@ -32,10 +32,10 @@ def write_report(sections: Sequence[ReportSection], figures: Mapping[str, Figure
 
 
 def _numbers(section: ReportSection) -> dict[str, list[list[object]]]:
-    scores = [(member.name, member.score) for group in section.groups for member in group.members]
+    scores = [(member.agent, member.score) for group in section.groups for member in group.members]
     scores += [(f"threshold:{cutoff}", score) for cutoff, score in enumerate(section.thresholds)]
     scores.append(("tuned", section.tuned.score))
-    surveys = [(group.typical.name, group.survey) for group in section.groups if group.survey]
+    surveys = [(group.typical.agent, group.survey) for group in section.groups if group.survey]
     marks = section.yardsticks
     if marks.ceiling and marks.ceiling_name and section.ceiling_survey:
         scores.append((marks.ceiling_name, marks.ceiling))

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from agents.naming import option
-from agents.storage import PARTIAL_SUFFIX, check_format, replace_file, write_atomically
+from agents.storage import PARTIAL_SUFFIX, check_format, write_atomically
 from chase_env.errors import InputError
 
 PAGE = "index.html"
@@ -48,11 +48,11 @@ def replace_report(out: Path, files: Mapping[str, bytes]) -> None:
             write_atomically(scratch / name, content)
         _write_manifest(out, [*earlier.items(), *digests.items()])  # Both, so that a kill from here on disowns none.
         for source, target in moves:
-            replace_file(source, target)
+            source.replace(target)
             done.append((target, source))
     except BaseException:
         for source, target in reversed(done):
-            replace_file(source, target)
+            source.replace(target)
         shutil.rmtree(scratch, ignore_errors=True)
         raise
     shutil.rmtree(scratch, ignore_errors=True)

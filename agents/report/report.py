@@ -1,25 +1,22 @@
 """A report as an object: plain records, figures, a view in a notebook, and a folder on request."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from agents.evaluation.judge import Judge
-from agents.evaluation.pairing import headroom_record
-from agents.loading import check_agents, load_lineup
+from agents.evaluation.evaluator import check, prepare
+from agents.loading.load import load_lineup
+from agents.loading.table_rules import chosen_in, rules_for
 from agents.naming import either
+from agents.policies.agent import Lineup
 from agents.policies.baselines import DEFAULT_OPPONENT
-from agents.policies.lineups import members
 from agents.progress import Progress, silent
 from agents.report.contenders import Contender, Group, group_contenders, list_contenders
 from agents.report.ownership import PAGE
-from agents.report.sections import ReportSection, figure_prefix, gather
-from agents.specs import Agent
+from agents.report.sections import ReportSection, figure_prefix, score_section
 from agents.storage import user_path
-from agents.table_rules import rules_for, settle_rules
 from chase_env import Rules
 from chase_env.errors import InputError
 
@@ -41,12 +38,8 @@ class Report:
         """One for each agent, or group of seeds, in the order named."""
         return [
             {
-                "agent": group.name,
-                "vs": section.vs,
-                "win_rate": group.win_rate,
+                **group.mean.record(),
                 "method": group.typical.score.method,
-                "interval": group.interval,
-                **headroom_record(group.headroom, section.yardsticks.ceiling_name),
                 "players": section.rules.players,
                 "runs": len(group.members),
                 "best_threshold": section.yardsticks.threshold.win_rate,
@@ -61,10 +54,10 @@ class Report:
     def mistakes(self) -> list[dict[str, Any]]:
         """Each agent's in turn, costliest first. A group's are its median run's."""
         return [
-            {"agent": group.name} | mistake.record() | {"players": section.rules.players}
+            {"agent": group.mean.agent} | mistake.record() | {"players": section.rules.players}
             for section in self.sections
             for group in section.groups
-            for mistake in group.mistakes
+            for mistake in (group.survey and group.survey.mistakes) or ()
         ]
 
     @cached_property
@@ -95,21 +88,25 @@ class SectionPlan(NamedTuple):
     """What one section is about."""
 
     groups: list[Group]
-    vs: Agent
+    lineup: Lineup
     rules: Rules
+    patience: str
 
 
-def make_report(agents: Any, vs: Agent = None, rules: Rules | None = None, progress: Progress = silent) -> Report:
+def make_report(
+    agents: Any, vs: Any = None, rules: Rules | None = None, progress: Progress = silent, headroom: bool = False
+) -> Report:
     """Score and study `agents`: one, a list, or a dict from names to either.
 
     `vs` is by default what the runs among them trained against, if they agree, and else threshold:6.
-    Without `rules`, runs are shown at the sizes of table that they trained at.
+    Without `rules`, runs are shown at the sizes of table that they trained at. With `headroom`, the
+    ceiling is `best` even where solving for it takes long.
     """
-    return study(plan_sections(agents, vs, {} if rules is None else asdict(settle_rules(rules, ()))), progress)
+    return study(plan_sections(agents, vs, chosen_in(rules), headroom), progress)
 
 
-def plan_sections(agents: Any, vs: Agent, chosen: Mapping[str, Any]) -> list[SectionPlan]:
-    """Everything is checked, and nothing solved."""
+def plan_sections(agents: Any, vs: Any, chosen: Mapping[str, Any], headroom: bool) -> list[SectionPlan]:
+    """Everything is loaded and checked, and nothing is solved."""
     contenders = list_contenders(agents)
     if not contenders:
         example = either("make_report({'mine': policy})", "chase report runs/ppo-1")
@@ -120,24 +117,24 @@ def plan_sections(agents: Any, vs: Agent, chosen: Mapping[str, Any]) -> list[Sec
         return None if record is None else tuple(chosen.get(name, getattr(record.rules, name)) for name in SIZE)
 
     sizes = sorted(set(filter(None, map(size_of, contenders))))
-    plans = []
+    plans, patience = [], "unlimited" if headroom else "report"
     for size in sizes or [()]:
         seated = [one for one in contenders if size_of(one) in (None, size)]
-        opponents = _usual_opponents(seated) if vs is None else vs
+        lineup = load_lineup(_usual_opponents(seated) if vs is None else vs)
         fixed = {**chosen, **dict(zip(SIZE, size, strict=False))}
-        rules = rules_for([*(one.agent for one in seated), *members(opponents)], fixed)
+        rules = rules_for([*(one.agent for one in seated), *lineup.members], fixed)
         groups = group_contenders(seated)
         if len(groups) > MOST_GROUPS:
             raise InputError(f"a report can tell {MOST_GROUPS} agents apart, and these are {len(groups)}; name fewer")
-        check_agents([one.agent for one in seated if not one.why_no_seat], rules, opponents)
-        plans.append(SectionPlan(groups, opponents, rules))
+        check([one.agent for one in seated if not one.why_no_seat], lineup, rules, patience=patience)
+        plans.append(SectionPlan(groups, lineup, rules, patience))
     return plans
 
 
 def files_of(plans: Sequence[SectionPlan]) -> list[str]:
     """The names that a report on these will write, as far as they are sure beforehand."""
     stems = []
-    for groups, _, rules in plans:
+    for groups, _, rules, _ in plans:
         prefix = figure_prefix(rules, [plan.rules for plan in plans])
         stems += [f"{prefix}win-rates", *(f"{prefix}strategy-{number + 1}" for number in range(len(groups)))]
     pictures = [f"{stem}.{kind}" for stem in stems for kind in ("png", "svg")]
@@ -145,11 +142,11 @@ def files_of(plans: Sequence[SectionPlan]) -> list[str]:
 
 
 def study(plans: Sequence[SectionPlan], progress: Progress) -> Report:
-    judges = (Judge(rules, load_lineup(vs, rules, progress), progress=progress) for _, vs, rules in plans)
-    return Report([gather(plan.groups, judge) for plan, judge in zip(plans, judges, strict=True)])
+    evaluators = (prepare([], plan.lineup, plan.rules, progress, patience=plan.patience)[0] for plan in plans)
+    return Report([score_section(plan.groups, evaluator) for plan, evaluator in zip(plans, evaluators, strict=True)])
 
 
-def _usual_opponents(contenders: Sequence[Contender]) -> Agent:
+def _usual_opponents(contenders: Sequence[Contender]) -> Any:
     trained = [one.record.opponents for one in contenders if one.record]
     agree = len({lineup.identity[1:] for lineup in trained}) == 1 or len({one.scored_label for one in trained}) == 1
     return trained[0].scored_against() if agree and trained[0].are_specs else DEFAULT_OPPONENT

@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from importlib import metadata
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
+from agents.policies.agent import Seating, join_vs, lineup_name
 from agents.policies.baselines import DEFAULT_OPPONENT
-from agents.policies.lineups import join_names, make_lineup
 from agents.storage import check_format, read_bytes, write_atomically
 from chase_env import Rules
 from chase_env.errors import InputError
@@ -25,8 +25,6 @@ FIRST_RULES = ("players", "counters", "king", "past_dealer", "deck_king", "ties"
 
 LIBRARIES = ("chase-the-ace", "gymnasium", "numba", "numpy", "pettingzoo", "stable-baselines3", "torch")
 
-Seating = Literal["alike", "seats", "field", "self"]
-
 
 def installed_versions() -> dict[str, str]:
     versions = {"python": platform.python_version()}
@@ -37,7 +35,7 @@ def installed_versions() -> dict[str, str]:
 
 
 @dataclass(frozen=True)
-class Rival:
+class StoredOpponent:
     name: str
     is_spec: bool = True  # Otherwise it was an object in the user's program, and only its name is left.
     fingerprint: str | None = None  # Of its contents. Format 1 kept none.
@@ -48,11 +46,11 @@ class Rival:
 
 
 @dataclass(frozen=True)
-class Rivals:
+class StoredLineup:
     """Whom a run trained against. Self-play's one member is whom it is scored against."""
 
-    seating: Seating
-    members: tuple[Rival, ...]
+    seating: str  # A `Seating`, or "self".
+    members: tuple[StoredOpponent, ...]
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -60,11 +58,11 @@ class Rivals:
 
     @property
     def label(self) -> str:
-        return join_names(self.seating, self.names)
+        return lineup_name(self.seating, self.names)
 
     @property
     def scored_label(self) -> str:
-        return join_names(self.seating, [member.name for member in self.members])
+        return lineup_name(self.seating, [member.name for member in self.members])
 
     @property
     def are_specs(self) -> bool:
@@ -76,13 +74,13 @@ class Rivals:
 
     def scored_against(self) -> Any:
         """As a `vs` argument."""
-        return make_lineup(self.seating, [member.name for member in self.members])
+        return join_vs(self.seating, [member.name for member in self.members])
 
 
 @dataclass(frozen=True)
 class Record:
     rules: Rules
-    opponents: Rivals
+    opponents: StoredLineup
     learner: str
     built_in: bool  # Whether `train` made it, and so can resume it.
     config: Any  # Plain JSON, which only the learner interprets.
@@ -138,9 +136,11 @@ def _record_from(content: dict[str, Any]) -> Record:
         raise InputError(f"environment must be {ENVIRONMENT}, got {content['environment']!r}")
     rules = {name: content["rules"][name] for name in FIRST_RULES} | content["rules"]
     opponents = content["opponents"]
-    one_of("seating", opponents["seating"], get_args(Seating))
+    one_of("seating", opponents["seating"], (*get_args(Seating), SELF))
     members = tuple(
-        Rival(_typed(one, "name", str), _typed(one, "is_spec", bool), _typed(one, "fingerprint", str, optional=True))
+        StoredOpponent(
+            _typed(one, "name", str), _typed(one, "is_spec", bool), _typed(one, "fingerprint", str, optional=True)
+        )
         for one in opponents["members"]
     )
     table, expected = Rules.from_preset(**rules), {"alike": 1, "self": 1}
@@ -148,7 +148,7 @@ def _record_from(content: dict[str, Any]) -> Record:
         raise InputError(f"opponents has {len(members)} members, which does not fit its seating")
     return Record(
         rules=table,
-        opponents=Rivals(opponents["seating"], members),
+        opponents=StoredLineup(opponents["seating"], members),
         learner=_typed(content, "learner", str),
         built_in=_typed(content, "built_in", bool),
         config=content["config"],
@@ -184,8 +184,8 @@ def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
     one_of("algo", algo, tuple(kinds))
     self_play = vs == [SELF]
     specs = [DEFAULT_OPPONENT] if self_play else vs if isinstance(vs, list) else [vs]
-    seating: Seating = "self" if self_play else "alike" if len(specs) == 1 else "field"
-    opponents = asdict(Rivals(seating, tuple(map(Rival, specs))))
+    seating = "self" if self_play else "alike" if len(specs) == 1 else "field"
+    opponents = asdict(StoredLineup(seating, tuple(map(StoredOpponent, specs))))
     return content | {
         "opponents": opponents,
         "learner": algo,

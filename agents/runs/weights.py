@@ -2,29 +2,38 @@
 
 from pathlib import Path
 
-from agents.exact import limits
-from agents.exact.written import WrittenPolicy
+from agents.exact.tabulated import TabulatedPolicy
 from agents.naming import either
+from agents.planning.plan import refuse, tabulates_other_rules, why_not_tabulated
+from agents.policies.agent import Agent
 from agents.policies.network import NetworkPolicy
 from agents.policies.q_table import QTablePolicy
+from agents.progress import Progress, silent
 from agents.runs.record import RECORD, Record, read_record
 from agents.storage import blamed_on, read_arrays, write_arrays
+from chase_env import Rules
 from chase_env.errors import InputError
 
 WEIGHTS = "weights.npz"
 WEIGHTS_FORMAT = 1
 
-Storable = NetworkPolicy | QTablePolicy | WrittenPolicy
-KINDS: dict[str, type[Storable]] = {"network": NetworkPolicy, "q_table": QTablePolicy, "written": WrittenPolicy}
+Storable = NetworkPolicy | QTablePolicy | TabulatedPolicy
+KINDS: dict[str, type[Storable]] = {"network": NetworkPolicy, "q_table": QTablePolicy, "written": TabulatedPolicy}
 
 
-def kind_of(policy: object) -> str | None:
-    """None unless its arrays say all about it. A subclass may play otherwise."""
+def stored_kind(policy: object) -> str | None:
+    """What run.json calls this type of policy. None unless its arrays say all about it."""
     return next((name for name, kind in KINDS.items() if type(policy) is kind), None)
 
 
-def write_weights(folder: Path, policy: Storable) -> None:
+def write_weights(folder: Path, agent: Agent, rules: Rules, progress: Progress = silent) -> Storable:
+    """Store the agent's arrays, or if it has none, its answer in every situation. Returns what was stored."""
+    policy = agent.policy
+    if not stored_kind(policy):
+        refuse(why_not_tabulated(rules))
+        policy = TabulatedPolicy.of(policy, rules, agent.name, tabulates_other_rules(rules), progress)
     write_arrays(folder / WEIGHTS, policy.to_arrays(), WEIGHTS_FORMAT)
+    return policy
 
 
 def why_no_policy(folder: Path, record: Record) -> str | None:
@@ -33,14 +42,13 @@ def why_no_policy(folder: Path, record: Record) -> str | None:
         return None
     if record.built_in and not record.finished:
         return f"it stopped before it had saved a policy; go on with {either('resume=True', '--resume')}"
-    try:
-        limits.WRITTEN.require(record.rules, "writing out a policy")
-    except limits.TooLargeError as error:
-        return f"it holds a curve and no policy, because {error}"
+    if too_large := why_not_tabulated(record.rules):
+        return f"it holds a curve and no policy, because {too_large}"
     return "it holds no policy, because its recorder logged none or has not been closed"
 
 
-def load_run(folder: Path, name: str) -> Storable:
+def load_run(folder: Path, name: str) -> tuple[Storable, Rules]:
+    """A run's policy, and the rules that it was trained under."""
     record = read_record(folder)
     if reason := why_no_policy(folder, record):
         raise InputError(f"{name} cannot take a seat: {reason}")
@@ -50,6 +58,5 @@ def load_run(folder: Path, name: str) -> Storable:
         raise InputError(f"{folder / WEIGHTS} is missing; {either('resume=True', 'train --resume')} restores it")
     arrays = read_arrays(folder / WEIGHTS, WEIGHTS_FORMAT)
     with blamed_on(folder / WEIGHTS):
-        policy = KINDS[record.policy].from_arrays(arrays, record.rules, name)
-    policy.made_for = record.rules  # type: ignore[union-attr]
-    return policy
+        refuse(why_not_tabulated(record.rules) if record.policy == "written" else None)
+        return KINDS[record.policy].from_arrays(arrays, record.rules, name), record.rules

@@ -8,15 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from agents.policies.identity import digest
-from agents.policies.lineups import Lineup, members
-from agents.policies.neighbours import files_used_by
-from agents.policies.probe import unpadded
+from agents.loading.fingerprint import digest
+from agents.loading.local_imports import files_used_by
+from agents.policies.agent import Lineup
 from agents.runs import folder
 from agents.runs.record import RECORD, Record
 from agents.runs.weights import WEIGHTS
-from agents.specs import parse_spec
-from agents.storage import PARTIAL_SUFFIX, replace_file, write_atomically
+from agents.storage import PARTIAL_SUFFIX, write_atomically
+from chase_env.players.padding import unpadded
 
 Files = dict[str, bytes]  # By relative path.
 
@@ -27,18 +26,14 @@ LONGEST_LABEL = 30
 class Job:
     record: Record
     varied: dict[str, Any]  # Its values of the settings that the sweep varies.
-    opponents: list[str]  # Specs that name the record's opponents among `files`.
     home: Path  # Where the sweep was started, and the opponents' own files are.
+    opponents: list[str]  # Specs that name the record's opponents among `files`.
     files: Files
-
-    @property
-    def vs(self) -> str:
-        return self.record.opponents.label
 
     @property
     def name(self) -> str:
         """The run's folder. A digest keeps opponents that read alike apart."""
-        words = re.sub(r"[^A-Za-z0-9]+", "_", self.vs).strip("_")
+        words = re.sub(r"[^A-Za-z0-9]+", "_", self.record.opponents.label).strip("_")
         label = words[-LONGEST_LABEL:]
         if self.files or label != words:
             label += "_" + digest(one.encode(errors="replace") for one in self.record.opponents.identity)[:6]
@@ -46,25 +41,24 @@ class Job:
         return f"{self.record.learner}-{self.record.rules.players}p-{label}-{settings}seed{self.record.seed}"
 
 
-def pack(record: Record, lineup: Lineup) -> Job:
-    """Other jobs against these opponents can be copies of this one, and share its files."""
+def pack(lineup: Lineup) -> tuple[list[str], Files]:
+    """A job's `opponents` and `files`."""
     files: Files = {}
     packed = {}
-    named = dict(zip((member.name for member in record.opponents.members), members(lineup), strict=True))
-    for number, (name, policy) in enumerate(named.items()):
-        spec, stem = parse_spec(name), f"opponent{number}"
-        if spec.kind == "run":
-            packed[name] = stem
+    for number, agent in enumerate(dict.fromkeys(lineup.members)):
+        spec, stem = agent.spec, f"opponent{number}"
+        if spec and spec.kind == "run":
+            packed[agent] = stem
             files |= {f"{stem}/{file}": (spec.path / file).read_bytes() for file in (RECORD, WEIGHTS)}
-        elif spec.kind == "file":
-            packed[name] = f"{stem}/{spec.path.name}:{spec.name}".rstrip(":")
+        elif spec and spec.kind == "file":
+            packed[agent] = f"{stem}/{spec.path.name}:{spec.name}".rstrip(":")
             files |= {f"{stem}/{file}": content for file, content in files_used_by(spec.path).items()}
-        elif spec.kind == "zip":
-            packed[name] = f"{stem}/{spec.path.name}"
-            statistics = getattr(getattr(unpadded(policy), "features", None), "path", None)
-            files |= {f"{stem}/{path.name}": path.read_bytes() for path in (spec.path, statistics) if path}
-    specs = [packed.get(member.name, member.name) for member in record.opponents.members]
-    return Job(record, {}, specs, Path.cwd(), files)
+        elif spec and spec.kind == "zip":
+            packed[agent] = f"{stem}/{spec.path.name}"
+            statistics = unpadded(agent.policy).features
+            paths = [spec.path, statistics.path] if statistics else [spec.path]
+            files |= {f"{stem}/{path.name}": path.read_bytes() for path in paths}
+    return [packed.get(agent, agent.name) for agent in lineup.members], files
 
 
 def read_files(root: Path) -> Files:
@@ -89,6 +83,6 @@ def deliver(target: Path, files: Files) -> None:
     try:
         if target.is_dir():
             target.rmdir()  # Windows will not move a folder onto an empty one.
-        replace_file(partial, target)
+        partial.replace(target)
     except OSError as error:
         raise OSError(error.errno, f"{error.strerror}. The finished run is in {partial}", str(target)) from error

@@ -1,94 +1,66 @@
-"""A sweep: run what is not yet finished, then sum up each setting across its seeds."""
+"""A sweep: run what is not yet finished, and gather each experiment's closing scores by seed."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from agents.evaluation.judge import Judge, Yardsticks
-from agents.evaluation.matching import may_be_same, points_against
-from agents.evaluation.pairing import Headroom
-from agents.evaluation.sampling import score_at
-from agents.evaluation.seeds import interquartile_mean, interval_over_seeds, mean_headroom
-from agents.isolation.apart import Failure
+from agents.evaluation.evaluator import Evaluator
+from agents.evaluation.scores import Result, result_at
+from agents.isolation.pool import Failure, run_in_subprocesses
 from agents.learning.settings import settings_of
-from agents.progress import Progress, silent
+from agents.loading.load import load
+from agents.progress import Progress
+from agents.recording.matching import points_against
 from agents.recording.scorekeeper import Scorekeeper
 from agents.runs import folder
 from agents.runs.curve import Point, read_curve
 from agents.runs.record import Record, read_record
-from agents.runs.weights import load_run
-from agents.sweep.dispatch import on_cluster, on_local_cores
+from agents.sweep.cluster import run_on_cluster
 from agents.sweep.jobs import Job, deliver
+from agents.sweep.worker import train_job
 from chase_env.errors import InputError
 
 
-@dataclass(frozen=True)
-class ExperimentScores:
-    job: Job  # The first of the seeds.
-    finals: list[Point]  # Each finished seed's closing score.
-    yardsticks: Yardsticks
+@dataclass
+class Experiment:
+    """Runs that differ only in their seed."""
+
+    evaluator: Evaluator
+    jobs: dict[int | None, Job] = field(default_factory=dict)  # By seed: the runs that were asked for.
+    results: dict[int | None, Result] = field(default_factory=dict)  # By seed: all finished runs, earlier ones too.
 
     @property
-    def win_rate(self) -> float:
-        return float(interquartile_mean([final.win_rate for final in self.finals]))
+    def job(self) -> Job:
+        """The first of its jobs, for what they have in common."""
+        return next(iter(self.jobs.values()))
 
-    @property
-    def interval(self) -> tuple[float, float] | None:
-        rates = [final.win_rate for final in self.finals]
-        return interval_over_seeds(rates, [score_at(final).interval for final in self.finals])
-
-    @property
-    def headroom(self) -> Headroom | None:
-        return mean_headroom([self.yardsticks.headroom_at(final) for final in self.finals])
-
-    @property
-    def exploitability(self) -> float | None:
-        measured = [final.exploitability for final in self.finals if final.exploitability is not None]
-        return float(interquartile_mean(measured)) if measured else None
-
-
-@dataclass(frozen=True)
-class Sweep:
-    summaries: list[ExperimentScores]
-    with_earlier_seeds: list[ExperimentScores]  # The same experiments, over all the seeds that the folder has.
-    skipped: int
-    failures: dict[str, str]  # Why, by run.
+    def add(self, seed: int | None, closing: Point) -> None:
+        self.results[seed] = result_at(closing, self.job.record.learner, self.evaluator.yardsticks)
 
 
 def run_sweep(
-    jobs: Sequence[Job],
-    judges: Mapping[str, Judge],
-    out: Path,
-    cores: int = 1,
-    scheduler: str | None = None,
-    progress: Progress = silent,
-) -> Sweep:
-    """`judges` has each job's, by its name. The caller holds the folder's lock."""
+    experiments: Sequence[Experiment], out: Path, cores: int, scheduler: str | None, progress: Progress
+) -> tuple[int, dict[str, str]]:
+    """Fill in the results. Returns how many runs were started, and why any failed. The caller holds the lock."""
     stored = _finished_runs(out)
-    earlier = {job.record.experiment: job for job in jobs}
-    finals = {name: _closing_scores(job, judges[job.name], stored) for name, job in earlier.items()}
-    waiting = [job for job in jobs if job.record.seed not in finals[job.record.experiment]]
-    for job in waiting:
-        _check_room(out / job.name)
-    failures = {}
-    if waiting:
-        progress(f"Training: 0 of {len(waiting)} runs done", 0.0)
-        results = on_cluster(waiting, scheduler) if scheduler else on_local_cores(waiting, cores)
-        for done, (job, result) in enumerate(results, start=1):
-            if isinstance(result, Failure):
-                failures[job.name] = result.cause
+    for experiment in experiments:
+        _add_earlier_runs(experiment, stored)
+    waiting = {job.name: (job, one) for one in experiments for seed, job in one.jobs.items() if seed not in one.results}
+    for name in waiting:
+        _check_room(out / name)
+    jobs, failures = [job for job, _ in waiting.values()], {}
+    if jobs:
+        progress(f"Training: 0 of {len(jobs)} runs done", 0.0)
+        finished = run_on_cluster(jobs, scheduler) if scheduler else run_in_subprocesses(train_job, jobs, cores)
+        for done, (job, files) in enumerate(finished, start=1):
+            if isinstance(files, Failure):
+                failures[job.name] = files.cause
             else:
-                deliver(out / job.name, result)
-                finals[job.record.experiment][job.record.seed] = read_curve(out / job.name / folder.CURVE)[-1]
-            progress(f"Training: {done} of {len(waiting)} runs done", done / len(waiting))
-
-    asked: dict[tuple[object, ...], ExperimentScores] = {}
-    for job in (job for job in jobs if job.name not in failures):
-        summary = asked.setdefault(job.record.experiment, ExperimentScores(job, [], judges[job.name].yardsticks))
-        summary.finals.append(finals[job.record.experiment][job.record.seed])
-    everything = [replace(summary, finals=list(finals[name].values())) for name, summary in asked.items()]
-    return Sweep(list(asked.values()), everything, len(jobs) - len(waiting), failures)
+                deliver(out / job.name, files)
+                waiting[job.name][1].add(job.record.seed, read_curve(out / job.name / folder.CURVE)[-1])
+            progress(f"Training: {done} of {len(jobs)} runs done", done / len(jobs))
+    return len(jobs), failures
 
 
 def _finished_runs(out: Path) -> dict[Path, Record]:
@@ -100,29 +72,26 @@ def _finished_runs(out: Path) -> dict[Path, Record]:
     return found
 
 
-def _closing_scores(job: Job, judge: Judge, stored: Mapping[Path, Record]) -> dict[int | None, Point]:
-    """By seed, for the runs of this job's experiment. A run's name is no guide: it depends on what its sweep varied."""
-    scores = {}
+def _add_earlier_runs(experiment: Experiment, stored: Mapping[Path, Record]) -> None:
+    """They are found by their records. A folder's name is no guide, because it depends on what its sweep varied."""
+    wanted, evaluator = experiment.job.record, experiment.evaluator
     for path, record in stored.items():
-        rivals, wanted = record.opponents, job.record.opponents
-        alike = (rivals.seating, len(rivals.members)) == (wanted.seating, len(wanted.members))
-        if not alike or not all(map(may_be_same, rivals.members, wanted.members)) or not _same_settings(record, job):
+        if not _same_settings(record, wanted):
             continue
-        if points := points_against(path, record, judge):
-            scores[record.seed] = points[-1]
-        elif rivals.identity == wanted.identity:  # Its curve is gone.
-            policy = load_run(path, str(path))
-            (result, *_) = Scorekeeper(record, judge.opponents).results(policy, record.steps_done, judge.progress)
-            scores[record.seed] = result.point(record.steps_done)
-    return scores
+        if points := points_against(path, record, evaluator):
+            experiment.add(record.seed, points[-1])
+        elif record.opponents.identity == wanted.opponents.identity:  # Its curve is gone, so score it again.
+            scores = Scorekeeper(record, evaluator.lineup).closing_scores(
+                load(path), record.steps_done, evaluator.progress
+            )
+            experiment.add(record.seed, scores[0].point(record.steps_done))
 
 
-def _same_settings(record: Record, job: Job) -> bool:
-    """A setting that the learner has gained since counts at its default."""
-    if (record.rules, record.learner) != (job.record.rules, job.record.learner):
-        return False
+def _same_settings(record: Record, wanted: Record) -> bool:
+    """A setting that the learner has gained since a run was stored counts at its default."""
+    first, second = ((one.rules, one.learner, one.opponents.seating) for one in (record, wanted))
     with suppress(ValueError):
-        return settings_of(record).config(record.rules) == settings_of(job.record).config(record.rules)
+        return first == second and settings_of(record).config(record.rules) == settings_of(wanted).config(record.rules)
     return False
 
 

@@ -9,11 +9,12 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from agents.evaluation.matching import as_rivals, with_fingerprints
-from agents.isolation.apart import Failure, run_apart
+from agents.isolation.pool import Failure, run_in_subprocesses
 from agents.learning.training import carry_out
-from agents.loading import load_lineup
-from agents.policies.lineups import Lineup, make_lineup
+from agents.loading.load import load_lineup
+from agents.policies.agent import Lineup, join_vs
+from agents.recording.matching import are_same
+from agents.recording.recorder import seat_for_a_run
 from agents.sweep.jobs import Files, Job, read_files, write_files
 
 
@@ -21,22 +22,23 @@ def train_job(job: Job) -> Files:
     """The finished run's files. It changes the working folder, so it needs the process to itself."""
     root = Path(tempfile.mkdtemp())
     write_files(root, job.files)
-    carry_out(root / "run", lambda: job.record, vs=_opponents(job, root))
+    (root / "run").mkdir()
+    carry_out(root / "run", job.record, _opponents(job, root))
     return read_files(root / "run")
 
 
 def _opponents(job: Job, parcel: Path) -> Lineup:
-    """From where they are, since a file may read anything there; on another machine, from what travelled."""
-    rivals, rules = job.record.opponents, job.record.rules
+    """Load them from where they are, since a file may read anything there; on another machine, from the parcel."""
+    stored, rules = job.record.opponents, job.record.rules
     with suppress(ValueError, OSError):
         os.chdir(job.home)
-        lineup = load_lineup(rivals.scored_against(), rules)
-        if with_fingerprints(rivals, as_rivals(lineup, rules)) == rivals:
+        lineup = seat_for_a_run(load_lineup(stored.scored_against()), rules)
+        if are_same(stored.members, lineup, rules):
             return lineup
     os.chdir(parcel)
-    return load_lineup(make_lineup(rivals.seating, job.opponents), rules)
+    return seat_for_a_run(load_lineup(join_vs(stored.seating, job.opponents)), rules)
 
 
-def train_job_apart(job: Job) -> Files | Failure:
-    ((_, result),) = run_apart(train_job, [job], 1)
+def train_in_subprocess(job: Job) -> Files | Failure:
+    ((_, result),) = run_in_subprocesses(train_job, [job], 1)
     return result

@@ -65,7 +65,7 @@ class EverySeatEnv:
         rewards = np.zeros((self.num_envs, self.rules.players))
         ended = np.zeros(rewards.shape, np.bool_)
         games = (self._counters, self._decks, self._per_counter)
-        outputs = observations, seats, rewards, ended
+        outputs: Any = observations, seats, rewards, ended
         in_parallel(
             lambda rows: _take_turns(self._tables[rows], swaps[rows], *games, *[out[rows] for out in outputs]),
             blocks(self.num_envs, TABLES_AT_ONCE),

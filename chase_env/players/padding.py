@@ -16,6 +16,10 @@ def fitted(policy: Any, players: int) -> Policy:
     return Padded(policy, made_for, players) if isinstance(made_for, int) and made_for > players else policy
 
 
+def unpadded(policy: Policy) -> Any:
+    return unpadded(policy.policy) if type(policy) is Padded else policy
+
+
 class Padded:
     """The empty seats are on the player's right."""
 

@@ -16,8 +16,6 @@ from chase_env.game.rules import KING, whole_number
 
 Probabilities = NDArray[np.float64]
 
-UNREPEATABLE = "gives different answers to the same observation; return the chance of a swap, and toss no coin"
-
 
 class PolicyError(InputError):
     """From one of our own policies, which has already named itself and the cause."""
@@ -79,9 +77,9 @@ def chart_of(policy: Policy) -> Probabilities | None:
     return policy.chart.reshape(-1, KING + 1, KING + 1) if type(policy) is CardRule else None
 
 
-def chart_at(charts: Probabilities, survivors: int) -> Probabilities:
-    """[card, lowest given]"""
-    return charts[min(max(survivors - 2, 0), len(charts) - 1)]
+def chart_at(rule: Any, survivors: int) -> Probabilities:
+    """[card, lowest given]: the chart that a `CardRule` plays with so many survivors."""
+    return rule.chart if rule.chart.ndim == 2 else rule.chart[min(max(survivors - 2, 0), len(rule.chart) - 1)]
 
 
 class FunctionPolicy:
@@ -93,11 +91,11 @@ class FunctionPolicy:
         self.players = players
 
 
-def plain_policy(held: Any) -> Any:
+def plain_policy(held: Any, name: str | None = None) -> Any:
     """A function of the observations as a policy. Anything else is left for `check_policy` to judge."""
     if not callable(held) or isinstance(held, type) or hasattr(held, "swap_probability") or _is_model(held):
         return held
-    return FunctionPolicy(getattr(held, "__name__", name_of(held)), held, getattr(held, "players", None))
+    return FunctionPolicy(name or str(getattr(held, "__name__", name_of(held))), held, getattr(held, "players", None))
 
 
 def _is_model(held: Any) -> bool:

@@ -52,13 +52,11 @@ class Roster:
             [[LEARNER] * len(lineups[0]), *([numbers[id(policy)] for policy in lineup] for lineup in lineups)],
             np.int32,
         )
-        charts = [None if policy is None else chart_of(policy) for policy in policies]
-        self.has_chart = np.array([chart is not None for chart in charts])
+        self.has_chart = np.array([policy is not None and chart_of(policy) is not None for policy in policies])
         self.needs_python = any(policy is not None and chart_of(policy) is None for policy in policies)
         self.charts = np.zeros((len(policies), self.players + 1), CHART)
-        for number, chart in enumerate(charts):
-            if chart is not None:
-                self.charts["swap"][number] = [chart_at(chart, survivors) for survivors in range(self.players + 1)]
+        for number in np.flatnonzero(self.has_chart).tolist():
+            self.charts["swap"][number] = [chart_at(policies[number], alive) for alive in range(self.players + 1)]
 
     def _read(self, opponents: Opponents) -> list[list[Policy]]:
         others = self.players - 1

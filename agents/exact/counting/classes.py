@@ -19,11 +19,11 @@ ARRANGEMENTS = np.concatenate([np.ones((DECK_SIZE + 1, 1)), np.cumprod(_FACTORS,
 
 def cutoffs_of(policy: Policy, players: int) -> tuple[int, ...] | None:
     """Its cutoff by the number of survivors, if the policy is a threshold, whatever it is called."""
-    if (charts := chart_of(policy)) is None:
+    if chart_of(policy) is None:
         return None
     cutoffs = [0, 0]
     for survivors in range(2, players + 1):
-        chart = chart_at(charts, survivors)[1:]
+        chart = chart_at(policy, survivors)[1:]
         cutoffs.append(int(chart[:, 0].sum()))
         if not (chart == (np.arange(1, KING + 1) <= cutoffs[-1])[:, None]).all():
             return None

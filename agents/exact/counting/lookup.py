@@ -38,14 +38,14 @@ class Lookup:
 
     def __init__(self, rules: Rules, cutoffs: tuple[int, ...]) -> None:
         self._rules = rules
-        self._cutoffs = cutoffs
+        self.cutoffs = cutoffs
         self._indexes: dict[int, SituationIndex] = {}
         self._lost: dict[int, Floats] = {}
         # By survivors: [the counters after a showdown, position], the chance of winning from there.
         self._after: dict[int, Floats] = {}
 
     def kernel(self, survivors: int) -> Kernel:
-        return counted_kernel(self._rules, survivors, self._cutoffs[survivors])
+        return counted_kernel(self._rules, survivors, self.cutoffs[survivors])
 
     def note_payoffs(self, states: Integers, survivors: int, payoffs: Floats) -> None:
         """Keep `payoffs[state, position, showdown]`. Many states and showdowns lead to the same counters."""
@@ -65,12 +65,13 @@ class Lookup:
         return found
 
     def risks(self, observations: Observations) -> Floats:
+        """[batch, (the chance of losing the showdown after a pass, what a swap adds to it)]"""
         found = np.full((len(observations), 2), np.nan)
         for survivors, rows, situations, _ in self._find(observations):
             kernel = self.kernel(survivors)
             lost = self._losers(survivors)[kernel.situations.position[situations]]
             found[rows] = np.einsum("sal,sl->sa", kernel.chances[situations], lost) / kernel.reach[situations, None]
-        return found
+        return np.diff(found, prepend=0)
 
     def _losers(self, survivors: int) -> Floats:
         if survivors not in self._lost:

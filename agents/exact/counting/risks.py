@@ -34,6 +34,7 @@ MOST_REMEMBERED = 2_000_000
 
 
 def why_not_counted(rules: Rules, cutoffs: tuple[int, ...]) -> str | None:
+    """The rule or the opponents that `Risks` cannot count, in words; None if it can count this table."""
     chosen = asdict(rules) | ({"past_dealer": "deck"} if rules.king == "stop" else {})  # No offer gets that far.
     for name, choices in HOUSE_RULES.items():
         if chosen[name] not in COUNTED.get(name, choices[:1]):
@@ -54,7 +55,7 @@ class Risks:
         self._remembered: tuple[NDArray[np.uint64], Floats] = np.zeros(0, np.uint64), np.zeros((0, 2))
 
     def __call__(self, observations: Observations) -> Floats:
-        """[batch, action]; NaN at a turn that these opponents never bring about."""
+        """[batch, (the risk after a pass, what a swap adds to it)]; NaN at a turn that never arises."""
         pasts, digests = read_pasts(observations, self._rules, self._cutoffs)
         distinct, first, copies = np.unique(digests, return_index=True, return_inverse=True)
         keys, risks = self._remembered
@@ -66,7 +67,7 @@ class Risks:
             risks = np.insert(risks, places[new], self._count(pasts[first[new]]), axis=0)
             keys = np.insert(keys, places[new], distinct[new])
             self._remembered = keys, risks
-        return risks[np.searchsorted(keys, distinct)][copies]
+        return np.diff(risks[np.searchsorted(keys, distinct)], prepend=0)[copies]
 
     def _count(self, pasts: Pasts) -> Floats:
         risks = np.full((len(pasts), 2), np.nan)

@@ -1,17 +1,51 @@
 import shutil
-from dataclasses import fields
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from agents.cli.flags import RuleFlags
-from agents.cli.main import COMMANDS
-from agents.evaluation.sampling import SampledGames
+from agents import (
+    evaluate,
+)
 from chase_env import Rules
-from chase_env.game.rules import HOUSE_RULES, PRESETS
 from tests.conftest import FIXTURES
 
 RUN = FIXTURES / "format-1" / "ppo"
+
+
+def test_a_field_is_sampled_and_says_why(chase):
+    ran = chase("eval threshold:7 --json --players 2 --field pass swap")
+    both = [evaluate("threshold:7", vs, Rules(2)).win_rate for vs in ("pass", "swap")]
+    (row,) = ran.rows
+    assert (row["vs"], row["method"], row["ceiling"]) == ("field(pass swap)", "sampled", None)
+    assert row["win_rate"] == pytest.approx(np.mean(both), abs=0.005)
+    assert "who drew which seat is hidden" in ran.err
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"), [("best --field pass swap", "against a field"), ("pass --vs pass --field swap", "only one of")]
+)
+def test_what_eval_refuses(chase, flags, words):
+    chase("eval", flags).refused(words)
+
+
+@pytest.mark.slow
+def test_where_best_is_out_of_reach_headroom_is_against_myopic_and_labelled_so(chase):
+    flags = "eval myopic tuned --players 12 --games 20000"
+    myopic, tuned = chase(flags, "--json").rows
+    assert (myopic["ceiling"], myopic["headroom"]) == ("myopic", 1)
+    assert myopic["win_rate"] == pytest.approx(0.165, abs=0.01)
+    assert 0.8 < tuned["headroom_interval"][0] < tuned["headroom"] < tuned["headroom_interval"][1] < 1.05
+    assert "headroom to myopic" in chase("eval pass --players 11 --counters 1 --games 3000").out
+
+
+@pytest.mark.slow
+def test_headroom_against_a_costly_opponent_waits_to_be_asked_for(chase):
+    Path("b.py").write_text("def play(observations):\n    return observations[:, 6] == 0")
+    flags = "eval pass --vs b.py --players 3 --counters 9 --json"
+    unasked, asked = chase(flags), chase(flags, "--headroom")
+    assert (unasked.rows[0]["ceiling"], asked.rows[0]["ceiling"]) == (None, "best")
+    assert "--headroom" in unasked.err
 
 
 @pytest.mark.slow
@@ -58,11 +92,6 @@ def test_past_the_limit_it_samples_and_says_so(chase):
     assert "limited to 8 players" in ran.err
 
 
-def test_the_interval_is_wilsons():
-    assert SampledGames(0, 10).score().interval == pytest.approx((0, 0.27753), abs=1e-5)
-    assert SampledGames(20, 100).score().interval == pytest.approx((0.13337, 0.28883), abs=1e-5)
-
-
 def test_a_run_folder_brings_its_rules_and_flags_override_them(chase):
     assert "2 players, 2 counters." in chase("eval", RUN).out
     assert "2 players, 2 counters." in chase("eval random --vs", RUN).out
@@ -100,26 +129,3 @@ def test_names_stay_text_in_a_terminal(chase):
     for ran in (chase("eval", name), chase("eval --players 3", name), chase("tournament pass", name)):
         assert "[bold]x\\x1b[2J" in ran.out + ran.err
         assert "\x1b" not in ran.out + ran.err
-
-
-@pytest.mark.parametrize("command", COMMANDS)
-def test_every_command_has_help_and_every_rule(chase, command):
-    assert command in chase("--help").out
-    ran = chase(command, "--help")
-    assert ran.status == 0
-    for rule in fields(Rules):
-        assert "--" + rule.name.replace("_", "-") in ran.out
-    assert "None" not in ran.out
-    assert chase(command, "--no-such-flag").status == 2
-    chase(command, "--king abdicate").refused("--king must be one of skip, stop")
-    chase(command, "--players five").refused("--players must be a whole number, got 'five'")
-
-
-def test_the_flags_offer_every_choice():
-    offered = {field.name: str(field.type) for field in fields(RuleFlags)}
-    for name, choices in (HOUSE_RULES | {"preset": PRESETS}).items():
-        assert all(repr(choice) in offered[name] for choice in choices)
-
-
-def test_an_unknown_command(chase):
-    chase("evaluate").refused("unknown command 'evaluate'")

@@ -4,10 +4,6 @@ import shutil
 
 import pytest
 
-from agents import load_policy
-from agents.evaluation.tournament import mixed_table
-from chase_env import Rules, decode
-from chase_env.players.policy import plain_policy
 from tests.conftest import FIXTURES
 
 
@@ -57,16 +53,3 @@ def test_a_name_stays_text_in_csv(chase):
 )
 def test_bad_input(chase, flags, words):
     chase("tournament", flags).refused(words)
-
-
-def test_the_rotations_share_each_call_of_a_policy():
-    batches = []
-
-    def listener(observations):
-        batches.append(len(observations))
-        return decode(observations).card <= 6
-
-    seats = [load_policy("threshold:6")] * 5 + [plain_policy(listener)]
-    scores = mixed_table(seats, Rules(6), games=6000)
-    assert max(batches) == 6000
-    assert [score.win_rate for score in scores] == pytest.approx([1 / 6] * 6)

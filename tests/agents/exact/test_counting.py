@@ -12,10 +12,11 @@ import chase_env
 from agents import AnswerKey, TooLargeError, evaluate, exact_win_rate, load_policy
 from agents.exact.counter_states import last_seats
 from agents.exact.counting.kernel import counted_kernel
+from agents.exact.counting.lookup import Lookup
 from agents.exact.opposition import read_chart
 from agents.exact.round import round_of
 from chase_env import ChaseVectorEnv, EverySeatEnv, Rules, decode
-from chase_env.players.policy import chart_of, threshold
+from chase_env.players.policy import threshold
 from tests.chase_env.table import K, play, staged
 from tests.players import Opaque, any_rules
 
@@ -31,7 +32,7 @@ def test_a_counted_kernel_is_the_graphs(rules, cutoff):
         return {bytes(one): row for one, row in zip(seen, chances, strict=True) if row.any()}
 
     round_, counted = round_of(rules, rules.players, history=True), counted_kernel(rules, rules.players, cutoff)
-    searched = round_.kernel(read_chart(chart_of(threshold(cutoff)), round_.situations), range(rules.players))
+    searched = round_.kernel(read_chart(threshold(cutoff), round_.situations), range(rules.players))
     expected = by_observation(round_.situations, searched[..., counted.showdowns])
     found = by_observation(counted.situations, counted.chances)
     assert found.keys() == expected.keys()
@@ -61,7 +62,7 @@ def test_risks_are_what_the_engine_plays_in_every_situation_of_seven_survivors(h
     rules = Rules(7, 1, *house, ties="dealer_safe" if cutoff in (1, 12) or house[0] == "stop" else "all")
     key, situations = AnswerKey(rules, threshold(cutoff)), counted_kernel(rules, 7, cutoff).situations
     seen = situations.observe(last_seats(rules, 7), np.arange(situations.count))
-    assert np.abs(key.risks(seen) - key.way.lookup.risks(seen)).max() < 1e-12
+    assert np.abs(key.risks(seen) - Lookup(rules, (cutoff,) * 8).risks(seen).cumsum(axis=1)).max() < 1e-12
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 import json
 import random
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import torch
 from stable_baselines3 import DQN, PPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from agents import Settings, load_policy, train
+from agents import ChaseVecEnv, Settings, evaluate, load_policy, train
 from agents.learning.experience import EverySeat, Turns
 from agents.learning.self_play import seat_advantages
 from agents.runs.curve import read_curve
@@ -24,6 +25,54 @@ QUICK = {
     "tabular": {"steps": 1_000_000},
 }
 TINY = {"steps": 4000, "tables": 64}
+NEW_LEARNER = """
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+
+from agents.learning.config import About, Config
+from agents.learning.learner import Learner
+from chase_env import decode
+
+@dataclass(frozen=True, kw_only=True)
+class ClimberConfig(Config):
+    ceiling: Annotated[int, About("Where it stops.", 1, 13)] = 3
+
+class Climber(Learner[ClimberConfig]):
+    config_type = ClimberConfig
+    limit = 0
+    def learn(self, done):
+        self.limit = min(self.limit + 1, self.config.ceiling)
+        return 1
+    def policy(self):
+        return lambda observations: decode(observations).card <= self.limit
+    def state(self):
+        return {"limit": np.array(self.limit)}
+    def restore(self, state):
+        self.limit = int(state["limit"])
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("algo", "algorithm"), [("ppo", PPO), ("dqn", DQN)])
+def test_the_zip_trains_on_at_one_table_without_forgetting(tmp_path, algo, algorithm):
+    rules = Rules(3, 2)
+    settings = Settings(algo=algo, steps=150_000, tables=256, batch_size=512, learning_rate=0.012)
+    before = train(tmp_path, settings, rules).results[0].score.win_rate
+    model = algorithm.load(tmp_path / "model.zip", ChaseVecEnv(rules=rules, reward="counter")).learn(1024)
+    assert evaluate(model).win_rate > before - 0.01
+
+
+@pytest.mark.slow
+def test_runs_in_threads_give_the_weights_of_their_seeds(tmp_path):
+    def weights(name, seed):
+        train(tmp_path / name, Settings(seed=seed, steps=6000, tables=64), Rules(2, 1))
+        assert json.loads((tmp_path / name / "run.json").read_text())["seed"] == seed
+        return (tmp_path / name / "weights.npz").read_bytes()
+
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(weights, "ab", (1, 2))) == [weights("c", 1), weights("d", 2)]
 
 
 @pytest.mark.slow
@@ -131,58 +180,6 @@ def test_advantages_follow_each_seats_own_turns():
     assert seat_advantages(turns, values, 1.0, 0.5)[:, 0] == pytest.approx(expected)
 
 
-@pytest.mark.parametrize(
-    ("flags", "words"),
-    [
-        ("--steps 0", "--steps must be 1 to"),
-        ("--steps 99999999999999", "--steps must be 1 to"),
-        ("--seed -1", "--seed must be 0 to"),
-        ("--tables 1000000", "--tables must be 1 to 100,000"),
-        ("--tables 100000 --n-steps 1000", "must be at most"),
-        ("--algo dqn --buffer-size 99999999", "--buffer-size must be at most"),
-        ("--learning-rate nan", "--learning-rate must be a number from 0 to 1"),
-        ("--algo tabular --epochs 3", "--epochs does not apply to tabular"),
-        ("--vs self --n-steps 4", "at least 15"),
-        ("--algo dqn --hidden 1024 1024 --batch-size 200000", "needs over 1 GB"),
-        ("--hidden 0", "width must be 1 to"),
-        ("--players 11 --vs best", "best is limited to 10 players"),
-        ("--resume", "no run in run to resume"),
-    ],
-)
-def test_bad_settings_are_refused_before_a_folder_is_made(chase, flags, words):
-    chase("train --out run", flags).refused(words)
-    assert not Path("run").exists()
-
-
-NEW_LEARNER = """
-from dataclasses import dataclass
-from typing import Annotated
-
-import numpy as np
-
-from agents.learning.config import About, Config
-from agents.learning.learner import Learner
-from chase_env import decode
-
-@dataclass(frozen=True, kw_only=True)
-class ClimberConfig(Config):
-    ceiling: Annotated[int, About("Where it stops.", 1, 13)] = 3
-
-class Climber(Learner[ClimberConfig]):
-    config_type = ClimberConfig
-    limit = 0
-    def learn(self, done):
-        self.limit = min(self.limit + 1, self.config.ceiling)
-        return 1
-    def policy(self):
-        return lambda observations: decode(observations).card <= self.limit
-    def state(self):
-        return {"limit": np.array(self.limit)}
-    def restore(self, state):
-        self.limit = int(state["limit"])
-"""
-
-
 @pytest.mark.slow
 def test_a_new_learner_is_one_file_and_one_line(chase):
     Path("climber.py").write_text(NEW_LEARNER)
@@ -191,11 +188,3 @@ def test_a_new_learner_is_one_file_and_one_line(chase):
     subprocess.run([*CHASE[:-1], f"{line}; {CHASE[-1]}", *flags.split()], check=True, capture_output=True)
     trained, expected = chase("eval run threshold:7 --json").rows  # Here, nothing knows that learner.
     assert trained["win_rate"] == pytest.approx(expected["win_rate"], abs=1e-12)
-
-
-@pytest.mark.slow
-def test_a_programs_view_of_settings_and_outcomes(tmp_path):
-    settings = Settings("counter", 100, 8, algo="tabular")
-    record = train(tmp_path, settings, Rules(2, 1)).record
-    assert record.settings == settings.completed(Rules(2, 1))
-    assert (record.settings.tables, record.settings.vs, record.settings.exploration) == (8, ("threshold:6",), 1.0)

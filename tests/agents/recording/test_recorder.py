@@ -8,19 +8,27 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from hypothesis import given, settings
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecNormalize
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 
 from agents import ChaseVecEnv, Recorder, as_policy, evaluate, exploitability, load_policy, make_report
-from agents.exact.written import WrittenPolicy
 from agents.runs.curve import read_curve
 from chase_env import EverySeatEnv, Rules, decode
 from tests.conftest import FIXTURES, ROOT
-from tests.players import Opaque, any_rules, erratic_network, torch_network
+from tests.players import Opaque, erratic_network, torch_network
 
 SMALL = Rules(3, 2)
+
+
+def test_tensorboard_events_are_only_ever_appended(tmp_path):
+    with Recorder(tmp_path, Rules(2, 1)) as run:
+        run.log(0, "pass")
+        (path,) = (tmp_path / "tensorboard").iterdir()
+        with path.open("rb") as following:
+            following.read()
+            run.log(1, "swap")
+            assert b"win_rate/threshold:6" in following.read()
 
 
 def up_to(limit):
@@ -29,28 +37,6 @@ def up_to(limit):
 
 def curve(folder):
     return read_curve(Path(folder, "curve.csv"))
-
-
-def files(folder):
-    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
-
-
-@pytest.mark.slow
-@settings(max_examples=8)
-@given(any_rules(4, 2), any_rules(2, 2))
-def test_a_written_policy_answers_as_the_original_under_other_house_rules(recorded, played):
-    network = erratic_network(recorded.players, 0)
-    arrays = WrittenPolicy.of(network, recorded, "copy").to_arrays()
-    written = WrittenPolicy.from_arrays(arrays, recorded, "copy")
-    played = replace(played, players=recorded.players, counters=recorded.counters)
-    if "shown" in (recorded.dealt_king, played.dealt_king):
-        played = replace(recorded, ties=played.ties)
-    written.require(played)
-    env = EverySeatEnv(500, rules=played)
-    observations, _ = env.reset(seed=0, options={"decks": [[2, 13, 13, 13, 13]]})
-    for swaps in np.random.default_rng(0).random((40, 500)) < 0.7:
-        assert written.swap_probability(observations) == pytest.approx(network.swap_probability(observations), abs=2e-6)
-        observations = env.step(swaps)[0]
 
 
 @pytest.mark.slow
@@ -183,6 +169,10 @@ def test_past_five_players_a_function_keeps_its_scores_and_a_plain_network_its_s
     assert report.rows[0]["win_rate"] == evaluate(up_to(4), rules=rules).win_rate
     assert "limited to 5 players" in report._repr_html_()
     chase("report function --vs pass").refused("recorded no score against pass")
+
+
+def files(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,15 @@
+from .api.answer_key import AnswerKey as AnswerKey
+from .api.policies import as_policy as as_policy
+from .api.policies import load_policy as load_policy
+from .api.scoring import compare as compare
+from .api.scoring import evaluate as evaluate
+from .api.scoring import exact_win_rate as exact_win_rate
+from .api.scoring import exploitability as exploitability
+from .api.scoring import nash_conv as nash_conv
+from .evaluation.scores import Score as Score
+from .learning.settings import Settings as Settings
+from .learning.training import train as train
+from .learning.vec_env import ChaseVecEnv as ChaseVecEnv
+from .planning.limits import TooLargeError as TooLargeError
+from .recording.recorder import Recorder as Recorder
+from .report.report import make_report as make_report

@@ -1,0 +1,43 @@
+"""Policies for a user to hold, and to seat in the environments."""
+
+from dataclasses import replace
+from typing import Any
+
+from agents.api.answer_key import AnswerKey
+from agents.evaluation.evaluator import prepare
+from agents.loading.load import fit, load, load_lineup
+from agents.loading.objects import load_object, to_policy
+from agents.loading.specs import spec_of
+from agents.loading.table_rules import chosen_in, rules_for
+from agents.policies.adapter import Features, Outputs
+from agents.policies.baselines import DEFAULT_OPPONENT
+from agents.progress import Progress, silent
+from chase_env import Policy, Rules
+
+
+def as_policy(
+    agent: Any, outputs: Outputs | None = None, features: Features | None = None, name: str | None = None
+) -> Policy:
+    """A live view of a network, which follows it as it trains.
+
+    `outputs` says what it returns: "logits", "values" (played greedily) or "probability". A torch module
+    needs that word; it is asked without gradients, in evaluation mode, and is left as it was found.
+    `features` turns a NumPy batch of observations into the network's input.
+    """
+    return to_policy(load_object(load_policy(spec) if (spec := spec_of(agent)) else agent, outputs, features, name))
+
+
+def load_policy(spec: Any, rules: Rules | None = None, vs: Any = None, progress: Progress = silent) -> Policy:
+    """The policy that `spec` names, or is. If `rules` are given, it is fitted to their table.
+
+    `best`, `myopic` and `tuned` are computed against `vs`, by default threshold:6; it may be an AnswerKey.
+    """
+    chosen, agent = chosen_in(rules), load(spec)
+    if agent.policy is None and isinstance(vs, AnswerKey):
+        agent = vs._evaluator.seat(agent)
+    elif agent.policy is None:
+        lineup = load_lineup(DEFAULT_OPPONENT if vs is None else vs)
+        _, (agent,) = prepare([agent], lineup, rules_for(lineup.members, chosen), progress)
+    elif rules and agent.spec and agent.spec.kind in ("run", "zip"):
+        agent = replace(agent, rules=rules)
+    return to_policy(fit(agent, rules) if rules else agent)

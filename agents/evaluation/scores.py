@@ -1,0 +1,105 @@
+"""What an evaluation gives. Every interval is a 95% one, and is None where the number is exact."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from agents.runs.curve import Point
+
+Interval = tuple[float, float] | None
+
+
+@dataclass(frozen=True)
+class Score:
+    """A win rate."""
+
+    win_rate: float
+    interval: Interval = None
+
+    @property
+    def method(self) -> Literal["exact", "sampled"]:
+        return "exact" if self.interval is None else "sampled"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One agent's win rate less another's."""
+
+    difference: float
+    interval: Interval = None
+
+    @property
+    def method(self) -> Literal["exact", "sampled"]:
+        return "exact" if self.interval is None else "sampled"
+
+
+class Headroom(NamedTuple):
+    """The share of the gap from the best threshold to the ceiling that an agent closes."""
+
+    share: float
+    interval: Interval = None
+
+
+@dataclass(frozen=True)
+class Yardsticks:
+    """The two win rates that headroom is measured between."""
+
+    threshold_name: str  # Which threshold wins most.
+    threshold: Score
+    ceiling_name: str | None  # "best", or "myopic" where `best` is out of reach.
+    ceiling: Score | None
+
+    @property
+    def optimum(self) -> float | None:
+        return self.ceiling.win_rate if self.ceiling and self.ceiling_name == "best" else None
+
+    @property
+    def ceiling_label(self) -> str:
+        return "best (perfect play)" if self.ceiling_name == "best" else "myopic (in place of perfect play)"
+
+    def headroom(self, win_rate: float) -> float | None:
+        if self.ceiling is None or self.ceiling.win_rate - self.threshold.win_rate < 1e-9:
+            return None
+        return (win_rate - self.threshold.win_rate) / (self.ceiling.win_rate - self.threshold.win_rate)
+
+
+@dataclass(frozen=True)
+class Result:
+    """One agent's score against one lineup: a row of any command's table."""
+
+    agent: str
+    vs: str
+    score: Score
+    headroom: Headroom | None = None
+    ceiling: str | None = None  # What the headroom is measured up to.
+    yardsticks: Yardsticks | None = None  # A run's closing scores have these.
+    exploitability: float | None = None
+    needless_losses: float | None = None  # Counters in a game that `myopic` would have kept.
+
+    def record(self) -> dict[str, Any]:
+        """The keys that `--json` prints."""
+        share, interval = self.headroom or (None, None)
+        headroom = {"headroom": share, "headroom_interval": interval, "ceiling": self.ceiling}
+        return score_record(self.agent, self.vs, self.score) | headroom
+
+    def point(self, steps: int, seconds: float = 0.0) -> Point:
+        """As a row of a learning curve."""
+        low, high = self.score.interval or (None, None)
+        share, interval = self.headroom or (None, None)
+        margin = None if share is None or interval is None else interval[1] - share
+        measures = self.exploitability, self.needless_losses, share, margin
+        return Point(steps, seconds, self.vs, self.score.method, self.score.win_rate, low, high, *measures)
+
+
+def result_at(point: Point, agent: str, yardsticks: Yardsticks) -> Result:
+    """The inverse of `Result.point`. A point without a headroom of its own gets it from the yardsticks."""
+    share, margin = (
+        yardsticks.headroom(point.win_rate) if point.headroom is None else point.headroom,
+        point.headroom_margin,
+    )
+    headroom = None if share is None else Headroom(share, None if margin is None else (share - margin, share + margin))
+    score = Score(point.win_rate, None if point.low is None or point.high is None else (point.low, point.high))
+    return Result(agent, point.vs, score, headroom, yardsticks.ceiling_name, yardsticks, point.exploitability)
+
+
+def score_record(agent: str, vs: str, score: Score) -> dict[str, Any]:
+    return {"agent": agent, "vs": vs, "win_rate": score.win_rate, "method": score.method, "interval": score.interval}

@@ -1,0 +1,123 @@
+"""The three methods of solving one round, and which of them serves which opponents.
+
+| class | opponents | method |
+|---|---|---|
+| `GraphRounds` | any policies | a pass through the round's graph for each state of the counters |
+| `KernelRounds` | charts, alike or seat by seat | one pass, whose table (the kernel) serves every state |
+| `CountedRounds` | all the same threshold | the same kernel, found by counting cards without a graph |
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from agents.exact.counter_states import CounterStates, Level, last_seats
+from agents.exact.counting.classes import cutoffs_of
+from agents.exact.counting.lookup import Lookup
+from agents.exact.lines import Integers
+from agents.exact.opposition import GraphOpposition, Kernel, KernelOpposition, Opposition, Placement, read_chart
+from agents.exact.round import Floats, round_of
+from chase_env import Policy, Rules
+from chase_env.compiling.threads import blocks
+from chase_env.players.policy import chart_of
+
+# Up to here, charts are scored on the graph that `best` needs anyway; beyond, on a smaller one without history.
+SHARED_GRAPH_SURVIVORS = 5
+
+
+class GraphRounds:
+    """`seats` are the opponents, from the player's left."""
+
+    states_at_once = 64
+
+    def __init__(self, rules: Rules, seats: Sequence[Policy]) -> None:
+        self.rules = rules
+        self.seats = seats
+        self.alike = are_alike(seats)
+        # If so, all rounds with as many survivors are the same round, whatever the counters and the empty seats.
+        self.ignores_counters = self.alike and chart_of(seats[0]) is not None
+        self._kernels: dict[object, Kernel] = {}
+
+    def opposition(self, chain: CounterStates, states: Integers, survivors: int) -> Opposition:
+        """The round against these opponents, in one of the blocks of states that `blocks_of` gives."""
+        round_ = round_of(self.rules, survivors, history=True)
+        return GraphOpposition(chain, states, round_, self._placements(chain, states))
+
+    def showdowns(self, survivors: int) -> Integers:
+        """The sets of positions that may hold the lowest rank, as bits."""
+        return np.arange(2**survivors)
+
+    def blocks_of(self, chain: CounterStates, level: Level) -> Iterator[Integers]:
+        """A level's states, a few at a time. Where the opponents differ, a block's states have the same seats empty."""
+        alive = (chain.counters(level.states) > 0) @ (1 << np.arange(self.rules.players)) * (not self.alike)
+        groups = (level.states[alive == pattern] for pattern in np.unique(alive))
+        return (states[block] for states in groups for block in blocks(len(states), self.states_at_once))
+
+    def fixed_chances(self, chain: CounterStates, policy: Policy, survivors: int) -> Floats:
+        """[position, showdown]: its chance, where the opponents and the policy all ignore the counters."""
+        state = last_seats(self.rules, survivors) @ (self.rules.counters + 1) ** np.arange(self.rules.players)
+        opposition = self.opposition(chain, np.array([state]), survivors)
+        return opposition.showdown_chances(opposition.play(policy))[0]
+
+    def _placements(self, chain: CounterStates, states: Integers) -> list[Placement]:
+        alive = np.flatnonzero(chain.counters(states[:1])[0]).tolist()
+        if self.alike:
+            return [(range(len(alive)), [self.seats[0]] * len(alive))]
+        from_me = [self.seats[0], *self.seats]  # By offset; a negative one counts round from the right.
+        return [([position], [from_me[other - seat] for other in alive]) for position, seat in enumerate(alive)]
+
+
+class KernelRounds(GraphRounds):
+    def opposition(self, chain: CounterStates, states: Integers, survivors: int) -> Opposition:
+        placements = self._placements(chain, states)
+        who = tuple(id(policy) for _, seated in placements for policy in seated)
+        if who not in self._kernels:
+            round_ = round_of(self.rules, survivors, history=True)
+            situations, parts = round_.situations, []
+            for mine, seated in placements:
+                swaps = [read_chart(policy, situations) for policy in seated]
+                parts.append(round_.kernel(np.choose(situations.position, swaps), mine))
+            chances = np.concatenate(parts)
+            which = np.flatnonzero(chances.any(axis=(1, 2)))
+            self._kernels[who] = Kernel(situations, which, self.showdowns(survivors), chances[which])
+        return KernelOpposition(chain, states, self._kernels[who])
+
+    def fixed_chances(self, chain: CounterStates, policy: Policy, survivors: int) -> Floats:
+        if survivors <= SHARED_GRAPH_SURVIVORS or chart_of(policy) is None:
+            return super().fixed_chances(chain, policy, survivors)
+        round_ = round_of(self.rules, survivors, history=False)
+        others, own = (read_chart(one, round_.situations)[:, None] for one in (self.seats[0], policy))
+        return round_.showdown_chances(others, own)[..., 0]
+
+
+class CountedRounds(GraphRounds):
+    states_at_once = 256
+
+    def __init__(self, rules: Rules, seats: Sequence[Policy], cutoffs: tuple[int, ...]) -> None:
+        super().__init__(rules, seats)
+        self.lookup = Lookup(rules, cutoffs)
+
+    def showdowns(self, survivors: int) -> Integers:
+        return self.lookup.kernel(survivors).showdowns
+
+    def opposition(self, chain: CounterStates, states: Integers, survivors: int) -> Opposition:
+        return KernelOpposition(chain, states, self.lookup.kernel(survivors))
+
+
+def rounds_against(rules: Rules, seats: Sequence[Policy]) -> GraphRounds:
+    if cutoffs := common_cutoffs(seats, rules.players):
+        return CountedRounds(rules, seats, cutoffs)
+    return (GraphRounds if any(chart_of(policy) is None for policy in seats) else KernelRounds)(rules, seats)
+
+
+def common_cutoffs(policies: Sequence[Policy], players: int) -> tuple[int, ...] | None:
+    """Their cutoff by the number of survivors, if all the policies play the same threshold."""
+    return cutoffs_of(policies[0], players) if are_alike(policies) else None
+
+
+def are_alike(policies: Sequence[Policy]) -> bool:
+    """Whether all are one object, or all have one chart."""
+    charts = [chart_of(policy) for policy in policies]
+    return (
+        len({id(one) if chart is None else chart.tobytes() for one, chart in zip(policies, charts, strict=True)}) == 1
+    )

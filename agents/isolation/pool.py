@@ -1,0 +1,91 @@
+"""Running jobs a few at a time, each in a new process.
+
+A job has two processes. The worker does it. The watchdog waits for its own input to close, and then ends the worker
+and all that the worker started. We close that input when the job is over, and if we are killed, the system does.
+Pool libraries such as Pebble end only the worker, and only while the parent lives, so they would leave processes.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from agents.isolation.worker import JOB, RESULT, STARTED
+
+POLL_SECONDS = 0.02
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Failure:
+    cause: str  # One line.
+
+
+def run_in_subprocesses(
+    work: Callable[[Job], Result], jobs: Sequence[Job], at_once: int, seconds: float = float("inf")
+) -> Iterator[tuple[Job, Result | Failure]]:
+    """Results as they come. A job has `seconds` from when it calls `start_clock`."""
+    waiting = deque(jobs)
+    running: dict[_Process, Job] = {}
+    try:
+        while waiting or running:
+            while waiting and len(running) < at_once:
+                job = waiting.popleft()
+                running[_Process(work, job)] = job
+            time.sleep(POLL_SECONDS)
+            for process in list(running):
+                if outcome := process.outcome(seconds):
+                    process.end()
+                    yield running.pop(process), outcome[0]
+    finally:
+        for process in running:
+            process.end()
+
+
+class _Process:
+    def __init__(self, work: Callable[[Any], Any], job: Any) -> None:
+        self._scratch = Path(tempfile.mkdtemp(prefix="chase-"))
+        (self._scratch / JOB).write_bytes(pickle.dumps((work, job)))
+        self._began: float | None = None
+        self._worker = self._start("worker", stdin=subprocess.DEVNULL)
+        self._watchdog = self._start("watchdog", str(self._worker.pid), stdin=subprocess.PIPE)
+
+    def _start(self, module: str, *arguments: str, stdin: int) -> "subprocess.Popen[bytes]":
+        # -P, so that a user's random.py in the working folder is not taken for Python's.
+        command = [sys.executable, "-P", "-m", f"agents.isolation.{module}", str(self._scratch), *arguments]
+        search_path = [str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])]
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(search_path), "TMPDIR": str(self._scratch)}
+        environment |= {"CHASE_THREADS": "1", "OMP_NUM_THREADS": "1"}  # The other jobs have the other cores.
+        quiet = subprocess.DEVNULL
+        return subprocess.Popen(
+            command, env=environment, stdin=stdin, stdout=quiet, stderr=quiet, start_new_session=True
+        )
+
+    def outcome(self, seconds: float) -> list[Any]:
+        """Empty while the job is under way."""
+        status = self._worker.poll()
+        if (self._scratch / RESULT).exists():
+            succeeded, value = pickle.loads((self._scratch / RESULT).read_bytes())
+            return [value if succeeded else Failure(value)]
+        if status is not None:
+            how = f"was ended by signal {-status}" if status < 0 else f"ended with status {status}, and no result"
+            return [Failure(f"its process {how}")]
+        if self._began is None and (self._scratch / STARTED).exists():
+            self._began = time.monotonic()
+        if self._began is not None and time.monotonic() - self._began > seconds:
+            return [Failure(f"timed out: it ran past the time limit of {seconds:g} s")]
+        return []
+
+    def end(self) -> None:
+        self._watchdog.communicate()
+        self._worker.kill()
+        self._worker.wait()

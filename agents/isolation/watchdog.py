@@ -1,0 +1,33 @@
+"""The process that tidies up after a worker. Its arguments are the scratch folder and the worker's id.
+
+It is a process of its own because a thread could not act while the worker is stuck inside compiled code.
+"""
+
+import os
+import shutil
+import signal
+import sys
+from contextlib import suppress
+
+import psutil
+
+
+def _watch(scratch: str, worker_id: int) -> None:
+    family = []
+    with suppress(psutil.Error):
+        family.append(psutil.Process(worker_id))
+    sys.stdin.buffer.read()
+    with suppress(psutil.Error, IndexError):
+        family[0].suspend()  # So that it starts nothing more.
+        family += family[0].children(recursive=True)
+    for process in reversed(family):
+        with suppress(psutil.Error):
+            process.kill()
+    if hasattr(os, "killpg"):  # The children of a worker that crashed.
+        with suppress(OSError):
+            os.killpg(worker_id, signal.SIGKILL)
+    shutil.rmtree(scratch, ignore_errors=True)
+
+
+if __name__ == "__main__":
+    _watch(sys.argv[1], int(sys.argv[2]))

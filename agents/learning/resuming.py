@@ -1,0 +1,83 @@
+"""What a training command means: a new run, or the rest of one that was stopped."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from agents.learning.settings import Settings, settings_of
+from agents.naming import either, option
+from agents.policies.agent import Lineup
+from agents.recording.matching import are_same, stored_form
+from agents.runs.folder import is_run, is_unused, require_unused
+from agents.runs.record import RECORD, Record, StoredLineup, plain_data, read_record
+from chase_env import Rules
+from chase_env.errors import InputError
+
+
+def stored_run(out: Path, resume: bool) -> Record | None:
+    """The run to go on with, or None if a new one may start in `out`."""
+    # A run that was killed before it wrote anything leaves an empty folder, and starts afresh.
+    if not resume or (out.is_dir() and is_unused(out)):
+        require_unused(out, f"add {either('resume=True', '--resume')} to go on with it")
+        return None
+    if not is_run(out):
+        raise InputError(
+            f"there is no run in {out} to resume; check {option('out')}, or leave out {option('resume')} to start one"
+        )
+    return read_record(out)
+
+
+def new_record(settings: Settings, rules: Rules, opponents: StoredLineup) -> Record:
+    complete = settings.completed(rules)
+    return Record(rules, opponents, str(complete.algo), True, plain_data(asdict(complete.config(rules))), complete.seed)
+
+
+def resumed(out: Path, record: Record, settings: Settings, chosen: Mapping[str, Any]) -> Record:
+    """The stored run. The `settings` and `chosen` rules that are given must agree with it, but for the steps."""
+    if not record.built_in:
+        raise InputError(f"{out} was recorded from another program's loop, {record.learner}, so train cannot resume it")
+    try:
+        started = settings_of(record)
+    except ValueError as error:
+        raise InputError(f"{out / RECORD} is damaged, or from a newer release: {error}") from error
+    if not settings.names_opponents and not record.opponents.are_specs:
+        raise InputError(f"{out} was trained against {record.opponents.label}, which is no spec; give it again")
+    stored = asdict(record.rules) | started.given()
+    for name, value in {**chosen, **settings.given()}.items():
+        if name not in ("steps", "vs", "seats") and value != stored.get(name):
+            raise _disagreement(out, name, stored.get(name), value)
+    if settings.steps is None or settings.steps == started.steps:
+        return record
+    longer = replace(started, steps=settings.steps).config(record.rules)
+    if settings.steps < record.steps_done:
+        raise InputError(
+            f"{out} has already taken {record.steps_done:,} steps; {option('steps')} cannot be {settings.steps:,}"
+        )
+    held = record.steps_done if record.finished else record.held_steps
+    return replace(record, config=plain_data(asdict(longer)), finished=False, held_steps=held)
+
+
+def against(out: Path, record: Record, lineup: Lineup, self_play: bool) -> Record:
+    """A run goes on only against the opponents that it began with. One from format 1 gains their fingerprints."""
+    then, now = record.opponents, stored_form(lineup, record.rules, self_play)
+    if then.seating != now.seating or not are_same(then.members, lineup, record.rules):
+        if then.label == now.label:
+            names = _shown(then.names)
+            raise InputError(
+                f"{names} has changed since {out} began against it; restore it, or choose a new {option('out')}"
+            )
+        raise _disagreement(out, "seats" if then.seating == "seats" else "vs", then.names, now.names)
+    pairs = zip(then.members, now.members, strict=True)
+    members = tuple(replace(old, fingerprint=old.fingerprint or new.fingerprint) for old, new in pairs)
+    return replace(record, opponents=replace(then, members=members))
+
+
+def _disagreement(out: Path, name: str, stored: Any, given: Any) -> InputError:
+    was = f"without {option(name)}" if stored is None else f"with {option(name)} {_shown(stored)}"
+    fix = f"leave that out, or choose a new {option('out')}"
+    return InputError(f"{out} was started {was} and cannot resume with {_shown(given)}; {fix}")
+
+
+def _shown(value: Any) -> str:
+    return " ".join(map(str, value)) if isinstance(value, tuple) else str(value)

@@ -1,0 +1,48 @@
+"""Telling opponents apart by what they are, and not by how they were named. Runs store these, so they never change."""
+
+import hashlib
+from collections.abc import Iterable
+from functools import cache
+
+import numpy as np
+
+from agents.exact.strategy import Strategy
+from agents.loading.python_file import FilePolicy
+from agents.policies.adapter import Adapter
+from agents.policies.agent import Agent
+from agents.policies.baselines import CUTOFFS, PLAIN, WITH_CUTOFF
+from agents.policies.probe import sample_turns
+from agents.runs.weights import Storable
+from chase_env import Rules
+from chase_env.players.padding import unpadded
+from chase_env.players.policy import ask, chart_of
+
+
+def fingerprint(agent: Agent, rules: Rules) -> str:
+    """A baseline's usual name; else a digest of the policy's arrays, or of its files and some of its answers."""
+    own = unpadded(agent.policy)
+    if (charts := chart_of(own)) is not None:
+        return _baselines().get(charts.tobytes()) or digest([charts.tobytes()])
+    if isinstance(own, Storable):
+        return digest(np.ascontiguousarray(array).tobytes() for array in own.to_arrays().values())
+    if type(own) is Strategy:
+        return "equilibrium"
+    contents = own.contents if isinstance(own, FilePolicy | Adapter) else list
+    before, answers = contents(), sample_answers(agent, rules)
+    # A file that the policy writes as it plays, such as a log, is no part of it.
+    return digest([*(part for part in contents() if part and part in before), answers])
+
+
+def sample_answers(agent: Agent, rules: Rules) -> bytes:
+    """Rounded to two decimals, so that another processor's last bits do not change them."""
+    return (np.round(ask(agent.policy, sample_turns(rules).copy()), 2) + 0.0).tobytes()
+
+
+def digest(parts: Iterable[bytes]) -> str:
+    return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).hexdigest()[:16]
+
+
+@cache
+def _baselines() -> dict[bytes, str]:
+    rules = [family(cutoff) for family in reversed(WITH_CUTOFF.values()) for cutoff in CUTOFFS]
+    return {rule.chart.tobytes(): rule.name for rule in (*rules, *(make() for make in PLAIN.values()))}

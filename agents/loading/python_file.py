@@ -1,0 +1,137 @@
+"""A user's own policy, named as file.py:Name, or as file.py if the file defines just one."""
+
+import ast
+import inspect
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from agents.loading.local_imports import LocalImports, files_used_by
+from agents.loading.objects import load_object
+from agents.policies.agent import Spec
+from chase_env import Policy
+from chase_env.errors import InputError
+from chase_env.game.observation import Observations
+from chase_env.players.policy import chart_of, describe_error
+
+MODULE = "chase_user_policy"
+
+
+class FilePolicy:
+    """A policy from a file, which runs with that file's own imports. It is pickled as its source, which runs again."""
+
+    def __init__(self, path: Path, name: str, spec: str, sources: dict[str, bytes]) -> None:
+        self.name = spec
+        self._path = path.absolute()
+        self._imports = LocalImports(path.resolve().parent, sources)
+        module = self._imports.modules[MODULE] = ModuleType(MODULE)  # Dataclasses look for it.
+        module.__file__ = str(self._path)
+        with self._imports.in_use():
+            source = self._imports.read(str(self._path))
+            try:
+                exec(compile(source, self._path, "exec", dont_inherit=True), vars(module))
+            except (Exception, SystemExit) as error:
+                raise InputError(f"{path} failed to load: {describe_error(error)}") from error
+            self._chosen = _choose(path, source, name, vars(module))
+            self.policy = _make(vars(module)[self._chosen], spec)
+        self.players = getattr(self.policy, "players", None)
+
+    def swap_probability(self, observations: Observations) -> ArrayLike:
+        with self._imports.in_use():
+            return self.policy.swap_probability(observations)
+
+    def contents(self) -> list[bytes]:
+        """What its fingerprint covers: the name in the file, the file, and the files that it uses."""
+        return [self._chosen.encode(), *sorted(files_used_by(self._path).values())]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FilePolicy, (self._path, self._chosen, self.name, dict(self._imports.sources))
+
+    def __deepcopy__(self, copied: object) -> "FilePolicy":
+        return self
+
+
+def load_file(spec: Spec) -> Policy:
+    """The name in the file may be anything that can be scored, or a class that needs no arguments."""
+    loaded = FilePolicy(spec.path, spec.name, spec.text, {})
+    return loaded if chart_of(loaded.policy) is None else loaded.policy  # A chart needs none of the file's code.
+
+
+def _choose(path: Path, source: bytes, name: str, names: dict[str, Any]) -> str:
+    own = [key for key, value in names.items() if _looks_playable(value)]
+    if not name:
+        return _only_policy(path, source, {key: names[key] for key in own})
+    matches = [name] if name in names else [key for key in own if key.casefold() == name.casefold()]
+    if len(matches) != 1:
+        raise InputError(f"{path} defines no {name!r}; it has {', '.join(own) or 'no policy'}")
+    return matches[0]
+
+
+def _make(found: Any, spec: str) -> Policy:
+    if isinstance(found, type):
+        try:
+            found = found()
+        except (Exception, SystemExit) as error:
+            raise InputError(f"{spec} could not be made without arguments: {describe_error(error)}") from error
+    if not callable(found) and not _looks_playable(found):
+        raise InputError(f"{spec} is not a policy: it needs a method swap_probability(observations)")
+    return load_object(found, name=spec).policy
+
+
+def _looks_playable(value: Any) -> bool:
+    if callable(value):
+        return getattr(value, "__module__", None) == MODULE
+    return hasattr(value, "swap_probability") or hasattr(value, "get_vec_normalize_env")
+
+
+def _only_policy(path: Path, source: bytes, defined: dict[str, Any]) -> str:
+    """The one thing in the file that could be a policy, and that no other is built on."""
+    candidates = {name: value for name, value in defined.items() if not name.startswith("_") and _could_play(value)}
+    parts = _used_by(set(candidates), source)
+    whole = {name: value for name, value in candidates.items() if name not in parts}
+    likely = [name for name, value in whole.items() if not _is_doubtful(value)] or list(whole)
+    if len(likely) == 1:
+        return likely[0]
+    if likely:
+        raise InputError(f"{path} could mean {' or '.join(likely)}; name one, as in {path}:{likely[0]}")
+    raise InputError(
+        f"{path} defines no policy; it needs a function of the observations, a class with the method "
+        "swap_probability(observations), or a network that has been through agents.as_policy"
+    )
+
+
+def _could_play(value: Any) -> bool:
+    if not inspect.isfunction(value):
+        return hasattr(value, "swap_probability") or not isinstance(value, type)
+    try:
+        inspect.signature(value).bind("observations")
+    except TypeError:
+        return False
+    return True
+
+
+def _is_doubtful(value: Any) -> bool:
+    """A function such as train(steps) takes one argument too."""
+    return inspect.isfunction(value) and not next(iter(inspect.signature(value).parameters)).startswith("obs")
+
+
+def _used_by(candidates: set[str], source: bytes) -> set[str]:
+    """The names that the candidates' definitions use. A base class is a policy in its own right."""
+    used: set[str] = set()
+    for statement in ast.parse(source).body:
+        if isinstance(statement, ast.ClassDef | ast.FunctionDef):
+            defines, body = {statement.name}, statement.body
+        elif isinstance(statement, ast.Assign | ast.AnnAssign):
+            defines, body = _names([statement], ast.Store), [statement]
+        else:
+            continue
+        if defines & candidates:
+            used |= _names(body, ast.Load) - defines
+    return used
+
+
+def _names(statements: list[ast.stmt], use: type[ast.expr_context]) -> set[str]:
+    nodes = (node for statement in statements for node in ast.walk(statement))
+    return {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, use)}

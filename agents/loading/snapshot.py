@@ -1,0 +1,68 @@
+"""An agent as it plays at one moment, kept while its owner goes on training it."""
+
+import io
+import pickle
+from contextlib import suppress
+from dataclasses import replace
+from types import ModuleType
+from typing import Any
+
+import cloudpickle
+
+from agents.loading.python_file import FilePolicy
+from agents.policies.agent import Agent
+from agents.policies.probe import Probe
+from chase_env import Rules
+
+LARGEST_COPY = 2**26  # Bytes. A larger policy drags a replay buffer along, and copying it would slow the user's loop.
+SAME = 1e-5  # A copy's answers may differ from the original's by this much.
+
+
+class Snapshot:
+    """Pickles the policy in memory. Unlike deepcopy, cloudpickle takes along what a function closes over."""
+
+    def __init__(self, agent: Agent, rules: Rules) -> None:
+        self.agent = agent
+        self.probe = Probe(agent, rules)
+        self._pickler = _Pickler()
+        if agent.kind in ("chart", "external"):  # Our other policies never change.
+            with suppress(Exception):  # Pickling runs the user's code, and so can raise anything.
+                self._pickler.dump(agent.policy)
+
+    def recall(self) -> Agent:
+        """The agent as it was; or as it is now, if it could not be copied or the copy reads a global that changed."""
+        with suppress(Exception):
+            if self.probe.agrees(copy := _Unpickler(self._pickler).load(), SAME):
+                return replace(self.agent, policy=copy)
+        return self.agent
+
+
+class _Buffer(io.BytesIO):
+    def write(self, data: Any) -> int:
+        if self.tell() + memoryview(data).nbytes > LARGEST_COPY:
+            raise OverflowError
+        return super().write(data)
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """Some parts are shared with the copy: loading would rewrite a user's class, or run a user's file again."""
+
+    def __init__(self) -> None:
+        self.buffer = _Buffer()
+        self.shared: list[Any] = []
+        super().__init__(self.buffer)
+
+    def persistent_id(self, part: Any) -> int | None:
+        if not isinstance(part, type | ModuleType | FilePolicy):
+            return None
+        self.shared.append(part)
+        return len(self.shared) - 1
+
+
+class _Unpickler(pickle.Unpickler):
+    def __init__(self, pickler: _Pickler) -> None:
+        super().__init__(io.BytesIO(pickler.buffer.getvalue()))
+        self._shared = pickler.shared
+
+    def persistent_load(self, number: int) -> Any:
+        return self._shared[number]

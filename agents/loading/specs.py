@@ -1,0 +1,96 @@
+"""Specs: the names by which every command knows a policy."""
+
+import difflib
+import os
+import zipfile
+from pathlib import Path
+from typing import Any
+
+from agents.policies.agent import Spec
+from agents.policies.baselines import CUTOFFS, PLAIN, WITH_CUTOFF
+from agents.runs.folder import is_run
+from agents.runs.record import RECORD, SELF
+from agents.storage import user_path
+from chase_env.errors import InputError
+from chase_env.game.rules import MAX_PLAYERS
+
+SOLVED = ("best", "myopic", "tuned", "equilibrium")  # The first three are computed against the opponents.
+LONGEST_SPEC = 4000
+RANKS = {str(cutoff): cutoff for cutoff in CUTOFFS} | {"A": 1, "J": 11, "Q": 12, "K": 13}
+FORMS = (
+    *PLAIN,
+    *(f"{family}:K" for family in WITH_CUTOFF),
+    *SOLVED,
+    "a run folder",
+    "a .zip",
+    "file.py",
+    "file.py:Name",
+)
+
+
+def spec_of(agent: Any) -> Spec | None:
+    """Parse text or a path. None for any other object. `Path("best")` means the folder, and never the word."""
+    if isinstance(agent, os.PathLike):
+        text = str(os.fspath(agent))
+        is_word = text.lower().partition(":")[0].strip() in (*PLAIN, *WITH_CUTOFF, *SOLVED, SELF)
+        return parse_spec(f"./{text}" if is_word else text)
+    return parse_spec(agent) if isinstance(agent, str) else agent if isinstance(agent, Spec) else None
+
+
+def is_self(agent: Any) -> bool:
+    return isinstance(agent, str) and agent.strip().lower() == SELF
+
+
+def parse_spec(text: str) -> Spec:
+    """Tell what a spec names, and check that it exists. A word wins over a folder of that name."""
+    text = text.strip()
+    if "\0" in text or len(text) > LONGEST_SPEC:
+        raise InputError(f"{text[:40]!r} is no spec: it is too long, or holds a null character")
+    word, colon, rank = (part.strip() for part in text.lower().partition(":"))
+    # A run folder called tuned may be older than the word, so that folder wins.
+    if not colon and (word in PLAIN or word in SOLVED) and not (word == "tuned" and is_run(Path(text))):
+        return Spec("baseline" if word in PLAIN else "solved", word)
+    if word in WITH_CUTOFF and (colon or not is_run(Path(text))):
+        ranks = [part.strip().upper() for part in rank.split(",")]
+        if any(one not in RANKS for one in ranks) or len(ranks) >= MAX_PLAYERS:
+            raise InputError(
+                f"{word} needs a rank from 0 to 13, or A, J, Q or K, as in {word}:6, or one for each number of "
+                f"survivors from two up, as in {word}:8,7,6; got {text!r}"
+            )
+        return Spec("baseline", f"{word}:{','.join(ranks)}")
+    file, _, name = (part.strip() for part in text.rpartition(":"))
+    if file.lower().endswith(".py"):
+        return Spec("file", f"{file}:{name}", _existing(file), name)
+    if text.lower().endswith(".py"):
+        return Spec("file", text, _existing(text))
+    path = user_path(text)
+    if text and path.is_dir():
+        if not is_run(path):
+            raise InputError(f"{text} is not a run folder: it has no {RECORD}")
+        return Spec("run", text, path)
+    if text.lower().endswith(".zip"):
+        return Spec("zip", text, _existing(text))
+    if text and os.path.isfile(saved := f"{path}.zip"):  # noqa: PTH113  (SB3's `save` adds .zip to the name.)
+        return Spec("zip", text, Path(saved))
+    if text and not is_run(path.parent) and zipfile.is_zipfile(path):  # But not to a name that has a dot.
+        return Spec("zip", text, path)
+    raise InputError(_unknown(text, word, rank, path))
+
+
+def _existing(text: str) -> Path:
+    path = user_path(text)
+    if not path.is_file():
+        raise InputError(f"there is no file {text}; check the path")
+    return path
+
+
+def _unknown(text: str, word: str, rank: str, path: Path) -> str:
+    if word == SELF:
+        return "self is an opponent for training only; to seat a policy against itself, name it twice"
+    if path.is_file() and is_run(path.parent):
+        return f"{text} is part of a run; name its folder, {path.parent}"
+    if "/" in text or "\\" in text:
+        return f"there is no run folder {text}; check the path"
+    for close in difflib.get_close_matches(word, [*PLAIN, *WITH_CUTOFF, *SOLVED], 1):
+        return f"unknown policy {text!r}; did you mean {close}{f':{rank or 6}' if close in WITH_CUTOFF else ''}?"
+    return f"unknown policy {text!r}; a spec is one of {', '.join(FORMS)}"

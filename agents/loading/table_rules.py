@@ -1,0 +1,30 @@
+"""Which rules apply: those that the user chose, then those that the agents were made for, then the family game's."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from typing import Any
+
+from agents.naming import either, option
+from agents.policies.agent import Agent
+from chase_env import Rules
+from chase_env.errors import InputError
+
+
+def chosen_in(rules: Rules | None) -> dict[str, Any]:
+    """The fields that the `rules` argument of a public function chooses: all of them, or none."""
+    if not isinstance(rules, Rules | None):
+        raise InputError(f"rules must be a chase_env.Rules, such as Rules.from_preset('cuckoo'), got {rules!r}")
+    return asdict(rules) if rules else {}
+
+
+def rules_for(agents: Iterable[Agent], chosen: Mapping[str, Any]) -> Rules:
+    """The rules that `agents` were made for, with the `chosen` fields on top. The agents must agree on the rest."""
+    brought = [(agent.name, asdict(agent.rules) | dict(chosen)) for agent in agents if agent.rules]
+    first, rules = brought[0] if brought else ("", chosen)
+    for other, theirs in brought:
+        for name in (name for name in theirs if theirs[name] != rules[name]):
+            fix = either("rules=", option(name)) + " a table no larger than either" * (name == "players")
+            raise InputError(
+                f"{first} was trained with {name}={rules[name]} and {other} with {theirs[name]}; choose with {fix}"
+            )
+    return Rules(**rules)

@@ -1,0 +1,99 @@
+"""The largest game that each exact job takes on. Only `plan.py` reads these, and docs/evaluation.md has the table."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from math import comb, inf
+from typing import NamedTuple
+
+from chase_env import Rules
+from chase_env.errors import InputError
+from chase_env.game.rules import MAX_COUNTERS, SUITS
+
+
+class TooLargeError(InputError):
+    """The game is past the limit of an exact method."""
+
+
+def situation_count(rules: Rules) -> float:
+    """Roughly how many situations the game has. A round has 186 at two players and 33,000 at six."""
+    return sum(
+        comb(rules.players - 1, survivors - 1) * rules.counters**survivors * 186 * 3.7 ** (survivors - 2)
+        for survivors in range(2, rules.players + 1)
+    )
+
+
+def counted_products(rules: Rules) -> float:
+    """Roughly how many multiplications `best` takes against a threshold: states x situations x showdowns."""
+    return sum(
+        rules.counters**survivors * 60 * 2**survivors * sum(comb(survivors, tied) for tied in range(1, SUITS + 1))
+        for survivors in range(2, rules.players + 1)
+    )
+
+
+def when_rounds_are_larger(rules: Rules) -> str:
+    """The house rule, in words, that gives this table's rounds several times the usual situations; else ""."""
+    return "when dealt Kings are shown" if rules.dealt_king == "shown" else ""
+
+
+@dataclass(frozen=True)
+class Limit:
+    players: int  # The work of one round grows severalfold with each player.
+    most: float = inf  # The largest `size`, which sets the time and the memory.
+    size: Callable[[Rules], float] = situation_count
+    states: float = 500_000  # The most ways for the counters to lie.
+    where: str = ""  # The case that this limit is for, in the words of a refusal.
+    fewer_in_larger_rounds: int = 0  # How many fewer players it allows `when_rounds_are_larger`.
+
+    def most_players(self, rules: Rules) -> int:
+        return self.players - self.fewer_in_larger_rounds * bool(when_rounds_are_larger(rules))
+
+    def allows(self, rules: Rules) -> bool:
+        return (
+            rules.players <= self.most_players(rules)
+            and (rules.counters + 1) ** rules.players <= self.states
+            and self.size(rules) <= self.most
+        )
+
+    def refusal(self, rules: Rules, job: str) -> str | None:
+        """Why `job` is too large at this table, or None if it is not."""
+        if self.allows(rules):
+            return None
+        where, players = f" {self.where}".rstrip(), self.most_players(rules)
+        if not players:
+            return f"{job} cannot be computed{where}"
+        if rules.players > players:
+            where += f" {when_rounds_are_larger(rules)}" * (players < self.players)
+            return f"{job} is limited to {players} players{where}, and this table has {rules.players}"
+        most = max(count for count in range(1, MAX_COUNTERS) if self.allows(replace(rules, counters=count)))
+        counters = f"{most} counters{where}, and this table has {rules.counters}"
+        return f"at {rules.players} players, {job} is limited to {counters}"
+
+
+class Limits(NamedTuple):
+    """The limits against one kind of opponents."""
+
+    chart: Limit  # For the exact win rate of a baseline or any other `CardRule`.
+    policy: Limit  # For the exact win rate of anything else.
+    best: Limit  # For solving `best` or `myopic`, and for their exact win rates.
+    ceiling: Limit  # Up to here `best` is quick enough to be the ceiling without `--headroom`.
+
+
+_GRAPH = Limit(6, 45e6)  # One pass through each round's graph, for each state of the counters.
+_GRAPH_BEST = replace(_GRAPH, where="unless all opponents play one threshold")
+_COUNTED = Limit(10, states=1_100_000, where="against a threshold", fewer_in_larger_rounds=2)
+_NEVER = Limit(
+    0,
+    where="against a field: who drew which seat is hidden, so earlier rounds tell a player something that the "
+    "observation does not hold; name the seats instead",
+)
+FEW_SECONDS = Limit(5, 4.5e6)  # Up to here `best` takes a few seconds against any opponents but a field.
+EQUILIBRIUM = Limit(6, 4.5e6)
+TABULATED = replace(_GRAPH, players=5)  # For storing a policy as its answer in every situation.
+
+AGAINST = {
+    "threshold": Limits(_COUNTED, _GRAPH, _COUNTED, Limit(8, 2e10, counted_products, fewer_in_larger_rounds=1)),
+    "chart": Limits(Limit(8), _GRAPH, _GRAPH_BEST, _GRAPH),
+    "charts by seat": Limits(Limit(6, where="against seats that differ"), _GRAPH, _GRAPH_BEST, FEW_SECONDS),
+    "policies": Limits(_GRAPH, _GRAPH, _GRAPH_BEST, Limit(5, 4e5)),
+    "field": Limits(_NEVER, _NEVER, _NEVER, _NEVER),
+}

@@ -1,0 +1,73 @@
+"""Reading a network's outputs as chances of a swap. An adapter follows the network as it learns."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agents.policies.network import NetworkPolicy
+from chase_env import PASS, SWAP
+from chase_env.game.observation import Observations
+from chase_env.players.policy import PolicyError, Probabilities, to_numpy
+
+Outputs = Literal["logits", "values", "probability"]
+Features = Callable[[Observations], Any]
+
+SHAPES = {"logits": "(batch, 2) or (batch,)", "values": "(batch, 2)", "probability": "(batch,) or (batch, 2)"}
+
+
+class Adapter:
+    """Reads the outputs of `network`, a function of arrays, as chances of a swap."""
+
+    def __init__(self, name: str, network: Any, outputs: Outputs, features: Features | None) -> None:
+        self.name = name
+        self.network = network
+        self.outputs = outputs
+        self.features = features
+
+    def swap_probability(self, observations: Observations) -> Probabilities:
+        answer = self.forward(self.features(observations) if self.features else observations)
+        if isinstance(answer, tuple | dict):
+            raise PolicyError(
+                f"policy {self.name} returns a {type(answer).__name__}, and must return its {self.outputs} alone; "
+                "give as_policy the part of the network that computes them"
+            )
+        return self._read(to_numpy(answer).astype(np.float64), len(observations))
+
+    def forward(self, inputs: Any) -> Any:
+        return self.network(inputs)
+
+    def contents(self) -> list[bytes]:
+        """What its fingerprint covers beside its answers."""
+        return []
+
+    def as_network(self) -> NetworkPolicy | None:
+        """A copy of the weights, if the network is plain Linear layers with ReLU between them."""
+
+    def _read(self, scores: NDArray[np.float64], batch: int) -> Probabilities:
+        if np.isnan(scores).any():  # A greedy choice would hide it.
+            raise PolicyError(f"policy {self.name} has NaN among its outputs; has its training diverged?")
+        if batch == 1 and scores.ndim < 2:  # As squeeze() leaves a batch of one.
+            scores = scores.reshape(1, -1)
+        if scores.shape == (batch, 2):
+            if self.outputs == "values":
+                return (scores[:, SWAP] > scores[:, PASS]).astype(np.float64)
+            if self.outputs == "logits":
+                return _sigmoid(scores[:, SWAP] - scores[:, PASS])
+            if not np.allclose(scores.sum(axis=1), 1, atol=1e-2):
+                raise PolicyError(
+                    f"policy {self.name} returns pairs that do not sum to 1, so they are not probabilities; "
+                    'give as_policy outputs="logits" or "values"'
+                )
+            return scores[:, SWAP]
+        if scores.shape in ((batch,), (batch, 1)) and self.outputs != "values":
+            return _sigmoid(scores.ravel()) if self.outputs == "logits" else scores.ravel()
+        raise PolicyError(
+            f'policy {self.name} must return shape {SHAPES[self.outputs]} for outputs="{self.outputs}", '
+            f"got {scores.shape} for a batch of {batch}"
+        )
+
+
+def _sigmoid(logits: NDArray[np.float64]) -> Probabilities:
+    return 0.5 + 0.5 * np.tanh(logits / 2)

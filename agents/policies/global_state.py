@@ -1,0 +1,32 @@
+"""Using state that belongs to the whole process, such as torch's generator, without disturbing the caller's."""
+
+import random
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+# Our threads take turns with torch's generators and with Python's table of modules. One lock covers both,
+# because a user's file may load a model, and a model may train against a user's file.
+PROCESS_STATE = threading.RLock()
+
+
+@contextmanager
+def borrowed_torch() -> Iterator[None]:
+    """Run torch on one thread, and put the thread count and the global generators back afterwards.
+
+    With networks this small a second thread gains little, and its rounding would make the weights
+    depend on the machine.
+    """
+    import torch
+
+    with PROCESS_STATE, torch.random.fork_rng(devices=[]):
+        threads, python_state, numpy_state = torch.get_num_threads(), random.getstate(), np.random.get_state()  # noqa: NPY002
+        torch.set_num_threads(1)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(threads)
+            random.setstate(python_state)
+            np.random.set_state(numpy_state)  # noqa: NPY002

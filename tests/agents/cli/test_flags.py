@@ -1,0 +1,72 @@
+from dataclasses import fields
+from pathlib import Path
+
+import pytest
+
+from agents.cli import sweep as sweep_command
+from agents.cli import train as train_command
+from agents.cli.flags import RuleFlags, parse_flags
+from agents.cli.main import COMMANDS
+from chase_env import Rules
+from chase_env.game.rules import HOUSE_RULES, PRESETS
+
+
+@pytest.mark.parametrize(
+    "command", ["eval pass", "train --out run", "sweep --out run", "report pass", "play", "grade a.py"]
+)
+@pytest.mark.parametrize(
+    ("flags", "words"), [("--seats pass swap", "4 other seats, and --seats names 2"), ("--field", "at least one spec")]
+)
+def test_bad_opponents_are_one_clear_line(chase, command, flags, words):
+    chase(command, flags).refused(words)
+    assert not list(Path().iterdir())
+
+
+def test_a_repeated_list_adds_up():
+    flags = parse_flags(
+        sweep_command.Flags, "sweep", ["--algo", "ppo", "--seed", "3", "--algos=dqn", "--seeds", "4", "5", "--json"]
+    )
+    assert (flags.algo, flags.seeds) == (("ppo", "dqn"), (3, 4, 5))
+    flags = parse_flags(train_command.Flags, "train", ["--vs=random", "--n_steps", "3", "--vs=pass", "--n-steps", "3"])
+    assert (flags.vs, flags.tuning.n_steps) == (("random", "pass"), 3)
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("eval --vs random --vs pass", "--vs is given twice, as random and as pass"),
+        ("train --players=3 --players 4", "--players is given twice"),
+        ("train --hidden 8 --hidden 4", "--hidden is given twice"),
+        ("eval --player 3", "did you mean --players?"),
+        ("eval pass --vs", "--vs needs a value"),
+    ],
+)
+def test_any_other_repeated_flag_is_refused(chase, command, words):
+    chase(command).refused(words)
+
+
+def test_specs_may_stand_anywhere(chase):
+    assert [row["agent"] for row in chase("eval best --players 3 random --json pass").rows] == [
+        "best",
+        "random",
+        "pass",
+    ]
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_has_help_and_every_rule(chase, command):
+    assert command in chase("--help").out
+    ran = chase(command, "--help")
+    assert ran.status == 0
+    for rule in fields(Rules):
+        assert "--" + rule.name.replace("_", "-") in ran.out
+    assert "None" not in ran.out
+    assert chase(command, "--no-such-flag").status == 2
+    chase(command, "--king abdicate").refused("--king must be one of skip, stop")
+    chase(command, "--players five").refused("--players must be a whole number, got 'five'")
+
+
+def test_the_flags_offer_every_choice():
+    offered = {field.name: str(field.type) for field in fields(RuleFlags)}
+    for name, choices in (HOUSE_RULES | {"preset": PRESETS}).items():
+        assert all(repr(choice) in offered[name] for choice in choices)

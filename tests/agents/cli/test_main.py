@@ -1,0 +1,53 @@
+import json
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from agents.cli import output
+from agents.exact.solver import Solver
+from tests.conftest import TINY_TABLE
+from tests.processes import CHASE
+
+
+def test_a_fault_of_ours_is_not_passed_off_as_bad_input(chase, monkeypatch):
+    monkeypatch.setattr(Solver, "win_rates", lambda *_: int("a bug"))
+    with pytest.raises(ValueError, match="a bug"):
+        chase("eval pass", TINY_TABLE)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("command", "status", "words"),
+    [("eval pass >&-", 0, "standard output is closed"), ("eval pass >/dev/full", 2, "No space"), ("play <&-", 0, "")],
+)
+def test_a_closed_stream_gives_no_traceback(command, status, words):
+    ran = subprocess.run(f"{shlex.join(CHASE)} {command} {TINY_TABLE}", shell=True, capture_output=True, text=True)
+    assert (ran.returncode, words in ran.stderr, len(ran.stderr.splitlines())) == (status, True, bool(words))
+
+
+def test_long_work_shows_its_progress_without_a_terminal(chase, monkeypatch):
+    flags = "eval threshold:7 --vs random --players 30 --counters 20 --games 3000 --json"
+    monkeypatch.setattr(output, "QUIET_SECONDS", 0)
+    ran = chase(flags)
+    assert len(ran.rows) == 1
+    shares = [int(line.partition("%")[0]) for line in ran.err.splitlines() if "% " in line[:5]]
+    assert any(0 < share < 100 for share in shares)
+
+
+@pytest.mark.slow
+def test_every_command_works_under_the_preset_screw_your_neighbor(chase):
+    table = "--preset screw_your_neighbor --players 3 --counters 1"
+    assert chase(f"train --algo tabular --steps 1 --out run {table}").status == 0
+    assert json.loads(Path("run/run.json").read_text())["rules"]["dealt_king"] == "shown"
+    for command in ("eval run", "report run --out page", "tournament run best", f"grade myopic {table}"):
+        assert chase(command).status == 0
+    assert "show" in chase("play --watch --vs run --seed 2 --counters 5").out
+    (solved,) = chase(f"solve --json {table}").rows
+    (stored,) = chase(f"eval equilibrium --exploitability --json {table}").rows
+    assert stored["exploitability"] == pytest.approx(solved["exploitability"], abs=1e-9) == pytest.approx(0, abs=1e-4)
+
+
+def test_an_unknown_command(chase):
+    chase("evaluate").refused("unknown command 'evaluate'")

@@ -1,0 +1,36 @@
+import pytest
+
+from agents import Recorder, make_report
+from agents.policies.baselines import informed, threshold
+from chase_env import Rules
+from tests.players import Opaque, evaluator_for
+
+
+def test_sampled_regrets_estimate_the_win_rate_closely(monkeypatch):
+    monkeypatch.setattr("agents.evaluation.evaluator.REGRET_GAMES", 4000)
+    evaluator, agent = evaluator_for(Rules(), threshold(6), informed(7))
+    low, high = evaluator.curve_point(agent, seed=0).score.interval
+    assert low < 0.233361351614 < high < low + 0.002
+
+
+@pytest.mark.slow
+def test_a_row_does_not_depend_on_what_is_listed_beside_it(chase):
+    rules, flags = Rules(9, 1), "--players 9 --counters 1 --json"
+    with Recorder("no-policy", rules) as run:
+        run.log(0, lambda observations: observations[:, 4] == 0)
+    (alone,), (beside, _) = (make_report(named, rules=rules).rows for named in (["best"], ["best", "no-policy"]))
+    assert alone == beside
+    assert (alone["ceiling"], alone["headroom"]) == ("best", 1)
+    together = chase("eval best threshold:7", flags).rows
+    assert together == [*chase("eval best", flags).rows, *chase("eval threshold:7", flags).rows]
+    graded = chase("grade threshold:7 best", flags).rows
+    assert graded == [row | {"error": None, "win_rate": pytest.approx(row["win_rate"], abs=1e-12)} for row in together]
+    assert make_report("threshold:7", rules=rules, headroom=True).rows[0]["ceiling"] == "best"
+
+
+def test_an_answer_does_not_depend_on_earlier_calls():
+    def last_result(*named):
+        evaluator, *agents = evaluator_for(Rules(3, 9), Opaque(threshold(6)), *named)
+        return [evaluator.results([agent]) for agent in agents][-1]
+
+    assert last_result("best", "pass") == last_result("pass")

@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+
+from agents import compare, evaluate
+from agents.evaluation.intervals import interquartile_mean, mean_over_seeds, paired_difference, wilson_score
+from chase_env import Rules
+from tests.players import evaluator_for
+
+RULES = Rules(4, 2, last_tie="share")
+
+
+@pytest.mark.slow
+def test_paired_intervals_cover_the_truth_and_are_narrower_than_unpaired_ones():
+    truth = compare("informed:7", "informed:6", rules=RULES).difference
+    leads = [compare("informed:7", "informed:6", rules=RULES, games=2000, seed=seed) for seed in range(300)]
+    assert 0.92 <= np.mean([lead.interval[0] <= truth <= lead.interval[1] for lead in leads]) <= 0.98
+    first, second = (evaluate(agent, rules=RULES, games=2000) for agent in ("informed:7", "informed:6"))
+    assert leads[0].difference == pytest.approx(first.win_rate - second.win_rate, abs=1e-12)
+    assert np.ptp(leads[0].interval) < 0.6 * np.ptp(first.interval)
+
+
+def test_agents_that_never_differed_are_not_thereby_shown_equal():
+    same = np.array([0, 1, 2] * 100, np.uint8)
+    assert paired_difference(same, same).interval == pytest.approx((-1.96 / 300, 1.96 / 300), rel=1e-3)
+
+
+@pytest.mark.slow
+def test_sampled_headroom_covers_the_exact_one():
+    def headroom(**effort):
+        evaluator, agent = evaluator_for(RULES, "threshold:6", "informed:5", **effort)
+        return evaluator.results([agent])[0].headroom
+
+    truth, covered = headroom().share, []
+    for seed in range(40):
+        low, high = headroom(games=10_000, seed=seed).interval
+        covered.append(low <= truth <= high)
+    assert sum(covered) >= 35
+    assert high - low < 1
+
+
+def test_the_interval_is_wilsons():
+    assert wilson_score(0, 10).interval == pytest.approx((0, 0.27753), abs=1e-5)
+    assert wilson_score(20, 100).interval == pytest.approx((0.13337, 0.28883), abs=1e-5)
+
+
+def test_the_interquartile_mean_and_its_interval():
+    def bootstrap_interval(values):
+        return mean_over_seeds([(value, None) for value in values])[1]
+
+    assert interquartile_mean([100, 1, 2, 3, -50]) == 2
+    assert interquartile_mean([1, 2, 3, 4, 5, 6, 7, 100]) == 4.5
+    assert bootstrap_interval([0.0, 1.0]) == (0, 1)
+    assert bootstrap_interval([0.2]) is None
+    assert mean_over_seeds([(0, (-4, 4)), (6, (2, 10))]) == (3, (-2, 8))  # 3 from the seeds, and 4 from the deals.
+    # For a uniform sample the standard error is the range / sqrt(6 n), here 4.06.
+    assert bootstrap_interval(list(range(101))) == pytest.approx((50 - 1.96 * 4.06, 50 + 1.96 * 4.06), abs=0.4)

@@ -1,0 +1,24 @@
+"""What `chase eval` answered in release 60e9f62, over a grid of tables, rules, agents and opponents."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.conftest import FIXTURES
+
+ROWS = json.loads((FIXTURES / "released_answers.json").read_text())
+MINE = """
+from chase_env import decode
+def play(observations):
+    view = decode(observations)
+    return view.card <= 5 + (view.counters[:, 0] > 1) + (view.after == 0)
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("then", ROWS, ids=lambda row: row["flags"])
+def test_eval_answers_as_it_did(chase, then):
+    Path("mine.py").write_text(MINE)
+    (now,) = chase("eval --json", then["flags"]).rows
+    assert {name: now.get(name, then["flags"]) for name in then} == pytest.approx(then, abs=1e-9)

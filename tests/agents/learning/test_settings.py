@@ -1,0 +1,54 @@
+from pathlib import Path
+
+import pytest
+
+from agents import (
+    Recorder,
+    Settings,
+    evaluate,
+    train,
+)
+from chase_env import Field, Rules, decode
+
+SMALL = Rules(3, 2)
+
+
+@pytest.mark.slow
+def test_seats_and_fields_from_python(tmp_path):
+    seats = ["threshold:9", lambda seen: decode(seen).card <= 2]
+    trained = train(tmp_path / "a", Settings(algo="tabular", steps=1, seats=seats), SMALL)
+    assert trained.results[0].score == evaluate(tmp_path / "a", seats)
+    with Recorder(tmp_path / "b", SMALL, vs=Field(seats)) as run:
+        run.log(0, "informed:6")
+    assert run.results[0].score == evaluate("informed:6", Field(seats), SMALL)
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ("--steps 0", "--steps must be 1 to"),
+        ("--steps 99999999999999", "--steps must be 1 to"),
+        ("--seed -1", "--seed must be 0 to"),
+        ("--tables 1000000", "--tables must be 1 to 100,000"),
+        ("--tables 100000 --n-steps 1000", "must be at most"),
+        ("--algo dqn --buffer-size 99999999", "--buffer-size must be at most"),
+        ("--learning-rate nan", "--learning-rate must be a number from 0 to 1"),
+        ("--algo tabular --epochs 3", "--epochs does not apply to tabular"),
+        ("--vs self --n-steps 4", "at least 15"),
+        ("--algo dqn --hidden 1024 1024 --batch-size 200000", "needs over 1 GB"),
+        ("--hidden 0", "width must be 1 to"),
+        ("--players 11 --vs best", "best is limited to 10 players"),
+        ("--resume", "no run in run to resume"),
+    ],
+)
+def test_bad_settings_are_refused_before_a_folder_is_made(chase, flags, words):
+    chase("train --out run", flags).refused(words)
+    assert not Path("run").exists()
+
+
+@pytest.mark.slow
+def test_a_programs_view_of_settings_and_outcomes(tmp_path):
+    settings = Settings("counter", 100, 8, algo="tabular")
+    record = train(tmp_path, settings, Rules(2, 1)).record
+    assert record.settings == settings.completed(Rules(2, 1))
+    assert (record.settings.tables, record.settings.vs, record.settings.exploration) == (8, ("threshold:6",), 1.0)

@@ -1,0 +1,129 @@
+import pickle
+import shutil
+import sys
+import types
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import pytest
+from sb3_contrib import QRDQN, TRPO, RecurrentPPO
+from stable_baselines3 import DQN, PPO
+from stable_baselines3.common.callbacks import CheckpointCallback
+from stable_baselines3.common.torch_layers import FlattenExtractor
+from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
+
+import chase_env
+from agents import ChaseVecEnv, evaluate
+from chase_env import ChaseVectorEnv, OneSeatEnv, Rules
+from chase_env.game.observation import is_observation
+from tests.conftest import FIXTURES, TINY_TABLE
+
+TINY = Rules(2, 1)
+
+
+def trained(algorithm, env, **options):
+    options |= (
+        {"buffer_size": 99, "learning_starts": 8} if algorithm in (DQN, QRDQN) else {"n_steps": 8, "batch_size": 32}
+    )
+    return algorithm("MlpLstmPolicy" if algorithm is RecurrentPPO else "MlpPolicy", env, seed=0, **options).learn(64)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("algorithm", [PPO, DQN])
+def test_a_zip_plays_with_its_own_statistics_or_is_refused(chase, algorithm):
+    env, other = (VecNormalize(ChaseVecEnv(4, rules=TINY, opponents=vs)) for vs in ("threshold:6", "swap"))
+    model = trained(algorithm, env)
+    model.save("model")
+    trained(algorithm, other).save("other")
+    other.save("other_vecnormalize.pkl")
+    chase("eval model", TINY_TABLE).refused("trained under VecNormalize", "no statistics beside it fit")
+    env.save("anything.pkl")
+    ran = chase("eval model --json", TINY_TABLE)
+    assert ran.rows[0]["win_rate"] == pytest.approx(evaluate(model).win_rate, abs=1e-6)
+    assert "anything.pkl" in ran.err
+
+
+@pytest.mark.slow
+def test_a_checkpoint_finds_the_statistics_of_its_own_moment(chase, caplog):
+    saving = CheckpointCallback(200, ".", save_vecnormalize=True)
+    PPO("MlpPolicy", VecNormalize(ChaseVecEnv(4, rules=TINY)), n_steps=200, n_epochs=1, batch_size=800).learn(
+        2400, saving
+    )
+    assert "rl_model_vecnormalize_1600_steps.pkl" in chase("eval rl_model_1600_steps.zip", TINY_TABLE).err
+
+
+@pytest.mark.slow
+def test_a_pickle_beside_a_zip_is_never_run(chase):
+    class Trap:
+        def __reduce__(self):
+            return Path("RunningMeanStd").touch, ()
+
+    trained(PPO, VecNormalize(ChaseVecEnv(4, rules=TINY))).save("model")
+    Path("vecnormalize.pkl").write_bytes(pickle.dumps(Trap()))
+    chase("eval model.zip", TINY_TABLE).refused("VecNormalize")
+    assert not Path("RunningMeanStd").exists()
+
+
+def changed(change):
+    return gymnasium.wrappers.TransformObservation(OneSeatEnv(rules=TINY), change, None)
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("make", "words"),
+    [
+        (lambda: trained(PPO, VecFrameStack(ChaseVecEnv(4, rules=TINY), 3)), "frame stack of 3"),
+        (lambda: trained(PPO, VecFrameStack(ChaseVecEnv(4), 8)), "frame stack of 8"),
+        (lambda: trained(PPO, changed(lambda seen: 1 - seen)), "a wrapper had changed"),
+        (lambda: trained(PPO, changed(lambda seen: seen * (np.arange(48) < 13))), "a wrapper had changed"),
+        (lambda: trained(RecurrentPPO, ChaseVecEnv(4, rules=TINY)), "is recurrent"),
+        (lambda: trained(QRDQN, ChaseVecEnv(4, rules=TINY)), "a model of QRDQN"),
+    ],
+)
+def test_a_model_that_cannot_play_is_refused_for_the_true_reason(chase, make, words):
+    model = make()
+    model.save("model")
+    chase("eval model.zip", TINY_TABLE).refused(words)
+    with pytest.raises(ValueError, match=words):
+        evaluate(model, rules=TINY)
+
+
+@pytest.mark.slow
+def test_a_network_class_that_cannot_be_imported_is_named(chase, monkeypatch):
+    module = types.ModuleType("my_layers")
+    module.Mine = type("Mine", (FlattenExtractor,), {"__module__": "my_layers"})
+    with monkeypatch.context() as patch:
+        patch.setitem(sys.modules, "my_layers", module)
+        PPO("MlpPolicy", ChaseVecEnv(rules=TINY), policy_kwargs={"features_extractor_class": module.Mine}).save("model")
+    chase("eval model.zip", TINY_TABLE).refused("cannot be imported", "my_layers")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["model", "lr_0.5"])
+def test_the_name_that_was_given_to_save(chase, name):
+    model = trained(TRPO, ChaseVecEnv(4, rules=TINY))
+    model.save(name)
+    assert chase("eval --json", name, TINY_TABLE).rows[0]["win_rate"] == pytest.approx(
+        evaluate(model).win_rate, abs=1e-6
+    )
+
+
+def test_a_zipped_run_folder_is_told_to_be_unzipped(chase):
+    shutil.make_archive("run", "zip", FIXTURES / "format-1", "ppo")
+    chase("eval run.zip").refused("is a zipped run folder; unzip it")
+
+
+def test_every_seats_observations_are_ours_and_blanked_ones_are_not():
+    env = chase_env.env(terminate="at_game_end")
+    env.reset(seed=0)
+    for agent in env.agent_iter():
+        if env.terminations[agent]:
+            break
+        assert is_observation([env.observe(one) for one in env.agents])
+        env.step(1)
+    seen = ChaseVectorEnv(10).reset(seed=0)[0]
+    assert is_observation(seen)
+    seen[:, chase_env.observation_slices(5)["passed"]] = 0
+    assert not is_observation(seen)

@@ -1,0 +1,72 @@
+import pickle
+import re
+
+import pytest
+
+from agents import TooLargeError, exact_win_rate, load_policy
+from agents.loading.load import load, load_lineup
+from agents.planning.plan import make_plan
+from agents.policies.baselines import informed, threshold
+from chase_env import Field, Rules
+from tests.conftest import ROOT
+
+
+@pytest.mark.parametrize(
+    ("spec", "rules", "message"),
+    [
+        ("best", Rules(11), "best is limited to 10 players"),
+        ("best", Rules(5, 20), "at 5 players, best is limited to 15 counters"),
+        ("equilibrium", Rules(6), "equilibrium is limited to 2 counters"),
+    ],
+)
+def test_past_the_limit_solvers_refuse_before_they_start(spec, rules, message):
+    def never(*_):
+        pytest.fail("work started")
+
+    with pytest.raises(TooLargeError, match=message):
+        load_policy(spec, rules, progress=never)
+
+
+def test_the_stated_limits():
+    assert make_plan(Rules(8), load_lineup("informed:6")).is_exact(load("pass"))
+    assert make_plan(Rules(6), load_lineup(len)).is_exact(load(len))
+    assert make_plan(Rules(5), load_lineup("pass")).why_not_solved("equilibrium") is None
+    with pytest.raises(TooLargeError, match="limited to 8 players"):
+        exact_win_rate(threshold(5), informed(6), Rules(9))
+
+
+def opponents_of_each_row(players):
+    seats = (["threshold:4", "random"] * players)[: players - 1]
+    return ["threshold:6", "informed:6", seats, len, Field(["pass", "swap"])]
+
+
+def test_the_manuals_table_of_limits_is_the_plans():
+    page = (ROOT / "docs" / "evaluation.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| [^|]+ \| (\d+|never) \| (\w+) \| (\w+) \| (\w+) \|$", page, re.MULTILINE)
+    documented = [[0 if cell == "never" else int(cell) for cell in row] for row in rows]
+    for players in range(3, 13):
+        plans = [make_plan(Rules(players), load_lineup(vs)) for vs in opponents_of_each_row(players)]
+        for plan, most in zip(plans, documented, strict=True):
+            found = plan.is_exact(load("random")), plan.is_exact(load(len)), not plan.why_not_solved("best")
+            assert [*found, plan.ceiling == "best"] == [players <= limit for limit in most], (players, plan.opponents)
+
+
+def test_the_manuals_limits_on_counters_are_the_plans():
+    jobs = [
+        ("threshold:6", lambda plan: plan.is_exact(load("best"))),
+        ("informed:6", lambda plan: plan.is_exact(load("pass"))),
+        ("informed:6", lambda plan: plan.is_exact(load(len))),
+        ("pass", lambda plan: not plan.why_not_solved("equilibrium")),
+    ]
+    page = (ROOT / "docs" / "evaluation.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| [^|]+ \| (\d+ at .*) \|$", page, re.MULTILINE)
+    numbers = dict(zip(["three", "four", "five", "six", "seven", "eight", "nine"], range(3, 10), strict=True))
+    for (vs, allows), row in zip(jobs, rows, strict=True):
+        for most, players in re.findall(r"(\d+) at (\w+)", row):
+            plans = (make_plan(Rules(numbers[players], int(most) + more), load_lineup(vs)) for more in (0, 1))
+            assert list(map(allows, plans)) == [True, False]
+
+
+def test_a_plan_travels_to_another_process():
+    plan = make_plan(Rules(9), load_lineup(lambda observations: 0), games=7)
+    assert pickle.loads(pickle.dumps(plan)) == plan

@@ -1,0 +1,170 @@
+import csv
+import json
+import os
+import re
+import shutil
+import subprocess
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from agents import Recorder, Settings, evaluate, make_report, train
+from agents.report import figures
+from chase_env import Rules, decode
+from tests.conftest import FIXTURES, TINY_TABLE
+from tests.players import erratic_network
+from tests.processes import CHASE
+
+TRAIN = f"train --algo tabular --steps 9000 {TINY_TABLE}"
+RULES = Rules(3, 2)
+
+
+@pytest.mark.slow
+def test_other_rules_or_a_copy_are_not_more_seeds(chase):
+    for seed, king in enumerate(["skip", "stop"]):
+        chase(TRAIN, f"--seed {seed} --king {king} --out runs/{king}")
+    shutil.copytree("runs/skip", "runs/copy")
+    assert [row["runs"] for row in make_report("runs", rules=Rules(2, 1)).rows] == [1, 1, 1]
+
+
+@pytest.mark.slow
+def test_a_report_ignores_a_notebooks_backend_and_a_users_latex(chase):
+    Path("matplotlibrc").write_text("text.usetex: True\nsavefig.format: pdf\n")
+    environment = os.environ | {"MPLBACKEND": "module://matplotlib_inline.backend_inline", "PATH": ""}
+    ran = subprocess.run(
+        [*CHASE, "report", "pass", *TINY_TABLE.split()], env=environment, capture_output=True, text=True
+    )
+    assert ran.returncode == 0, ran.stderr
+    assert Path("reports/latest/win-rates.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sweep")
+    for seed in range(3):
+        train(folder / f"seed{seed}", Settings(algo="tabular", seed=seed, steps=100_000), RULES)
+    return sorted(folder.iterdir())
+
+
+def table(name):
+    return list(csv.DictReader(Path(f"report/{name}.csv").read_text().splitlines()))
+
+
+@pytest.mark.slow
+def test_the_reports_numbers_are_evals(chase, runs):
+    assert "report/index.html" in chase("report --out report informed:6", runs[0].parent).out
+    rates = {row["agent"]: float(row["win_rate"]) for row in table("win-rates")}
+    assert len(rates) == 1 + 3 + 14 + 2
+    scored = chase("eval --json", *map(Path, rates)).rows
+    assert rates == pytest.approx({row["agent"]: row["win_rate"] for row in scored}, abs=1e-12)
+    lost = sum(float(row["win_rate_lost"]) for row in table("mistakes") if row["agent"] == "informed:6")
+    assert lost == pytest.approx(rates["best"] - rates["informed:6"], abs=1e-7)
+
+    page = Path("report/index.html").read_text(encoding="utf-8")
+    assert "tabular vs threshold:6 (3 seeds)" in page
+    assert [source[:5] for source in re.findall(r'(?:src|href)="([^"]*)', page)] == ["data:"] * 4
+    for name in ("learning-curves", "win-rates", "strategy-1", "strategy-2"):
+        assert Path(f"report/{name}.png").read_bytes().startswith(b"\x89PNG")
+        assert "<svg" in Path(f"report/{name}.svg").read_text(encoding="utf-8")
+
+
+@pytest.mark.slow
+def test_the_figures_draw_evals_numbers(chase, runs):
+    section = make_report(runs).sections[0]
+    finals = [100 * row["win_rate"] for row in chase("eval --json", *runs).rows]
+    ladder = [100 * row["win_rate"] for row in chase("eval --json --players 3 --counters 2").rows]
+    curve, best_threshold, tuned, optimum = figures.learning_curves(section).axes[0].get_lines()
+    assert curve.get_ydata()[-1] == pytest.approx(np.median(finals))
+    assert (best_threshold.get_ydata()[0], optimum.get_ydata()[0]) == pytest.approx((max(ladder[1:15]), ladder[-1]))
+    assert tuned.get_ydata()[0] == pytest.approx(ladder[-3])
+    thresholds, agents = figures.win_rates(section).axes
+    assert thresholds.get_lines()[0].get_ydata() == pytest.approx(ladder[1:15])
+    assert agents.get_lines()[0].get_ydata() == pytest.approx([np.mean(finals)])
+
+
+@pytest.mark.slow
+def test_names_stay_text(chase):
+    name = Path("_<img src=x onerror=alert(1)>$\\frac{$")
+    shutil.copytree(FIXTURES / "format-1" / "ppo", name)
+    shutil.copytree(FIXTURES / "format-1" / "dqn", "@SUM(1)")
+    assert chase("report --out report @SUM(1)", name).status == 0
+    page = Path("report/index.html").read_text(encoding="utf-8")
+    assert "<img src=x" not in page
+    assert "&lt;img src=x" in page
+    assert table("win-rates")[0]["agent"] == table("strategy")[0]["agent"] == "'@SUM(1)"
+
+
+@pytest.mark.slow
+def test_a_table_too_large_to_solve_still_gets_a_report(chase):
+    assert chase("report threshold:3 --vs random --players 14 --counters 1 --out report").status == 0
+    assert "There is no headroom" in Path("report/index.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.slow
+def test_without_best_mistakes_and_curves_are_priced_in_counters(tmp_path):
+    rules = Rules(11, 1)
+    with Recorder(tmp_path, rules) as run:
+        for steps, agent in enumerate(["pass", "myopic", "threshold:4"]):
+            run.log(steps, agent)
+    never, myopic, threshold = (point.needless_losses for point in run.curve)
+    assert never > threshold > 0.01 > 1e-9 > myopic
+    report = make_report(["threshold:4", "myopic", tmp_path])
+    assert {one["agent"] for one in report.mistakes} == {"threshold:4"}
+    assert sum(one["counters_lost"] for one in report.mistakes) == pytest.approx(threshold, rel=0.1)
+    assert [row["ceiling"] for row in report.rows] == ["myopic"] * 3
+    assert report.figures["learning-curves"].axes[1].get_lines()[0].get_ydata()[-1] == threshold
+    assert "not met in the sampled games" in report.figures["strategy-1"].axes[-1].get_xlabel()
+
+
+@pytest.mark.slow
+def test_runs_at_several_sizes_are_drawn_against_the_size(tmp_path):
+    for players, seed in product((2, 3), (0, 1)):
+        with Recorder(tmp_path / f"{players}-{seed}", Rules(players, 1), name="mine", seed=seed) as run:
+            run.log(0, "informed:4")
+    report = make_report([tmp_path, "pass"])
+    drawn = {line.get_label(): line.get_ydata() for line in report.figures["table-sizes"].axes[0].get_lines()}
+    for name, spec in {
+        "mine": "informed:4",
+        "pass": "pass",
+        "tuned cutoffs": "tuned",
+        "the ceiling: best": "best",
+    }.items():
+        assert drawn[name] == pytest.approx([100 * evaluate(spec, rules=Rules(size, 1)).win_rate for size in (2, 3)])
+    assert [(row["players"], row["runs"]) for row in report.rows] == [(2, 2), (2, 1), (3, 2), (3, 1)]
+    assert "3-players-strategy-2" in report.figures
+    assert {row["players"] for row in make_report(tmp_path, rules=Rules(2, 1)).rows} == {2}
+
+
+@pytest.mark.slow
+def test_a_report_of_live_policies_and_folders(chase, runs):
+    def seven(observations):
+        return decode(observations).card <= 7
+
+    report = make_report({"<mine>": seven, "tables": runs[0].parent, "one": runs[0]})
+    (scored,) = chase("eval threshold:7 --json --players 3 --counters 2").rows
+    mine = report.rows[0]
+    assert {name: mine[name] for name in scored} == pytest.approx(scored | {"agent": "<mine>"})
+    assert [(row["agent"], row["runs"]) for row in json.loads(json.dumps(report.rows))[1:]] == [
+        ("tables", 3),
+        ("one", 1),
+    ]
+    lost = sum(one["win_rate_lost"] for one in json.loads(json.dumps(report.mistakes)) if one["agent"] == "<mine>")
+    assert lost == pytest.approx(mine["optimum"] - mine["win_rate"], abs=1e-7)
+    assert list(report.figures) == ["learning-curves", "win-rates", "strategy-1", "strategy-2", "strategy-3"]
+    assert report.figures["win-rates"]._repr_png_().startswith(b"\x89PNG")
+    view = report._repr_html_()
+    assert ("&lt;mine&gt;" in view, "<body" in view, view.count("<img")) == (True, False, 5)
+
+
+def test_runs_form_a_group_only_if_nothing_but_the_seed_differs(tmp_path):
+    usual = {"rules": Rules(2, 1), "name": "mine", "config": {"a": 1, "b": 2}}
+    changes = [{}, {"config": {"b": 2, "a": 1}}, {"name": "yours"}, {"config": 3}, {"vs": "pass"}, {"seed": 0}]
+    changes.append({"rules": Rules(2, 1, king="stop")})
+    for number, change in enumerate(changes):
+        with Recorder(tmp_path / str(number), **usual | {"seed": number} | change) as run:
+            run.log(0, erratic_network(2, number))
+    rows = make_report(tmp_path, rules=Rules(2, 1)).rows
+    assert [row["runs"] for row in rows] == [2, 1, 1, 1, 1, 1]
+    assert rows[0]["agent"] == "mine vs threshold:6 (2 seeds)"
