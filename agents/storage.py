@@ -79,7 +79,7 @@ def read_arrays(path: Path, version: int) -> Arrays:
 
 
 def shaped(arrays: Arrays, name: str, shape: tuple[int, ...]) -> NDArray[Any]:
-    """One of `arrays`, checked. `blamed_on` adds the file's name."""
+    """One of `arrays`, which must have this shape. Use it inside `blamed_on`, so that an error names the file."""
     if name not in arrays:
         raise InputError(f"{name} is missing")
     if arrays[name].shape != shape:

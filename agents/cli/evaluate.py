@@ -1,67 +1,51 @@
-"""chase eval"""
+"""Seat each agent in turn at a table of the opponents, and print how often it wins."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import Any
 
 from agents.cli import output
-from agents.cli.flags import Maybe, OpponentFlags, RuleFlags, Specs
+from agents.cli.flags import add_opponents, add_rules, add_sampling, chosen_rules, named_opponents, sampling
+from agents.cli.parser import Flags, Parser
 from agents.evaluation.evaluator import Evaluator, check, exploitability_of, prepare
 from agents.evaluation.scores import Result
-from agents.loading.load import load, load_all
+from agents.loading.load import load, load_all, load_lineup
+from agents.loading.table_rules import rules_for
 from agents.planning.plan import Plan
 from agents.policies.agent import Agent, Lineup
 from agents.policies.baselines import CUTOFFS
 
+SPECS = "threshold:7, best, a run folder, file.py:Name... With none, the ladder of baselines."
 
-@dataclass(frozen=True)
-class Flags:
-    """Seat each agent in turn at a table of the opponents, and print how often it wins."""
 
-    agents: Specs = ()
-    """Specs: threshold:7, best, a run folder, file.py:Name... With none, the ladder of baselines."""
-    position: Maybe[int] = None
-    """The agent's place in the first round: 0 acts first, and the last deals (uniform)."""
-    games: Maybe[int] = None
-    """Sample this many games, in place of the exact answer."""
-    seed: int = 0
-    """Fixes the deals of sampled games."""
-    baseline: Maybe[str] = None
-    """Add each agent's lead over this one. Sampled leads are paired: both play the same deals."""
-    headroom: bool = False
-    """Measure it against perfect play even where that takes long, as against a network."""
-    exploitability: bool = False
-    """Add how much a best response gains against a table of each agent."""
-    json: bool = False
-    """Print one JSON object a line, and nothing else."""
-    opponents: OpponentFlags = field(default_factory=OpponentFlags)
-    rules: RuleFlags = field(default_factory=RuleFlags)
+def add_flags(parser: Parser) -> None:
+    add_sampling(parser)
+    parser.flag("--baseline", str, "Add each agent's lead over this one. Sampled leads are paired on the same deals.")
+    parser.flag("--headroom", bool, "Measure it against perfect play even where that takes long, as against a network.")
+    parser.flag("--exploitability", bool, "Add how much a best response gains against a table of each agent.")
+    parser.flag("--json", bool, "Print one JSON object a line, and nothing else.")
+    add_opponents(parser)
+    add_rules(parser)
 
 
 def run(flags: Flags) -> None:
     with output.working() as progress:
         paired = flags.baseline is not None
-        named, lineup = load_all([*flags.agents, *[flags.baseline] * paired]), flags.opponents.lineup()
-        rules = flags.rules.resolve([*named, *lineup.members])
-        effort: dict[str, Any] = {
-            "position": flags.position,
-            "games": flags.games,
-            "seed": flags.seed,
-            "paired": paired,
-        }
+        named, lineup = load_all([*flags.specs, *[flags.baseline] * paired]), load_lineup(named_opponents(flags))
+        rules = rules_for([*named, *lineup.members], chosen_rules(flags))
+        effort = sampling(flags) | {"paired": paired}
         plan = check(named, lineup, rules, **effort)
-        for agent in (named[: len(flags.agents)] or [load("random")]) * flags.exploitability:
+        for agent in (named[: len(flags.specs)] or [load("random")]) * flags.exploitability:
             check([], Lineup("alike", (agent,)), rules).require("best", "exploitability")
-        solves_best = flags.headroom or (not flags.agents and flags.games is None and plan.any_policy_is_exact)
+        solves_best = flags.headroom or (not flags.specs and flags.games is None and plan.any_policy_is_exact)
         evaluator, named = prepare(
             named, lineup, rules, progress, patience="unlimited" if solves_best else "usual", **effort
         )
-        agents, baseline = named[: len(flags.agents)] or _ladder(evaluator), named[-1] if paired else None
+        agents, baseline = named[: len(flags.specs)] or _ladder(evaluator), named[-1] if paired else None
         results = zip(agents, evaluator.results(agents), strict=True)
         records = [_record(evaluator, agent, result, baseline, flags.exploitability) for agent, result in results]
         yardsticks = evaluator.yardsticks if evaluator.plan.ceiling else None
 
-    for remark in _remarks(evaluator.plan, agents, is_ladder=not flags.agents):
+    for remark in _remarks(evaluator.plan, agents, is_ladder=not flags.specs):
         output.remark(remark)
     if flags.json:
         return output.print_records(records, as_json=True)

@@ -1,120 +1,75 @@
-"""The flags that commands share, and how flags are read."""
+"""The flags that several commands share: the rules, the opponents, sampling and the format of results."""
 
-from collections.abc import Container, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields, make_dataclass
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+from dataclasses import fields
+from typing import Any, Literal
 
-import tyro
-
-from agents.cli.arguments import in_order
-from agents.loading.load import load_lineup
-from agents.loading.table_rules import rules_for
-from agents.policies.agent import Agent, Lineup, join_vs
+from agents.cli.parser import Flags, Parser
+from agents.policies.agent import join_vs
 from agents.policies.baselines import DEFAULT_OPPONENT
 from chase_env import Rules
 from chase_env.compiling.threads import usable_cores
 from chase_env.errors import InputError
 from chase_env.game.rules import HOUSE_RULES, PRESETS, whole_number
 
-Parsed = TypeVar("Parsed")
-Value = TypeVar("Value")
 
-# For a flag whose own help says what applies without it. Tyro would add "default: None".
-NO_HINT = tyro.conf.arg(help_behavior_hint="")
-Maybe = Annotated[Value | None, NO_HINT]
-Several = Annotated[tuple[Value, ...], NO_HINT]
-Specs = tyro.conf.Positional[Several[str]]
-
-if TYPE_CHECKING:
-    Preset = str
-else:
-    Preset = Literal[tuple(PRESETS)]
+def add_rules(parser: Parser, lists: tuple[str, ...] = ()) -> None:
+    """The rules named in `lists` take several values."""
+    about = "A named set of rules. Other flags override it, and it overrides a run folder's own rules."
+    parser.flag("--preset", Literal[tuple(PRESETS)], about)
+    for rule in fields(Rules):
+        about = f"{rule.metadata['about']} ({rule.default})."
+        parser.flag("--" + rule.name.replace("_", "-"), rule.type, about, takes="list" if rule.name in lists else "one")
 
 
-@dataclass(frozen=True)
-class _PresetFlag:
-    preset: Maybe[Preset] = None
-    """A named set of rules."""
-
-    def chosen(self) -> dict[str, Any]:
-        """The fields of `Rules` that were given. A preset gives every house rule, and a size only if it names one."""
-        given = {name: value for name, value in asdict(self).items() if value is not None and name != "preset"}
-        if self.preset is None:
-            return given
-        return {name: choices[0] for name, choices in HOUSE_RULES.items()} | PRESETS[self.preset] | given
-
-    def resolve(self, agents: Iterable[Agent] = (), **overrides: Any) -> Rules:
-        return rules_for(agents, self.chosen() | overrides)
+def chosen_rules(flags: Flags) -> dict[str, Any]:
+    """The fields of `Rules` that were given. A preset gives every house rule, and a size only if it names one."""
+    given = {rule.name: value for rule in fields(Rules) if (value := getattr(flags, rule.name)) not in (None, ())}
+    if flags.preset is None:
+        return given
+    return {name: choices[0] for name, choices in HOUSE_RULES.items()} | PRESETS[flags.preset] | given
 
 
-def optional_flags(title: str, about: str, flags: Mapping[str, tuple[Any, str]], *bases: type) -> type:
-    """A group of flags, from each one's type and help. A flag that is not given is None."""
-    members = [
-        (name, Annotated[kind | None, tyro.conf.arg(help=text), NO_HINT], field(default=None))
-        for name, (kind, text) in flags.items()
-    ]
-    namespace = {"__doc__": about, "__module__": __name__}
-    return make_dataclass(title, members, bases=bases, frozen=True, namespace=namespace)
+def add_opponents(parser: Parser, several_vs: str | None = None) -> None:
+    """`several_vs` is the help of a --vs that takes a list."""
+    about = several_vs or "What all the other seats play (threshold:6)."
+    parser.flag("--vs", str, about, takes="list" if several_vs else "one")
+    parser.flag("--seats", str, "A spec for each other seat, from the agent's left.", takes="list")
+    parser.flag("--field", str, "Specs, from which each other seat draws for each game.", takes="list")
 
 
-def _rule_flags(title: str, names: Container[str]) -> type:
-    """A flag for each of those fields of `Rules`."""
-    rules = [rule for rule in fields(Rules) if rule.name in names]
-    flags = {rule.name: (rule.type, f"{rule.metadata['about']} ({rule.default}).") for rule in rules}
-    about_all = "The rules. What is left out comes from the preset, then from a run folder, then from the family game."
-    return optional_flags(title, about_all, flags, _PresetFlag)
+def mixed_lineups(flags: Flags) -> list[Any]:
+    """--seats and --field, each as a `vs` argument."""
+    if flags.field == ():
+        raise InputError("--field needs at least one spec, as in: --field threshold:4 threshold:9")
+    return [join_vs(kind, getattr(flags, kind)) for kind in ("seats", "field") if getattr(flags, kind) is not None]
 
 
-if TYPE_CHECKING:
-
-    class HouseFlags(_PresetFlag): ...
-
-    class RuleFlags(_PresetFlag): ...
-
-else:
-    HouseFlags, RuleFlags = _rule_flags("HouseFlags", HOUSE_RULES), _rule_flags("RuleFlags", asdict(Rules()))
-
-
-@dataclass(frozen=True)
-class MixedFlags:
-    """A table whose other seats differ."""
-
-    seats: Maybe[tuple[str, ...]] = None
-    """A spec for each other seat, from the agent's left."""
-    field: Maybe[tuple[str, ...]] = None
-    """Specs, from which each other seat draws for each game."""
-
-    def mixed_lineups(self) -> list[Any]:
-        if self.field == ():
-            raise InputError("--field needs at least one spec, as in: --field threshold:4 threshold:9")
-        return [join_vs(kind, specs) for kind, specs in vars(self).items() if kind != "vs" and specs is not None]
-
-
-@dataclass(frozen=True)
-class OpponentFlags(MixedFlags):
-    """Who has the other seats. Give one of these."""
-
-    vs: Maybe[str] = None
-    """What all the other seats play (threshold:6)."""
-
-    def named(self, default: Any = DEFAULT_OPPONENT) -> Any:
-        """As a `vs` argument."""
-        return only_lineup([*([] if self.vs is None else [self.vs]), *self.mixed_lineups()], default)
-
-    def lineup(self) -> Lineup:
-        return load_lineup(self.named())
-
-
-def only_lineup(lineups: Sequence[Any], default: Any) -> Any:
+def named_opponents(flags: Flags, default: Any = DEFAULT_OPPONENT) -> Any:
+    """As a `vs` argument."""
+    lineups = mixed_lineups(flags) + ([] if flags.vs is None else [flags.vs])
     if len(lineups) > 1:
         raise InputError("give only one of --vs, --seats and --field")
     return lineups[0] if lineups else default
 
 
-def jobs_at_once(jobs: int | None) -> int:
-    return usable_cores() if jobs is None else whole_number("--jobs", jobs, 1, 1024)
+def add_sampling(parser: Parser, position: bool = True) -> None:
+    parser.flag("--games", int, "Sample this many games, in place of the exact answer.")
+    parser.flag("--seed", int, "Fixes the deals of sampled games.", 0)
+    if position:
+        parser.flag(
+            "--position", int, "The agent's place in the first round: 0 acts first, and the last deals (uniform)."
+        )
 
 
-def parse_flags(flags: type[Parsed], name: str, arguments: Sequence[str]) -> Parsed:
-    style = (tyro.conf.OmitArgPrefixes, tyro.conf.DisallowNone, tyro.conf.FlagCreatePairsOff)
-    return tyro.cli(flags, prog=name, args=in_order(flags, arguments), config=style)
+def sampling(flags: Flags) -> dict[str, Any]:
+    """As arguments of `make_plan`."""
+    return {name: getattr(flags, name, None) for name in ("games", "seed", "position")}
+
+
+def add_formats(parser: Parser, row: str) -> None:
+    parser.flag("--json", bool, f"Print one JSON object for each {row}.")
+    parser.flag("--csv", bool, f"Print CSV, one row for each {row}.")
+
+
+def jobs_at_once(flags: Flags) -> int:
+    return usable_cores() if flags.jobs is None else whole_number("--jobs", flags.jobs, 1, 1024)

@@ -1,59 +1,55 @@
-"""chase grade"""
+"""Score each submission in a process of its own, best first. It is no sandbox: each runs with your rights."""
 
-from dataclasses import dataclass, field
 from typing import Any
 
 from agents.cli import output
-from agents.cli.flags import Maybe, OpponentFlags, RuleFlags, Specs, jobs_at_once
+from agents.cli.flags import (
+    add_formats,
+    add_opponents,
+    add_rules,
+    add_sampling,
+    chosen_rules,
+    jobs_at_once,
+    named_opponents,
+    sampling,
+)
+from agents.cli.parser import Flags, Parser
 from agents.evaluation.evaluator import prepare
 from agents.evaluation.grading import grade, list_submissions
 from agents.evaluation.scores import Result, Score
 from agents.isolation.pool import Failure
+from agents.loading.load import load_lineup
+from agents.loading.table_rules import rules_for
 from chase_env.errors import InputError
 
 LONGEST_CAUSE = 300
 
 
-@dataclass(frozen=True)
-class Flags:
-    """Score each submission in a process of its own, best first. It is no sandbox: each runs with your rights."""
+SPECS = "the submissions: file.py, file.py:Name, a .zip, a run folder, or a folder of those."
 
-    files: Specs = ()
-    """Submissions: file.py, file.py:Name, a .zip, a run folder, or a folder of those."""
-    timeout: float = 60.0
-    """Seconds that each may take to load and be scored."""
-    position: Maybe[int] = None
-    """The submission's place in the first round: 0 acts first, and the last deals (uniform)."""
-    games: Maybe[int] = None
-    """Sample this many games, in place of the exact answer."""
-    seed: int = 0
-    """Fixes the deals of sampled games."""
-    jobs: Maybe[int] = None
-    """Submissions at a time (one for each core)."""
-    json: bool = False
-    """Print one JSON object for each submission."""
-    csv: bool = False
-    """Print CSV, one row for each submission."""
-    opponents: OpponentFlags = field(default_factory=OpponentFlags)
-    rules: RuleFlags = field(default_factory=RuleFlags)
+
+def add_flags(parser: Parser) -> None:
+    parser.flag("--timeout", float, "Seconds that each may take to load and be scored.", 60.0)
+    parser.flag("--jobs", int, "Submissions at a time (one for each core).")
+    add_sampling(parser)
+    add_formats(parser, "submission")
+    add_opponents(parser)
+    add_rules(parser)
 
 
 def run(flags: Flags) -> None:
-    output.one_format(flags.json, flags.csv)
-    if not flags.files:
+    if not flags.specs:
         raise InputError("name the submissions, as in: chase grade submissions/*.py")
     if not flags.timeout > 0:
         raise InputError(f"--timeout must be more than 0 seconds, got {flags.timeout}")
-    at_once = jobs_at_once(flags.jobs)
+    at_once = jobs_at_once(flags)
 
     with output.working(log_lines=True) as progress:
-        lineup = flags.opponents.lineup()
-        rules = flags.rules.resolve(lineup.members)  # One table for all: a submission does not bring its own rules.
-        evaluator, _ = prepare([], lineup, rules, position=flags.position, games=flags.games, seed=flags.seed)
+        lineup = load_lineup(named_opponents(flags))
+        rules = rules_for(lineup.members, chosen_rules(flags))  # A submission does not bring its own rules.
+        evaluator, _ = prepare([], lineup, rules, **sampling(flags))
         yardsticks = evaluator.yardsticks if evaluator.plan.ceiling else None
-        rows = grade(
-            evaluator, flags.opponents.named(), list_submissions(flags.files), flags.timeout, at_once, progress
-        )
+        rows = grade(evaluator, named_opponents(flags), list_submissions(flags.specs), flags.timeout, at_once, progress)
     records = [_record(name, result, lineup.name) for name, result in rows]
 
     if flags.json or flags.csv:

@@ -7,12 +7,12 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from agents.naming import naming_flags
 from agents.text import printable
 
-# Each module has a dataclass `Flags` and a function `run(flags)`. Only the one in use is imported.
+# Each module has `add_flags(parser)` and `run(flags)`, and its docstring is its help. Only the one in use is imported.
 COMMANDS = {
     "train": ("train", "train an agent into a run folder"),
     "eval": ("evaluate", "score agents, exactly where the table is small enough"),
@@ -38,10 +38,11 @@ def usage() -> str:
 
 
 def launch(arguments: Sequence[str] | None = None) -> NoReturn:
-    """`main`, as a whole process. Collecting garbage seldom, and not at exit, shortens a quick command."""
+    """Run `main` as a whole process. It collects garbage seldom, and not at exit, which shortens a quick command."""
     gc.set_threshold(100_000)
     closed = [name for name in ("stdin", "stdout", "stderr") if getattr(sys, name) is None]
-    for name in closed:  # In this order, so that each takes its own number, and no file that we write does.
+    # Reopen closed streams in order. Otherwise a file that we write would get their number, and our output with it.
+    for name in closed:
         setattr(sys, name, open(os.devnull, "r" if name == "stdin" else "w"))  # noqa: PTH123, SIM115
     if "stdout" in closed:
         print("chase: standard output is closed, so results are not shown", file=sys.stderr)
@@ -50,7 +51,7 @@ def launch(arguments: Sequence[str] | None = None) -> NoReturn:
     status = main(arguments)
     try:
         sys.stdout.flush()
-    except OSError:  # `main` has said so. Python would flush once more on exit, and fail aloud.
+    except OSError:  # `main` has reported it. Python would flush again on exit, and print a traceback.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     gc.freeze()
     sys.exit(status)
@@ -70,11 +71,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     level = logger.level
     logger.setLevel(logging.INFO)
     try:
-        from agents.cli.flags import parse_flags
-
-        module = import_module(f"agents.cli.{COMMANDS[command][0]}")
         with naming_flags():
-            status = module.run(parse_flags(module.Flags, name, rest))
+            module, flags = read_command(command, rest)
+            status = module.run(flags)
         sys.stdout.flush()
         return status or 0
     except KeyboardInterrupt as stop:
@@ -87,7 +86,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except MemoryError:
         return _fail(name, "out of memory; use fewer players or tables, or sample with --games")
     except ValueError as error:
-        from chase_env.errors import InputError  # Not above: `chase --help` loads no environment.
+        from chase_env.errors import InputError  # Imported late, so that `chase --help` stays quick.
 
         if not isinstance(error, InputError):
             raise  # A fault of ours, whose traceback is needed.
@@ -95,6 +94,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
     finally:
         logger.removeHandler(warnings)
         logger.setLevel(level)
+
+
+def read_command(command: str, arguments: Sequence[str]) -> tuple[Any, Any]:
+    """A subcommand's module, and its flags."""
+    from agents.cli.parser import Parser
+
+    module = import_module(f"agents.cli.{COMMANDS[command][0]}")
+    parser = Parser(f"chase {command}", module.__doc__, getattr(module, "SPECS", None))
+    module.add_flags(parser)
+    return module, parser.read(arguments)
 
 
 def _fail(name: str, message: str) -> int:

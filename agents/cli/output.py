@@ -15,7 +15,6 @@ from rich.text import Text
 from agents.evaluation.scores import Score, Yardsticks
 from agents.progress import Progress
 from agents.text import csv_text, margin_text, percent, printable
-from chase_env.errors import InputError
 
 QUIET_SECONDS = 5.0
 
@@ -62,11 +61,6 @@ def flat(record: Mapping[str, Any]) -> dict[str, Any]:
     return row
 
 
-def one_format(as_json: bool, as_csv: bool) -> None:
-    if as_json and as_csv:
-        raise InputError("give --json or --csv, not both")
-
-
 def rate_text(score: Score) -> str:
     return percent(score.win_rate, 2 if score.interval else 3)
 
@@ -76,7 +70,7 @@ def interval_text(interval: tuple[float, float] | None) -> str:
 
 
 def score_columns(records: Sequence[Mapping[str, Any]]) -> dict[str, list[str]]:
-    """For records with `eval`'s keys."""
+    """The columns that show a score and its headroom, for records with the keys of `eval --json`."""
     rates = ["" if row["win_rate"] is None else rate_text(Score(row["win_rate"], row["interval"])) for row in records]
     ceilings = {row["ceiling"] for row in records} - {None}
     return {
@@ -134,7 +128,7 @@ def working(log_lines: bool = False) -> Iterator[Progress]:
     )
     with bar, redirect_stdout(sys.stderr):
         task = bar.add_task("Starting", total=1.0)
-        # Short of 1, since a bar that has once finished stops its clock.
+        # The share is kept under 1, because a bar that has once finished stops its clock.
         yield lambda doing, done: bar.update(task, description=printable(doing), completed=min(done, 0.9999))
 
 
@@ -145,7 +139,7 @@ class _Lines:
         self._said_at = time.monotonic()
 
     def __call__(self, doing: str, done: float) -> None:
-        task, has_status, _ = doing.partition(": ")  # Such as the win rate so far.
+        task, has_status, _ = doing.partition(": ")  # The status is, for instance, the win rate so far.
         stage = task, int(10 * done)
         is_news = self._each_tenth and has_status and stage != self._last
         if is_news or time.monotonic() - self._said_at > QUIET_SECONDS:

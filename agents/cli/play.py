@@ -1,16 +1,17 @@
-"""chase play"""
+"""Play one game in the terminal, as player_0. You see only what that seat could see."""
 
 import sys
 import time
-from dataclasses import dataclass, field
 
 import numpy as np
 
 import chase_env
 from agents.cli import output
-from agents.cli.flags import Maybe, OpponentFlags, RuleFlags
+from agents.cli.flags import add_opponents, add_rules, chosen_rules, named_opponents
+from agents.cli.parser import Flags, Parser
 from agents.evaluation.evaluator import Evaluator, prepare
-from agents.loading.load import load_all
+from agents.loading.load import load_all, load_lineup
+from agents.loading.table_rules import rules_for
 from agents.policies.agent import Agent
 from agents.text import percent
 from chase_env import PASS, SWAP, decode
@@ -24,20 +25,13 @@ YOU = "player_0"
 LONGEST_DELAY = 60
 
 
-@dataclass(frozen=True)
-class Flags:
-    """Play one game in the terminal, as player_0. You see only what that seat could see."""
-
-    watch: bool = False
-    """Watch the agents play."""
-    agent: Maybe[str] = None
-    """With --watch: what player_0 plays (the same as the first opponent)."""
-    seed: Maybe[int] = None
-    """Fixes the deals."""
-    delay: float = 0.5
-    """Seconds that each agent takes over its turn, on a terminal."""
-    opponents: OpponentFlags = field(default_factory=OpponentFlags)
-    rules: RuleFlags = field(default_factory=RuleFlags)
+def add_flags(parser: Parser) -> None:
+    parser.flag("--watch", bool, "Watch the agents play.")
+    parser.flag("--agent", str, "With --watch: what player_0 plays (the same as the first opponent).")
+    parser.flag("--seed", int, "Fixes the deals.")
+    parser.flag("--delay", float, "Seconds that each agent takes over its turn, on a terminal.", 0.5)
+    add_opponents(parser)
+    add_rules(parser)
 
 
 class _Leave(Exception):
@@ -51,8 +45,8 @@ def run(flags: Flags) -> None:
         raise InputError(f"--delay must be 0 to {LONGEST_DELAY} seconds, got {flags.delay}")
     chance.check_seed(flags.seed)
     with output.working() as progress:
-        agents, lineup = load_all([flags.agent] if flags.agent else []), flags.opponents.lineup()
-        rules = flags.rules.resolve([*lineup.members, *agents])
+        agents, lineup = load_all([flags.agent] if flags.agent else []), load_lineup(named_opponents(flags))
+        rules = rules_for([*lineup.members, *agents], chosen_rules(flags))
         evaluator, agents = prepare(agents, lineup, rules, progress)
     stand_in = (agents or evaluator.lineup.members)[0] if flags.watch else None
     who = f"{YOU} plays {stand_in.name}" if stand_in else f"You are {YOU}"
@@ -100,13 +94,12 @@ def _your_action(evaluator: Evaluator, observation: Observations) -> int:
 
 
 def _hint(evaluator: Evaluator, observation: Observations) -> str:
-    by_risk = evaluator.plan.opponents == "threshold" and not evaluator.plan.solves_best
-    adviser = "myopic" if by_risk else "best"
+    adviser = evaluator.plan.adviser
     if reason := evaluator.plan.why_not_solved(adviser, "solving the game"):
         return f"There are no hints here: {reason}."
     with output.working() as evaluator.progress:
         passing, swapping = evaluator.solved(adviser).policy.action_values(observation[None])[0]
-    what = "losing this round" if by_risk else "winning, with perfect play from here"
+    what = "losing this round" if adviser == "myopic" else "winning, with perfect play from here"
     return f"Your chance of {what}: pass {percent(passing)}, swap {percent(swapping)}."
 
 

@@ -1,29 +1,26 @@
-"""chase solve"""
+"""Find the strategy that the spec `equilibrium` plays, store it, and print how exploitable it is."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 
 from agents.cli import output
-from agents.cli.flags import RuleFlags
+from agents.cli.flags import add_rules, chosen_rules
+from agents.cli.parser import Flags, Parser
 from agents.exact.cache import equilibrium
 from agents.loading.load import load_lineup
+from agents.loading.table_rules import rules_for
 from agents.planning.plan import make_plan
 from agents.policies.baselines import DEFAULT_OPPONENT
 
 
-@dataclass(frozen=True)
-class Flags:
-    """Find the strategy that the spec `equilibrium` plays, store it, and print how exploitable it is."""
-
-    again: bool = False
-    """Solve even if the answer is stored."""
-    json: bool = False
-    """Print one JSON object, and nothing else."""
-    rules: RuleFlags = field(default_factory=RuleFlags)
+def add_flags(parser: Parser) -> None:
+    parser.flag("--again", bool, "Solve even if the answer is stored.")
+    parser.flag("--json", bool, "Print one JSON object, and nothing else.")
+    add_rules(parser)
 
 
 def run(flags: Flags) -> None:
-    rules = flags.rules.resolve()
+    rules = rules_for([], chosen_rules(flags))
     make_plan(rules, load_lineup(DEFAULT_OPPONENT)).require("equilibrium")
     with output.working() as progress:
         solved = equilibrium(rules, progress, flags.again)

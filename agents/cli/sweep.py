@@ -1,15 +1,18 @@
-"""chase sweep"""
+"""Train every combination of the lists below, and sum up each across its seeds. Finished runs are skipped.
+
+Any setting that is a number may be given several values.
+"""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from itertools import product
 from math import prod
 from pathlib import Path
 from typing import Any
 
 from agents.cli import output
-from agents.cli.flags import HouseFlags, Maybe, MixedFlags, Several, jobs_at_once
-from agents.cli.tuning import Algo, TuningLists, values_to_try
+from agents.cli.flags import add_formats, add_opponents, add_rules, chosen_rules, jobs_at_once, mixed_lineups
+from agents.cli.parser import Flags, Parser
+from agents.cli.settings import ALGO, add_settings, values_to_try
 from agents.evaluation.evaluator import Evaluator, check
 from agents.evaluation.intervals import across_seeds
 from agents.evaluation.scores import Result
@@ -17,6 +20,7 @@ from agents.learning.resuming import new_record
 from agents.learning.settings import Settings, applies_to
 from agents.loading.fingerprint import digest
 from agents.loading.load import load_lineup
+from agents.loading.table_rules import rules_for
 from agents.naming import option
 from agents.planning.plan import make_plan
 from agents.policies.agent import Lineup
@@ -40,43 +44,25 @@ SOME_FAILED = 1
 PlannedRun = tuple[Settings, Rules, Lineup, dict[str, Any]]  # The last is its values of the varied settings.
 
 
-@dataclass(frozen=True)
-class Flags:
-    """Train every combination of the lists below, and sum up each across its seeds. Finished runs are skipped."""
-
-    out: Path = Path("runs/sweep")
-    """The folder for the runs and summary.csv."""
-    seeds: tuple[int, ...] = (0, 1, 2, 3, 4)
-    """The seeds, listed."""
-    algo: tuple[Algo, ...] = ("ppo",)
-    """The learners."""
-    players: Several[int] = ()
-    """The table sizes (5)."""
-    counters: Several[int] = ()
-    """Each player's counters (3)."""
-    vs: Maybe[tuple[str, ...]] = None
-    """The opponents, each with runs of its own: specs, or self (threshold:6). --seats and --field each add one."""
-    jobs: Maybe[int] = None
-    """Runs at a time on this machine (one for each core)."""
-    scheduler: Maybe[str] = None
-    """The address of a Dask scheduler, to run there instead."""
-    json: bool = False
-    """Print one JSON object for each combination."""
-    csv: bool = False
-    """Print CSV, one row for each combination."""
-    opponents: MixedFlags = field(default_factory=MixedFlags)
-    tuning: TuningLists = field(default_factory=TuningLists)
-    rules: HouseFlags = field(default_factory=HouseFlags)
+def add_flags(parser: Parser) -> None:
+    parser.flag("--out", Path, "The folder for the runs and summary.csv.", Path("runs/sweep"))
+    parser.flag("--seeds --seed", int, "The seeds, listed.", (0, 1, 2, 3, 4), takes="list")
+    parser.flag("--algo --algos", ALGO, "The learners.", ("ppo",), takes="list")
+    parser.flag("--jobs", int, "Runs at a time on this machine (one for each core).")
+    parser.flag("--scheduler", str, "The address of a Dask scheduler, to run there instead.")
+    add_formats(parser, "combination")
+    add_opponents(parser, "Specs or self, each with runs of its own (threshold:6). --seats and --field each add one.")
+    add_rules(parser, lists=("players", "counters"))
+    add_settings(parser, lists=True)
 
 
 def run(flags: Flags) -> int:
-    output.one_format(flags.json, flags.csv)
-    cores = jobs_at_once(flags.jobs)
+    cores = jobs_at_once(flags)
     out, varied = user_path(flags.out), _varied(flags)
     try:
         with output.working(log_lines=True) as progress:
             planned = _plan(flags, varied)
-            read_summary(out)  # A fault in it should show before the work.
+            read_summary(out)  # If the file is damaged, say so before any training.
             experiments = _experiments(planned, progress)
             with locked(out):
                 started, failures = run_sweep(experiments, out, cores, flags.scheduler, progress)
@@ -103,15 +89,15 @@ def run(flags: Flags) -> int:
 
 def _varied(flags: Flags) -> list[str]:
     """The settings that need a column of their own, and a place in their runs' names."""
-    lists = {"counters": tuple(set(flags.counters))} | values_to_try(flags.tuning)
+    lists = {"counters": tuple(set(flags.counters or ()))} | values_to_try(flags)
     return [name for name, values in lists.items() if len(values) > 1]
 
 
 def _plan(flags: Flags, varied: list[str]) -> list[PlannedRun]:
     """Every run, checked. Nothing is solved yet."""
-    lineups = [*(flags.vs or ()), *flags.opponents.mixed_lineups()] or [DEFAULT_OPPONENT] * (flags.vs is None)
+    lineups = [*(flags.vs or ()), *mixed_lineups(flags)] or [DEFAULT_OPPONENT] * (flags.vs is None)
     sizes = {name: values for name, values in (("players", flags.players), ("counters", flags.counters)) if values}
-    tuning = values_to_try(flags.tuning)
+    tuning = values_to_try(flags)
     lists = {"seeds": flags.seeds, "algo": flags.algo, "vs": lineups, **sizes, **tuning}
     for name in (name for name, values in lists.items() if not values):
         raise InputError(f"{option(name)} needs at least one value")
@@ -121,7 +107,7 @@ def _plan(flags: Flags, varied: list[str]) -> list[PlannedRun]:
         [(vs, load_lineup(vs if isinstance(vs, list) else Settings(vs=vs).scored_against())) for vs in lineups],
     )
     for algo, size, (vs, lineup) in product(flags.algo, _combinations(sizes), loaded):
-        rules = flags.rules.resolve(lineup.members, **size)
+        rules = rules_for(lineup.members, chosen_rules(flags) | size)
         check([], lineup, rules)
         opponents: dict[str, Any] = {"seats" if lineup.seating == "seats" else "vs": vs}
         # A setting goes to the learners that have it. If none does, each is left to refuse it.
@@ -154,7 +140,7 @@ def _experiments(planned: list[PlannedRun], progress: Progress) -> list[Experime
 
 
 def _identity(experiment: Experiment) -> dict[str, str]:
-    """It starts with a letter, so that a spreadsheet does not take it for a number."""
+    """The cell that identifies a row. It starts with a letter, so that a spreadsheet does not read it as a number."""
     rules, *rest = experiment.job.record.experiment
     return {"experiment": "x" + digest([f"{rules}{rest}".encode(errors="replace")])}
 

@@ -1,50 +1,39 @@
-"""chase tournament"""
-
-from dataclasses import dataclass, field
+"""Seat each agent at a table of each other, or with --table seat them all together."""
 
 from agents.cli import output
-from agents.cli.flags import Maybe, RuleFlags, Specs
+from agents.cli.flags import add_formats, add_rules, add_sampling, chosen_rules, sampling
+from agents.cli.parser import Flags, Parser
 from agents.evaluation.scores import Score, score_record
 from agents.evaluation.tournament import mixed_table, round_robin
 from agents.loading.load import load_all
+from agents.loading.table_rules import rules_for
 from agents.policies.agent import Agent
 from agents.policies.baselines import DEFAULT_OPPONENT
 from agents.text import margin_text, percent
 from chase_env.errors import InputError
 
+SPECS = "two or more agents."
 
-@dataclass(frozen=True)
-class Flags:
-    """Seat each agent at a table of each other, or with --table seat them all together."""
 
-    agents: Specs = ()
-    """Two or more specs."""
-    table: bool = False
-    """One mixed game, a seat for each agent in the order named. Spare seats play threshold:6."""
-    games: Maybe[int] = None
-    """Sample this many games, in place of exact answers (100,000 where sampling is the only way)."""
-    seed: int = 0
-    """Fixes the deals of sampled games."""
-    json: bool = False
-    """Print one JSON object for each result."""
-    csv: bool = False
-    """Print CSV, one row for each result."""
-    rules: RuleFlags = field(default_factory=RuleFlags)
+def add_flags(parser: Parser) -> None:
+    parser.flag("--table", bool, "One game for all, seated in the order named. Spare seats play threshold:6.")
+    add_sampling(parser, position=False)
+    add_formats(parser, "result")
+    add_rules(parser)
 
 
 def run(flags: Flags) -> None:
-    output.one_format(flags.json, flags.csv)
-    if len(flags.agents) < 2:
+    if len(flags.specs) < 2:
         raise InputError("name two or more agents, as in: chase tournament threshold:6 informed:6 random")
     with output.working():
-        agents = load_all(flags.agents)
+        agents = load_all(flags.specs)
     (_one_table if flags.table else _matrix)(flags, agents)
 
 
 def _matrix(flags: Flags, agents: list[Agent]) -> None:
-    rules, names = flags.rules.resolve(agents), [agent.name for agent in agents]
+    rules, names = rules_for(agents, chosen_rules(flags)), [agent.name for agent in agents]
     with output.working() as progress:
-        scores, gains = round_robin(agents, rules, progress, games=flags.games, seed=flags.seed)
+        scores, gains = round_robin(agents, rules, progress, **sampling(flags))
     if flags.json or flags.csv:
         records = [
             score_record(name, vs, score) | {"exploitability": gain}
@@ -66,13 +55,13 @@ def _cell(score: Score) -> str:
 
 def _one_table(flags: Flags, agents: list[Agent]) -> None:
     trained = any(agent.spec and agent.spec.kind in ("run", "zip") for agent in agents)
-    size = {} if trained or "players" in flags.rules.chosen() else {"players": len(agents)}
-    rules = flags.rules.resolve(agents, **size)
+    size = {} if trained or "players" in chosen_rules(flags) else {"players": len(agents)}
+    rules = rules_for(agents, chosen_rules(flags) | size)
     if len(agents) > rules.players:
         raise InputError(f"{len(agents)} agents do not fit at {rules.players} seats; raise --players")
     agents = agents + load_all([DEFAULT_OPPONENT] * (rules.players - len(agents)))
     with output.working() as progress:
-        scores = mixed_table(agents, rules, progress, games=flags.games, seed=flags.seed)
+        scores = mixed_table(agents, rules, progress, **sampling(flags))
     names = [agent.name for agent in agents]
     if flags.json or flags.csv:
         return output.print_records(

@@ -1,14 +1,15 @@
-"""chase train"""
+"""Train an agent, and score it against the best threshold and perfect play."""
 
 import shlex
 from contextlib import suppress
-from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from agents.cli import output
-from agents.cli.flags import Maybe, MixedFlags, RuleFlags, only_lineup
-from agents.cli.tuning import Algo, TuningFlags
+from agents.cli.flags import add_opponents, add_rules, chosen_rules, named_opponents
+from agents.cli.parser import Flags, Parser
+from agents.cli.settings import ALGO, add_settings, given_settings
 from agents.evaluation.scores import Headroom, Result, Score
 from agents.learning.settings import DEFAULT_ALGO, Settings
 from agents.learning.training import TrainedRun, train_under
@@ -17,36 +18,27 @@ from agents.storage import user_path
 from chase_env.errors import InputError
 
 
-@dataclass(frozen=True)
-class Flags:
-    """Train an agent, and score it against the best threshold and perfect play."""
-
-    out: Maybe[Path] = None
-    """The run folder (a new one under runs/). It is never overwritten."""
-    resume: bool = False
-    """Go on from the last checkpoint in --out. Only --steps may change."""
-    algo: Maybe[Algo] = None
-    """The learner (ppo)."""
-    vs: Maybe[tuple[str, ...]] = None
-    """The opponents (threshold:6): a spec, several for a field, or self."""
-    seed: Maybe[int] = None
-    """The same seed (0) gives the same weights and the same curve."""
-    opponents: MixedFlags = field(default_factory=MixedFlags)
-    tuning: TuningFlags = field(default_factory=TuningFlags)
-    rules: RuleFlags = field(default_factory=RuleFlags)
+def add_flags(parser: Parser) -> None:
+    parser.flag("--out", Path, "The run folder (a new one under runs/). It is never overwritten.")
+    parser.flag("--resume", bool, "Go on from the last checkpoint in --out. Only --steps may change.")
+    parser.flag("--algo --algos", ALGO, "The learner (ppo).")
+    parser.flag("--seed", int, "The same seed (0) gives the same weights and the same curve.")
+    add_opponents(parser, "The opponents (threshold:6): a spec, several for a field, or self.")
+    add_rules(parser)
+    add_settings(parser)
 
 
 def run(flags: Flags) -> None:
     if flags.resume and flags.out is None:
         raise InputError("--resume needs --out, the run folder to go on with")
-    only_lineup([*([] if flags.vs is None else [flags.vs]), *flags.opponents.mixed_lineups()], None)
-    vs, seats = flags.opponents.field or flags.vs, flags.opponents.seats
-    settings = Settings(algo=flags.algo, vs=vs, seats=seats, seed=flags.seed, **vars(flags.tuning))
+    vs = named_opponents(flags, default=None)
+    opponents: dict[str, Any] = {"vs" if flags.seats is None else "seats": vs}
+    settings = Settings(algo=flags.algo, seed=flags.seed, **opponents, **given_settings(flags))
     out = user_path(flags.out) if flags.out else _claim_folder(settings)
     resume = f"chase train --resume --out {shlex.quote(str(out))}"
     try:
         with output.working(log_lines=True) as progress:
-            outcome = train_under(out, settings, flags.rules.chosen(), flags.resume, progress)
+            outcome = train_under(out, settings, chosen_rules(flags), flags.resume, progress)
             tuned = outcome.evaluator.tuned
     except KeyboardInterrupt:
         raise KeyboardInterrupt(
@@ -59,7 +51,7 @@ def run(flags: Flags) -> None:
         raise OSError(f"{cause}. The last checkpoint stands; once that is mended: {resume}") from error
     finally:
         if flags.out is None:
-            with suppress(OSError):  # It goes only if it is empty: the run never began.
+            with suppress(OSError):  # This removes the folder only if it is empty, because the run never began.
                 out.rmdir()
     _print_outcome(out, outcome, tuned)
 
@@ -70,7 +62,7 @@ def _what_is_saved(out: Path) -> str:
 
 
 def _claim_folder(settings: Settings) -> Path:
-    """Making a folder succeeds for only one of two commands that start together."""
+    """Make the first free folder under runs/. If two commands start together, only one can make each folder."""
     for number in count(1):
         folder = Path("runs") / f"{settings.algo or DEFAULT_ALGO}-{number}"
         folder.parent.mkdir(exist_ok=True)

@@ -31,7 +31,7 @@ class Mistake:
     position: int
     survivors: int
     best_swaps: bool
-    share: float  # Of the turns with this card, trade and position; in the rest, the ceiling does the other.
+    share: float  # Their share of all turns with this card, trade and position.
     swap: float  # How often the policy swaps in them.
     loss: float  # What it loses there: win rate, or without `best`, counters in a game.
     in_wins: bool
@@ -73,7 +73,7 @@ def _ordinal(number: int) -> str:
 class Survey:
     swap_rates: Floats  # [panel, position, card - 1]: the chance of a swap at a full table; NaN if it was not met.
     mistakes: list[Mistake] | None  # Costliest first. None where there is no answer key.
-    sampled: bool  # If not, what was not met never arises.
+    sampled: bool  # Whether it comes from sampled games. If not, a turn that was not met never arises.
 
 
 def survey(evaluator: Evaluator, agent: Agent) -> Survey:

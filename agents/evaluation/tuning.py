@@ -24,8 +24,8 @@ from chase_env.players.seating import Roster
 
 SEED = 2**40  # Far from the seeds that agents are scored on, so that the search does not fit those very deals.
 TABLES = 4096
-COUNTED_DEALS = 8 * TABLES  # For each number of survivors.
-PLAYED_DECISIONS = 60_000_000  # In all. Opponents that are not charts get a tenth.
+COUNTED_DEALS = 8 * TABLES  # The deals for each number of survivors, where risks are counted.
+PLAYED_DECISIONS = 60_000_000  # For the whole search. Against opponents that are not charts, it plays a tenth.
 IMPROVEMENT = 1e-12
 
 
@@ -45,7 +45,7 @@ def _gains_by_card(plan: Plan, lineup: Lineup, survivors: int) -> Floats:
     """The counters that swapping each card saves, over first turns at which the player is not already safe."""
     rules = replace(plan.rules, players=survivors)
     if lineup.seating == "seats" and survivors < plan.rules.players:
-        lineup = Lineup("field", lineup.members)  # Any of them may be left.
+        lineup = Lineup("field", lineup.members)  # Any of the seats may be among the survivors.
     myopic = Solver(rules, [lineup.members[0].policy] * (survivors - 1)).myopic if plan.has_quick_risks else None
     decisions = PLAYED_DECISIONS // (1 if all(chart_of(one.policy) is not None for one in lineup.members) else 10)
     deals = COUNTED_DEALS if myopic else decisions // (2 * plan.rules.players**2)

@@ -46,7 +46,7 @@ def _solve_level(chain: CounterStates, level: Level, round_: Round, values: Floa
         # States that differ only in where the empty seats are have the same payoffs, and one solution.
         _, distinct, copies = np.unique(values[after], axis=0, return_index=True, return_inverse=True)
         payoffs = values[after[distinct]].transpose(1, 2, 0)
-        # Two blocks where there is work for two cores, whatever the machine: blocks stop as a whole.
+        # A block iterates until all its lanes are solved, so the split must not depend on the machine's cores.
         lanes = min(MOST_LANES, len(distinct) if level.survivors < 4 else -(-len(distinct) // 2))
         parts = in_parallel(
             lambda part: _solve_round(round_, part), [payoffs[..., b] for b in blocks(len(distinct), lanes)]

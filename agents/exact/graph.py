@@ -35,8 +35,8 @@ HOLDERS, HOLDER_BITS = LOWEST + RANK_BITS, 8
 FIRST_REGISTER = HOLDERS + HOLDER_BITS
 NOTHING_DEALT = KING << LOWEST
 
-REPAID_FROM = 6  # Survivors.
-MINUS_ONE = DECK_SIZE + 1  # As a factor.
+REPAID_FROM = 6  # Rounds with this many survivors or more forget and repay ranks.
+MINUS_ONE = DECK_SIZE + 1  # The factor that stands for -1.
 CARDS_BY_FACTOR = np.array([*range(MINUS_ONE), -1], np.float64)
 
 

@@ -122,7 +122,7 @@ class KernelOpposition(Opposition):
         return np.tile(self._kernel.reach, (len(self.states), 1))
 
     def best_values(self, payoffs: Floats) -> Floats:
-        """What passing is worth, plus each swap that gains: half the products, and no array of them all."""
+        """Add each swap that gains to the worth of always passing. That takes half the products, and little memory."""
         by_position, gains = np.ascontiguousarray(payoffs.transpose(1, 2, 0)), self._kernel.gains
         pieces = [
             (position, gains[rows][block])

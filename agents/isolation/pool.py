@@ -21,8 +21,8 @@ from agents.isolation.worker import JOB, RESULT, STARTED
 
 POLL_SECONDS = 0.02
 
-Job = TypeVar("Job")
-Result = TypeVar("Result")
+Item = TypeVar("Item")
+Output = TypeVar("Output")
 
 
 @dataclass(frozen=True)
@@ -31,11 +31,11 @@ class Failure:
 
 
 def run_in_subprocesses(
-    work: Callable[[Job], Result], jobs: Sequence[Job], at_once: int, seconds: float = float("inf")
-) -> Iterator[tuple[Job, Result | Failure]]:
+    work: Callable[[Item], Output], jobs: Sequence[Item], at_once: int, seconds: float = float("inf")
+) -> Iterator[tuple[Item, Output | Failure]]:
     """Results as they come. A job has `seconds` from when it calls `start_clock`."""
     waiting = deque(jobs)
-    running: dict[_Process, Job] = {}
+    running: dict[_Process, Item] = {}
     try:
         while waiting or running:
             while waiting and len(running) < at_once:

@@ -33,7 +33,7 @@ def _work(scratch: Path) -> None:
         result = False, " ".join(told.split())
     (scratch / "partial").write_bytes(pickle.dumps(result))
     (scratch / "partial").replace(scratch / RESULT)
-    time.sleep(LONGEST_WAIT)  # For the watchdog, which can find our children only while we live.
+    time.sleep(LONGEST_WAIT)  # Wait for the watchdog, which can find our children only while we live.
     os._exit(0)
 
 

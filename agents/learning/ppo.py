@@ -66,7 +66,7 @@ class PPOConfig(SB3Config):
 
 class PPOLearner(SB3Learner[PPOConfig]):
     config_type = PPOConfig
-    for_one_table: ClassVar = {"learning_rate": 5e-5}  # Sharpened logits magnify each step.
+    for_one_table: ClassVar = {"learning_rate": 5e-5}  # It is low because sharpened logits magnify each update.
     model: "PPO"
 
     def __init__(self, task: Task[PPOConfig]) -> None:

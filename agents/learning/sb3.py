@@ -129,7 +129,7 @@ class SB3Learner(Learner[OwnConfig]):
                 policy.optimizer.state[weights] = moments
 
     def extra_files(self) -> dict[str, bytes]:
-        """Whoever trains the zip on will have a few tables, and our settings would then undo the policy."""
+        """The SB3 zip, with smaller updates. Its user will train at a few tables, where ours would undo the policy."""
         buffer, ours = io.BytesIO(), {name: getattr(self.model, name) for name in self.for_one_table}
         vars(self.model).update({name: min(ours[name], most) for name, most in self.for_one_table.items()})
         try:

@@ -70,7 +70,7 @@ class Settings:
     seats: tuple[Any, ...] | None = field(default=None, kw_only=True)  # In place of `vs`: one for each other seat.
 
     def __post_init__(self) -> None:
-        # Lists come from JSON, and a lone value from Python callers.
+        # These settings are held as tuples, whether they came as a list from JSON or as one value from Python.
         for name, value in self.given().items():
             if isinstance(value, list | tuple) or name in ("vs", "seats", "hidden", "value_hidden"):
                 object.__setattr__(self, name, tuple(split_vs(value)[1]))

@@ -27,7 +27,7 @@ class TabularConfig(Config):
     @classmethod
     def tuned(cls, rules: Rules, reward: Reward, self_play: bool) -> Self:
         config = super().tuned(rules, reward, self_play)
-        if self_play or reward == "win":  # The targets move.
+        if self_play or reward == "win":  # The targets change as it learns, so old ones must fade.
             config = replace(config, learning_rate=2e-4)
         return replace(config, exploration=0.3) if self_play else config
 

@@ -44,7 +44,7 @@ class BatchedVecEnv(VecEnv):
         setattr(self.env, attr_name, value)
 
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
-        if method_name == "action_masks":  # The one method that answers table by table.
+        if method_name == "action_masks":  # This is the only method that has an answer for each table.
             return list(self.env.action_masks()[list(self._get_indices(indices))])
         self._require_all(indices)
         return [getattr(self.env, method_name)(*args, **kwargs)] * self.num_envs

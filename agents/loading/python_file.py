@@ -113,12 +113,12 @@ def _could_play(value: Any) -> bool:
 
 
 def _is_doubtful(value: Any) -> bool:
-    """A function such as train(steps) takes one argument too."""
+    """Whether a function's argument is not named like an observation. A helper such as train(steps) takes one too."""
     return inspect.isfunction(value) and not next(iter(inspect.signature(value).parameters)).startswith("obs")
 
 
 def _used_by(candidates: set[str], source: bytes) -> set[str]:
-    """The names that the candidates' definitions use. A base class is a policy in its own right."""
+    """The names that the candidates' bodies use. A base class does not count, since it is a policy in its own right."""
     used: set[str] = set()
     for statement in ast.parse(source).body:
         if isinstance(statement, ast.ClassDef | ast.FunctionDef):

@@ -75,7 +75,7 @@ def rules_of(model: BaseAlgorithm) -> Rules | None:
 
 
 def load_zip(path: Path, name: str) -> ModelAdapter:
-    """Only the network is rebuilt: `PPO.load` would also reseed every global generator."""
+    """Rebuild the zip's network alone. `PPO.load` would also reseed every global generator."""
     data, weights = _open(path)
     seen, actions, last_seen = (_part(path, data, key) for key in ("observation_space", "action_space", "_last_obs"))
     kind = _part(path, data, "policy_class")
@@ -159,7 +159,7 @@ def _table_size(name: str, seen: Any, actions: Any, last_seen: Any) -> int:
 
 
 def _stacked_frames(size: int, last_seen: Any) -> int:
-    """Eight observations of five players are as long as one of fifty, and only their contents tell which it is."""
+    """How many frames are stacked, or 0. Eight frames at five players are as long as one at fifty, so look inside."""
     lengths = [length for length in SIZES if length < size and size % length == 0]
     with suppress(AttributeError, TypeError):
         for length in lengths:

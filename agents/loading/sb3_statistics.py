@@ -73,7 +73,7 @@ def _read(path: Path) -> Statistics | None:
 
 
 class _ArraysOnly(pickle.Unpickler):
-    """Nobody named these files, so nothing in them is run: all but arrays become inert."""
+    """The user did not name these files, so nothing in them may run. Every class but NumPy's arrays is made inert."""
 
     def find_class(self, module: str, name: str) -> Any:
         is_array = module.partition(".")[0] == "numpy" and name in ARRAY_PARTS

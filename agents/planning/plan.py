@@ -115,6 +115,15 @@ class Plan:
         """Whether any exact score or exploitability at this table takes a few seconds at most."""
         return limits.FEW_SECONDS.allows(self.rules)
 
+    def closes_exactly(self, agent: Agent) -> bool:
+        """Whether the score that ends a run is exact."""
+        return (self.solves_best or self.is_small) and self.is_exact(agent)
+
+    @property
+    def adviser(self) -> str:
+        """Who gives a player hints: "myopic" where that spares them a wait for "best"."""
+        return "myopic" if self.opponents == "threshold" and not self.solves_best else "best"
+
     @property
     def any_policy_is_exact(self) -> bool:
         return self._limits.policy.allows(self.rules)

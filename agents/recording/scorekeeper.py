@@ -37,7 +37,7 @@ class Scorekeeper:
         results = []
         for evaluator in self.evaluators:
             plan, evaluator.progress = evaluator.plan, progress
-            exact = (plan.solves_best or plan.is_small) and plan.is_exact(agent)
+            exact = plan.closes_exactly(agent)
             score = evaluator.scores([agent])[0] if exact else evaluator.sample_briefly(agent, plan.yardstick_games)
             needless = evaluator.curve_point(agent, seed=steps).needless_losses if plan.ceiling == "myopic" else None
             result = evaluator.result(agent, score)

@@ -46,7 +46,7 @@ def replace_report(out: Path, files: Mapping[str, bytes]) -> None:
     try:
         for name, content in files.items():
             write_atomically(scratch / name, content)
-        _write_manifest(out, [*earlier.items(), *digests.items()])  # Both, so that a kill from here on disowns none.
+        _write_manifest(out, [*earlier.items(), *digests.items()])  # Old and new, in case we are killed mid-way.
         for source, target in moves:
             source.replace(target)
             done.append((target, source))
@@ -74,7 +74,7 @@ def _written_here(out: Path) -> dict[str, str]:
 
 
 def _written_without_a_manifest(out: Path) -> list[Path]:
-    """The page holds each of its own figures, and the tables are known by their first line."""
+    """An early report has no manifest. Its files are its page, that page's figures, and CSVs with our headers."""
     page = b""
     with suppress(OSError):
         page = (out / PAGE).read_bytes()

@@ -177,7 +177,7 @@ def _seconds(content: dict[str, Any], name: str) -> float:
 
 
 def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
-    """It kept the learner, the opponents and the seed among the settings, and knew three learners."""
+    """Format 1 kept the learner, the opponents and the seed among the settings, and knew three learners."""
     kinds = {"ppo": "network", "dqn": "network", "tabular": "q_table"}
     config = dict(_typed(content, "settings", dict))
     algo, vs, seed = config.pop("algo"), config.pop("vs"), config.pop("seed")

@@ -45,7 +45,7 @@ def run_on_cluster(jobs: Sequence[Job], address: str) -> Iterator[tuple[Job, Fil
             for future in [future for future in pending if future.done() or deserted]:
                 try:
                     result = future.result() if future.done() else Failure(f"no worker came in {NO_WORKERS_SECONDS} s")
-                except Exception as error:  # Such as a worker without this package, or a run that outlived several.
+                except Exception as error:  # Such as a worker without this package, or a run that lost several workers.
                     result = Failure(f"{type(error).__name__}: {error}")
                 yield pending.pop(future), result
             time.sleep(POLL_SECONDS)

@@ -73,7 +73,7 @@ def _finished_runs(out: Path) -> dict[Path, Record]:
 
 
 def _add_earlier_runs(experiment: Experiment, stored: Mapping[Path, Record]) -> None:
-    """They are found by their records. A folder's name is no guide, because it depends on what its sweep varied."""
+    """Find the experiment's finished runs by their records. A folder's name depends on what its sweep varied."""
     wanted, evaluator = experiment.job.record, experiment.evaluator
     for path, record in stored.items():
         if not _same_settings(record, wanted):

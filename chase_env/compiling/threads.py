@@ -11,7 +11,7 @@ from typing import TypeVar
 from chase_env.errors import InputError
 
 Piece = TypeVar("Piece")
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 
 MOST_THREADS = 4  # Each holds its own working arrays, and memory is the limit before cores are.
 
@@ -30,14 +30,14 @@ def thread_count() -> int:
     return int(asked)
 
 
-def in_parallel(work: Callable[[Piece], Result], pieces: Iterable[Piece]) -> list[Result]:
+def in_parallel(work: Callable[[Piece], Output], pieces: Iterable[Piece]) -> list[Output]:
     """Call `work` on each piece, and return the results in order.
 
     The caller takes pieces too, and never waits for a helper that has not begun. A step of 4,096 tables is over in
     under a millisecond, and with `ThreadPoolExecutor` it takes a fifth longer.
     """
     waiting = deque(enumerate(pieces))
-    results: dict[int, Result] = {}
+    results: dict[int, Output] = {}
     errors: list[BaseException] = []
 
     def take_pieces(busy: Lock) -> None:

@@ -66,7 +66,7 @@ class ChaseTheAceEnv(AECEnv[str, Any, Any]):  # type: ignore[misc]  # PettingZoo
         self._retire_at_once = terminate == "on_elimination"
         self._ready: Observations | None = None  # What the player to act sees, until it is handed out.
         self._turn = NOBODY
-        self._has_moved = False  # Since `agent_iter` last named an agent.
+        self._has_moved = False  # Whether there has been a step since `agent_iter` last named an agent.
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
@@ -99,7 +99,7 @@ class ChaseTheAceEnv(AECEnv[str, Any, Any]):  # type: ignore[misc]  # PettingZoo
         """An observation; with `action_mask`, a dict of it and the mask."""
         out = self._ready
         if out is not None and agent is self.possible_agents[self._turn]:
-            self._ready = None  # It is the caller's now.
+            self._ready = None  # The caller may change this array, so it is never handed out twice.
         else:
             out = self._observe_afresh(agent)
         if not self._masked:
@@ -166,7 +166,7 @@ class ChaseTheAceEnv(AECEnv[str, Any, Any]):  # type: ignore[misc]  # PettingZoo
             self._retire([self.possible_agents[seat] for seat in fallen])
 
     def _excuses_step(self) -> bool:
-        """Asked of a step outside a game, so that a subclass can check the order of calls at no cost to the rest."""
+        """Called for a step outside a game. A subclass checks the order of calls here, at no cost to other steps."""
         return False
 
     def _pay(self, payouts: list[float]) -> None:

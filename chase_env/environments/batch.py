@@ -24,7 +24,7 @@ from chase_env.players.policy import Probabilities, ask
 from chase_env.players.seating import LEARNER, Charts, Roster, chart_answer, chooses_swap, draw_seats
 
 MAX_TABLES = 100_000
-BUSY_TABLES = 2048  # An environment of so many is out for speed.
+BUSY_TABLES = 2048  # From this many tables on, it pays to compile the engine for the size of the table.
 TABLES_AT_ONCE = 1024  # One thread's piece of a step. Fewer are not worth the time that a thread takes to wake.
 
 NO_ANSWER = -1.0  # In place of a swap probability: the table has just started.
@@ -65,7 +65,7 @@ class Batch:
         self.seated = np.zeros((count, rules.players), np.int32)
         self.ledger = Ledger(np.zeros(count, np.int32), np.zeros(count), np.zeros(count, np.bool_), np.zeros(count))
         self._observations = (count, observation_size(rules.players))
-        # Where a game has ended. A learner that has its own policy never looks.
+        # The learner's last observation at tables whose game has ended. Only an environment needs it.
         self.last_seen = np.zeros(self._observations if roster.policies[LEARNER] is None else (0, 0), np.float32)
         self._per_counter = counts_counters(reward)
         self._restarts = restarts

@@ -17,7 +17,7 @@ from chase_env.game.staging import read_stage
 # What followed a turn: another turn, a showdown, or a showdown that ended someone's game.
 NEXT_TURN, SHOWDOWN, KNOCKOUT = range(3)
 
-_machine_code: dict[np.dtype[np.void], tuple[Callable[..., Any], ...]] = {}  # For each length of record.
+_machine_code: dict[np.dtype[np.void], tuple[Callable[..., Any], ...]] = {}  # By the size of the table's record.
 
 
 class SingleTable:

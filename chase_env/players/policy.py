@@ -73,7 +73,7 @@ def threshold(cutoff: int) -> CardRule:
 
 
 def chart_of(policy: Policy) -> Probabilities | None:
-    """The charts that say all about a policy, if it has them. A subclass may play otherwise."""
+    """A `CardRule`'s charts, or None for any other policy. A subclass gets None, because it may play otherwise."""
     return policy.chart.reshape(-1, KING + 1, KING + 1) if type(policy) is CardRule else None
 
 

@@ -91,7 +91,7 @@ def chart_answer(table: Table, charts: Charts, number: int) -> float:
 
 @inlined
 def chooses_swap(table: Table, probability: float) -> bool:
-    """Toss for the player to act, from a stream that is apart from the deals."""
+    """Draw the action of the player to act. These draws have their own stream, so they never change the deals."""
     if probability * (1 - probability) <= 0:  # Certain either way.
         return probability > 0
     return bool(chance.uniform(table.choice_key, table.turns) < probability)

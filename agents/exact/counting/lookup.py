@@ -30,7 +30,7 @@ from chase_env.game.observation import Observations, read_thermometer
 from chase_env.game.rules import KING
 
 NO_STATE = -1
-FIRST_KING_BIT = 48  # Of a code. The turns and the cards take up to 43.
+FIRST_KING_BIT = 48  # In a situation's code. The turns and the cards take up to 43 bits.
 
 
 class Lookup:

@@ -158,7 +158,7 @@ def _pools(deck: Integers, cutoff: int, floor: int) -> tuple[int, int, int, int,
 
 @inlined
 def _chance(counts: Integers, pools: tuple[int, int, int, int, int]) -> float:
-    """That so many cards have each mask, and that those which are shown all come from the floor up.
+    """The chance that so many cards have each mask, and that those which are shown all come from the floor up.
 
     Narrow masks are dealt first, so that it is known how many cards they leave for the wider ones.
     """

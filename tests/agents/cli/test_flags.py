@@ -3,10 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from agents.cli import sweep as sweep_command
-from agents.cli import train as train_command
-from agents.cli.flags import RuleFlags, parse_flags
-from agents.cli.main import COMMANDS
+from agents.cli.main import COMMANDS, read_command
 from chase_env import Rules
 from chase_env.game.rules import HOUSE_RULES, PRESETS
 
@@ -23,12 +20,10 @@ def test_bad_opponents_are_one_clear_line(chase, command, flags, words):
 
 
 def test_a_repeated_list_adds_up():
-    flags = parse_flags(
-        sweep_command.Flags, "sweep", ["--algo", "ppo", "--seed", "3", "--algos=dqn", "--seeds", "4", "5", "--json"]
-    )
+    _, flags = read_command("sweep", ["--algo", "ppo", "--seed", "3", "--algos=dqn", "--seeds", "4", "5", "--json"])
     assert (flags.algo, flags.seeds) == (("ppo", "dqn"), (3, 4, 5))
-    flags = parse_flags(train_command.Flags, "train", ["--vs=random", "--n_steps", "3", "--vs=pass", "--n-steps", "3"])
-    assert (flags.vs, flags.tuning.n_steps) == (("random", "pass"), 3)
+    _, flags = read_command("train", ["--vs=random", "--n_steps", "3", "--vs=pass", "--n-steps", "3"])
+    assert (flags.vs, flags.n_steps) == (("random", "pass"), 3)
 
 
 @pytest.mark.parametrize(
@@ -66,7 +61,12 @@ def test_every_command_has_help_and_every_rule(chase, command):
     chase(command, "--players five").refused("--players must be a whole number, got 'five'")
 
 
-def test_the_flags_offer_every_choice():
-    offered = {field.name: str(field.type) for field in fields(RuleFlags)}
+def test_the_flags_offer_every_choice(chase):
+    printed = chase("eval --help").out
     for name, choices in (HOUSE_RULES | {"preset": PRESETS}).items():
-        assert all(repr(choice) in offered[name] for choice in choices)
+        assert f"--{name.replace('_', '-')} {'|'.join(choices)}" in printed
+
+
+def test_every_word_after_two_dashes_is_a_spec(chase):
+    assert read_command("eval", ["a", "--json", "--", "--b", "c"])[1].specs == ["a", "--b", "c"]
+    chase("solve best").refused("there is no flag best")

@@ -1,0 +1,79 @@
+"""argparse, with our conventions: one-line errors, specs anywhere among the flags, and no flag silently dropped."""
+
+import argparse
+import difflib
+import re
+from collections.abc import Sequence
+from typing import Any, Literal, NoReturn, get_args, get_origin
+
+from chase_env.errors import InputError
+from chase_env.game.rules import one_of
+
+Flags = argparse.Namespace  # Each flag's value under its name, and the command's `specs`.
+Repeats = Literal["one", "list", "parts"]  # A flag takes one value, a list of values, or one value in several parts.
+
+
+class Parser(argparse.ArgumentParser):
+    """`specs` describes the words that are no flag's value. A command without it takes none."""
+
+    def __init__(self, name: str, description: str | None, specs: str | None) -> None:
+        usage = f"{name} {'[SPECS] ' * bool(specs)}[FLAGS]"
+        super().__init__(name, usage, f"{description} {f'SPECS: {specs}' * bool(specs)}", allow_abbrev=False)
+        self._takes_specs = bool(specs)
+
+    def flag(self, names: str, kind: Any, about: str, default: Any = None, takes: Repeats = "one") -> None:
+        """Add a flag. `names` is its name and any aliases. `kind` is a type, or a Literal of its choices."""
+        if kind is bool:
+            self.add_argument(names, action="store_true", help=about)
+            return
+        about += "" if default is None else f" ({default if takes == 'one' else ' '.join(map(str, default))})"
+        shown = "|".join(get_args(kind)) or {int: "N", float: "X"}.get(kind)
+        self.add_argument(
+            *names.split(), action=_Value, kind=kind, takes=takes, default=default, help=about, metavar=shown
+        )
+
+    def read(self, arguments: Sequence[str]) -> Flags:
+        """A flag may be written --n_steps=3 as well as --n-steps 3. Every word after -- is a spec."""
+        end, words = [*arguments, "--"].index("--"), []
+        for word in arguments[:end]:
+            name, equals, value = word.partition("=")
+            words += [name.replace("_", "-"), *[value] * bool(equals)] if word.startswith("--") else [word]
+        flags, specs = self.parse_known_args(words)
+        for word in (word for word in specs if word.startswith("--") or not self._takes_specs):
+            close = difflib.get_close_matches(word, self._option_string_actions, 1)
+            raise InputError(
+                f"there is no flag {word}; {f'did you mean {close[0]}?' if close else '--help lists them'}"
+            )
+        if {"--json", "--csv"} <= set(words):
+            raise InputError("give --json or --csv, not both")
+        flags.specs = [*specs, *arguments[end + 1 :]]
+        return flags
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(re.sub(r"argument ([\w-]+)\S*: expected one argument", r"\1 needs a value", message))
+
+
+class _Value(argparse.Action):
+    """A repeated flag adds to its list. Any other must repeat its value, where argparse would keep only the last."""
+
+    def __init__(self, kind: Any, takes: Repeats, **options: Any) -> None:
+        super().__init__(nargs=None if takes == "one" else "*", **options)
+        self._kind = kind
+        self._takes = takes
+        self._earlier: list[str] = []
+
+    def __call__(self, parser: Any, flags: Flags, values: Any, name: str | None = None) -> None:
+        words = [values] if self._takes == "one" else self._earlier + values if self._takes == "list" else values
+        if self._takes != "list" and self._earlier not in ([], words):
+            raise InputError(f"{name} is given twice, as {' '.join(self._earlier)} and as {' '.join(words)}; keep one")
+        self._earlier, read = words, tuple(self._convert(word, str(name)) for word in words)
+        setattr(flags, self.dest, read[0] if self._takes == "one" else read)
+
+    def _convert(self, word: str, name: str) -> Any:
+        if get_origin(self._kind) is Literal:
+            one_of(name, word, get_args(self._kind))
+            return word
+        try:
+            return self._kind(word)
+        except ValueError:
+            raise InputError(f"{name} must be a {'whole ' * (self._kind is int)}number, got {word!r}") from None
