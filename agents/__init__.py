@@ -3,6 +3,12 @@
 `__init__.pyi` lists the public names. Each is imported on first use, because torch takes seconds to load.
 """
 
+from contextlib import suppress
+
 import lazy_loader
+
+# Libraries that we import later need this module, and it cannot be imported once the main thread has ended.
+with suppress(RuntimeError):
+    import concurrent.futures.thread  # noqa: F401
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,31 +1,26 @@
-"""Matrix products whose rounding is the same on a machine of any size."""
+"""Matrix products on one thread each, so that they do not compete with our own threads for the cores."""
 
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cache
 
 from threadpoolctl import ThreadpoolController
 
-_lock = threading.Lock()
-_users: list[None] = []
-_limit = ExitStack()
+_limited = threading.Lock()
 
 
 @contextmanager
 def serial_blas() -> Iterator[None]:
-    """Keep each product on the thread that asks for it. The limit is the process's, so the last to leave lifts it."""
-    with _lock:
-        if not _users:
-            _limit.enter_context(_blas().limit(limits=1, user_api="blas"))
-        _users.append(None)
-    try:
+    """The limit is the whole process's, and only the thread that set it can lift it. So other calls leave it alone."""
+    if not _limited.acquire(blocking=False):
         yield
+        return
+    try:
+        with _blas().limit(limits=1, user_api="blas"):
+            yield
     finally:
-        with _lock:
-            _users.pop()
-            if not _users:
-                _limit.close()
+        _limited.release()
 
 
 @cache

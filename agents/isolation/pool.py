@@ -51,6 +51,12 @@ def run_in_subprocesses(
             process.end()
 
 
+def _search_path() -> list[str]:
+    """Our own, in its order, so that a worker imports what we do. The working folder counts only if we are in it."""
+    ours, folders = Path(__file__).resolve().parents[2], [Path(entry).resolve() for entry in sys.path]
+    return [str(folder) for folder in (*folders, ours) if folder == ours or folder != Path.cwd()]
+
+
 class _Process:
     def __init__(self, work: Callable[[Any], Any], job: Any) -> None:
         self._scratch = Path(tempfile.mkdtemp(prefix="chase-"))
@@ -62,8 +68,7 @@ class _Process:
     def _start(self, module: str, *arguments: str, stdin: int) -> "subprocess.Popen[bytes]":
         # -P, so that a user's random.py in the working folder is not taken for Python's.
         command = [sys.executable, "-P", "-m", f"agents.isolation.{module}", str(self._scratch), *arguments]
-        search_path = [str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])]
-        environment = os.environ | {"PYTHONPATH": os.pathsep.join(search_path), "TMPDIR": str(self._scratch)}
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(_search_path()), "TMPDIR": str(self._scratch)}
         environment |= {"CHASE_THREADS": "1", "OMP_NUM_THREADS": "1"}  # The other jobs have the other cores.
         quiet = subprocess.DEVNULL
         return subprocess.Popen(

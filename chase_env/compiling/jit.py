@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -32,14 +32,14 @@ def unsigned(index: int) -> Any:
     return np.uint32(index)
 
 
-def compiled(function: Function) -> Function:
+def compiled(function: Function, holds_gil: bool = False) -> Function:
     """Compile with Numba on first use, and keep the machine code on disk."""
     # Numba notices edits to a function's own file, but not to the functions it calls: after
     # a change to the engine, its callers would play the old rules. It names a cache entry
     # after the function, so the name carries a digest of all that the function can call.
     folders = frozenset({*OUR_FOLDERS, *_packages_around(Path(inspect.getfile(function)))})
     function.__qualname__ += f"_{_digest_of_sources(folders)}"
-    dispatcher = numba.njit(nogil=True, **OPTIONS)(function)
+    dispatcher = numba.njit(nogil=not holds_gil, **OPTIONS)(function)
     with suppress(RuntimeError, OSError):  # Neither the install nor the user's cache folder is writable.
         dispatcher._cache = _ForgivingCache(function)
     return cast(Function, dispatcher)
@@ -57,6 +57,7 @@ class _ForgivingCache(FunctionCache):
     """What `cache=True` sets up, but a damaged file or a full disk only costs a compilation."""
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        self._use_files_for(signature, context.codegen())
         try:
             return super().load_overload(signature, context)
         except Exception:  # Unpickling can raise anything.
@@ -65,8 +66,15 @@ class _ForgivingCache(FunctionCache):
             return None
 
     def save_overload(self, signature: Any, compiled_code: Any) -> None:
+        self._use_files_for(signature, compiled_code.codegen)
         with suppress(Exception):
             super().save_overload(signature, compiled_code)
+
+    def _use_files_for(self, signature: Any, codegen: Any) -> None:
+        """Numba numbers a function's files as they come, so two processes can give one number to different code."""
+        digest = hashlib.sha256(repr(self._index_key(signature, codegen)).encode()).hexdigest()[:12]
+        name, stamp = f"{self._impl.filename_base}-{digest}", self._impl.locator.get_source_stamp()
+        self._cache_file = IndexDataCacheFile(self.cache_path, name, stamp)
 
 
 def _packages_around(file: Path) -> list[Path]:
@@ -77,7 +85,6 @@ def _packages_around(file: Path) -> list[Path]:
 
 @cache
 def _digest_of_sources(folders: frozenset[Path]) -> str:
-    """Of every file, since constants are compiled in from files that have no compiled function."""
-    return hashlib.sha256(
-        b"".join(sorted(path.read_bytes() for one in folders for path in one.glob("*.py")))
-    ).hexdigest()[:8]
+    """It covers every module, because constants are compiled in from files that have no compiled function."""
+    modules = (path for one in folders for path in one.glob("*.py") if path.stem.isidentifier() and path.is_file())
+    return hashlib.sha256(b"".join(sorted(path.read_bytes() for path in modules))).hexdigest()[:8]

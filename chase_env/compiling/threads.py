@@ -3,6 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cache, partial
 from queue import SimpleQueue
 from threading import Lock, Thread
@@ -37,28 +38,38 @@ def in_parallel(work: Callable[[Piece], Output], pieces: Iterable[Piece]) -> lis
     under a millisecond, and with `ThreadPoolExecutor` it takes a fifth longer.
     """
     waiting = deque(enumerate(pieces))
+    if len(waiting) < 2:
+        return [work(piece) for _, piece in waiting]
     results: dict[int, Output] = {}
     errors: list[BaseException] = []
 
-    def take_pieces(busy: Lock) -> None:
-        with busy:
-            while True:
-                try:
-                    index, piece = waiting.popleft()
-                except IndexError:
-                    return
-                try:
-                    results[index] = work(piece)
-                except BaseException as error:
-                    errors.append(error)
-                    waiting.clear()
+    def take_pieces() -> None:
+        while True:
+            try:
+                index, piece = waiting.popleft()
+            except IndexError:
+                return
+            results[index] = work(piece)
 
-    helpers = [Lock() for _ in range(1, min(thread_count(), len(waiting)))] if len(waiting) > 1 else []
-    for number, busy in enumerate(helpers):
-        _helper(os.getpid(), number).put(partial(take_pieces, busy))
-    take_pieces(Lock())
-    for busy in helpers:
-        take_pieces(busy)  # None are left, so this only waits for that helper's last piece.
+    def help_out(busy: Lock) -> None:
+        with busy:
+            try:
+                take_pieces()
+            except BaseException as error:
+                errors.append(error)
+                waiting.clear()
+
+    helpers = [Lock() for _ in range(1, min(thread_count(), len(waiting)))]
+    while True:
+        try:
+            for number, busy in enumerate(helpers):
+                _helper(os.getpid(), number).put(partial(help_out, busy))
+            for busy in (Lock(), *helpers):
+                help_out(busy)  # With a helper's lock no pieces are left, so this only waits for its last one.
+            break
+        except KeyboardInterrupt as stop:  # Wait again: no helper may still be changing the caller's arrays.
+            errors.append(stop)
+            waiting.clear()
     if errors:
         raise errors[0]
     return [results[index] for index in range(len(results))]
@@ -73,7 +84,8 @@ def _helper(process: int, number: int) -> SimpleQueue[Callable[[], None]]:
         while True:
             jobs.get()()
 
-    Thread(target=serve, name="chase-helper", daemon=True).start()
+    with suppress(RuntimeError):  # Python 3.12 starts no thread once the main one has ended. The caller then does all.
+        Thread(target=serve, name="chase-helper", daemon=True).start()
     return jobs
 
 

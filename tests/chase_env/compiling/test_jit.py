@@ -74,3 +74,19 @@ def test_a_direct_call_skips_the_dispatcher_also_from_the_cache(fresh):
         step = jit.direct(fresh(), 0)
         assert inspect.isbuiltin(step)
         assert step(41) == 42
+
+
+def test_two_processes_that_compile_at_once_keep_their_code_apart(fresh, monkeypatch):
+    """Each finds the index empty, and the first is the last to write it."""
+    fresh()(1)
+    with monkeypatch.context() as patch:
+        patch.setattr(IndexDataCacheFile, "_load_index", lambda _: {})
+        patch.setattr(IndexDataCacheFile, "_save_index", lambda *_: None)
+        fresh()(np.complex128(1))
+    step = fresh()
+    assert (repr(step(1)), sum(step.stats.cache_hits.values())) == ("2", 1)
+
+
+def test_an_editors_lock_link_is_no_source(fresh, tmp_path):
+    (tmp_path / ".#stepping.py").symlink_to("someone@somewhere.123")
+    assert fresh()(1) == 2

@@ -50,3 +50,20 @@ def test_a_forked_child_plays_on_and_both_exit(monkeypatch):
     monkeypatch.setenv("CHASE_THREADS", "2")
     first, second = subprocess.check_output([sys.executable, "-c", FORK], timeout=120).split()
     assert first == second
+
+
+LATE = """
+import tempfile, threading, agents, chase_env
+def score():
+    threading.main_thread().join()
+    with agents.Recorder(tempfile.mkdtemp(), chase_env.Rules(2, 1)) as run:
+        print(run.log(0, "threshold:6").win_rate, agents.evaluate("pass", games=9000).method)
+threading.Thread(target=score).start()
+"""
+
+
+@pytest.mark.slow
+def test_work_goes_on_after_the_main_thread_has_ended(monkeypatch):
+    monkeypatch.setenv("CHASE_THREADS", "2")
+    rate, method = subprocess.check_output([sys.executable, "-c", LATE], text=True).split()
+    assert (float(rate), method) == (pytest.approx(0.5), "sampled")
