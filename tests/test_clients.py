@@ -4,6 +4,7 @@ import gymnasium
 import numpy as np
 import pytest
 import supersuit
+import torch
 from gymnasium.vector import AutoresetMode
 from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test
 from pettingzoo.utils import turn_based_aec_to_parallel
@@ -184,3 +185,20 @@ def test_an_old_gymnasium_gets_a_warning_about_its_statistics(monkeypatch, recwa
     assert not recwarn
     with pytest.warns(UserWarning, match="RecordEpisodeStatistics drops each game's first reward"):
         gymnasium.make_vec(ID, 2)
+
+
+@pytest.mark.parametrize(
+    "options", [{"autoreset_mode": "NextStep"}, {"vectorization_mode": "sync", "showdowns": False}]
+)
+def test_gymnasiums_numpy_to_torch(options):
+    env = gymnasium.wrappers.vector.NumpyToTorch(gymnasium.make_vec("chase_env/ChaseTheAce-v0", 4, **options))
+    env.reset(seed=0)
+    assert sum(env.step(torch.ones(4, dtype=torch.int64))[2].sum() for _ in range(40)) >= 4
+
+
+def test_a_limit_on_steps_is_told_which_vector_environment_has_one():
+    with pytest.raises(ValueError, match="vectorization_mode='sync', max_episode_steps=2"):
+        gymnasium.make_vec("chase_env/ChaseTheAce-v0", 4, max_episode_steps=2)
+    env = gymnasium.make_vec("chase_env/ChaseTheAce-v0", 4, vectorization_mode="sync", max_episode_steps=2)
+    env.reset(seed=0)
+    assert [env.step([0] * 4)[3].all() for _ in range(2)] == [False, True]

@@ -27,6 +27,7 @@ TABLES = {
 }
 DECKS = [[13, 13, 2, 13, 1, 1, 13, 5], [], [4, 4, 4, 4]]
 MANY = 2100  # Enough tables for threads.
+NEWER_KEYS = ("is_success",)  # Infos have gained these since the digests were taken.
 
 
 def coins(seed):
@@ -95,7 +96,7 @@ def absorb(digest, value):
     if isinstance(value, np.ndarray) and value.dtype != object:
         digest.update(f"{value.dtype}{value.shape}".encode() + value.tobytes())
     elif isinstance(value, dict):
-        absorb(digest, list(value.items()))
+        absorb(digest, [item for item in value.items() if item[0] not in NEWER_KEYS])
     elif isinstance(value, list | tuple | np.ndarray):
         digest.update(type(value).__name__.encode())
         for part in value:

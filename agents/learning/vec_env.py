@@ -71,10 +71,21 @@ class ChaseVecEnv(BatchedVecEnv):
                 "ChaseVecEnv does not render; use Stable-Baselines3's "
                 f"make_vec_env('chase_env/ChaseTheAce-v0', env_kwargs={{'render_mode': {arguments['render_mode']!r}}})"
             )
+        if isinstance(num_envs, ChaseVectorEnv) and arguments:
+            raise InputError(
+                f"that environment is already made, so give {', '.join(arguments)} to ChaseVectorEnv instead"
+            )
         env = num_envs if isinstance(num_envs, ChaseVectorEnv) else ChaseVectorEnv(num_envs, **_loaded(arguments))
         if env.metadata["autoreset_mode"] is not gymnasium.vector.AutoresetMode.SAME_STEP:
             raise InputError("Stable-Baselines3 resets in the same step; leave out autoreset_mode")
         super().__init__(env, env.num_envs)
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        if attr_name in (*asdict(Rules()), "preset", "reward", "autoreset_mode", "num_envs"):
+            raise InputError(f"{attr_name} cannot be changed; make a new ChaseVecEnv({attr_name}=...), and use set_env")
+        super().set_attr(
+            attr_name, _load_opponents(self.env.rules, value) if attr_name == "opponents" else value, indices
+        )
 
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
         if method_name == "set_opponents":
@@ -100,7 +111,12 @@ class ChaseVecEnv(BatchedVecEnv):
         if final:
             shares = final["final_info"]["win_share"][ended].tolist()
             for table, last_seen, share in zip(np.flatnonzero(ended), final["final_obs"][ended], shares, strict=True):
-                infos[table] = {"terminal_observation": last_seen, "TimeLimit.truncated": False, "win_share": share}
+                infos[table] = {
+                    "terminal_observation": last_seen,
+                    "TimeLimit.truncated": False,
+                    "win_share": share,
+                    "is_success": share > 0,
+                }
         return observations, rewards.astype(np.float32), ended, infos
 
 

@@ -29,11 +29,13 @@ def read_action(action: Any) -> bool:
         value = action
     if isinstance(value, int) and PASS <= value <= SWAP:
         return value == SWAP
+    _refuse_a_prediction(action)
     raise InputError(f"an action must be 0 (pass) or 1 (swap), got {action!r}")
 
 
 def read_actions(actions: Any, tables: int) -> NDArray[np.bool_]:
     """Whether each of a batch of actions is a swap."""
+    _refuse_a_prediction(actions)
     array = np.asarray(actions.detach().cpu() if hasattr(actions, "detach") else actions)
     if array.shape not in ((tables,), (tables, 1)):
         raise InputError(f"actions must have shape ({tables},), one for each table, got {array.shape}")
@@ -45,3 +47,8 @@ def read_actions(actions: Any, tables: int) -> NDArray[np.bool_]:
         wrong = np.flatnonzero(array != swaps)[0]
         raise InputError(f"an action must be 0 (pass) or 1 (swap), got {array[wrong]} for table {wrong}")
     return swaps
+
+
+def _refuse_a_prediction(actions: Any) -> None:
+    if type(actions) is tuple and len(actions) == 2 and isinstance(actions[1], tuple | None):
+        raise InputError("got a pair of action and state, as predict returns; write: action, _ = model.predict(obs)")

@@ -8,6 +8,7 @@ from numpy import empty
 from pettingzoo import AECEnv
 
 from chase_env.environments.actions import read_action
+from chase_env.environments.guards import FixedRules
 from chase_env.environments.single_table import KNOCKOUT, NEXT_TURN, SingleTable
 from chase_env.errors import InputError
 from chase_env.game import chance
@@ -25,7 +26,7 @@ FLOAT32 = np.dtype(np.float32)
 ALL_LEGAL, NONE_LEGAL = np.ones(2, np.int8), np.zeros(2, np.int8)
 
 
-class ChaseTheAceEnv(AECEnv[str, Any, Any]):  # type: ignore[misc]  # PettingZoo ships no types.
+class ChaseTheAceEnv(FixedRules, AECEnv[str, Any, Any]):  # type: ignore[misc]  # PettingZoo ships no types.
     """Chase the Ace, one turn a step: 0 passes and 1 swaps. docs/environment.md has the details."""
 
     metadata = {  # noqa: RUF012

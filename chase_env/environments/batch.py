@@ -25,7 +25,7 @@ from chase_env.players.seating import LEARNER, Charts, Roster, chart_answer, cho
 
 MAX_TABLES = 100_000
 BUSY_TABLES = 2048  # From this many tables on, it pays to compile the engine for the size of the table.
-TABLES_AT_ONCE = 1024  # One thread's piece of a step. Fewer are not worth the time that a thread takes to wake.
+TABLES_AT_ONCE = 2048  # One thread's piece of a step. Fewer are not worth the time that a thread takes to wake.
 
 NO_ANSWER = -1.0  # In place of a swap probability: the table has just started.
 PLAY_AGAIN = -2.0  # Likewise: start the table's next game.

@@ -1,5 +1,6 @@
 """Self-play at thousands of tables: each step is the turn of whichever seat is to act."""
 
+from threading import RLock
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from chase_env.compiling.jit import compiled
 from chase_env.compiling.threads import blocks, in_parallel
 from chase_env.environments.actions import Masks, both_actions, read_actions
 from chase_env.environments.batch import BUSY_TABLES, MAX_TABLES, Indices
+from chase_env.environments.guards import RESET_NEEDED, OneCallAtATime, locked
 from chase_env.game import chance, engine
 from chase_env.game.engine import NO_CARD, NOBODY, Decks, Tables
 from chase_env.game.observation import Observations, observation_size, observation_space, observe
@@ -21,7 +23,7 @@ from chase_env.game.staging import read_stage
 TABLES_AT_ONCE = 4096  # One thread's piece of a step. A turn is so quick that fewer do not repay waking a thread.
 
 
-class EverySeatEnv:
+class EverySeatEnv(OneCallAtATime):
     """`num_envs` tables at which the caller plays every seat. A finished table starts its next game in the same step.
 
     A turn's reward comes at the showdown, on another seat's step, so rewards have a column for each seat.
@@ -44,8 +46,9 @@ class EverySeatEnv:
         self._per_counter = counts_counters(reward)
         self._tables = engine.new_tables(self.rules, self.num_envs, busy=self.num_envs >= BUSY_TABLES)
         self._counters = read_stage(self.rules).counters
-        self._decks: Decks | None = None  # None until the first reset.
+        self._lock = RLock()
 
+    @locked
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observations, Indices]:
         """Start every table afresh, and return its observation and its seat to act. `options` stage the first games."""
         stage = read_stage(self.rules, options)
@@ -54,22 +57,26 @@ class EverySeatEnv:
         self._decks = stage.decks
         observations, seats = self._blank_turns()
         _start(self._tables, chance.new_keys(self.np_random, self.num_envs), *stage, observations, seats)
+        self._is_ready = True
         return observations, seats
 
+    @locked
     def step(self, actions: Any) -> tuple[Observations, Indices, NDArray[np.float64], NDArray[np.bool_]]:
         """The next turns' observations and seats, then `rewards` and `ended` as [table, seat]."""
-        if self._decks is None:
-            raise ResetNeeded("reset() needs to be called before step().")
+        if not self._is_ready:
+            raise ResetNeeded(RESET_NEEDED)
         swaps = read_actions(actions, self.num_envs)
         observations, seats = self._blank_turns()
         rewards = np.zeros((self.num_envs, self.rules.players))
         ended = np.zeros(rewards.shape, np.bool_)
         games = (self._counters, self._decks, self._per_counter)
         outputs: Any = observations, seats, rewards, ended
+        self._is_ready = False
         in_parallel(
             lambda rows: _take_turns(self._tables[rows], swaps[rows], *games, *[out[rows] for out in outputs]),
             blocks(self.num_envs, TABLES_AT_ONCE),
         )
+        self._is_ready = True
         return outputs
 
     def action_masks(self) -> Masks:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from chase_env.compiling.jit import compiled
 from chase_env.environments.actions import Masks, both_actions, read_action
 from chase_env.environments.aec import ChaseTheAceEnv
+from chase_env.environments.guards import FixedRules
 from chase_env.environments.undo import undone_on_failure
 from chase_env.game import chance, engine
 from chase_env.game.engine import Tables
@@ -26,7 +27,7 @@ from chase_env.rendering.renderer import FRAMES_PER_SECOND, RENDER_MODES
 LEARNER_NAME = f"player_{LEARNER}"
 
 
-class OneSeatEnv(gymnasium.Env[Observations, Any]):
+class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
     """An episode is one seat's game, and a step is one of its turns."""
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": FRAMES_PER_SECOND}  # noqa: RUF012
@@ -37,6 +38,7 @@ class OneSeatEnv(gymnasium.Env[Observations, Any]):
         opponents: Opponents = None,
         reward: Reward = "win",
         render_mode: str | None = None,
+        showdowns: bool = True,
         rules: Rules | None = None,
         preset: str | None = None,
         **rule_fields: Any,
@@ -51,10 +53,13 @@ class OneSeatEnv(gymnasium.Env[Observations, Any]):
         self._roster = Roster(self.rules.players, opponents)
         self._seated = np.zeros(self.rules.players, np.int32)
         self._playing = False
+        self._tells_showdowns = showdowns
 
     def set_opponents(self, opponents: Opponents) -> None:
         """Change the opponents, from the next game on."""
         self._roster.set_opponents(opponents, in_use=self._seated)
+
+    opponents = property(lambda env: env._roster.opponents, set_opponents)
 
     def action_masks(self) -> Masks:
         """For clients that demand a mask."""
@@ -81,11 +86,11 @@ class OneSeatEnv(gymnasium.Env[Observations, Any]):
             self._game.step(int(swap))
             self._play_opponents()
         game = self._game
-        info = dict(game.infos[LEARNER_NAME])
+        info = dict(game.infos[LEARNER_NAME]) if self._tells_showdowns else {}
         decided, share = _result(game.tables)
         if decided:
             self._playing = False
-            info["win_share"] = share
+            info |= {"win_share": share, "is_success": share > 0}
         return game.observe(LEARNER_NAME), game._cumulative_rewards[LEARNER_NAME], decided, False, info
 
     def _undone_on_failure(self) -> AbstractContextManager[None]:

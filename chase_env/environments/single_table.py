@@ -1,9 +1,11 @@
 """One table, played from Python a turn at a time. Each turn is a single call of compiled code."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
+from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from chase_env.compiling.jit import compiled, direct
@@ -51,7 +53,7 @@ class SingleTable:
         self._link()
 
 
-@compiled
+@partial(compiled, holds_gil=True)
 def _start(
     tables: Tables, key: np.uint64, dealer: int, counters: NDArray[np.int8], decks: Decks, seen: Observations
 ) -> int:
@@ -66,7 +68,7 @@ def _observe(tables: Tables, seat: int, seen: Observations) -> None:
     observe(tables[0], seat, seen)
 
 
-@compiled
+@partial(compiled, holds_gil=True)  # So that two threads cannot be inside one turn.
 def _play(
     tables: Tables,
     swap: bool,
@@ -79,6 +81,8 @@ def _play(
 ) -> tuple[int, int]:
     """A turn and all that follows from it, in one call. Returns the next seat, whose observation is in `seen`."""
     table, event = tables[0], NEXT_TURN
+    if table.turn == NOBODY:
+        raise ResetNeeded("the game ended in a step that was interrupted; call reset()")
     engine.take_turn(table, swap)
     if table.turn == NOBODY:
         survivors = table.survivors

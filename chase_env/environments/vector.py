@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
+from threading import RLock
 from typing import Any
 
 import gymnasium
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 
 from chase_env.environments.actions import Masks, both_actions, read_actions
 from chase_env.environments.batch import BUSY_TABLES, MAX_TABLES, PLAY_AGAIN, Batch, Indices
+from chase_env.environments.guards import RESET_NEEDED, OneCallAtATime, locked
 from chase_env.environments.undo import undone_on_failure
 from chase_env.errors import InputError
 from chase_env.game import chance
@@ -31,7 +33,7 @@ OLD_STATISTICS = (
 )
 
 
-class ChaseVectorEnv(VectorEnv[Observations, Any, Any]):
+class ChaseVectorEnv(OneCallAtATime, VectorEnv[Observations, Any, Any]):
     """Seat 0 at `num_envs` tables, against `opponents`.
 
     A finished table starts its next game in the same step, so every observation asks for a
@@ -48,12 +50,18 @@ class ChaseVectorEnv(VectorEnv[Observations, Any, Any]):
         reward: Reward = "win",
         autoreset_mode: AutoresetMode | str | None = None,
         render_mode: None = None,
+        max_episode_steps: None = None,
         rules: Rules | None = None,
         preset: str | None = None,
         **rule_fields: Any,
     ) -> None:
         if render_mode is not None:
             raise InputError("the native vector environment does not render; pass vectorization_mode='sync'")
+        if max_episode_steps is not None:
+            raise InputError(
+                "the native vector environment plays every game to its end; to cut games short, "
+                f"use make_vec(..., vectorization_mode='sync', max_episode_steps={max_episode_steps})"
+            )
         if autoreset_mode is None:
             autoreset_mode = AutoresetMode.SAME_STEP
             if tuple(map(int, gymnasium.__version__.split(".")[:2])) < (1, 4):
@@ -65,21 +73,28 @@ class ChaseVectorEnv(VectorEnv[Observations, Any, Any]):
         self.num_envs = whole_number("the number of tables", num_envs, 1, MAX_TABLES)
         roster, busy = Roster(self.rules.players, opponents), self.num_envs >= BUSY_TABLES
         self._batch = Batch(self.rules, self.num_envs, roster, reward, self._same_step, busy=busy)
-        self._started = False
+        self._lock = RLock()
         self.metadata = self.metadata | {"autoreset_mode": AutoresetMode(autoreset_mode)}
         self.single_observation_space = observation_space(self.rules.players)
         self.single_action_space = spaces.Discrete(2)
         self.observation_space = spaces.Box(0.0, 1.0, (self.num_envs, observation_size(self.rules.players)), np.float32)
         self.action_space = spaces.MultiDiscrete(np.full(self.num_envs, 2))
 
+    @locked
     def set_opponents(self, opponents: Opponents) -> None:
         """Change the opponents. Each table finishes its game with the ones it has."""
         self._batch.roster.set_opponents(opponents, in_use=self._batch.seated)
+
+    opponents = property(lambda env: env._batch.roster.opponents, set_opponents)
+
+    def _policies(self) -> list[Any]:
+        return [*self._batch.roster.policies, self.opponents]
 
     def action_masks(self) -> Masks:
         """[table, action], for clients that demand a mask."""
         return both_actions(self.num_envs)
 
+    @locked
     def reset(
         self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, dict[str, Any]]:
@@ -87,7 +102,7 @@ class ChaseVectorEnv(VectorEnv[Observations, Any, Any]):
         stage = read_stage(self.rules, options)
         only = self._read_mask((options or {}).get("reset_mask"))
         with self._undone_on_failure():
-            if isinstance(seed, Sequence):
+            if isinstance(seed, Sequence | np.ndarray):
                 if len(seed) != self.num_envs:
                     raise InputError(f"seed must be one number or a list of {self.num_envs}, got {len(seed)}")
                 keys = np.concatenate([chance.new_keys(np.random.default_rng(chance.check_seed(s)), 1) for s in seed])
@@ -95,8 +110,9 @@ class ChaseVectorEnv(VectorEnv[Observations, Any, Any]):
             else:
                 super().reset(seed=chance.check_seed(seed))
                 keys = chance.new_keys(self.np_random, self.num_envs)
+            self._is_ready = False
             observations = self._batch.start(keys, stage, only)
-        self._started = True
+            self._is_ready = True
         return observations, {}
 
     def _read_mask(self, mask: Any) -> Indices | None:
@@ -105,13 +121,14 @@ class ChaseVectorEnv(VectorEnv[Observations, Any, Any]):
         mask = np.asarray(mask)
         if mask.shape != (self.num_envs,) or mask.dtype != np.bool_:
             raise InputError(f"reset_mask must be {self.num_envs} booleans, one a table, got {mask.dtype} {mask.shape}")
-        if not self._started and not mask.all():
+        if not self._is_ready and not mask.all():
             raise ResetNeeded("the first reset() must be of every table; leave out reset_mask")
         return None if mask.all() else np.flatnonzero(mask)
 
+    @locked
     def step(self, actions: Any) -> StepResult:
-        if not self._started:
-            raise ResetNeeded("reset() needs to be called before step().")
+        if not self._is_ready:
+            raise ResetNeeded(RESET_NEEDED)
         swaps = read_actions(actions, self.num_envs)
         with self._undone_on_failure():
             return self._step(swaps)
@@ -125,7 +142,9 @@ class ChaseVectorEnv(VectorEnv[Observations, Any, Any]):
         answers = swaps.astype(np.float64)
         if not self._same_step:
             answers[ledger.ended] = PLAY_AGAIN
+        self._is_ready = False
         observations = batch.play(answers)
+        self._is_ready = True
         ended = ledger.ended
         infos: dict[str, Any] = {}
         if len(finished := np.flatnonzero(ended)):

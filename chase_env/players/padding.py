@@ -1,5 +1,6 @@
 """A policy at a smaller table than it was made for, as if the other seats were out."""
 
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,10 @@ from chase_env.players.policy import Policy, check_policy, name_of
 def fitted(policy: Any, players: int) -> Policy:
     """The policy, ready for a table of this size. Raises a ValueError if it cannot sit there."""
     check_policy(policy, players)
-    made_for = getattr(policy, "players", None)
-    return Padded(policy, made_for, players) if isinstance(made_for, int) and made_for > players else policy
+    made_for: Any = getattr(policy, "players", None)
+    return (
+        Padded(policy, int(made_for), players) if isinstance(made_for, Integral) and int(made_for) > players else policy
+    )
 
 
 def unpadded(policy: Policy) -> Any:

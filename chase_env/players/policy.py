@@ -2,8 +2,10 @@
 
 import os
 import reprlib
+import sysconfig
 import traceback
 from collections.abc import Callable, Iterable, Sequence
+from numbers import Integral
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
@@ -131,8 +133,8 @@ def check_policy(policy: Any, players: int | None = None) -> None:
             f"expected a policy, got {reprlib.repr(policy)}; "
             "give a function of the observations, or an object with a method swap_probability(observations)"
         )
-    made_for = getattr(policy, "players", None)
-    if isinstance(made_for, int) and players is not None and made_for < players:
+    made_for: Any = getattr(policy, "players", None)
+    if isinstance(made_for, Integral) and players is not None and int(made_for) < players:
         raise InputError(
             f"{name_of(policy)} was made for {made_for} players and this table has {players}; "
             f"set players to {made_for} or fewer, or train for {players}"
@@ -177,11 +179,14 @@ def _check_range(policy: Policy, probabilities: Probabilities) -> None:
 
 def describe_error(error: BaseException) -> str:
     """An error from a user's code in one line, with the line of theirs that led to it."""
-    ours = tuple(f"{Path(__file__).parents[2] / package}{os.sep}" for package in ("chase_env", "agents"))
+    not_theirs = tuple(f"{Path(__file__).parents[2] / package}{os.sep}" for package in ("chase_env", "agents"))
+    not_theirs += (sysconfig.get_path("stdlib"),)
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)
-        if not frame.filename.startswith(ours) and "site-packages" not in frame.filename and frame.filename[0] != "<"
+        if not frame.filename.startswith(not_theirs)
+        and "site-packages" not in frame.filename
+        and frame.filename[0] != "<"
     ]
     where = f" ({Path(frames[0].filename).name}, line {frames[0].lineno})" if frames else ""
     return f"{type(error).__name__}: {error}{where}"

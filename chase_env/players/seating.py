@@ -47,7 +47,7 @@ class Roster:
                 numbers[id(policy)] = number = min(set(range(len(policies) + 1)) - keep)
                 keep.add(number)
                 policies[number : number + 1] = [policy]
-        self.policies = policies
+        self.opponents, self.policies = opponents, policies
         self.lineups = np.array(
             [[LEARNER] * len(lineups[0]), *([numbers[id(policy)] for policy in lineup] for lineup in lineups)],
             np.int32,

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from chase_env.game import engine
 from chase_env.game.engine import NO_CARD, NOBODY, Table
-from chase_env.game.rules import KING
 from chase_env.rendering.narration import RANK_LETTERS
 
 WIDTH, HEIGHT = 1120, 800
@@ -30,7 +29,9 @@ OUTCOME_WORDS = {
 }
 
 
-def draw_table(table: Table, names: Sequence[str], viewer: int | None) -> NDArray[np.uint8]:
+def draw_table(
+    table: Table, names: Sequence[str], viewer: int | None, kings_in_view: NDArray[np.bool_]
+) -> NDArray[np.uint8]:
     """uint8[HEIGHT, WIDTH, 3]. Seat 0 is at the bottom, and play goes clockwise."""
     # Another library's pygame.quit() frees every font, so none is kept from one picture to the next.
     _font.cache_clear()
@@ -40,7 +41,7 @@ def draw_table(table: Table, names: Sequence[str], viewer: int | None) -> NDArra
     pygame.draw.ellipse(surface, FELT, surface.get_rect().inflate(-70, -70))
     scale = min(1.0, SEATS_AT_FULL_SIZE / len(names))
     for seat, place in enumerate(_places(len(names))):
-        _draw_seat(surface, table, seat, names, viewer, place, scale)
+        _draw_seat(surface, table, seat, names, seat == viewer or kings_in_view[seat], place, scale)
     _draw_middle(surface, table, names)
     return np.ascontiguousarray(pygame.surfarray.array3d(surface).swapaxes(0, 1))
 
@@ -55,7 +56,7 @@ def _draw_seat(
     table: Table,
     seat: int,
     names: Sequence[str],
-    viewer: int | None,
+    face_up: bool,
     place: pygame.Vector2,
     scale: float,
 ) -> None:
@@ -73,10 +74,7 @@ def _draw_seat(
     if over and player["shown"] != NO_CARD:
         _draw_card(surface, at(-34, 0), player["shown"], scale)
     elif player["card"] != NO_CARD:
-        # A shown King is public until its holder swaps it away, or it is taken.
-        has_swapped = player["outcome"] in (engine.TRADED, engine.DREW)
-        king_in_view = player["showed_king"] and player["card"] == KING and not has_swapped
-        _draw_card(surface, at(-34, 0), player["card"] if seat == viewer else KING if king_in_view else NO_CARD, scale)
+        _draw_card(surface, at(-34, 0), player["card"] if face_up else NO_CARD, scale)
     if seat == table["dealer"] and not over:
         pygame.draw.rect(surface, PAPER, _box(at(34, -22), 62 * scale, 22 * scale), border_radius=11)
         _write(surface, "dealer", at(34, -22), 22 * scale, INK)

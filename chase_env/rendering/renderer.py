@@ -23,11 +23,12 @@ class Renderer:
         self.mode = mode
         self.names = list(names)
         self.viewer: int | None = None
+        self._kings_in_view = np.zeros(0, np.bool_)  # By seat: whether everyone knows that it holds a King.
 
     def start(self, tables: Tables) -> None:
         self._last_round: list[str] = []
         self._this_round: list[str] = []
-        self._tell(tables, narration.tell_deal(tables[0], self.names, self.viewer))
+        self._deal(tables)
 
     def turn(self, tables: Tables, swap: bool) -> None:
         """The turn that is about to be taken. It is played on copies, since the game may run on to the next deal."""
@@ -35,6 +36,10 @@ class Renderer:
         fresh["seats"]["showed_king"] = False  # So that it shows who refuses this very offer.
         _take_turn(after, swap)
         _take_turn(fresh, swap)
+        player, kings = after[0]["seats"][seat], self._kings_in_view | fresh[0]["seats"]["showed_king"]
+        kings[[seat, player["partner"]]] = kings[[player["partner"], seat]]  # Without a trade, the partner is the seat.
+        kings[seat] &= player["outcome"] != engine.DREW
+        self._kings_in_view = kings
         self._tell(after, narration.tell_turn(fresh[0], seat, self.names, self.viewer))
 
     def showdown(self, tables: Tables) -> None:
@@ -43,15 +48,19 @@ class Renderer:
             self._last_round, self._this_round = [*self._this_round, ""], []
             if self.mode == "human":
                 print()
-            self._tell(tables, narration.tell_deal(tables[0], self.names, self.viewer))
+            self._deal(tables)
 
     def render(self) -> Frame:
         """The last round and this one. The `human` mode prints as play goes, and has nothing to add."""
         if self.mode == "rgb_array":
             from chase_env.rendering.picture import draw_table  # Only this mode needs pygame.
 
-            return draw_table(self._tables[0], self.names, self.viewer)
+            return draw_table(self._tables[0], self.names, self.viewer, self._kings_in_view)
         return "\n".join(self._last_round + self._this_round) if self.mode == "ansi" else None
+
+    def _deal(self, tables: Tables) -> None:
+        self._kings_in_view = tables[0]["seats"]["showed_king"].copy()
+        self._tell(tables, narration.tell_deal(tables[0], self.names, self.viewer))
 
     def _tell(self, tables: Tables, lines: list[str]) -> None:
         self._tables = tables.copy()

@@ -11,7 +11,7 @@ from agents import (
     as_policy,
     evaluate,
 )
-from chase_env import Rules
+from chase_env import Rules, decode
 from chase_env.game.staging import read_stage
 from chase_env.players.padding import fitted
 from chase_env.players.policy import FunctionPolicy
@@ -44,3 +44,10 @@ def test_a_run_or_a_module_plays_any_smaller_table(chase):
     assert chase("play --watch --players 2 --vs run").status == 0
     chase("eval run --players 7").refused("made for 6 players and this table has 7")
     assert json.loads(Path("run/run.json").read_text())["rules"]["players"] == 6
+
+
+def test_a_policys_table_size_may_be_a_numpy_integer():
+    policy = FunctionPolicy("wide", lambda seen: decode(seen).counters[:, 3], players=np.int64(4))
+    assert evaluate(policy, rules=Rules(2, 1)).win_rate == pytest.approx(evaluate("pass", rules=Rules(2, 1)).win_rate)
+    with pytest.raises(ValueError, match="made for 4 players"):
+        evaluate(policy)

@@ -98,3 +98,15 @@ def test_a_picture_after_another_library_has_restarted_pygame():
     pygame.quit()
     pygame.font.init()
     assert (env.render() == before).all()
+
+
+def test_a_king_that_was_shown_stays_face_up_with_whoever_takes_it(monkeypatch):
+    drawn = []
+    monkeypatch.setattr(
+        "chase_env.rendering.picture._draw_card", lambda surface, place, rank, scale: drawn.append(rank)
+    )
+    env = chase_env.env(players=3, king="accept", dealt_king="shown", render_mode="rgb_array")
+    env.reset(options={"dealer": 2, "decks": [[7, K, 5]]})
+    env.step(1)
+    env.render()
+    assert drawn[:3] == [K, 0, 0]
