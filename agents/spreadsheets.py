@@ -13,23 +13,34 @@ from chase_env.errors import InputError
 DELIMITERS = ",;\t|"
 
 
-def read_rows(path: Path, known_column: str) -> list[tuple[int, dict[str, str]]]:
-    """Each row's line number and cells, by column. The header is the first row that has `known_column`."""
+def read_sheet(path: Path, known_column: str) -> tuple[list[tuple[int, list[str]]], int]:
+    """Each row's line number and cells, and which row is the header: the first that has `known_column`."""
     text = _decode(read_bytes(path))
     for delimiter in DELIMITERS:
         try:
             reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-            rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+            rows = [(reader.line_num, row) for row in reader]
         except csv.Error as error:
             raise InputError(f"{path} is damaged: it is not CSV") from error
         for index, (_, cells) in enumerate(rows):
-            header = [cell.lower().replace(" ", "_") for cell in cells]
-            if known_column in header:
-                filled = [(line, cells) for line, cells in rows[index + 1 :] if any(cells)]
-                for line in (line for line, cells in filled if any(cells[len(header) :])):
-                    raise InputError(f"{path} is damaged: line {line} has more cells than there are columns")
-                return [(line, dict(zip(header, cells, strict=False))) for line, cells in filled]
+            if known_column in map(column_key, cells):
+                return rows, index
     raise InputError(f"{path} is damaged: no line names the columns, {known_column} among them")
+
+
+def read_rows(path: Path, known_column: str) -> list[tuple[int, dict[str, str]]]:
+    """The line number and the cells, by column, of each row below the header that is not empty."""
+    rows, at = read_sheet(path, known_column)
+    header = [column_key(title) for title in rows[at][1]]
+    filled = [(line, [cell.strip() for cell in cells]) for line, cells in rows[at + 1 :] if "".join(cells).strip()]
+    for line in (line for line, cells in filled if any(cells[len(header) :])):
+        raise InputError(f"{path} is damaged: line {line} has more cells than there are columns")
+    return [(line, dict(zip(header, cells, strict=False))) for line, cells in filled]
+
+
+def column_key(title: str) -> str:
+    """Our name for a column whose title may have been retyped, such as "Win Rate"."""
+    return title.strip().lower().replace(" ", "_")
 
 
 def _decode(content: bytes) -> str:

@@ -2,7 +2,9 @@
 
 import io
 import os
+import re
 import secrets
+import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,9 +25,21 @@ def user_path(typed: str | os.PathLike[str]) -> Path:
     return Path(os.path.expanduser(typed))  # noqa: PTH111
 
 
+def partial_in(folder: Path) -> Path:
+    """A new name for a file or folder that is still being written."""
+    return folder / f".{secrets.token_hex(6)}{PARTIAL_SUFFIX}"
+
+
+def remove_partial(folder: Path) -> None:
+    """Remove what a killed process left half written. An earlier release's reports named it in eight letters."""
+    for path in folder.glob(f".*{PARTIAL_SUFFIX}"):
+        if re.fullmatch(r"\.([0-9a-f]{12}|[a-z0-9_]{8})", path.stem):
+            (shutil.rmtree if path.is_dir() else os.remove)(path)
+
+
 def write_atomically(path: Path, content: bytes | str) -> None:
     """Replace `path` in one move. After a crash or a full disk, the old file is still there."""
-    partial = path.with_name(f".{secrets.token_hex(6)}{PARTIAL_SUFFIX}")
+    partial = partial_in(path.parent)
     try:
         with partial.open("wb") as file:
             file.write(content.encode() if isinstance(content, str) else content)

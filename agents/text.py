@@ -16,11 +16,11 @@ def printable(text: object) -> str:
 def csv_text(rows: Iterable[Iterable[Any]]) -> str:
     """CSV in which text that looks like a formula is marked as text, with a leading apostrophe."""
     out = io.StringIO()
-    csv.writer(out, lineterminator="\n").writerows([_to_cell(value) for value in row] for row in rows)
+    csv.writer(out, lineterminator="\n").writerows([to_cell(value) for value in row] for row in rows)
     return out.getvalue()
 
 
-def _to_cell(value: Any) -> Any:
+def to_cell(value: Any) -> Any:
     if not isinstance(value, str):
         return value
     return "'" * value.lstrip(" ").startswith(FORMULA_STARTS) + printable(value)

@@ -15,7 +15,7 @@ import torch
 from agents import exploitability
 from agents.exact import cache
 from agents.report.ownership import check_room
-from agents.sweep.summary_file import update_summary
+from agents.sweep.summary_file import Summary
 from chase_env import Rules
 from tests.conftest import FIXTURES
 
@@ -180,7 +180,7 @@ def test_a_stored_summary_keeps_every_cell_when_a_sweep_adds_a_row(tmp_path, ver
 
     shutil.copy(FIXTURES / f"format-{version}" / "summary.csv", tmp_path)
     before = rows()
-    update_summary(tmp_path, [{"algo": "dqn", "players": 9, "vs": "pass", "win_rate": 0.5, "experiment": "x1"}])
+    Summary(tmp_path).update([{"algo": "dqn", "players": 9, "vs": "pass", "win_rate": 0.5, "experiment": "x1"}], [])
     *kept, added = rows()
     assert [{name: row[name] for name in before[0]} for row in kept] == [row | {"format": "2"} for row in before]
     assert added["players"] == "9"

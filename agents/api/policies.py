@@ -1,30 +1,43 @@
 """Policies for a user to hold, and to seat in the environments."""
 
 from dataclasses import replace
+from os import PathLike
 from typing import Any
 
 from agents.api.answer_key import AnswerKey
 from agents.evaluation.evaluator import prepare
 from agents.loading.load import fit, load, load_lineup
 from agents.loading.objects import load_object, to_policy
-from agents.loading.specs import spec_of
+from agents.loading.specs import STATISTICS, spec_of
 from agents.loading.table_rules import chosen_in, rules_for
 from agents.policies.adapter import Features, Outputs
 from agents.policies.baselines import DEFAULT_OPPONENT
 from agents.progress import Progress, silent
+from agents.storage import user_path
 from chase_env import Policy, Rules
 
 
 def as_policy(
-    agent: Any, outputs: Outputs | None = None, features: Features | None = None, name: str | None = None
+    agent: Any,
+    outputs: Outputs | None = None,
+    features: Features | None = None,
+    name: str | None = None,
+    *,
+    statistics: str | PathLike[str] | None = None,
 ) -> Policy:
     """A live view of a network, which follows it as it trains.
 
-    `outputs` says what it returns: "logits", "values" (played greedily) or "probability". A torch module
-    needs that word; it is asked without gradients, in evaluation mode, and is left as it was found.
-    `features` turns a NumPy batch of observations into the network's input.
+    Args:
+        agent: A torch module, a function, a Stable-Baselines3 model, or anything else that can be scored.
+        outputs: What it returns: "logits", "values" (played greedily) or "probability". A torch module needs this
+            word. It is asked without gradients, in evaluation mode, and is left as it was found.
+        features: A function that turns a NumPy batch of observations into the network's input.
+        name: What results call it.
+        statistics: The file that `VecNormalize.save` wrote, for a model or a zip that was trained under it.
     """
-    return to_policy(load_object(load_policy(spec) if (spec := spec_of(agent)) else agent, outputs, features, name))
+    if spec := spec_of(agent):
+        agent, statistics = load_policy(f"{spec.text}{STATISTICS}{statistics}" if statistics else spec), None
+    return to_policy(load_object(agent, outputs, features, name, user_path(statistics) if statistics else None))
 
 
 def load_policy(spec: Any, rules: Rules | None = None, vs: Any = None, progress: Progress = silent) -> Policy:

@@ -54,7 +54,7 @@ def run(flags: Flags) -> None:
     columns = {"agent": [agent.label for agent in agents]} | output.score_columns(records)
     if baseline:
         leads = [output.points_text(row["difference"], row["difference_interval"]) for row in records]
-        columns[f"points over {flags.baseline}"] = leads
+        columns[f"points over {baseline.name}"] = leads
     columns["exploitability"] = [output.exploitability_text(record.get("exploitability")) for record in records]
     output.print_columns(columns)
     if any(record["interval"] for record in records):

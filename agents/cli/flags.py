@@ -1,9 +1,11 @@
 """The flags that several commands share: the rules, the opponents, sampling and the format of results."""
 
+from contextlib import suppress
 from dataclasses import fields
 from typing import Any, Literal
 
 from agents.cli.parser import Flags, Parser
+from agents.loading.specs import STATISTICS, parse_spec
 from agents.policies.agent import join_vs
 from agents.policies.baselines import DEFAULT_OPPONENT
 from chase_env import Rules
@@ -35,6 +37,29 @@ def add_opponents(parser: Parser, several_vs: str | None = None) -> None:
     parser.flag("--vs", str, about, takes="list" if several_vs else "one")
     parser.flag("--seats", str, "A spec for each other seat, from the agent's left.", takes="list")
     parser.flag("--field", str, "Specs, from which each other seat draws for each game.", takes="list")
+    add_statistics(parser)
+
+
+def add_statistics(parser: Parser) -> None:
+    parser.flag("--statistics", str, "The VecNormalize file of a zip that was trained under VecNormalize.")
+
+
+def name_statistics(flags: Flags) -> None:
+    """Write --statistics into the spec of each zip. It then reaches worker processes and run folders with the spec."""
+
+    def named(spec: str) -> str:
+        with suppress(InputError):  # The command will refuse a bad spec.
+            return spec + f"{STATISTICS}{flags.statistics}" * (
+                parse_spec(spec).kind == "zip" and STATISTICS not in spec
+            )
+        return spec
+
+    before = dict(vars(flags))
+    for name in ("specs", "vs", "seats", "field", "baseline", "agent"):
+        if value := before.get(name):
+            setattr(flags, name, named(value) if isinstance(value, str) else type(value)(map(named, value)))
+    if vars(flags) == before:
+        raise InputError("--statistics is for a Stable-Baselines3 zip, and none is named; check the path")
 
 
 def mixed_lineups(flags: Flags) -> list[Any]:

@@ -98,12 +98,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def read_command(command: str, arguments: Sequence[str]) -> tuple[Any, Any]:
     """A subcommand's module, and its flags."""
+    from agents.cli.flags import name_statistics
     from agents.cli.parser import Parser
 
     module = import_module(f"agents.cli.{COMMANDS[command][0]}")
     parser = Parser(f"chase {command}", module.__doc__, getattr(module, "SPECS", None))
     module.add_flags(parser)
-    return module, parser.read(arguments)
+    flags = parser.read(arguments)
+    if getattr(flags, "statistics", None) is not None:
+        name_statistics(flags)
+    return module, flags
 
 
 def _fail(name: str, message: str) -> int:

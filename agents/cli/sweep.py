@@ -18,7 +18,6 @@ from agents.evaluation.intervals import across_seeds
 from agents.evaluation.scores import Result
 from agents.learning.resuming import new_record
 from agents.learning.settings import Settings, applies_to
-from agents.loading.fingerprint import digest
 from agents.loading.load import load_lineup
 from agents.loading.table_rules import rules_for
 from agents.naming import option
@@ -32,8 +31,8 @@ from agents.runs.folder import locked
 from agents.runs.record import SELF
 from agents.storage import user_path
 from agents.sweep.jobs import Job, pack
-from agents.sweep.summary_file import read_summary, update_summary
-from agents.sweep.sweep import Experiment, run_sweep
+from agents.sweep.summary_file import Summary, experiment_id
+from agents.sweep.sweep import Experiment, finished_runs, run_sweep
 from chase_env import Rules
 from chase_env.errors import InputError
 from chase_env.game.rules import whole_number
@@ -62,16 +61,15 @@ def run(flags: Flags) -> int:
     try:
         with output.working(log_lines=True) as progress:
             planned = _plan(flags, varied)
-            read_summary(out)  # If the file is damaged, say so before any training.
+            Summary(out)  # If the file is damaged, say so before any training.
             experiments = _experiments(planned, progress)
             with locked(out):
                 started, failures = run_sweep(experiments, out, cores, flags.scheduler, progress)
                 asked = [(one, [one.results[seed] for seed in one.jobs if seed in one.results]) for one in experiments]
                 asked = [(one, results) for one, results in asked if results]
-                # The file covers all of an experiment's seeds in the folder, and not only those of this sweep.
-                rows = [output.flat(_record(one, [*one.results.values()], varied)) | _identity(one) for one, _ in asked]
+                rows = [_summary_row(one, varied) for one, _ in asked]
                 if rows:
-                    update_summary(out, rows)
+                    Summary(out).update(rows, [*finished_runs(out).values(), *(one.job.record for one in experiments)])
     except KeyboardInterrupt:
         raise KeyboardInterrupt("Finished runs are kept, and the same command goes on with the rest.") from None
 
@@ -139,10 +137,10 @@ def _experiments(planned: list[PlannedRun], progress: Progress) -> list[Experime
     return list(experiments.values())
 
 
-def _identity(experiment: Experiment) -> dict[str, str]:
-    """The cell that identifies a row. It starts with a letter, so that a spreadsheet does not read it as a number."""
-    rules, *rest = experiment.job.record.experiment
-    return {"experiment": "x" + digest([f"{rules}{rest}".encode(errors="replace")])}
+def _summary_row(experiment: Experiment, varied: list[str]) -> dict[str, Any]:
+    """It covers all of the experiment's seeds in the folder, and not only those of this sweep."""
+    record = _record(experiment, list(experiment.results.values()), varied)
+    return output.flat(record) | {"experiment": experiment_id(experiment.job.record)}
 
 
 def _combinations(lists: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:

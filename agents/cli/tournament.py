@@ -1,7 +1,7 @@
 """Seat each agent at a table of each other, or with --table seat them all together."""
 
 from agents.cli import output
-from agents.cli.flags import add_formats, add_rules, add_sampling, chosen_rules, sampling
+from agents.cli.flags import add_formats, add_rules, add_sampling, add_statistics, chosen_rules, sampling
 from agents.cli.parser import Flags, Parser
 from agents.evaluation.scores import Score, score_record
 from agents.evaluation.tournament import mixed_table, round_robin
@@ -19,6 +19,7 @@ def add_flags(parser: Parser) -> None:
     parser.flag("--table", bool, "One game for all, seated in the order named. Spare seats play threshold:6.")
     add_sampling(parser, position=False)
     add_formats(parser, "result")
+    add_statistics(parser)
     add_rules(parser)
 
 

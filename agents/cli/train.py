@@ -15,6 +15,7 @@ from agents.learning.settings import DEFAULT_ALGO, Settings
 from agents.learning.training import TrainedRun, train_under
 from agents.runs.record import RECORD, read_record
 from agents.storage import user_path
+from chase_env import Field
 from chase_env.errors import InputError
 
 
@@ -32,7 +33,7 @@ def run(flags: Flags) -> None:
     if flags.resume and flags.out is None:
         raise InputError("--resume needs --out, the run folder to go on with")
     vs = named_opponents(flags, default=None)
-    opponents: dict[str, Any] = {"vs" if flags.seats is None else "seats": vs}
+    opponents: dict[str, Any] = {"vs" if flags.seats is None else "seats": Field(vs) if flags.vs else vs}
     settings = Settings(algo=flags.algo, seed=flags.seed, **opponents, **given_settings(flags))
     out = user_path(flags.out) if flags.out else _claim_folder(settings)
     resume = f"chase train --resume --out {shlex.quote(str(out))}"

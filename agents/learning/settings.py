@@ -1,8 +1,11 @@
 """What a user asks of `train`: any learner's settings in one flat list, with the rest left to the learner."""
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import Field, asdict, dataclass, field, fields, replace
 from typing import Any, TypeVar
+
+import numpy as np
 
 from agents.learning.config import Config
 from agents.learning.learner import LEARNERS, learner_named
@@ -40,6 +43,10 @@ def _with_newer_fields(cls: Class) -> Class:
     return cls
 
 
+class _Opponents(tuple[Any, ...]):
+    """`Settings.vs` once it has been read, so that a copy of the settings does not warn about it again."""
+
+
 @dataclass(frozen=True)
 @_with_newer_fields
 class Settings:
@@ -65,15 +72,22 @@ class Settings:
     exploration: float | None = None
     buffer_size: int | None = None
     algo: str | None = None
-    vs: Any = None  # One opponent, several or a Field for a field, or "self".
+    vs: Any = None  # One opponent, a Field, or "self".
     seed: int | None = None
     seats: tuple[Any, ...] | None = field(default=None, kw_only=True)  # In place of `vs`: one for each other seat.
 
     def __post_init__(self) -> None:
-        # These settings are held as tuples, whether they came as a list from JSON or as one value from Python.
+        if split_vs(self.vs)[0] == "seats" and len(self.vs) > 1 and not isinstance(self.vs, _Opponents):
+            warnings.warn(
+                "Settings reads a list under vs as a field, from which each seat draws, but evaluate and Recorder read "
+                "it as one opponent for each seat. Say which you mean: vs=chase_env.Field([...]), or seats=[...]",
+                stacklevel=3,
+            )
+        # These settings are held as tuples, whether they came as a list or as one value.
         for name, value in self.given().items():
             if isinstance(value, list | tuple) or name in ("vs", "seats", "hidden", "value_hidden"):
-                object.__setattr__(self, name, tuple(split_vs(value)[1]))
+                items = value.tolist() if isinstance(value, np.ndarray) else value
+                object.__setattr__(self, name, (_Opponents if name == "vs" else tuple)(split_vs(items)[1]))
 
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None}
@@ -106,7 +120,7 @@ class Settings:
         seating, members = split_vs(self.scored_against())
         check_seats(seating, members, rules.players)
         named = [SELF] if self.self_play else [one.strip() if isinstance(one, str) else one for one in members]
-        opponents: dict[str, Any] = {"vs" if self.seats is None else "seats": named}
+        opponents: dict[str, Any] = {"vs" if self.seats is None else "seats": _Opponents(named)}
         seed = whole_number(option("seed"), 0 if self.seed is None else self.seed, 0, MAX_SEED)
         return replace(self, algo=self.algo or DEFAULT_ALGO, seed=seed, **opponents, **asdict(self.config(rules)))
 
@@ -131,6 +145,8 @@ def settings_of(record: Record) -> Settings:
     for name in record.config:
         if name in OF_THE_RUN or not applies_to(name, record.learner):
             raise InputError(f"this release's {record.learner} has no setting {name!r}")
-    opponents: dict[str, Any] = {"seats" if record.opponents.seating == "seats" else "vs": record.opponents.names}
+    opponents: dict[str, Any] = {
+        "seats" if record.opponents.seating == "seats" else "vs": _Opponents(record.opponents.names)
+    }
     settings = Settings(algo=record.learner, seed=record.seed, **opponents, **record.config)
     return settings.completed(record.rules)

@@ -34,10 +34,10 @@ from agents.runs.curve import Point, curve_of
 from agents.runs.record import Record, write_record
 from agents.runs.weights import WEIGHTS, write_weights
 from agents.storage import (
-    PARTIAL_SUFFIX,
     Arrays,
     blamed_on,
     read_arrays,
+    remove_partial,
     shaped,
     user_path,
     write_arrays,
@@ -88,6 +88,13 @@ def train_under(
         lineup = seat_for_a_run(lineup, record.rules, progress)
         record = resuming.against(out, record, lineup, (settings if given else settings_of(record)).self_play)
     else:
+        if resume and not chosen and settings.given().keys() <= {"steps"}:
+            raise InputError(
+                f"{out} holds no record of a run, so its settings are not known; "
+                f"start it again with its settings, and without {option('resume')}"
+            )
+        if resume:
+            logger.warning("%s holds no run to go on with, so a new one starts with the settings given.", out)
         lineup = load_lineup(settings.scored_against())
         rules = rules_for(lineup.members, chosen)
         settings.completed(rules)  # Refuses bad settings before an opponent is solved.
@@ -149,8 +156,7 @@ def _where_it_stopped(out: Path, record: Record) -> tuple[Arrays | None, int, li
         curve = [kept for kept in curve_of(out, record) if kept.steps <= steps]
     else:
         write_record(out, record)
-    for leftover in out.glob(f"**/.*{PARTIAL_SUFFIX}"):
-        leftover.unlink()
+    remove_partial(out)
     return state, steps, curve
 
 

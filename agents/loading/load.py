@@ -7,7 +7,7 @@ from typing import Any
 from agents.exact.tabulated import TabulatedPolicy
 from agents.loading.objects import kind_of, load_object
 from agents.loading.python_file import load_file
-from agents.loading.specs import RANKS, spec_of
+from agents.loading.specs import RANKS, STATISTICS, spec_of
 from agents.policies.agent import Agent, Lineup, split_vs
 from agents.policies.baselines import PLAIN, with_cutoffs
 from agents.runs.folder import MODEL
@@ -37,8 +37,8 @@ def load(named: Any) -> Agent:
 
         if spec.path.name == MODEL and (spec.path.parent / RECORD).exists():
             rules = read_record(spec.path.parent).rules
-        policy = load_zip(spec.path, spec.text)
-    return Agent(spec.text, kind_of(policy), policy, rules, spec)
+        policy = load_zip(spec.path, spec.text, spec.statistics)
+    return Agent(spec.text.partition(STATISTICS)[0], kind_of(policy), policy, rules, spec)
 
 
 def load_all(named: Iterable[Any]) -> list[Agent]:

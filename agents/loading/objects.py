@@ -6,6 +6,7 @@ Nothing here imports torch unless the object is from torch, in which case the us
 import sys
 from copy import copy
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, get_args
 
 from agents.exact.responses import Response
@@ -37,7 +38,11 @@ class LoadedPolicy:
 
 
 def load_object(
-    held: Any, outputs: Outputs | None = None, features: Features | None = None, name: str | None = None
+    held: Any,
+    outputs: Outputs | None = None,
+    features: Features | None = None,
+    name: str | None = None,
+    statistics: Path | None = None,
 ) -> Agent:
     """A policy, a function, a torch module or a Stable-Baselines3 model. The arguments are those of `as_policy`."""
     if outputs is not None:
@@ -45,16 +50,20 @@ def load_object(
     if features is not None and not callable(features):
         raise InputError(f"features must be a function of the observations, got {features!r}")
     name = name or str(getattr(held, "__name__", name_of(held)))
-    if _is_a(held, "stable_baselines3.common.base_class", "BaseAlgorithm"):
+    if is_a(held, "stable_baselines3.common.base_class", "BaseAlgorithm"):
         from agents.loading.sb3_model import live_model, rules_of
 
         if outputs is not None:
             raise InputError("a Stable-Baselines3 model knows its own outputs; leave out outputs")
-        return Agent(name, "external", live_model(held, name, features), rules_of(held))
-    if _is_a(held, "torch.nn", "Module") and (outputs or not hasattr(held, "swap_probability")):
+        if features and statistics:
+            raise InputError("features and statistics both make the model's input; give one of them")
+        return Agent(name, "external", live_model(held, name, features, statistics), rules_of(held))
+    if statistics:
+        raise InputError(f"statistics belong to a Stable-Baselines3 model or its zip, and {name} is neither")
+    if is_a(held, "torch.nn", "Module") and (outputs or not hasattr(held, "swap_probability")):
         from agents.policies.torch_module import ModuleAdapter
 
-        if _is_a(held, "stable_baselines3.common.policies", "BasePolicy"):
+        if is_a(held, "stable_baselines3.common.policies", "BasePolicy"):
             raise InputError(f"a {name} does not know how its observations were scaled; give the whole model")
         if outputs is None:
             raise InputError(
@@ -90,5 +99,6 @@ def to_policy(agent: Agent) -> Policy:
     return renamed
 
 
-def _is_a(held: Any, module: str, name: str) -> bool:
+def is_a(held: Any, module: str, name: str) -> bool:
+    """isinstance, for a class whose module we would rather not import."""
     return module in sys.modules and isinstance(held, getattr(sys.modules[module], name))

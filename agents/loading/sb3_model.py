@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import logging
 import pickle
 import zipfile
 from contextlib import suppress
@@ -13,10 +14,11 @@ import numpy as np
 import torch
 from gymnasium import spaces
 from stable_baselines3.common.base_class import BaseAlgorithm
-from stable_baselines3.common.vec_env import DummyVecEnv
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
 from stable_baselines3.dqn.policies import DQNPolicy
 
-from agents.loading.sb3_statistics import find_statistics
+from agents.loading.sb3_statistics import Statistics, find_statistics, read_statistics, statistics_beside
+from agents.naming import either
 from agents.policies.adapter import Adapter, Features
 from agents.policies.global_state import borrowed_torch
 from agents.policies.torch_module import as_input, evaluating
@@ -27,6 +29,8 @@ from chase_env.game.rules import MAX_PLAYERS
 
 SIZES = [observation_size(players) for players in range(2, MAX_PLAYERS + 1)]
 OWN_CODE = "wrap it in a function, and score that from Python or as file.py"
+
+logger = logging.getLogger(__name__)
 
 
 class ModelAdapter(Adapter):
@@ -48,59 +52,84 @@ class ModelAdapter(Adapter):
         return [weights.detach().cpu().numpy().tobytes() for weights in self.network.parameters()]
 
 
-def live_model(model: BaseAlgorithm, name: str, features: Features | None) -> ModelAdapter:
+def live_model(model: BaseAlgorithm, name: str, features: Features | None, statistics: Path | None) -> ModelAdapter:
     """The model gets the input that it trained on: `features`, or observations as its VecNormalize scales them."""
-    _check_kind(name, type(model.policy))
-    adapter = ModelAdapter(name, model.policy, features)
+    network = getattr(model.policy, "_orig_mod", model.policy)  # What torch.compile wrapped.
+    _check_kind(name, type(network))
+    adapter, scaler = ModelAdapter(name, network, features), model.get_vec_normalize_env()
     if features is None:
-        scaler = model.get_vec_normalize_env()
-        scales = scaler is not None and scaler.norm_obs
-        last_seen = model._last_original_obs if scales else model._last_obs
-        adapter.players = _table_size(name, model.observation_space, model.action_space, last_seen)
-        if not _are_ours(model.observation_space, last_seen):
-            raise InputError(
-                f"{name} was trained on observations that a wrapper had changed; load it with its VecNormalize "
-                "environment, or give as_policy features=, a function that makes the same change"
-            )
-        adapter.features = scaler.normalize_obs if scaler and scales else None
+        raw, seen = model._last_original_obs, model._last_obs
+        adapter.players = _table_size(name, model.observation_space, model.action_space, seen if raw is None else raw)
+        if scaler and not statistics and _were_ours(model.observation_space, raw):
+            adapter.features = scaler.normalize_obs
+        else:
+            adapter.features = _scaling(name, network, seen, raw, statistics)
     return adapter
 
 
-def rules_of(model: BaseAlgorithm) -> Rules | None:
-    """The rules of the model's environment. None if that is in other processes, which may have ended."""
-    env = model.env.unwrapped if model.env else None
-    inner = env.envs[0].unwrapped if isinstance(env, DummyVecEnv) else vars(env).get("env") if env else None
-    rules = getattr(inner, "rules", None)
-    return rules if isinstance(rules, Rules) else None
+def rules_of(model: BaseAlgorithm) -> Rules | str | None:
+    """The rules of the model's environment; or why they cannot be known; or None if it has none of ours."""
+    env: Any = model.env.unwrapped if model.env else None
+    if isinstance(env, SubprocVecEnv) and (env.closed or env.waiting):
+        return "its environments were in other processes, which cannot be asked now"
+    can_be_asked = isinstance(env, DummyVecEnv | SubprocVecEnv) and env.has_attr("rules")
+    found = env.get_attr("rules") if can_be_asked else [getattr(vars(env).get("env"), "rules", None)] if env else []
+    ours = {rules for rules in found if isinstance(rules, Rules)}
+    return "its environments have different rules" if len(ours) > 1 else next(iter(ours), None)
 
 
-def load_zip(path: Path, name: str) -> ModelAdapter:
+def load_zip(path: Path, name: str, statistics: Path | None) -> ModelAdapter:
     """Rebuild the zip's network alone. `PPO.load` would also reseed every global generator."""
     data, weights = _open(path)
-    seen, actions, last_seen = (_part(path, data, key) for key in ("observation_space", "action_space", "_last_obs"))
-    kind = _part(path, data, "policy_class")
+    parts = "observation_space", "action_space", "_last_obs", "_last_original_obs", "policy_class"
+    space, actions, seen, raw, kind = (_part(path, data, key) for key in parts)
     _check_kind(str(path), kind)
-    players, statistics = _table_size(str(path), seen, actions, last_seen), None
-    if not _are_ours(seen, last_seen):
-        if data.get("_last_original_obs") is None:
-            raise InputError(f"{path} was trained on observations that a wrapper had changed; {OWN_CODE}")
-        if (statistics := find_statistics(path, last_seen)) is None:
-            raise InputError(
-                f"{path} was trained under VecNormalize, and no statistics beside it fit; "
-                f"save them with the model, as env.save('{path.stem}_vecnormalize.pkl')"
-            )
+    players = _table_size(str(path), space, actions, seen if raw is None else raw)
     options = _part(path, data, "policy_kwargs")
     try:
         with borrowed_torch():
-            network = kind(seen, actions, lambda _: 0.0, **options)
-        network.load_state_dict(weights)
+            network = kind(space, actions, lambda _: 0.0, **options)
+        network.load_state_dict({key.replace("_orig_mod.", ""): value for key, value in weights.items()})
     except Exception as error:  # The class may be anybody's.
         raise InputError(f"the network of {path} could not be rebuilt: {type(error).__name__}: {error}") from error
     if not all(one.isfinite().all() for one in network.parameters()):
         raise InputError(f"{path} is damaged: its weights hold NaN or infinity")
-    adapter = ModelAdapter(name, network, statistics)
+    adapter = ModelAdapter(name, network, _scaling(str(path), network, seen, raw, statistics, path))
     adapter.players = players
     return adapter
+
+
+def _scaling(
+    name: str, network: Any, seen: Any, raw: Any, named: Path | None, path: Path | None = None
+) -> Statistics | None:
+    """The statistics that a model's observations need, or None if it saw them as they are.
+
+    `seen` is its last input, which SB3 clears in `set_env` and in `load(env=...)`. `raw` is its last observation
+    before any VecNormalize: PPO keeps that only under a VecNormalize, and DQN always does.
+    """
+    space, size = network.observation_space, network.observation_space.shape[0]
+    if seen is not None and is_observation(seen):
+        if named:
+            logger.warning("%s was trained on plain observations, so it plays without %s.", name, named)
+        return None
+    if not _were_ours(space, seen if raw is None else raw):
+        fix = OWN_CODE if path else "give as_policy features=, a function that makes the same change"
+        raise InputError(f"{name} was trained on observations that a wrapper had changed; {fix}")
+    if named:
+        return read_statistics(named, size)
+    if raw is None:
+        return None
+    if path and seen is not None and (found := find_statistics(path, seen)):
+        return found
+    how = either("agents.as_policy(model, statistics='vecnormalize.pkl')", "--statistics vecnormalize.pkl")
+    fix = f"name the file that its env.save wrote, with {how}"
+    if seen is None and isinstance(network, DQNPolicy):
+        if path and statistics_beside(path, size):
+            raise InputError(f"{name} may have been trained under the VecNormalize beside it; {fix}, or move it away")
+        logger.warning("%s no longer shows whether it was trained under VecNormalize. If it was, %s.", name, fix)
+        return None
+    why = "no statistics beside it fit" if path and seen is not None else "it does not show with which statistics"
+    raise InputError(f"{name} was trained under VecNormalize, so a wrapper had changed what it saw, and {why}; {fix}")
 
 
 def _open(path: Path) -> tuple[dict[str, Any], dict[str, torch.Tensor]]:
@@ -168,7 +197,7 @@ def _stacked_frames(size: int, last_seen: Any) -> int:
     return size // lengths[-1] if lengths and size not in SIZES else 0
 
 
-def _are_ours(space: Any, last_seen: Any) -> bool:
+def _were_ours(space: Any, last_seen: Any) -> bool:
     if last_seen is not None:
         return is_observation(last_seen)
     return bool((space.low == 0).all() and (space.high == 1).all())

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from chase_env.errors import InputError
 from chase_env.game.observation import Observations, observation_slices, players_in
 
 EXACT_FIT = 1e-4
@@ -40,12 +41,23 @@ class Statistics:
         return float(np.minimum(np.abs(flags), np.abs(flags - 1)).max())
 
 
+def read_statistics(path: Path, size: int) -> Statistics:
+    """The file that the user named, for observations of this size."""
+    if (statistics := _read(path, size)) is None:
+        raise InputError(f"{path} is not a VecNormalize of this model's {size} inputs; name what its env.save wrote")
+    return statistics
+
+
+def statistics_beside(model: Path, size: int) -> list[Statistics]:
+    """All those of this size in the zip's folder, or one folder down."""
+    patterns = "*.p*kl*", "*/*[Nn]orm*.pkl", "*[Nn]orm*"
+    paths = sorted({path for pattern in patterns for path in model.parent.glob(pattern)})
+    return [one for path in paths if (one := _read(path, size))]
+
+
 def find_statistics(model: Path, last_seen: Observations) -> Statistics | None:
-    """Among the pickles beside the zip or one folder down, those that explain the model's last observation."""
-    paths = sorted(
-        path for pattern in ("*.p*kl*", "*/*[Nn]orm*.pkl", "*[Nn]orm*") for path in model.parent.glob(pattern)
-    )
-    found = [one for path in dict.fromkeys(paths) if (one := _read(path)) and one.mean.shape == last_seen.shape[-1:]]
+    """The statistics beside the zip that explain the model's last observation, if there are any."""
+    found = statistics_beside(model, last_seen.shape[-1])
     alone = len({model, *model.parent.glob("*.zip")}) == 1
     fitting = [
         one
@@ -63,17 +75,19 @@ def _words(path: Path) -> set[str]:
     return set(re.findall(r"[^\W_]+", path.stem.lower()))
 
 
-def _read(path: Path) -> Statistics | None:
+def _read(path: Path, size: int) -> Statistics | None:
     with suppress(Exception):  # Most pickles are something else.
         if path.stat().st_size <= LARGEST_FILE and b"RunningMeanStd" in (content := path.read_bytes()):
             saved = _ArraysOnly(io.BytesIO(content)).load().state
-            moments = saved["obs_rms"].state
-            return Statistics(path, moments["mean"], np.sqrt(moments["var"] + saved["epsilon"]), saved["clip_obs"])
+            if not saved["norm_obs"]:  # It scaled only the rewards.
+                return Statistics(path, np.zeros(size), np.ones(size), np.inf)
+            mean, variance = (saved["obs_rms"].state[name].reshape(size) for name in ("mean", "var"))
+            return Statistics(path, mean, np.sqrt(variance + saved["epsilon"]), saved["clip_obs"])
     return None
 
 
 class _ArraysOnly(pickle.Unpickler):
-    """The user did not name these files, so nothing in them may run. Every class but NumPy's arrays is made inert."""
+    """The user may not have named the file, so nothing in it may run. Every class but NumPy's arrays is inert."""
 
     def find_class(self, module: str, name: str) -> Any:
         is_array = module.partition(".")[0] == "numpy" and name in ARRAY_PARTS

@@ -3,12 +3,14 @@
 import io
 import pickle
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import replace
 from types import ModuleType
 from typing import Any
 
 import cloudpickle
 
+from agents.loading.objects import is_a
 from agents.loading.python_file import FilePolicy
 from agents.policies.agent import Agent
 from agents.policies.probe import Probe
@@ -24,17 +26,25 @@ class Snapshot:
     def __init__(self, agent: Agent, rules: Rules) -> None:
         self.agent = agent
         self.probe = Probe(agent, rules)
-        self._pickler = _Pickler()
+        self._pickler = None
         if agent.kind in ("chart", "external"):  # Our other policies never change.
-            with suppress(Exception):  # Pickling runs the user's code, and so can raise anything.
-                self._pickler.dump(agent.policy)
+            with suppress(Exception):  # Copying runs the user's code, and so can raise anything.
+                self._pickler = _pickled(agent.policy)
 
     def recall(self) -> Agent:
         """The agent as it was; or as it is now, if it could not be copied or the copy reads a global that changed."""
         with suppress(Exception):
-            if self.probe.agrees(copy := _Unpickler(self._pickler).load(), SAME):
+            if self._pickler and self.probe.agrees(copy := _Unpickler(self._pickler).load(), SAME):
                 return replace(self.agent, policy=copy)
         return self.agent
+
+
+def _pickled(policy: Any) -> "_Pickler":
+    """Pickle refuses scripted and parametrized torch modules, and deepcopy refuses some others, so try each."""
+    try:
+        return _Pickler(policy, deep_copies_modules=False)
+    except (RuntimeError, TypeError, pickle.PickleError):
+        return _Pickler(policy, deep_copies_modules=True)
 
 
 class _Buffer(io.BytesIO):
@@ -47,13 +57,17 @@ class _Buffer(io.BytesIO):
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     """Some parts are shared with the copy: loading would rewrite a user's class, or run a user's file again."""
 
-    def __init__(self) -> None:
+    def __init__(self, policy: Any, deep_copies_modules: bool) -> None:
         self.buffer = _Buffer()
         self.shared: list[Any] = []
+        self._deep_copies_modules = deep_copies_modules
         super().__init__(self.buffer)
+        self.dump(policy)
 
     def persistent_id(self, part: Any) -> int | None:
-        if not isinstance(part, type | ModuleType | FilePolicy):
+        if self._deep_copies_modules and is_a(part, "torch.nn", "Module"):
+            part = deepcopy(part)
+        elif not isinstance(part, type | ModuleType | FilePolicy):
             return None
         self.shared.append(part)
         return len(self.shared) - 1

@@ -3,6 +3,7 @@
 import difflib
 import os
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from chase_env.game.rules import MAX_PLAYERS
 
 SOLVED = ("best", "myopic", "tuned", "equilibrium")  # The first three are computed against the opponents.
 LONGEST_SPEC = 4000
+STATISTICS = ",statistics="  # After a zip, as in model.zip,statistics=vecnormalize.pkl.
 RANKS = {str(cutoff): cutoff for cutoff in CUTOFFS} | {"A": 1, "J": 11, "Q": 12, "K": 13}
 FORMS = (
     *PLAIN,
@@ -46,6 +48,11 @@ def parse_spec(text: str) -> Spec:
     text = text.strip()
     if "\0" in text or len(text) > LONGEST_SPEC:
         raise InputError(f"{text[:40]!r} is no spec: it is too long, or holds a null character")
+    if STATISTICS in text:
+        model, _, statistics = text.partition(STATISTICS)
+        if (spec := parse_spec(model)).kind != "zip":
+            raise InputError(f"statistics belong to a Stable-Baselines3 model or its zip, and {model} is neither")
+        return replace(spec, text=text, statistics=_existing(statistics))
     word, colon, rank = (part.strip() for part in text.lower().partition(":"))
     # A run folder called tuned may be older than the word, so that folder wins.
     if not colon and (word in PLAIN or word in SOLVED) and not (word == "tuned" and is_run(Path(text))):

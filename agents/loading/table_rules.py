@@ -1,6 +1,6 @@
 """Which rules apply: those that the user chose, then those that the agents were made for, then the family game's."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -17,9 +17,13 @@ def chosen_in(rules: Rules | None) -> dict[str, Any]:
     return asdict(rules) if rules else {}
 
 
-def rules_for(agents: Iterable[Agent], chosen: Mapping[str, Any]) -> Rules:
+def rules_for(agents: Sequence[Agent], chosen: Mapping[str, Any]) -> Rules:
     """The rules that `agents` were made for, with the `chosen` fields on top. The agents must agree on the rest."""
-    brought = [(agent.name, asdict(agent.rules) | dict(chosen)) for agent in agents if agent.rules]
+    brought = [(agent.name, asdict(agent.rules) | dict(chosen)) for agent in agents if isinstance(agent.rules, Rules)]
+    for agent in (agent for agent in agents if isinstance(agent.rules, str) and not chosen):
+        raise InputError(
+            f"the rules of {agent.name} are not known, because {agent.rules}; pass rules=chase_env.Rules(...)"
+        )
     first, rules = brought[0] if brought else ("", chosen)
     for other, theirs in brought:
         for name in (name for name in theirs if theirs[name] != rules[name]):

@@ -20,6 +20,7 @@ class Spec:
     text: str  # As it was typed, tidied.
     path: Path = Path()
     name: str = ""  # The policy's name in a Python file, if the spec gives one.
+    statistics: Path | None = None  # A zip's VecNormalize file, if the spec names it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,14 +33,15 @@ class Agent:
             "external" for a user's code, which is probed before it is trusted; or the word of a solved spec:
             "best", "myopic", "tuned" or "equilibrium".
         policy: What plays. For a solved spec it is None until an `Evaluator` has solved it.
-        rules: The rules that it was trained or solved for. They apply if the user names none.
+        rules: The rules that it was trained or solved for. They apply if the user names none. Text says why they
+            cannot be known, and then the user must name them.
         spec: None if the user gave an object.
     """
 
     name: str
     kind: str
     policy: Any = None
-    rules: Rules | None = None
+    rules: Rules | str | None = None
     spec: Spec | None = None
 
     @property

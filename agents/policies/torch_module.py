@@ -54,15 +54,22 @@ def network_of(modules: list[nn.Module], greedy: bool) -> NetworkPolicy:
 @contextmanager
 def evaluating(module: nn.Module) -> Iterator[None]:
     """No gradients, no dropout and no change to batch statistics. Afterwards each part has the mode that it had."""
-    modes = [(part, part.training) for part in module.modules()]
-    module.eval()
+    modes = [(part, part.training) for part in module.modules() if hasattr(part, "training")]
+    _set_mode(module, training=False)
     try:
         with torch.no_grad():
             yield
     finally:
-        module.train(modes[0][1])
+        _set_mode(module, training=bool(modes and modes[0][1]))
         for part, training in modes:
             part.training = training
+
+
+def _set_mode(module: nn.Module, training: bool) -> None:
+    """An exported or frozen module has its mode built in, and refuses to change it."""
+    with suppress(NotImplementedError):
+        if hasattr(module, "training"):
+            module.train(training)
 
 
 def as_input(values: Any, module: nn.Module) -> torch.Tensor:

@@ -15,7 +15,10 @@ SAME_SCORE = 1e-5
 
 
 def stored_form(lineup: Lineup, rules: Rules, self_play: bool = False) -> StoredLineup:
-    members = (StoredOpponent(one.name, one.spec is not None, fingerprint(one, rules)) for one in lineup.members)
+    members = (
+        StoredOpponent(one.spec.text if one.spec else one.name, one.spec is not None, fingerprint(one, rules))
+        for one in lineup.members
+    )
     return StoredLineup("self" if self_play else lineup.seating, tuple(members))
 
 

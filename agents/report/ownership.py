@@ -4,13 +4,12 @@ import base64
 import hashlib
 import json
 import shutil
-import tempfile
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from agents.naming import option
-from agents.storage import PARTIAL_SUFFIX, check_format, write_atomically
+from agents.storage import check_format, partial_in, remove_partial, write_atomically
 from chase_env.errors import InputError
 
 PAGE = "index.html"
@@ -37,8 +36,9 @@ def check_room(out: Path, names: Iterable[str]) -> dict[str, str]:
 
 def replace_report(out: Path, files: Mapping[str, bytes]) -> None:
     earlier, digests = check_room(out, files), {name: _digest(content) for name, content in files.items()}
-    out.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(PARTIAL_SUFFIX, ".", out))
+    remove_partial(out)
+    scratch = partial_in(out)
+    scratch.mkdir(parents=True)
     moves = [(out / name, scratch / f"old-{name}") for name in earlier] + [
         (scratch / name, out / name) for name in files
     ]
@@ -53,9 +53,9 @@ def replace_report(out: Path, files: Mapping[str, bytes]) -> None:
     except BaseException:
         for source, target in reversed(done):
             source.replace(target)
-        shutil.rmtree(scratch, ignore_errors=True)
         raise
-    shutil.rmtree(scratch, ignore_errors=True)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _written_here(out: Path) -> dict[str, str]:

@@ -41,6 +41,7 @@ class Report:
                 **group.mean.record(),
                 "method": group.typical.score.method,
                 "players": section.rules.players,
+                "counters": section.rules.counters,
                 "runs": len(group.members),
                 "best_threshold": section.yardsticks.threshold.win_rate,
                 "tuned": section.tuned.score.win_rate,
@@ -54,7 +55,9 @@ class Report:
     def mistakes(self) -> list[dict[str, Any]]:
         """Each agent's in turn, costliest first. A group's are its median run's."""
         return [
-            {"agent": group.mean.agent} | mistake.record() | {"players": section.rules.players}
+            {"agent": group.mean.agent}
+            | mistake.record()
+            | {"players": section.rules.players, "counters": section.rules.counters}
             for section in self.sections
             for group in section.groups
             for mistake in (group.survey and group.survey.mistakes) or ()

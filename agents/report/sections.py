@@ -64,6 +64,8 @@ def score_section(groups: Sequence[Group], evaluator: Evaluator) -> ReportSectio
     results |= zip(seated, evaluator.results(list(seated.values())), strict=True)
     scored: list[ScoredGroup] = []
     for name, series, members in groups:
+        for one in (one for one in members if one.label is not None):
+            results[one] = replace(results[one], agent=name if len(members) == 1 else f"{one.label}: {one.agent.name}")
         ranked = sorted(
             [one for one in members if one in seated] or members, key=lambda one: results[one].score.win_rate
         )

@@ -8,6 +8,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, get_args
 
+import numpy as np
+
 from agents.policies.agent import Seating, join_vs, lineup_name
 from agents.policies.baselines import DEFAULT_OPPONENT
 from agents.storage import check_format, read_bytes, write_atomically
@@ -102,11 +104,17 @@ class Record:
 def plain_data(config: Any) -> Any:
     """`config` as it will read back."""
     try:
-        return json.loads(json.dumps(config, allow_nan=False))
+        return json.loads(json.dumps(config, allow_nan=False, default=_plain_number))
     except (TypeError, ValueError, RecursionError) as error:
         raise InputError(
             f"config must be JSON: dicts, lists, text, finite numbers, True, False and None ({error})"
         ) from error
+
+
+def _plain_number(value: Any) -> Any:
+    if not isinstance(value, np.generic):
+        raise TypeError(f"{type(value).__name__} is none of those")
+    return value.item()
 
 
 def write_record(folder: Path, record: Record) -> None:

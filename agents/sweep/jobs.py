@@ -1,7 +1,6 @@
 """A sweep's runs, as parcels that can travel to a machine with no shared disk, and back."""
 
 import re
-import secrets
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,11 +9,12 @@ from typing import Any
 
 from agents.loading.fingerprint import digest
 from agents.loading.local_imports import files_used_by
+from agents.loading.specs import STATISTICS
 from agents.policies.agent import Lineup
 from agents.runs import folder
 from agents.runs.record import RECORD, Record
 from agents.runs.weights import WEIGHTS
-from agents.storage import PARTIAL_SUFFIX, write_atomically
+from agents.storage import partial_in, write_atomically
 from chase_env.players.padding import unpadded
 
 Files = dict[str, bytes]  # By relative path.
@@ -54,10 +54,11 @@ def pack(lineup: Lineup) -> tuple[list[str], Files]:
             packed[agent] = f"{stem}/{spec.path.name}:{spec.name}".rstrip(":")
             files |= {f"{stem}/{file}": content for file, content in files_used_by(spec.path).items()}
         elif spec and spec.kind == "zip":
-            packed[agent] = f"{stem}/{spec.path.name}"
-            statistics = unpadded(agent.policy).features
-            paths = [spec.path, statistics.path] if statistics else [spec.path]
-            files |= {f"{stem}/{path.name}": path.read_bytes() for path in paths}
+            packed[agent] = f"{stem}/{folder.MODEL}"
+            files[packed[agent]] = spec.path.read_bytes()
+            if statistics := unpadded(agent.policy).features:
+                packed[agent] += f"{STATISTICS}{stem}.pkl"
+                files[f"{stem}.pkl"] = statistics.path.read_bytes()
     return [packed.get(agent, agent.name) for agent in lineup.members], files
 
 
@@ -74,7 +75,7 @@ def write_files(root: Path, files: Mapping[str, bytes]) -> None:
 
 def deliver(target: Path, files: Files) -> None:
     """Make a run's folder appear whole."""
-    partial = target.with_name(f".{secrets.token_hex(6)}{PARTIAL_SUFFIX}")
+    partial = partial_in(target.parent)
     try:
         write_files(partial, files)
     except BaseException:
@@ -85,4 +86,5 @@ def deliver(target: Path, files: Files) -> None:
             target.rmdir()  # Windows will not move a folder onto an empty one.
         partial.replace(target)
     except OSError as error:
-        raise OSError(error.errno, f"{error.strerror}. The finished run is in {partial}", str(target)) from error
+        kept = partial.rename(partial.with_suffix(".finished"))  # The next sweep would remove it as half written.
+        raise OSError(error.errno, f"{error.strerror}. The finished run is in {kept}", str(target)) from error

@@ -16,6 +16,7 @@ from agents.recording.scorekeeper import Scorekeeper
 from agents.runs import folder
 from agents.runs.curve import Point, read_curve
 from agents.runs.record import Record, read_record
+from agents.storage import remove_partial
 from agents.sweep.cluster import run_on_cluster
 from agents.sweep.jobs import Job, deliver
 from agents.sweep.worker import train_job
@@ -43,7 +44,8 @@ def run_sweep(
     experiments: Sequence[Experiment], out: Path, cores: int, scheduler: str | None, progress: Progress
 ) -> tuple[int, dict[str, str]]:
     """Fill in the results. Returns how many runs were started, and why any failed. The caller holds the lock."""
-    stored = _finished_runs(out)
+    remove_partial(out)
+    stored = finished_runs(out)
     for experiment in experiments:
         _add_earlier_runs(experiment, stored)
     waiting = {job.name: (job, one) for one in experiments for seed, job in one.jobs.items() if seed not in one.results}
@@ -63,7 +65,7 @@ def run_sweep(
     return len(jobs), failures
 
 
-def _finished_runs(out: Path) -> dict[Path, Record]:
+def finished_runs(out: Path) -> dict[Path, Record]:
     found = {}
     for path in sorted(out.iterdir()):
         with suppress(ValueError, OSError):  # If it is in a job's way, `_check_room` says what is wrong with it.

@@ -15,7 +15,7 @@ from agents import ChaseVecEnv, Settings, evaluate, load_policy, train
 from agents.learning.experience import EverySeat, Turns
 from agents.learning.self_play import seat_advantages
 from agents.runs.curve import read_curve
-from chase_env import ChaseVectorEnv, EverySeatEnv, Rules, decode
+from chase_env import ChaseVectorEnv, EverySeatEnv, Field, Rules, decode
 from tests.processes import CHASE
 
 SMALL = Rules(3, 2)
@@ -99,7 +99,7 @@ def test_each_algorithm_learns_from_the_win_reward(tmp_path, algo, vs):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("vs", [("threshold:6",), ("self",), ("random", "informed:5")])
+@pytest.mark.parametrize("vs", [("threshold:6",), ("self",), Field(["random", "informed:5"])])
 @pytest.mark.parametrize("algo", QUICK)
 def test_the_same_seed_gives_the_same_weights_and_curve(tmp_path, algo, vs):
     for name, seed in (("a", 1), ("b", 1), ("c", 2)):

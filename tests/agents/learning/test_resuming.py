@@ -158,3 +158,12 @@ def test_resuming_a_finished_run_changes_nothing(tmp_path):
     weights = (tmp_path / "weights.npz").read_bytes()
     assert train(tmp_path, resume=True) == first
     assert (tmp_path / "weights.npz").read_bytes() == weights
+
+
+@pytest.mark.slow
+def test_a_folder_whose_first_write_failed_is_not_resumed_as_the_default_run(chase):
+    Path("run").mkdir()
+    Path("run/.lock").touch()
+    for flags in ("", "--steps 5"):
+        chase("train --resume --out run", flags).refused("its settings are not known", "without --resume")
+    assert "a new one starts" in chase("train --resume --out run --algo tabular --steps 1 --players 2").err

@@ -1,5 +1,8 @@
+import warnings
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from agents import (
@@ -52,3 +55,19 @@ def test_a_programs_view_of_settings_and_outcomes(tmp_path):
     record = train(tmp_path, settings, Rules(2, 1)).record
     assert record.settings == settings.completed(Rules(2, 1))
     assert (record.settings.tables, record.settings.vs, record.settings.exploration) == (8, ("threshold:6",), 1.0)
+
+
+def test_a_list_under_vs_is_a_field_with_a_warning_and_a_field_needs_none():
+    with pytest.warns(UserWarning, match=r"vs=chase_env.Field.*seats="):
+        listed = Settings(vs=["pass", "swap"])
+    with warnings.catch_warnings(action="error"):
+        assert Settings(vs=Field(["pass", "swap"])) == listed == replace(listed)
+        assert listed.completed(SMALL).vs == ("pass", "swap")
+        assert Settings(vs=["pass"]).vs == ("pass",)
+
+
+def test_numpys_integers_are_whole_numbers(tmp_path):
+    assert Settings(hidden=np.array([8, 4]), seed=np.int32(1)).config(SMALL).hidden == (8, 4)
+    with Recorder(tmp_path, SMALL, seed=np.int64(2), config={"width": np.int64(8)}) as run:
+        run.log(np.int64(5), "pass")
+    assert (run.record.config, run.record.seed, run.record.steps_done) == ({"width": 8}, 2, 5)

@@ -1,3 +1,4 @@
+import json
 import pickle
 import shutil
 import sys
@@ -7,14 +8,16 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 import pytest
+import torch
 from sb3_contrib import QRDQN, TRPO, RecurrentPPO
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.callbacks import CheckpointCallback
+from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.torch_layers import FlattenExtractor
-from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
+from stable_baselines3.common.vec_env import SubprocVecEnv, VecFrameStack, VecNormalize
 
 import chase_env
-from agents import ChaseVecEnv, evaluate
+from agents import ChaseVecEnv, as_policy, evaluate
 from chase_env import ChaseVectorEnv, OneSeatEnv, Rules
 from chase_env.game.observation import is_observation
 from tests.conftest import FIXTURES, TINY_TABLE
@@ -127,3 +130,76 @@ def test_every_seats_observations_are_ours_and_blanked_ones_are_not():
     assert is_observation(seen)
     seen[:, chase_env.observation_slices(5)["passed"]] = 0
     assert not is_observation(seen)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("algorithm", [PPO, DQN])
+def test_a_model_that_was_loaded_and_saved_again_needs_its_statistics_named(chase, algorithm):
+    env = VecNormalize(ChaseVecEnv(4, rules=TINY))
+    trained(algorithm, env).save("first")
+    env.save("vec.pkl")
+    again = algorithm.load("first", env=env)
+    truth = pytest.approx(evaluate(again).win_rate, abs=1e-6)
+    again.save("again")
+    chase("eval again.zip", TINY_TABLE).refused("VecNormalize", "--statistics vecnormalize.pkl")
+    (row,) = chase("eval again.zip --statistics vec.pkl --json", TINY_TABLE).rows
+    assert (row["agent"], row["win_rate"]) == ("again.zip", truth)
+    for held in ("again.zip", algorithm.load("again")):
+        assert evaluate(as_policy(held, statistics="vec.pkl"), rules=TINY).win_rate == truth
+    assert chase("train --algo tabular --steps 1 --out run --vs again.zip --statistics vec.pkl", TINY_TABLE).status == 0
+    assert (
+        json.loads(Path("run/run.json").read_text())["opponents"]["members"][0]["name"]
+        == "again.zip,statistics=vec.pkl"
+    )
+    assert chase("train --resume --out run").status == 0
+
+
+@pytest.mark.slow
+def test_a_live_model_that_has_lost_its_normalisation_is_refused_and_a_plain_one_is_not(chase):
+    trained(PPO, VecNormalize(ChaseVecEnv(4, rules=TINY))).save("scaled")
+    with pytest.raises(ValueError, match="statistics="):
+        evaluate(PPO.load("scaled", env=ChaseVecEnv(4, rules=TINY)))
+    for algorithm in (PPO, DQN):
+        model = trained(algorithm, ChaseVecEnv(4, rules=TINY))
+        model.set_env(ChaseVecEnv(4, rules=TINY))
+        model.save(f"{algorithm.__name__}/plain")
+        assert evaluate(f"{algorithm.__name__}/plain.zip", rules=TINY) == evaluate(model)
+
+
+@pytest.mark.slow
+def test_statistics_that_are_named_must_be_that_models(chase):
+    trained(PPO, VecNormalize(ChaseVecEnv(4, rules=TINY))).save("model")
+    VecNormalize(ChaseVecEnv(4)).save("five.pkl")
+    chase("eval model.zip --statistics five.pkl", TINY_TABLE).refused(
+        "five.pkl is not a VecNormalize of this model's 48"
+    )
+    chase("eval model.zip --statistics none.pkl", TINY_TABLE).refused("no file none.pkl")
+    chase("eval pass --statistics five.pkl").refused("none is named")
+
+
+@pytest.mark.slow
+def test_another_wrapper_is_not_blamed_on_vecnormalize(chase):
+    trained(DQN, changed(lambda seen: 1 - seen)).save("model")
+    ran = chase("eval model.zip", TINY_TABLE)
+    assert "VecNormalize" not in ran.err
+    ran.refused("a wrapper had changed")
+
+
+@pytest.mark.slow
+def test_a_model_on_subprocesses_brings_their_rules_or_asks_for_them():
+    env = make_vec_env("chase_env:chase_env/ChaseTheAce-v0", 2, env_kwargs={"rules": TINY}, vec_env_cls=SubprocVecEnv)
+    model = PPO("MlpPolicy", env, seed=0)
+    assert evaluate(model) == evaluate(model, rules=TINY)
+    env.close()
+    with pytest.raises(ValueError, match="pass rules="):
+        evaluate(model)
+    assert evaluate(model, rules=TINY).method == "exact"
+
+
+@pytest.mark.slow
+def test_a_compiled_policy_plays_as_the_plain_one(chase):
+    model = PPO("MlpPolicy", ChaseVecEnv(rules=TINY), seed=0)
+    plain = evaluate(model)
+    model.policy = torch.compile(model.policy, backend="eager")
+    model.save("model")
+    assert evaluate(model) == evaluate("model.zip", rules=TINY) == plain

@@ -5,6 +5,7 @@ from torch import nn
 
 from agents import as_policy, evaluate
 from chase_env import ChaseVectorEnv, Rules, decode
+from tests.players import torch_network
 
 RULES = Rules(2, 2)
 
@@ -50,3 +51,13 @@ def test_features_make_the_networks_input():
     table.weight.data = torch.tensor([[0.0, 7.5 - card] for card in range(14)])
     policy = as_policy(table, outputs="values", features=lambda seen: decode(seen).card)
     assert evaluate(policy, rules=RULES).win_rate == pytest.approx(evaluate("threshold:7", rules=RULES).win_rate)
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore")
+def test_an_exported_or_frozen_module_plays_as_the_plain_one():
+    network, batch = torch_network(2).eval(), ({0: torch.export.Dim("batch")},)
+    exported = torch.export.export(network, (torch.zeros(4, 48),), dynamic_shapes=batch).module()
+    modules = network, exported, torch.jit.freeze(torch.jit.script(network))
+    rates = [evaluate(as_policy(module, outputs="logits"), rules=RULES).win_rate for module in modules]
+    assert rates == pytest.approx([rates[0]] * 3, abs=1e-6)

@@ -168,3 +168,17 @@ def test_runs_form_a_group_only_if_nothing_but_the_seed_differs(tmp_path):
     rows = make_report(tmp_path, rules=Rules(2, 1)).rows
     assert [row["runs"] for row in rows] == [2, 1, 1, 1, 1, 1]
     assert rows[0]["agent"] == "mine vs threshold:6 (2 seeds)"
+
+
+@pytest.mark.slow
+def test_a_name_and_the_counters_tell_rows_apart_everywhere(chase):
+    for counters in (1, 2):
+        with Recorder(f"run{counters}", Rules(2, counters)) as run:
+            run.log(0, "pass")
+    report = make_report({"mine": "run1", "yours": "run2"})
+    assert [(row["agent"], row["counters"]) for row in report.rows] == [("mine", 1), ("yours", 2)]
+    Path("report/.k3_x9q2z.partial").mkdir(parents=True)
+    report.save("report")
+    for name in ("win-rates", "strategy", "mistakes"):
+        assert table(name)[0]["agent"] == "mine"
+    assert not list(Path("report").glob(".*.partial"))

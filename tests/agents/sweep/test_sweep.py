@@ -150,3 +150,28 @@ def test_any_number_can_be_swept_and_a_run_is_not_repeated_under_another_name(ch
     (scored,) = chase("eval --json --counters 1", *Path("s").glob("*exploration0.5*"), "--field rival pass").rows
     assert rows[0]["win_rate"] == scored["win_rate"] != rows[1]["win_rate"]
     assert "0 trained, 1 skipped" in chase(flags, "--exploration 1 --tables 64").err
+
+
+@pytest.mark.slow
+def test_what_a_sweep_did_not_compute_stays_as_it_was_typed(chase):
+    def lines():
+        return list(csv.reader(Path("s/summary.csv").read_text().splitlines()))
+
+    chase(SWEEP, "--seeds 0")
+    header, row = lines()
+    typed = [
+        ["My sweep"],
+        [*header, "My Notes", "Id"],
+        [*row, "20,000", "007"],
+        ["Total", *[""] * (len(row) - 2), "4", "=A1", ""],
+    ]
+    with Path("s/summary.csv").open("w", newline="") as file:
+        csv.writer(file).writerows(typed)
+    leftover = Path("s/.0123456789ab.partial")
+    leftover.mkdir()
+    chase(SWEEP, "--seeds 1 --tables 64")
+    assert [now[: len(then)] for now, then in zip(lines(), typed, strict=False)] == typed
+    assert [line[-1] for line in lines()[1:]] == ["tables", "4096", "", "64"]
+    assert not leftover.exists()
+    chase(SWEEP, "--seeds 2 --exploration 0.5")
+    assert [line[-2:] for line in lines()[-2:]] == [["64", "1.0"], ["4096", "0.5"]]
