@@ -5,7 +5,6 @@ on their left, and so on; a seat that has dropped out keeps its place. A *thermo
 writes the number k as k ones followed by zeros. docs/environment.md has the table of slices.
 """
 
-from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 
@@ -62,6 +61,7 @@ def observation_space(players: int) -> spaces.Space[Any]:
     return spaces.Box(0.0, 1.0, (observation_size(players),), np.float32)
 
 
+@cache
 def players_in(size: int) -> int:
     """The table size whose observations have this length."""
     players, rest = divmod(size - PUBLIC, len(SEAT_SLICES))
@@ -151,12 +151,17 @@ def read_thermometer(observation: Observations, start: int, length: int) -> int:
     return value
 
 
-@dataclass(frozen=True, eq=False)
 class View:
     """Observations read back as numbers. Every attribute keeps the leading batch dimensions."""
 
-    observations: Observations
-    players: int
+    def __init__(self, observations: Observations) -> None:
+        self.observations = observations
+        self.players = players_in(observations.shape[-1])
+
+    def __repr__(self) -> str:
+        shown = "card", "lowest_given", "position", "survivors", "counters"
+        parts = (f"{name}={np.array2string(getattr(self, name), separator=', ', threshold=60)}" for name in shown)
+        return f"View({', '.join(parts)})"
 
     def __getitem__(self, name: str) -> Observations:
         """A named slice, as it is stored."""
@@ -175,6 +180,8 @@ class View:
     @cached_property
     def lowest_given(self) -> NDArray[np.int64]:
         """The lowest of `given`, or 0 if the observer still holds the card that was dealt."""
+        if self.observations.ndim == 1:
+            return np.int64(round(KING * min(filter(None, self["given"].tolist()), default=0)))  # type: ignore[return-value]
         lowest = self.given[..., 0]
         for slot in range(1, MAX_GIVEN):
             later = self.given[..., slot]
@@ -216,8 +223,7 @@ def decode(observations: ArrayLike | dict[str, Any]) -> View:
     """Read one observation, or a batch of them, with or without an action mask."""
     if isinstance(observations, dict):
         observations = observations["observation"]
-    array = np.atleast_1d(np.asarray(observations, np.float32))
-    return View(array, players_in(array.shape[-1]))
+    return View(np.array(observations, np.float32, copy=None, ndmin=1))
 
 
 def is_observation(values: Any) -> bool:
@@ -245,7 +251,9 @@ def is_observation(values: Any) -> bool:
     return all(np.all(check) for check in agree)
 
 
-def _count(thermometer: Observations) -> NDArray[np.int64]:
+def _count(thermometer: Observations) -> Any:
+    if thermometer.ndim == 1:  # For one observation, plain Python takes a fifth of NumPy's time.
+        return np.int64(round(sum(thermometer.tolist())))
     return _whole(np.einsum("...i->...", thermometer))
 
 
