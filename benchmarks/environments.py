@@ -14,6 +14,7 @@ from pgx.experimental import auto_reset
 import chase_env
 from agents import load_policy
 from agents.evaluation.sampling import play_games
+from agents.loading.load import load
 from benchmarks.idle import IdleAEC
 from benchmarks.measuring import print_table, rates, short
 
@@ -106,7 +107,9 @@ def main() -> None:
             "OpenSpiel's Leduc": open_spiel(1000),
             "EverySeatEnv": batched(chase_env.EverySeatEnv(TABLES), 800),
             "vector env": batched(chase_env.ChaseVectorEnv(TABLES), 400),
-            "sampled evaluation": lambda: play_games(agent, opponents, chase_env.Rules(), 500_000).decisions,
+            "sampled evaluation": lambda: (
+                play_games(load(agent), opponents, chase_env.Rules(), range(500_000)).decisions
+            ),
             "Pgx kuhn_poker": pgx_kuhn(150),
         },
         repeats=11,

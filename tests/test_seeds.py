@@ -13,6 +13,7 @@ import chase_env
 from agents import load_policy
 from agents.evaluation.intervals import SHARES
 from agents.evaluation.sampling import play_games, play_together
+from agents.loading.load import load
 from chase_env import ChaseVectorEnv, EverySeatEnv, Field, OneSeatEnv, Rules, decode
 from chase_env.players.policy import plain_policy
 from tests.conftest import FIXTURES
@@ -82,7 +83,7 @@ def every_seat(rules):
 
 def sampled(rules):
     for policy, games in ((load_policy("informed:7"), MANY), (plain_policy(hesitant), 20)):
-        tally = play_games(policy, load_policy("random"), rules, games, seed=4, keep=games)
+        tally = play_games(load(policy), load_policy("random"), rules, range(games), seed=4, keep=games)
         wins = float(SHARES[tally.outcomes].sum())
         assert tally.score.win_rate == wins / games
         yield wins, tally.decisions, tally.outcomes

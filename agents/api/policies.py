@@ -12,6 +12,7 @@ from agents.loading.specs import STATISTICS, spec_of
 from agents.loading.table_rules import chosen_in, rules_for
 from agents.policies.adapter import Features, Outputs
 from agents.policies.baselines import DEFAULT_OPPONENT
+from agents.policies.greedy import greedily
 from agents.progress import Progress, silent
 from agents.storage import user_path
 from chase_env import Policy, Rules
@@ -24,6 +25,8 @@ def as_policy(
     name: str | None = None,
     *,
     statistics: str | PathLike[str] | None = None,
+    batched: bool | None = None,
+    greedy: bool = False,
 ) -> Policy:
     """A live view of a network, which follows it as it trains.
 
@@ -34,10 +37,13 @@ def as_policy(
         features: A function that turns a NumPy batch of observations into the network's input.
         name: What results call it.
         statistics: The file that `VecNormalize.save` wrote, for a model or a zip that was trained under it.
+        batched: Whether a function takes a batch of observations, or one. By default it is tried on both.
+        greedy: Play the likelier action, as `evaluate_policy` does, and pass where both are as likely.
     """
     if spec := spec_of(agent):
         agent, statistics = load_policy(f"{spec.text}{STATISTICS}{statistics}" if statistics else spec), None
-    return to_policy(load_object(agent, outputs, features, name, user_path(statistics) if statistics else None))
+    loaded = load_object(agent, outputs, features, name, user_path(statistics) if statistics else None, batched)
+    return to_policy(greedily(loaded) if greedy else loaded)
 
 
 def load_policy(spec: Any, rules: Rules | None = None, vs: Any = None, progress: Progress = silent) -> Policy:

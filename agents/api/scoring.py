@@ -26,9 +26,15 @@ def evaluate(
     position: int | None = None,
     games: int | None = None,
     seed: int = 0,
+    *,
+    solve_best: bool = False,
 ) -> Score:
-    """How often `agent` wins: exactly where the limits allow, and else in sampled games. `chase eval` prints this."""
-    evaluator, seated = load_table([agent], vs, rules, position=position, games=games, seed=seed)
+    """How often `agent` wins: exactly where the limits allow, and else in sampled games. `chase eval` prints this.
+
+    A sample is far sharper where `best` is solved. `solve_best` solves it even where that takes long.
+    """
+    patience = "unlimited" if solve_best else "usual"
+    evaluator, seated = load_table([agent], vs, rules, position=position, games=games, seed=seed, patience=patience)
     return evaluator.scores(seated)[0]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from agents.cli import output
-from agents.cli.flags import add_opponents, add_rules, add_sampling, chosen_rules, named_opponents, sampling
+from agents.cli.flags import add_greedy, add_opponents, add_rules, add_sampling, chosen_rules, named_opponents, sampling
 from agents.cli.parser import Flags, Parser
 from agents.evaluation.evaluator import Evaluator, check, exploitability_of, prepare
 from agents.evaluation.scores import Result
@@ -24,13 +24,15 @@ def add_flags(parser: Parser) -> None:
     parser.flag("--exploitability", bool, "Add how much a best response gains against a table of each agent.")
     parser.flag("--json", bool, "Print one JSON object a line, and nothing else.")
     add_opponents(parser)
+    add_greedy(parser)
     add_rules(parser)
 
 
 def run(flags: Flags) -> None:
     with output.working() as progress:
         paired = flags.baseline is not None
-        named, lineup = load_all([*flags.specs, *[flags.baseline] * paired]), load_lineup(named_opponents(flags))
+        named = load_all([*flags.specs, *[flags.baseline] * paired], flags.greedy)
+        lineup = load_lineup(named_opponents(flags))
         rules = rules_for([*named, *lineup.members], chosen_rules(flags))
         effort = sampling(flags) | {"paired": paired}
         plan = check(named, lineup, rules, **effort)
@@ -41,8 +43,10 @@ def run(flags: Flags) -> None:
             named, lineup, rules, progress, patience="unlimited" if solves_best else "usual", **effort
         )
         agents, baseline = named[: len(flags.specs)] or _ladder(evaluator), named[-1] if paired else None
-        results = zip(agents, evaluator.results(agents), strict=True)
-        records = [_record(evaluator, agent, result, baseline, flags.exploitability) for agent, result in results]
+        results = evaluator.results(agents)
+        records = [
+            _record(evaluator, *pair, baseline, flags.exploitability) for pair in zip(agents, results, strict=True)
+        ]
         yardsticks = evaluator.yardsticks if evaluator.plan.ceiling else None
 
     for remark in _remarks(evaluator.plan, agents, is_ladder=not flags.specs):
@@ -52,13 +56,15 @@ def run(flags: Flags) -> None:
     position = "" if flags.position is None else f", from position {flags.position}"
     output.say(f"Against {lineup.name}{position}: {rules}. A fair share is {1 / rules.players:.1%}.")
     columns = {"agent": [agent.label for agent in agents]} | output.score_columns(records)
-    if baseline:
-        leads = [output.points_text(row["difference"], row["difference_interval"]) for row in records]
-        columns[f"points over {baseline.name}"] = leads
+    leads = [
+        output.points_text(row["difference"], row["difference_interval"]) if "difference" in row else ""
+        for row in records
+    ]
+    columns[f"points over {baseline.name if baseline else 'tuned'}"] = leads
     columns["exploitability"] = [output.exploitability_text(record.get("exploitability")) for record in records]
     output.print_columns(columns)
-    if any(record["interval"] for record in records):
-        output.say(f"Sampled: {plan.sampled_games:,} games for each agent, on the same deals.")
+    if counts := sorted({result.score.games for result in results if result.score.games}):
+        output.say(output.sample_text(counts, evaluator.plan.samples_regret))
     if yardsticks:
         output.say(output.yardstick_text(yardsticks))
         output.say("Headroom is how far an agent gets from the one to the other.")
@@ -77,17 +83,19 @@ def _record(
     evaluator: Evaluator, agent: Agent, result: Result, baseline: Agent | None, exploit: bool
 ) -> dict[str, Any]:
     record = result.record() | ({"plays": agent.policy.name} if agent.kind == "tuned" else {})
-    if baseline:
-        lead = evaluator.compare(agent, baseline)
-        record |= {"baseline": baseline.name, "difference": lead.difference, "difference_interval": lead.interval}
+    if lead := evaluator.compare(agent, baseline) if baseline else evaluator.lead_over_tuned(agent):
+        record["baseline"] = baseline.name if baseline else "tuned"
+        record |= {"difference": lead.difference, "difference_interval": lead.interval}
     if exploit:
         record["exploitability"] = exploitability_of(agent, evaluator.rules, evaluator.progress)
     return record
 
 
 def _remarks(plan: Plan, agents: list[Agent], is_ladder: bool) -> Iterator[str]:
-    if plan.games is None and (reason := next(filter(None, map(plan.why_not_exact, agents)), None)):
-        yield f"Sampled, because {reason}."
+    sequential = [agent for agent in agents if agent.kind == "sequential"]
+    too_large = [agent for agent in agents if agent not in sequential and not plan.is_exact(agent)]
+    for agent in (*sequential, *too_large[:1]) if plan.games is None else ():
+        yield f"Sampled, because {plan.why_not_exact(agent)}."
     if plan.games is None and not all(map(plan.ceiling_for, agents)):
         yield f"No headroom: {plan.why_no_ceiling}{'' if plan.why_not_solved('best') else ' with --headroom'}."
     if is_ladder and (left_out := {"myopic", "best"} - {agent.kind for agent in agents}):

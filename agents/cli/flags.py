@@ -40,6 +40,10 @@ def add_opponents(parser: Parser, several_vs: str | None = None) -> None:
     add_statistics(parser)
 
 
+def add_greedy(parser: Parser) -> None:
+    parser.flag("--greedy", bool, "Play each agent by its likelier action, and not by its probabilities.")
+
+
 def add_statistics(parser: Parser) -> None:
     parser.flag("--statistics", str, "The VecNormalize file of a zip that was trained under VecNormalize.")
 

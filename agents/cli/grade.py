@@ -5,6 +5,7 @@ from typing import Any
 from agents.cli import output
 from agents.cli.flags import (
     add_formats,
+    add_greedy,
     add_opponents,
     add_rules,
     add_sampling,
@@ -34,6 +35,7 @@ def add_flags(parser: Parser) -> None:
     add_sampling(parser)
     add_formats(parser, "submission")
     add_opponents(parser)
+    add_greedy(parser)
     add_rules(parser)
 
 
@@ -49,7 +51,15 @@ def run(flags: Flags) -> None:
         rules = rules_for(lineup.members, chosen_rules(flags))  # A submission does not bring its own rules.
         evaluator, _ = prepare([], lineup, rules, **sampling(flags))
         yardsticks = evaluator.yardsticks if evaluator.plan.ceiling else None
-        rows = grade(evaluator, named_opponents(flags), list_submissions(flags.specs), flags.timeout, at_once, progress)
+        rows = grade(
+            evaluator,
+            named_opponents(flags),
+            list_submissions(flags.specs),
+            flags.timeout,
+            at_once,
+            flags.greedy,
+            progress,
+        )
     records = [_record(name, result, lineup.name) for name, result in rows]
 
     if flags.json or flags.csv:

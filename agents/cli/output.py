@@ -62,11 +62,15 @@ def flat(record: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def rate_text(score: Score) -> str:
-    return percent(score.win_rate, 2 if score.interval else 3)
+    return percent(score.win_rate, _digits(score.interval))
 
 
 def interval_text(interval: tuple[float, float] | None) -> str:
-    return " to ".join(map(percent, interval)) if interval else ""
+    return " to ".join(percent(end, _digits(interval)) for end in interval) if interval else ""
+
+
+def _digits(interval: tuple[float, float] | None) -> int:
+    return 2 if interval and interval[1] - interval[0] > 0.001 else 3
 
 
 def score_columns(records: Sequence[Mapping[str, Any]]) -> dict[str, list[str]]:
@@ -91,11 +95,18 @@ def headroom_text(share: float | None, interval: tuple[float, float] | None = No
 
 
 def points_text(difference: float, interval: tuple[float, float] | None) -> str:
-    return f"{100 * difference:+z.{2 if interval else 3}f}{margin_text(interval)}"
+    return f"{100 * difference:+z.{_digits(interval)}f}{margin_text(interval, _digits(interval))}"
 
 
 def exploitability_text(exploitability: float | None) -> str:
     return "" if exploitability is None else f"{exploitability:z.5f}"
+
+
+def sample_text(games: Sequence[int], by_regret: bool) -> str:
+    """`games` are the sizes of the samples, in order."""
+    count = f"{games[0]:,}" + f" to {games[-1]:,}" * (len(games) > 1)
+    how = " A good agent's win rate is perfect play's, less what its choices gave away." * by_regret
+    return f"Sampled: {count} games for each agent, on the same deals.{how}"
 
 
 def yardstick_text(yardsticks: Yardsticks) -> str:

@@ -7,9 +7,10 @@ import numpy as np
 
 import chase_env
 from agents.cli import output
-from agents.cli.flags import add_opponents, add_rules, chosen_rules, named_opponents
+from agents.cli.flags import add_greedy, add_opponents, add_rules, chosen_rules, named_opponents
 from agents.cli.parser import Flags, Parser
 from agents.evaluation.evaluator import Evaluator, prepare
+from agents.evaluation.sampling import start_game
 from agents.loading.load import load_all, load_lineup
 from agents.loading.table_rules import rules_for
 from agents.policies.agent import Agent
@@ -31,6 +32,7 @@ def add_flags(parser: Parser) -> None:
     parser.flag("--seed", int, "Fixes the deals.")
     parser.flag("--delay", float, "Seconds that each agent takes over its turn, on a terminal.", 0.5)
     add_opponents(parser)
+    add_greedy(parser)
     add_rules(parser)
 
 
@@ -41,11 +43,16 @@ class _Leave(Exception):
 def run(flags: Flags) -> None:
     if flags.agent and not flags.watch:
         raise InputError("--agent takes your seat, so it needs --watch")
+    if flags.greedy and not flags.agent:
+        raise InputError("--greedy is for the agent that takes your seat, so it needs --watch and --agent")
     if not 0 <= flags.delay <= LONGEST_DELAY:
         raise InputError(f"--delay must be 0 to {LONGEST_DELAY} seconds, got {flags.delay}")
     chance.check_seed(flags.seed)
     with output.working() as progress:
-        agents, lineup = load_all([flags.agent] if flags.agent else []), load_lineup(named_opponents(flags))
+        agents, lineup = (
+            load_all([flags.agent] if flags.agent else [], flags.greedy),
+            load_lineup(named_opponents(flags)),
+        )
         rules = rules_for([*lineup.members, *agents], chosen_rules(flags))
         evaluator, agents = prepare(agents, lineup, rules, progress)
     stand_in = (agents or evaluator.lineup.members)[0] if flags.watch else None
@@ -69,6 +76,7 @@ def _play(flags: Flags, evaluator: Evaluator, stand_in: Agent | None) -> None:
     if evaluator.plan.opponents == "field":  # Who drew what stays hidden.
         others = [members[drawn] for drawn in tosses.integers(len(members), size=len(others))]
     seats = dict(zip(env.possible_agents, [stand_in or others[0], *others], strict=True))
+    start_game(seats[YOU])
     for agent in env.agent_iter():
         observation, reward, terminated, _, _ = env.last()
         assert observation is not None

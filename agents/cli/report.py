@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 
 from agents.cli import output
-from agents.cli.flags import add_opponents, add_rules, chosen_rules, named_opponents
+from agents.cli.flags import add_greedy, add_opponents, add_rules, chosen_rules, named_opponents
 from agents.cli.parser import Flags, Parser
 from agents.report.ownership import check_room
 from agents.report.report import files_of, plan_sections, study
@@ -20,13 +20,16 @@ def add_flags(parser: Parser) -> None:
     parser.flag("--out", Path, "The folder to write. Only an earlier report there is replaced.", Path("reports/latest"))
     parser.flag("--headroom", bool, "Compare with perfect play even where that takes long, as at nine or ten players.")
     add_opponents(parser)
+    add_greedy(parser)
     add_rules(parser)
 
 
 def run(flags: Flags) -> None:
     os.environ.pop("MPLBACKEND", None)  # A notebook's shell names one that Matplotlib may refuse, and we need none.
     with output.working() as progress:
-        plans = plan_sections(flags.specs, named_opponents(flags, default=None), chosen_rules(flags), flags.headroom)
+        plans = plan_sections(
+            flags.specs, named_opponents(flags, default=None), chosen_rules(flags), flags.headroom, flags.greedy
+        )
         check_room(user_path(flags.out), files_of(plans))
         report = study(plans, progress)
         progress("Drawing", 0.9)

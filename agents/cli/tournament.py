@@ -1,10 +1,10 @@
 """Seat each agent at a table of each other, or with --table seat them all together."""
 
 from agents.cli import output
-from agents.cli.flags import add_formats, add_rules, add_sampling, add_statistics, chosen_rules, sampling
+from agents.cli.flags import add_formats, add_greedy, add_rules, add_sampling, add_statistics, chosen_rules, sampling
 from agents.cli.parser import Flags, Parser
 from agents.evaluation.scores import Score, score_record
-from agents.evaluation.tournament import mixed_table, round_robin
+from agents.evaluation.tournament import can_be_opponents, mixed_table, round_robin
 from agents.loading.load import load_all
 from agents.loading.table_rules import rules_for
 from agents.policies.agent import Agent
@@ -20,6 +20,7 @@ def add_flags(parser: Parser) -> None:
     add_sampling(parser, position=False)
     add_formats(parser, "result")
     add_statistics(parser)
+    add_greedy(parser)
     add_rules(parser)
 
 
@@ -27,24 +28,31 @@ def run(flags: Flags) -> None:
     if len(flags.specs) < 2:
         raise InputError("name two or more agents, as in: chase tournament threshold:6 informed:6 random")
     with output.working():
-        agents = load_all(flags.specs)
+        agents = load_all(flags.specs, flags.greedy)
     (_one_table if flags.table else _matrix)(flags, agents)
 
 
 def _matrix(flags: Flags, agents: list[Agent]) -> None:
     rules, names = rules_for(agents, chosen_rules(flags)), [agent.name for agent in agents]
     with output.working() as progress:
-        scores, gains = round_robin(agents, rules, progress, **sampling(flags))
+        opponents = can_be_opponents(agents, rules) or agents  # If none can, the refusal says why.
+        scores, found = round_robin(agents, opponents, rules, progress, **sampling(flags))
+    titles, gains = [one.name for one in opponents], [*map(dict(zip(opponents, found, strict=True)).get, agents)]
+    for agent in (agent for agent in agents if agent not in opponents):
+        output.remark(f"{agent.name} tosses coins or remembers, so it cannot be an opponent, and has no column.")
     if flags.json or flags.csv:
         records = [
             score_record(name, vs, score) | {"exploitability": gain}
             for name, row, gain in zip(names, scores, gains, strict=True)
-            for vs, score in zip(names, row, strict=True)
+            for vs, score in zip(titles, row, strict=True)
         ]
         return output.print_records(records, flags.json)
     output.say(f"Win rate of each row against a table of each column: {rules}.")
-    columns = [(name, [_cell(row[column]) for row in scores]) for column, name in enumerate(names)]
-    costs = [output.exploitability_text(gain) or "too costly" for gain in gains]
+    columns = [(name, [_cell(row[column]) for row in scores]) for column, name in enumerate(titles)]
+    costs = [
+        output.exploitability_text(gain) or "too costly" * (one in opponents)
+        for one, gain in zip(agents, gains, strict=True)
+    ]
     output.print_table([("agent", names), *columns, ("exploitability", costs)])
     sampled = any(score.interval for row in scores for score in row)
     output.say("A cell with ± is sampled, with its 95% interval; the rest are exact." if sampled else "All are exact.")

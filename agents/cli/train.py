@@ -10,7 +10,7 @@ from agents.cli import output
 from agents.cli.flags import add_opponents, add_rules, chosen_rules, named_opponents
 from agents.cli.parser import Flags, Parser
 from agents.cli.settings import ALGO, add_settings, given_settings
-from agents.evaluation.scores import Headroom, Result, Score
+from agents.evaluation.scores import Comparison, Headroom, Result, Score
 from agents.learning.settings import DEFAULT_ALGO, Settings
 from agents.learning.training import TrainedRun, train_under
 from agents.runs.record import RECORD, read_record
@@ -40,7 +40,7 @@ def run(flags: Flags) -> None:
     try:
         with output.working(log_lines=True) as progress:
             outcome = train_under(out, settings, chosen_rules(flags), flags.resume, progress)
-            tuned = outcome.evaluator.tuned
+            tuned, lead = outcome.evaluator.tuned, outcome.evaluator.lead_over_tuned(outcome.agent)
     except KeyboardInterrupt:
         raise KeyboardInterrupt(
             f"{_what_is_saved(out)} To go on: {resume}" if (out / RECORD).exists() else ""
@@ -54,7 +54,7 @@ def run(flags: Flags) -> None:
         if flags.out is None:
             with suppress(OSError):  # This removes the folder only if it is empty, because the run never began.
                 out.rmdir()
-    _print_outcome(out, outcome, tuned)
+    _print_outcome(out, outcome, tuned, lead)
 
 
 def _what_is_saved(out: Path) -> str:
@@ -73,7 +73,7 @@ def _claim_folder(settings: Settings) -> Path:
     return folder
 
 
-def _print_outcome(out: Path, outcome: TrainedRun, tuned: Result) -> None:
+def _print_outcome(out: Path, outcome: TrainedRun, tuned: Result, lead: Comparison | None) -> None:
     record = outcome.record
     output.say(f"Trained {record.learner} for {record.steps_done:,} steps in {record.seconds:.0f} s: {out}")
     for result in outcome.results:
@@ -91,6 +91,10 @@ def _print_outcome(out: Path, outcome: TrainedRun, tuned: Result) -> None:
         columns = {"agent": [name for name, _, _ in rows], "win rate": [output.rate_text(row[1]) for row in rows]}
         columns[output.headroom_title(marks.ceiling_name)] = headrooms
         output.print_columns(columns | {"method": [_method(score) for _, score, _ in rows]})
+        if lead and result is outcome.results[0]:
+            output.say(
+                f"Its lead over tuned, on the same deals: {output.points_text(lead.difference, lead.interval)} points."
+            )
         if marks.ceiling is None and result is outcome.results[0]:
             output.say(f"No headroom: {outcome.evaluator.plan.why_no_ceiling}.")
         if result.needless_losses is not None:

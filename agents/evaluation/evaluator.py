@@ -26,13 +26,18 @@ from agents.loading.load import fit, load, load_lineup
 from agents.planning.plan import Plan, check_position, games_for, make_plan, refuse
 from agents.policies.agent import Agent, Lineup
 from agents.policies.baselines import CUTOFFS, DEFAULT_OPPONENT
-from agents.policies.probe import Probe
+from agents.policies.greedy import greedily
+from agents.policies.probe import Probe, screen
 from agents.progress import Progress, silent
 from chase_env import Rules
-from chase_env.players.policy import check_policy
+from chase_env.compiling.threads import blocks
+from chase_env.errors import InputError
+from chase_env.players.policy import NO_OPPONENT, check_policy
 
 FINALISTS = 4  # Where thresholds are sampled, all get a short trial, and this many get a full one.
-REGRET_GAMES = 1000  # For a point on a curve that is scored by what its choices gave away.
+STAGES = 20  # A sample of regret is played in this many parts, and may stop after any.
+SHARP_LEAD = 0.002  # If two samples of regret give a wider interval for a lead, paired wins give a narrower one.
+CURVE_GAMES = 1000  # For a point on a curve that is scored by regret, or whose games are played one at a time.
 CURVE_DECISIONS = 400_000  # For a point on a curve that is scored by its wins.
 
 logger = logging.getLogger(__name__)
@@ -48,6 +53,7 @@ class Evaluator:
         self.progress = progress
         self.played: dict[Agent, Outcomes] = {}  # Each sampled agent's first games.
         self._exact: dict[Agent, float] = {}
+        self._sampled: dict[Agent, Score] = {}
         self._solved: dict[str, Agent] = {}
         self._probes = [Probe(opponent, plan.rules) for opponent in dict.fromkeys(lineup.members)]
 
@@ -56,15 +62,14 @@ class Evaluator:
         return Solver(self.rules, [seat.policy for seat in self.lineup.by_seat(self.rules.players)], self._report)
 
     def seat(self, agent: Agent) -> Agent:
-        """The agent, ready to play here: solved against these opponents if it is a solved spec, and else fitted."""
+        """The agent, ready to play here: solved against these opponents, or else fitted to the table and tried out."""
         if agent.policy is not None:
-            return next((own for own in self._solved.values() if own.policy is agent.policy), None) or fit(
-                agent, self.rules
-            )
+            own = next((own for own in self._solved.values() if own.policy is agent.policy), None)
+            return own or screen(fit(agent, self.rules), self.rules, self.lineup)
         solved = self.solved(agent.kind)
         if solved.kind == "tuned":
             logger.info("Against %s, the search finds %s.", self.lineup.name, solved.label)
-        return solved
+        return greedily(solved) if agent.greedy else solved
 
     def solved(self, word: str) -> Agent:
         """`best`, `myopic`, `tuned` or `equilibrium`."""
@@ -84,11 +89,8 @@ class Evaluator:
 
     def scores(self, agents: Sequence[Agent]) -> list[Score]:
         """Exact where the plan allows, and else sampled."""
-        exact = [agent for agent in agents if self.plan.is_exact(agent)]
-        scores = dict(zip(exact, self._exact_scores(exact), strict=True))
-        for agent in (agent for agent in agents if agent not in scores):
-            scores[agent] = self._sample(agent, self.plan.sampled_games)
-        return [scores[agent] for agent in agents]
+        self._exact_scores([agent for agent in agents if self.plan.is_exact(agent)])  # Together they are quicker.
+        return [self._score(agent) for agent in agents]
 
     def win_rates(self, agents: Sequence[Agent], position: int | None = None) -> list[float]:
         """Exact, or refused."""
@@ -111,50 +113,46 @@ class Evaluator:
         """A score that nobody asked for, and so must be quick: exact beside an optimum, and else a bounded sample."""
         if self.plan.solves_best:
             return self._exact_scores([agent])[0]
-        return self.sample_briefly(agent, self.plan.yardstick_games)
+        return self.sample_briefly(agent, self.plan.yardstick_games())
 
     def sample_briefly(self, agent: Agent, games: int) -> Score:
-        return intervals.wilson_score(float(intervals.SHARES[self.outcomes(agent, games)].sum()), games)
+        return self._label(
+            agent, intervals.wilson_score(float(intervals.SHARES[self.outcomes(agent, games)].sum()), games)
+        )
 
     def outcomes(self, agent: Agent, games: int) -> Outcomes:
         """How the agent's first games end. All agents meet the same deals."""
         if len(self.played.get(agent, ())) < games:
-            self._sample(agent, games)
+            self._count_wins(agent, games)
         return self.played[agent][:games]
 
     def curve_point(self, agent: Agent, seed: int) -> Result:
         """A rough score, quick enough to take many times during training. The plan picks the method.
 
-        - "exact" and "wins" are as elsewhere, the second from few games.
-        - "regret" is the optimum, less what the agent's choices in a few games gave away. That is an unbiased
-          estimate without the luck of the cards: near the optimum, 1,000 games tell more than a million wins do.
+        - "exact", "regret" and "wins" are as elsewhere, the last two from few games.
         - "needless" is "wins", and adds the counters that the agent's choices risked beyond `myopic`'s.
         """
-        method, games = self.plan.curve_method, games_for(self.rules, CURVE_DECISIONS)
-        if method == "exact":
-            return Result(agent.name, self.lineup.name, Score(self.win_rates([agent])[0]))
-        if method == "wins":
-            score = play_games(agent.policy, self.lineup.policies, self.rules, games, seed).score
-            return Result(agent.name, self.lineup.name, score)
-        games = REGRET_GAMES if method == "regret" else min(games, MOST_TABLES)
-        score, tables, visits = self.watch(agent, games, seed)
-        lost = np.bincount(tables, visits.loss * games, games)
-        if method == "needless":
-            return Result(agent.name, self.lineup.name, score, needless_losses=float(lost.mean()))
-        rate, half = self.optimum() - float(lost.mean()), intervals.Z_95 * float(lost.std(ddof=1)) / games**0.5
-        return Result(
-            agent.name, self.lineup.name, Score(max(rate, 0.0), (max(rate - half, 0.0), max(rate + half, 0.0)))
+        method, needless = self.plan.curve_method(agent), None
+        games = (
+            CURVE_GAMES if method == "regret" or agent.kind == "sequential" else games_for(self.rules, CURVE_DECISIONS)
         )
+        if method == "exact":
+            score = Score(self.win_rates([agent])[0])
+        elif method == "regret":
+            score = self._sample_regret(agent, games, seed)
+        elif method == "wins":
+            score = play_games(agent, self.lineup.policies, self.rules, range(games), seed).score
+        else:
+            score, _, visits = self.watch(agent, range(min(games, MOST_TABLES)), seed)
+            needless = float(visits.loss.sum())
+        return Result(agent.name, self.lineup.name, self._label(agent, score), needless_losses=needless)
 
-    def watch(self, agent: Agent, games: int, seed: int) -> tuple[Score, Integers, Visits]:
-        """Play games, and price each of the agent's turns by the ceiling. Also returns the table of each turn."""
-        turns: list[Any] = []
-        table = agent.policy, self.lineup.policies, self.rules
-        score = play_games(*table, games, seed, watcher=lambda *turn: turns.append(turn)).score
-        tables, observations, swap = map(np.concatenate, zip(*turns, strict=True))
-        ceiling = self.plan.ceiling
+    def watch(self, agent: Agent, games: range, seed: int) -> tuple[Score, Integers, Visits]:
+        """Play games, and price each of the agent's turns by the ceiling. Also returns the game of each turn."""
+        played = play_games(agent, self.lineup.policies, self.rules, games, seed, self.plan.position, watch=True)
+        (game, observations, swap), ceiling = played.turns, self.plan.ceiling
         gains = swap_gains(self.solved(ceiling).policy, observations) if ceiling else np.zeros(len(swap))
-        return score, tables, Visits(observations, np.full(len(swap), 1 / games), swap, gains)
+        return played.score, game, Visits(observations, np.full(len(swap), 1 / len(games)), swap, gains)
 
     # Reading a win rate beside others.
 
@@ -162,25 +160,35 @@ class Evaluator:
         return [self.result(agent, score) for agent, score in zip(agents, self.scores(agents), strict=True)]
 
     def result(self, agent: Agent, score: Score) -> Result:
-        """Add the headroom. It is exact if the score and the ceiling are, and else from games on the same deals."""
+        """Add the headroom. It follows from the score if the ceiling is exact, and else from the same deals."""
         ceiling, headroom = self.plan.ceiling_for(agent), None
         if ceiling != self.plan.ceiling:
             headroom = Headroom(1.0, score.interval and (1.0, 1.0))
-        elif ceiling == "best" and score.interval is None:
-            share = self.yardsticks.headroom(score.win_rate)
-            headroom = None if share is None else Headroom(share)
+        elif self.plan.samples_regret:
+            share, *ends = map(self.yardsticks.headroom, (score.win_rate, *(score.interval or ())))
+            headroom = None if share is None else Headroom(share, tuple(ends) or None)  # type: ignore[arg-type]
         elif ceiling:
             three = agent, self._ranked_thresholds[1], self.solved(ceiling)
-            headroom = intervals.paired_headroom(*(self.outcomes(one, self.plan.yardstick_games) for one in three))
+            headroom = intervals.paired_headroom(
+                *(self.outcomes(one, self.plan.yardstick_games(agent)) for one in three)
+            )
         return Result(agent.name, self.lineup.name, score, headroom, ceiling)
 
     def compare(self, first: Agent, second: Agent) -> Comparison:
         if self.plan.is_exact(first) and self.plan.is_exact(second):
             one, other = self._exact_scores([first, second])
             return Comparison(one.win_rate - other.win_rate)
-        if first is second:
-            return Comparison(0.0, (0.0, 0.0))
-        return intervals.paired_difference(*(self.outcomes(one, self.plan.sampled_games) for one in (first, second)))
+        if self.plan.samples_regret and first is not second:
+            lead = intervals.difference_of(*self.scores([first, second]))
+            if np.ptp(lead.interval or 0) < SHARP_LEAD:
+                return lead
+        return self._paired(first, second, self.plan.sampled_games(first, second))
+
+    def lead_over_tuned(self, agent: Agent) -> Comparison | None:
+        """None where the plan does not ask for it."""
+        if not self.plan.leads_over_tuned(agent):
+            return None
+        return self._paired(agent, self.solved("tuned"), self.plan.yardstick_games(agent))
 
     @cached_property
     def yardsticks(self) -> Yardsticks:
@@ -210,14 +218,16 @@ class Evaluator:
         if self.plan.solves_best:
             scores = dict(zip(agents, self._exact_scores(agents), strict=True))
         else:
-            scores = {agent: self.sample_briefly(agent, max(self.plan.yardstick_games // 10, 100)) for agent in agents}
+            scores = {
+                agent: self.sample_briefly(agent, max(self.plan.yardstick_games() // 10, 100)) for agent in agents
+            }
             finalists = sorted(agents, key=lambda agent: -scores[agent].win_rate)[:FINALISTS]
             scores |= {agent: self.yardstick(agent) for agent in finalists}
         return scores, max(sorted(finalists, key=agents.index), key=lambda agent: scores[agent].win_rate)
 
     @contextmanager
     def probing(self, *agents: Agent) -> Iterator[None]:
-        """Around any work: refuse these agents and the opponents, unless they depend on the observation alone."""
+        """Around any work: refuse the result if one of these agents, or an opponent, has changed meanwhile."""
         for probe in self._probes:
             probe.require_unchanged()
         probes = [Probe(agent, self.rules, self.lineup) for agent in agents]
@@ -225,17 +235,61 @@ class Evaluator:
         for probe in (*self._probes, *probes):
             probe.require_unchanged()
 
+    def _score(self, agent: Agent) -> Score:
+        if self.plan.is_exact(agent):
+            return self._exact_scores([agent])[0]
+        if agent not in self._sampled:
+            games = self.plan.sampled_games(agent)
+            with self.probing(agent):
+                score = (
+                    self._sample_regret(agent, games, self.plan.seed)
+                    if self.plan.samples_regret
+                    else self._count_wins(agent, games)
+                )
+            self._sampled[agent] = self._label(agent, score)
+        return self._sampled[agent]
+
     def _exact_scores(self, agents: Sequence[Agent]) -> list[Score]:
         if new := [agent for agent in agents if agent not in self._exact]:
             self._exact.update(zip(new, self.win_rates(new, self.plan.position), strict=True))
-        return [Score(self._exact[agent]) for agent in agents]
+        return [self._label(agent, Score(self._exact[agent])) for agent in agents]
 
-    def _sample(self, agent: Agent, games: int) -> Score:
-        plan, table = self.plan, (agent.policy, self.lineup.policies, self.rules)
-        keep = games if plan.paired else max(plan.yardstick_games, 100)
+    def _count_wins(self, agent: Agent, games: int) -> Score:
+        plan, table = self.plan, (agent, self.lineup.policies, self.rules)
+        keep = games if plan.paired else max(plan.yardstick_games(), 100)
         with self.probing(agent):
-            score, self.played[agent], _ = play_games(*table, games, plan.seed, plan.position, self.progress, keep=keep)
+            score, self.played[agent], *_ = play_games(
+                *table, range(games), plan.seed, plan.position, self.progress, keep
+            )
         return score
+
+    def _sample_regret(self, agent: Agent, most_games: int, seed: int) -> Score:
+        """The optimum, less what the agent's choices gave away in real games.
+
+        That is unbiased for any agent, and has none of the luck of the cards. It stops early once it is sharp.
+        """
+        regrets, costliest, wins = np.zeros(0), 0.0, 0.0
+        for stage in blocks(most_games, -(-self.plan.sampled_games(agent) // STAGES)):
+            self.progress(f"Sampling {agent.name}", stage.start / most_games)
+            games = range(stage.start, stage.stop)
+            counted, game, visits = self.watch(agent, games, seed)
+            regrets = np.append(regrets, np.bincount(game, visits.loss * len(games), len(games)))
+            costliest, wins = max(costliest, np.abs(visits.gain).max()), wins + counted.win_rate * len(games)
+            score = intervals.regret_score(self.optimum(self.plan.position), regrets, costliest, wins)
+            if max(abs(end - score.win_rate) for end in score.interval or ()) <= self.plan.margin_wanted(agent):
+                break
+        return score
+
+    def _paired(self, first: Agent, second: Agent, games: int) -> Comparison:
+        if first is second:
+            return Comparison(0.0, (0.0, 0.0))
+        return intervals.paired_difference(self.outcomes(first, games), self.outcomes(second, games))
+
+    def _label(self, agent: Agent, score: Score) -> Score:
+        """Add what the score is of, and why it was sampled if it was."""
+        usual = "sampled games were asked for" if self.plan.games else "a quick score was wanted"
+        why = (self.plan.why_not_exact(agent) or usual) if score.interval else None
+        return replace(score, why_sampled=why, vs=self.lineup.name, rules=self.rules)
 
     def _report(self, task: str, done: float) -> None:
         """The solver reports through this, so that it follows a change of `progress`."""
@@ -268,7 +322,15 @@ def check(agents: Sequence[Agent], lineup: Lineup, rules: Rules, **effort: Any) 
 def seat_lineup(lineup: Lineup, rules: Rules, progress: Progress = silent) -> Lineup:
     """The opponents, ready to play. Those that are solved specs are solved against the default opponent."""
     usual = load_lineup(DEFAULT_OPPONENT)
-    return lineup.map(Evaluator(make_plan(rules, usual), usual, progress).seat)
+    evaluator = Evaluator(make_plan(rules, usual), usual, progress)
+
+    def seat(opponent: Agent) -> Agent:
+        seated = evaluator.seat(opponent) if opponent.policy is None else screen(fit(opponent, rules), rules)
+        if seated.kind == "sequential":
+            raise InputError(f"policy {seated.name} {seated.why_sequential}; it {NO_OPPONENT}")
+        return seated
+
+    return lineup.map(seat)
 
 
 def exploitability_of(agent: Agent, rules: Rules, progress: Progress = silent) -> float:

@@ -11,7 +11,7 @@ from agents.evaluation.sampling import play_games
 from agents.evaluation.scores import Result, Score
 from agents.isolation.pool import Failure, run_in_subprocesses
 from agents.isolation.worker import start_clock
-from agents.loading.load import load, load_lineup
+from agents.loading.load import load, load_all, load_lineup
 from agents.planning.plan import Plan
 from agents.policies.agent import Agent
 from agents.progress import Progress, silent
@@ -32,12 +32,18 @@ def list_submissions(names: Sequence[str]) -> list[str]:
 
 
 def grade(
-    evaluator: Evaluator, vs: Any, submissions: Sequence[str], seconds: float, at_once: int, progress: Progress = silent
+    evaluator: Evaluator,
+    vs: Any,
+    submissions: Sequence[str],
+    seconds: float,
+    at_once: int,
+    greedy: bool,
+    progress: Progress = silent,
 ) -> list[tuple[str, Result | Failure]]:
     """Best first, and failures last. `vs` is the specs of the evaluator's opponents, for each process to load."""
     results: dict[str, Any] = dict.fromkeys(submissions)
     progress(f"Grading: 0 of {len(submissions)} done", 0.0)
-    finished = run_in_subprocesses(partial(_score, evaluator.plan, vs), submissions, at_once, seconds)
+    finished = run_in_subprocesses(partial(_score, evaluator.plan, vs, greedy), submissions, at_once, seconds)
     for done, (name, outcome) in enumerate(finished, start=1):
         results[name] = outcome
         progress(f"Grading: {done} of {len(submissions)} done", done / len(submissions))
@@ -48,15 +54,17 @@ def grade(
     return sorted(results.items(), key=lambda row: 1 if isinstance(row[1], Failure) else -row[1].score.win_rate)
 
 
-def _score(plan: Plan, vs: Any, submission: str) -> tuple[Agent, Score, Outcomes | None]:
+def _score(plan: Plan, vs: Any, greedy: bool, submission: str) -> tuple[Agent, Score, Outcomes | None]:
     """In the submission's own process. Its policy stays there, so the games that headroom needs are sent back."""
     evaluator = Evaluator(plan, seat_lineup(load_lineup(vs), plan.rules))
     _compile(plan)
+    if plan.samples_regret and not plan.any_policy_is_exact:
+        evaluator.solved("best")  # The submission should not pay for this.
     start_clock()
-    agent = evaluator.seat(load(submission))
+    agent = evaluator.seat(*load_all([submission], greedy))
     (score,) = evaluator.scores([agent])
     if plan.ceiling == "myopic":
-        evaluator.outcomes(agent, plan.yardstick_games)
+        evaluator.outcomes(agent, plan.yardstick_games(agent))
     return Agent(agent.name, agent.kind), score, evaluator.played.get(agent)
 
 
@@ -64,5 +72,6 @@ def _compile(plan: Plan) -> None:
     """Score a dummy before the clock starts. After an install, compiling takes longer than a submission may."""
     evaluator, (dummy,) = prepare([load(lambda observations: observations[:, 0])], load_lineup("pass"), Rules(2, 1))
     evaluator.scores([dummy])
+    evaluator.watch(dummy, range(1), 0)
     if not plan.is_exact(dummy):
-        play_games(dummy.policy, None, plan.rules, games=1)
+        play_games(dummy, None, plan.rules, range(1))

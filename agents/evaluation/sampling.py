@@ -1,7 +1,7 @@
 """The sampler: real games on the batched engine. The seed alone fixes the deals, whoever plays them."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,12 +9,15 @@ from numpy.typing import NDArray
 from agents.evaluation.intervals import Outcomes, wilson_score
 from agents.evaluation.scores import Score
 from agents.planning.plan import games_for
+from agents.policies.agent import Agent
 from agents.progress import Progress, silent
 from chase_env import Policy, Rules
-from chase_env.environments.batch import Batch, Watcher
+from chase_env.environments.batch import Batch, Indices
+from chase_env.errors import InputError
 from chase_env.game import chance
+from chase_env.game.observation import Observations
 from chase_env.game.staging import read_stage
-from chase_env.players.policy import FunctionPolicy, name_of
+from chase_env.players.policy import FunctionPolicy, Probabilities, describe_error, name_of
 from chase_env.players.seating import Opponents, Roster
 
 BUSY_GAMES = 200_000  # From this many games on, it pays to compile the engine for the size of the table.
@@ -26,34 +29,54 @@ class SampledGames(NamedTuple):
     score: Score
     outcomes: Outcomes  # Of the first games, as many as were to be kept.
     decisions: int
+    turns: list[Any]  # If they were watched: for each of the agent's turns, its game, its observation and its answer.
 
 
 def play_games(
-    policy: Policy,
+    agent: Agent,
     opponents: Opponents,
     rules: Rules,
-    games: int,
+    games: range,
     seed: int = 0,
     position: int | None = None,
     progress: Progress = silent,
-    watcher: Watcher | None = None,
     keep: int = 0,
+    watch: bool = False,
 ) -> SampledGames:
-    """Count `policy`'s wins. `watcher` is told of each of its turns, and the first `keep` outcomes are kept."""
+    """Count the agent's wins in these of the seed's games. A sequential agent plays them one after another."""
     stage = read_stage(rules, None if position is None else {"dealer": rules.players - 1 - position})
-    # A chart is played in compiled code, where a watcher would not see it.
-    learner = FunctionPolicy(name_of(policy), policy.swap_probability) if watcher else policy
+    turns: list[Any] = []
+
+    def note(tables: Indices, observations: Observations, swap: Probabilities) -> None:
+        turns.append((played + tables, observations, swap))
+
+    # A chart is played in compiled code, where its turns could not be watched.
+    learner = FunctionPolicy(name_of(agent.policy), agent.policy.swap_probability) if watch else agent.policy
     roster, batch = Roster(rules.players, opponents, learner), None
     wins, decisions, outcomes = 0.0, 0, []
-    for played, keys in _deals(games, _tables_at_once(rules), seed, progress, f"Sampling {name_of(policy)}"):
+    at_once = 1 if agent.kind == "sequential" else _tables_at_once(rules)
+    for played, keys in _deals(games, at_once, seed, progress, f"Sampling {agent.name}"):
         if batch is None or len(keys) < len(batch.tables):
-            batch = Batch(rules, len(keys), roster, watcher=watcher, busy=games >= BUSY_GAMES)
+            batch = Batch(rules, len(keys), roster, watcher=note if watch else None, busy=len(games) >= BUSY_GAMES)
+        start_game(agent)
         batch.start(keys, stage)
         wins += float(batch.ledger.win_shares.sum())
-        shares = batch.ledger.win_shares[: max(keep - played, 0)]
-        outcomes.append(np.rint(np.divide(1, shares, out=np.zeros(len(shares)), where=shares > 0)).astype(np.uint8))
+        if len(shares := batch.ledger.win_shares[: max(keep - played, 0)]):
+            outcomes.append(np.rint(np.divide(1, shares, out=np.zeros(len(shares)), where=shares > 0)).astype(np.uint8))
         decisions += int(batch.tables["turns"].sum())
-    return SampledGames(wilson_score(wins, games), np.concatenate(outcomes), decisions)
+    kept = np.concatenate([np.zeros(0, np.uint8), *outcomes])
+    return SampledGames(
+        wilson_score(wins, len(games)), kept, decisions, [*map(np.concatenate, zip(*turns, strict=True))]
+    )
+
+
+def start_game(agent: Agent) -> None:
+    """Tell an agent that remembers that a new game starts."""
+    try:
+        if agent.reset:
+            agent.reset()
+    except (Exception, SystemExit) as error:
+        raise InputError(f"the reset() of {agent.name} failed: {describe_error(error)}") from error
 
 
 def play_together(
@@ -65,7 +88,7 @@ def play_together(
     """
     players, deals = rules.players, -(-games // rules.players)
     roster, wins = Roster(players, seats[1:], seats[0]), np.zeros(players)
-    for _, keys in _deals(deals, max(_tables_at_once(rules) // players, 1), seed, progress, "Playing"):
+    for _, keys in _deals(range(deals), max(_tables_at_once(rules) // players, 1), seed, progress, "Playing"):
         batch = Batch(rules, len(keys) * players, roster, to_the_end=True)
         for dealer, tables in enumerate(np.arange(len(keys) * players).reshape(players, -1)):
             batch.deal(np.tile(keys, players), read_stage(rules, {"dealer": dealer}), tables)
@@ -75,13 +98,13 @@ def play_together(
 
 
 def _deals(
-    count: int, at_once: int, seed: int, progress: Progress, task: str
+    games: range, at_once: int, seed: int, progress: Progress, task: str
 ) -> Iterator[tuple[int, NDArray[np.uint64]]]:
-    """The keys of `count` games in batches, each with the number of games before it."""
-    generator = np.random.default_rng(seed)
-    for played in range(0, count, at_once):
-        progress(task, played / count)
-        yield played, chance.new_keys(generator, min(at_once, count - played))
+    """The keys of these games in batches, each with the number of games in the batches before it."""
+    generator = np.random.Generator(np.random.PCG64(seed).advance(games.start))
+    for played in range(0, len(games), at_once):
+        progress(task, played / len(games))
+        yield played, chance.new_keys(generator, min(at_once, len(games) - played))
     progress(task, 1.0)
 
 

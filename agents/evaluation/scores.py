@@ -1,19 +1,42 @@
 """What an evaluation gives. Every interval is a 95% one, and is None where the number is exact."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from agents.runs.curve import Point
+from agents.text import printable
+from chase_env import Rules
 
 Interval = tuple[float, float] | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Score:
-    """A win rate."""
+    """A win rate, and what it is a win rate of. Two scores are equal if their numbers are.
+
+    Attributes:
+        win_rate: The chance of winning a game.
+        interval: Its 95% interval if it was sampled, and None if it is exact.
+        games: How many games were sampled.
+        why_sampled: Why it is not exact.
+        vs: The opponents' name.
+        rules: The table's rules.
+        exploitability: What `best` gains against a table of the agent, if `Recorder.log` has just measured that.
+    """
 
     win_rate: float
     interval: Interval = None
+    games: int | None = field(default=None, compare=False)
+    why_sampled: str | None = field(default=None, compare=False)
+    vs: str | None = field(default=None, compare=False)
+    rules: Rules | None = field(default=None, compare=False)
+    exploitability: float | None = field(default=None, compare=False)
+
+    def __repr__(self) -> str:
+        how = "exact" if self.interval is None else f"95% interval {self.interval[0]:.3%} to {self.interval[1]:.3%}"
+        table = f" against {printable(self.vs)} at {self.rules}" * bool(self.rules)
+        why = f"; sampled from {self.games:,} games, because {printable(self.why_sampled)}" if self.why_sampled else ""
+        return f"<Score {self.win_rate:.3%}{table} ({how}{why})>"
 
     @property
     def method(self) -> Literal["exact", "sampled"]:
@@ -85,7 +108,7 @@ class Result:
         """As a row of a learning curve."""
         low, high = self.score.interval or (None, None)
         share, interval = self.headroom or (None, None)
-        margin = None if share is None or interval is None else interval[1] - share
+        margin = None if share is None or interval is None else (interval[1] - interval[0]) / 2
         measures = self.exploitability, self.needless_losses, share, margin
         return Point(steps, seconds, self.vs, self.score.method, self.score.win_rate, low, high, *measures)
 

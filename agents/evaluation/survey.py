@@ -79,10 +79,11 @@ class Survey:
 def survey(evaluator: Evaluator, agent: Agent) -> Survey:
     plan, players = evaluator.plan, evaluator.rules.players
     priced, in_wins = plan.ceiling is not None, plan.ceiling == "best"
-    if exact := in_wins and plan.any_policy_is_exact:
+    if exact := in_wins and plan.any_policy_is_exact and agent.kind != "sequential":
         turns = exact_visits(evaluator.solver, agent.policy)
     else:
-        turns = iter([evaluator.watch(agent, games_for(plan.rules, SAMPLED_DECISIONS), plan.seed)[2]])
+        games = min(games_for(plan.rules, SAMPLED_DECISIONS), plan.sampled_games(agent))
+        turns = iter([evaluator.watch(agent, range(games), plan.seed)[2]])
     map_shape = (len(PANELS), players, KING)
     mistake_shape = (KING + 1, KING + 1, players, players + 1, 2)
     swaps, totals = np.zeros((2, *map_shape)), np.zeros((3, *mistake_shape) if priced else 0)

@@ -6,20 +6,26 @@ from typing import Any
 from agents.evaluation.evaluator import check, prepare, seat_lineup
 from agents.evaluation.sampling import play_together
 from agents.evaluation.scores import Score
+from agents.loading.load import fit
 from agents.policies.agent import Agent, Lineup
-from agents.policies.probe import Probe
+from agents.policies.probe import Probe, screen
 from agents.progress import Progress, silent
 from chase_env import Rules
 
 
+def can_be_opponents(agents: Sequence[Agent], rules: Rules) -> list[Agent]:
+    """All but those that toss coins or remember."""
+    return [one for one in agents if one.policy is None or screen(fit(one, rules), rules).kind != "sequential"]
+
+
 def round_robin(
-    agents: Sequence[Agent], rules: Rules, progress: Progress = silent, **effort: Any
+    agents: Sequence[Agent], opponents: Sequence[Agent], rules: Rules, progress: Progress = silent, **effort: Any
 ) -> tuple[list[list[Score]], list[float | None]]:
-    """Scores [agent][opponent], and each agent's exploitability where that is quick.
+    """Scores [agent][opponent], and each opponent's exploitability where that is quick.
 
     A cell is what `chase eval ROW --vs COLUMN` gives, so a row `best` is solved anew for each column.
     """
-    lineups = [Lineup("alike", (agent,)) for agent in agents]
+    lineups = [Lineup("alike", (opponent,)) for opponent in opponents]
     for lineup in lineups:
         check(agents, lineup, rules, **effort)
     columns, exploitabilities = [], []
@@ -36,7 +42,7 @@ def mixed_table(agents: Sequence[Agent], rules: Rules, progress: Progress = sile
     plan = check([], everyone, rules, **effort)
     seats = seat_lineup(everyone, rules, progress).members
     probes = [Probe(agent, rules) for agent in dict.fromkeys(seats)]
-    scores = play_together([agent.policy for agent in seats], rules, plan.sampled_games, plan.seed, progress)
+    scores = play_together([agent.policy for agent in seats], rules, plan.sampled_games(), plan.seed, progress)
     for probe in probes:
         probe.require_unchanged()
     return scores

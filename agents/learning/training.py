@@ -25,7 +25,7 @@ from agents.learning.settings import Settings, settings_of
 from agents.loading.load import fit, load, load_lineup
 from agents.loading.table_rules import chosen_in, rules_for
 from agents.naming import option
-from agents.policies.agent import Lineup
+from agents.policies.agent import Agent, Lineup
 from agents.progress import Progress, silent
 from agents.recording.matching import stored_form
 from agents.recording.recorder import RunWriter, seat_for_a_run
@@ -65,6 +65,7 @@ class TrainedRun:
     record: TrainedRecord
     results: list[Result]  # Against the run's opponents; and for a field, then against each of its members.
     evaluator: Evaluator = field(compare=False, repr=False)  # For more scores against the same opponents.
+    agent: Agent = field(compare=False, repr=False)  # What the results are of.
 
 
 def train(
@@ -122,12 +123,13 @@ def carry_out(out: Path, record: Record, lineup: Lineup, progress: Progress = si
             record = _restore_files(out, record, learner, steps)
         if record.finished:
             run = RunWriter(out, record, lineup, curve, progress)
-            run.results = run.scorekeeper.closing_scores(load(out), steps, progress)
+            run.agent = load(out)
+            run.results = run.scorekeeper.closing_scores(run.agent, steps, progress)
         else:
             with RunWriter(out, replace(record, steps_done=steps), lineup, curve, progress) as run:
                 _learn(learner, run, progress)
     results = [replace(result, agent=str(out)) for result in run.results]
-    return TrainedRun(TrainedRecord(**vars(run.record)), results, run.scorekeeper.evaluators[0])
+    return TrainedRun(TrainedRecord(**vars(run.record)), results, run.scorekeeper.evaluators[0], run.agent)
 
 
 def _restore_files(out: Path, record: Record, learner: Learner[Any], steps: int) -> Record:

@@ -10,6 +10,7 @@ from agents.loading.python_file import load_file
 from agents.loading.specs import RANKS, STATISTICS, spec_of
 from agents.policies.agent import Agent, Lineup, split_vs
 from agents.policies.baselines import PLAIN, with_cutoffs
+from agents.policies.greedy import greedily
 from agents.runs.folder import MODEL
 from agents.runs.record import RECORD, read_record
 from agents.runs.weights import load_run
@@ -31,20 +32,20 @@ def load(named: Any) -> Agent:
     elif spec.kind == "run":
         policy, rules = load_run(spec.path, spec.text)
     elif spec.kind == "file":
-        policy = load_file(spec)
+        return replace(load_file(spec), spec=spec)
     else:
         from agents.loading.sb3_model import load_zip  # Only a zip needs torch.
 
         if spec.path.name == MODEL and (spec.path.parent / RECORD).exists():
             rules = read_record(spec.path.parent).rules
-        policy = load_zip(spec.path, spec.text, spec.statistics)
-    return Agent(spec.text.partition(STATISTICS)[0], kind_of(policy), policy, rules, spec)
+        return replace(load_zip(spec.path, spec.text.partition(STATISTICS)[0], spec.statistics, rules), spec=spec)
+    return Agent(spec.text, kind_of(policy), policy, rules, spec)
 
 
-def load_all(named: Iterable[Any]) -> list[Agent]:
+def load_all(named: Iterable[Any], greedy: bool = False) -> list[Agent]:
     """What is named twice is loaded once, so that it is known to be one agent."""
     keyed = [(one if isinstance(one, str) else id(one), one) for one in named]
-    loaded = {key: load(one) for key, one in dict(keyed).items()}
+    loaded = {key: greedily(load(one)) if greedy else load(one) for key, one in dict(keyed).items()}
     return [loaded[key] for key, _ in keyed]
 
 
@@ -61,4 +62,8 @@ def fit(agent: Agent, rules: Rules) -> Agent:
     policy = fitted(agent.policy, rules.players)
     if isinstance(own := unpadded(policy), TabulatedPolicy):
         own.require(rules)
-    return agent if policy is agent.policy else replace(agent, kind=kind_of(policy), policy=policy, rules=rules)
+    if policy is agent.policy:
+        return agent
+    return replace(
+        agent, kind=agent.kind if agent.kind in ("external", "sequential") else "built_in", policy=policy, rules=rules
+    )

@@ -9,6 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
 
+import numpy as np
+
 from agents.exact.responses import Response
 from agents.exact.strategy import Strategy
 from agents.exact.tabulated import TabulatedPolicy
@@ -20,21 +22,35 @@ from chase_env import CardRule, Policy
 from chase_env.errors import InputError
 from chase_env.game.rules import one_of
 from chase_env.players.padding import unpadded
-from chase_env.players.policy import check_policy, name_of, plain_policy
+from chase_env.players.policy import FunctionPolicy, ask, check_policy, name_of, plain_policy
 
 BUILT_IN = (CardRule, NetworkPolicy, QTablePolicy, Response, Strategy, TabulatedPolicy)
+ACTS = "has a method act, so it may toss coins or remember"
 
 
-class LoadedPolicy:
-    """What `load_policy` returns when the bare policy would lose the agent's name or its rules."""
+class Loaded:
+    """What `load_policy` returns when the bare policy would lose the agent's name, its rules or its kind."""
 
     def __init__(self, agent: Agent) -> None:
         self.agent = agent
         self.name = agent.name
         self.players = getattr(agent.policy, "players", None)
 
+
+class LoadedPolicy(Loaded):
     def swap_probability(self, observations: Any) -> Any:
         return self.agent.policy.swap_probability(observations)
+
+
+class LoadedSequential(Loaded):
+    """`act` gives an action, as a loop around `OneSeatEnv` expects."""
+
+    def act(self, observation: Any) -> int:
+        return int(np.random.default_rng().random() < ask(self.agent.policy, np.array([observation], np.float32))[0])
+
+    def reset(self) -> None:
+        if self.agent.reset:
+            self.agent.reset()
 
 
 def load_object(
@@ -43,41 +59,59 @@ def load_object(
     features: Features | None = None,
     name: str | None = None,
     statistics: Path | None = None,
+    batched: bool | None = None,
 ) -> Agent:
-    """A policy, a function, a torch module or a Stable-Baselines3 model. The arguments are those of `as_policy`."""
+    """A policy, a function, an object with `act`, a torch module or an SB3 model. `as_policy` explains the rest."""
     if outputs is not None:
         one_of("outputs", outputs, get_args(Outputs))
     if features is not None and not callable(features):
         raise InputError(f"features must be a function of the observations, got {features!r}")
     name = name or str(getattr(held, "__name__", name_of(held)))
     if is_a(held, "stable_baselines3.common.base_class", "BaseAlgorithm"):
-        from agents.loading.sb3_model import live_model, rules_of
+        from agents.loading.sb3_model import load_model
 
         if outputs is not None:
             raise InputError("a Stable-Baselines3 model knows its own outputs; leave out outputs")
         if features and statistics:
             raise InputError("features and statistics both make the model's input; give one of them")
-        return Agent(name, "external", live_model(held, name, features, statistics), rules_of(held))
+        return load_model(held, name, features, statistics)
     if statistics:
         raise InputError(f"statistics belong to a Stable-Baselines3 model or its zip, and {name} is neither")
-    if is_a(held, "torch.nn", "Module") and (outputs or not hasattr(held, "swap_probability")):
-        from agents.policies.torch_module import ModuleAdapter
+    is_module, is_policy = is_a(held, "torch.nn", "Module"), hasattr(held, "swap_probability")
+    if isinstance(held, Loaded) and not outputs and not features:
+        return replace(held.agent, name=name)
+    if has_only_act(held) and not isinstance(held, type) and not (is_module and outputs):
+        policy: Any = FunctionPolicy(name, held.act, getattr(held, "players", None), batched=False)
+        policy = (
+            Adapter(name, policy.swap_probability, outputs or "probability", features)
+            if outputs or features
+            else policy
+        )
+        return Agent(name, "sequential", policy, why_sequential=ACTS, reset=getattr(held, "reset", None))
+    if is_module and (outputs or not is_policy):
+        from agents.policies.torch_module import adapt
 
         if is_a(held, "stable_baselines3.common.policies", "BasePolicy"):
             raise InputError(f"a {name} does not know how its observations were scaled; give the whole model")
-        if outputs is None:
-            raise InputError(
-                f"{name} is a torch module, whose outputs could mean several things; "
-                'say which with agents.as_policy(network, outputs="logits"), or "values" or "probability"'
-            )
-        return Agent(name, "external", ModuleAdapter(name, held, outputs, features))
-    policy = plain_policy(held, name)
+        return Agent(name, "external", adapt(held, name, outputs, features, batched))
+    policy = plain_policy(held, name, batched)
     check_policy(policy)
+    if is_policy and batched is False:
+        policy = FunctionPolicy(name, policy.swap_probability, getattr(policy, "players", None), batched)
     if outputs or features:
         return Agent(name, "external", Adapter(name, policy.swap_probability, outputs or "probability", features))
-    if type(policy) is LoadedPolicy:
-        return replace(policy.agent, name=name)
     return Agent(name, kind_of(policy), policy, policy.rules if isinstance(policy, Response | Strategy) else None)
+
+
+def has_only_act(held: Any) -> bool:
+    """Whether `act` is its way to play. A policy or a function may have a method of that name too."""
+    is_function = callable(held) and not isinstance(held, type) and not is_a(held, "torch.nn", "Module")
+    return (
+        callable(getattr(held, "act", None))
+        and not is_a(held.act, "torch.nn", "Module")
+        and not is_function
+        and not hasattr(held, "swap_probability")
+    )
 
 
 def kind_of(policy: Policy) -> str:
@@ -87,8 +121,10 @@ def kind_of(policy: Policy) -> str:
     return "chart" if type(policy) is CardRule else "built_in" if type(unpadded(policy)) in BUILT_IN else "external"
 
 
-def to_policy(agent: Agent) -> Policy:
-    """A policy for the user to hold, from which `load_object` gets this agent back."""
+def to_policy(agent: Agent) -> Any:
+    """Something for the user to hold, from which `load_object` gets this agent back."""
+    if agent.kind == "sequential":
+        return LoadedSequential(replace(agent, spec=None))
     bare = load_object(agent.policy)
     if (bare.name, bare.rules) == (agent.name, agent.rules):
         return agent.policy

@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -9,12 +10,11 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from agents.loading.local_imports import LocalImports, files_used_by
-from agents.loading.objects import load_object
-from agents.policies.agent import Spec
-from chase_env import Policy
+from agents.loading.objects import has_only_act, load_object
+from agents.policies.agent import Agent, Spec
 from chase_env.errors import InputError
 from chase_env.game.observation import Observations
-from chase_env.players.policy import chart_of, describe_error
+from chase_env.players.policy import describe_error
 
 MODULE = "chase_user_policy"
 
@@ -35,12 +35,17 @@ class FilePolicy:
             except (Exception, SystemExit) as error:
                 raise InputError(f"{path} failed to load: {describe_error(error)}") from error
             self._chosen = _choose(path, source, name, vars(module))
-            self.policy = _make(vars(module)[self._chosen], spec)
-        self.players = getattr(self.policy, "players", None)
+            self.agent = _make(vars(module)[self._chosen], spec)
+        self.players = getattr(self.agent.policy, "players", None)
 
     def swap_probability(self, observations: Observations) -> ArrayLike:
         with self._imports.in_use():
-            return self.policy.swap_probability(observations)
+            return self.agent.policy.swap_probability(observations)
+
+    def reset(self) -> None:
+        with self._imports.in_use():
+            if self.agent.reset:
+                self.agent.reset()
 
     def contents(self) -> list[bytes]:
         """What its fingerprint covers: the name in the file, the file, and the files that it uses."""
@@ -53,10 +58,14 @@ class FilePolicy:
         return self
 
 
-def load_file(spec: Spec) -> Policy:
+def load_file(spec: Spec) -> Agent:
     """The name in the file may be anything that can be scored, or a class that needs no arguments."""
     loaded = FilePolicy(spec.path, spec.name, spec.text, {})
-    return loaded if chart_of(loaded.policy) is None else loaded.policy  # A chart needs none of the file's code.
+    if loaded.agent.kind == "chart":  # It needs none of the file's code to play.
+        return loaded.agent
+    if loaded.agent.kind == "sequential":
+        return replace(loaded.agent, policy=loaded, rules=None, reset=loaded.reset)
+    return Agent(spec.text, "external", loaded)
 
 
 def _choose(path: Path, source: bytes, name: str, names: dict[str, Any]) -> str:
@@ -69,26 +78,29 @@ def _choose(path: Path, source: bytes, name: str, names: dict[str, Any]) -> str:
     return matches[0]
 
 
-def _make(found: Any, spec: str) -> Policy:
+def _make(found: Any, spec: str) -> Agent:
     if isinstance(found, type):
         try:
             found = found()
         except (Exception, SystemExit) as error:
             raise InputError(f"{spec} could not be made without arguments: {describe_error(error)}") from error
     if not callable(found) and not _looks_playable(found):
-        raise InputError(f"{spec} is not a policy: it needs a method swap_probability(observations)")
-    return load_object(found, name=spec).policy
+        raise InputError(f"{spec} is not a policy: it must be a function, or have a method swap_probability or act")
+    return load_object(found, name=spec)
 
 
 def _looks_playable(value: Any) -> bool:
     if callable(value):
         return getattr(value, "__module__", None) == MODULE
-    return hasattr(value, "swap_probability") or hasattr(value, "get_vec_normalize_env")
+    return any(hasattr(value, name) for name in ("swap_probability", "get_vec_normalize_env")) or has_only_act(value)
 
 
 def _only_policy(path: Path, source: bytes, defined: dict[str, Any]) -> str:
     """The one thing in the file that could be a policy, and that no other is built on."""
-    candidates = {name: value for name, value in defined.items() if not name.startswith("_") and _could_play(value)}
+    public = {name: value for name, value in defined.items() if not name.startswith("_")}
+    actors = {name: value for name, value in public.items() if has_only_act(value)}
+    others = {name: value for name, value in public.items() if name not in actors and _could_play(value)}
+    candidates = others or actors  # Beside a function or a policy, a class with `act` is taken for its helper.
     parts = _used_by(set(candidates), source)
     whole = {name: value for name, value in candidates.items() if name not in parts}
     likely = [name for name, value in whole.items() if not _is_doubtful(value)] or list(whole)
@@ -97,8 +109,8 @@ def _only_policy(path: Path, source: bytes, defined: dict[str, Any]) -> str:
     if likely:
         raise InputError(f"{path} could mean {' or '.join(likely)}; name one, as in {path}:{likely[0]}")
     raise InputError(
-        f"{path} defines no policy; it needs a function of the observations, a class with the method "
-        "swap_probability(observations), or a network that has been through agents.as_policy"
+        f"{path} defines no policy; it needs a function of an observation, a class with the method "
+        "swap_probability or act, or a network that has been through agents.as_policy"
     )
 
 

@@ -20,6 +20,7 @@ from stable_baselines3.dqn.policies import DQNPolicy
 from agents.loading.sb3_statistics import Statistics, find_statistics, read_statistics, statistics_beside
 from agents.naming import either
 from agents.policies.adapter import Adapter, Features
+from agents.policies.agent import Agent
 from agents.policies.global_state import borrowed_torch
 from agents.policies.torch_module import as_input, evaluating
 from chase_env import Rules
@@ -28,7 +29,7 @@ from chase_env.game.observation import is_observation, observation_size, players
 from chase_env.game.rules import MAX_PLAYERS
 
 SIZES = [observation_size(players) for players in range(2, MAX_PLAYERS + 1)]
-OWN_CODE = "wrap it in a function, and score that from Python or as file.py"
+OWN_CODE = "score a function such as lambda obs: model.predict(obs, deterministic=True), in Python or as file.py"
 
 logger = logging.getLogger(__name__)
 
@@ -52,22 +53,49 @@ class ModelAdapter(Adapter):
         return [weights.detach().cpu().numpy().tobytes() for weights in self.network.parameters()]
 
 
-def live_model(model: BaseAlgorithm, name: str, features: Features | None, statistics: Path | None) -> ModelAdapter:
+class RecurrentAdapter(ModelAdapter):
+    """It is asked about one turn at a time, and carries its LSTM's state from each to the next."""
+
+    state: Any = None
+
+    def forward(self, inputs: Any) -> Any:
+        with evaluating(self.network):
+            blank = as_input(np.zeros(self.network.lstm_hidden_state_shape), self.network)
+            no_restart = blank.new_zeros(1)
+            choice, self.state = self.network.get_distribution(
+                as_input(inputs, self.network), self.state or (blank, blank), no_restart
+            )
+            return choice.distribution.logits
+
+    def reset(self) -> None:
+        self.state = None
+
+
+def _agent(name: str, network: Any, features: Features | None, players: int | None, rules: Rules | str | None) -> Agent:
+    is_recurrent = hasattr(network, "lstm_hidden_state_shape")
+    adapter: Any = (RecurrentAdapter if is_recurrent else ModelAdapter)(name, network, features)
+    adapter.players = players
+    if is_recurrent:
+        return Agent(name, "sequential", adapter, rules, why_sequential="is recurrent", reset=adapter.reset)
+    return Agent(name, "external", adapter, rules)
+
+
+def load_model(model: BaseAlgorithm, name: str, features: Features | None, statistics: Path | None) -> Agent:
     """The model gets the input that it trained on: `features`, or observations as its VecNormalize scales them."""
     network = getattr(model.policy, "_orig_mod", model.policy)  # What torch.compile wrapped.
     _check_kind(name, type(network))
-    adapter, scaler = ModelAdapter(name, network, features), model.get_vec_normalize_env()
+    players, scaler = None, model.get_vec_normalize_env()
     if features is None:
         raw, seen = model._last_original_obs, model._last_obs
-        adapter.players = _table_size(name, model.observation_space, model.action_space, seen if raw is None else raw)
+        players = _table_size(name, model.observation_space, model.action_space, seen if raw is None else raw)
         if scaler and not statistics and _were_ours(model.observation_space, raw):
-            adapter.features = scaler.normalize_obs
+            features = scaler.normalize_obs
         else:
-            adapter.features = _scaling(name, network, seen, raw, statistics)
-    return adapter
+            features = _scaling(name, network, seen, raw, statistics)
+    return _agent(name, network, features, players, _rules_of(model))
 
 
-def rules_of(model: BaseAlgorithm) -> Rules | str | None:
+def _rules_of(model: BaseAlgorithm) -> Rules | str | None:
     """The rules of the model's environment; or why they cannot be known; or None if it has none of ours."""
     env: Any = model.env.unwrapped if model.env else None
     if isinstance(env, SubprocVecEnv) and (env.closed or env.waiting):
@@ -78,7 +106,7 @@ def rules_of(model: BaseAlgorithm) -> Rules | str | None:
     return "its environments have different rules" if len(ours) > 1 else next(iter(ours), None)
 
 
-def load_zip(path: Path, name: str, statistics: Path | None) -> ModelAdapter:
+def load_zip(path: Path, name: str, statistics: Path | None, rules: Rules | None) -> Agent:
     """Rebuild the zip's network alone. `PPO.load` would also reseed every global generator."""
     data, weights = _open(path)
     parts = "observation_space", "action_space", "_last_obs", "_last_original_obs", "policy_class"
@@ -94,9 +122,7 @@ def load_zip(path: Path, name: str, statistics: Path | None) -> ModelAdapter:
         raise InputError(f"the network of {path} could not be rebuilt: {type(error).__name__}: {error}") from error
     if not all(one.isfinite().all() for one in network.parameters()):
         raise InputError(f"{path} is damaged: its weights hold NaN or infinity")
-    adapter = ModelAdapter(name, network, _scaling(str(path), network, seen, raw, statistics, path))
-    adapter.players = players
-    return adapter
+    return _agent(name, network, _scaling(str(path), network, seen, raw, statistics, path), players, rules)
 
 
 def _scaling(
@@ -113,7 +139,11 @@ def _scaling(
             logger.warning("%s was trained on plain observations, so it plays without %s.", name, named)
         return None
     if not _were_ours(space, seen if raw is None else raw):
-        fix = OWN_CODE if path else "give as_policy features=, a function that makes the same change"
+        fix = (
+            f"make the same change to obs, and {OWN_CODE}"
+            if path
+            else "give as_policy features=, a function that makes the same change"
+        )
         raise InputError(f"{name} was trained on observations that a wrapper had changed; {fix}")
     if named:
         return read_statistics(named, size)
@@ -166,8 +196,6 @@ def _part(path: Path, data: dict[str, Any], key: str) -> Any:
 def _check_kind(name: str, kind: Any) -> None:
     if not isinstance(kind, type):
         raise InputError(f"{name} is damaged: it names no class of network")
-    if any("Recurrent" in base.__name__ for base in kind.__mro__):
-        raise InputError(f"{name} is recurrent, and a policy's answer must depend on the observation alone")
     if not issubclass(kind, DQNPolicy) and not hasattr(kind, "get_distribution"):
         algorithm = kind.__module__.removesuffix(".policies").rpartition(".")[2].upper()
         raise InputError(f"{name} is a model of {algorithm}, an algorithm that is not supported here; {OWN_CODE}")
@@ -177,7 +205,8 @@ def _table_size(name: str, seen: Any, actions: Any, last_seen: Any) -> int:
     size = int(np.prod(seen.shape)) if isinstance(seen, spaces.Box) else 0
     if actions == spaces.Discrete(2) and (frames := _stacked_frames(size, last_seen)):
         raise InputError(
-            f"{name} was trained on a frame stack of {frames} observations, and a policy sees only the latest"
+            f"{name} was trained on a frame stack of {frames} observations; score an object whose reset() "
+            "clears the stack, and whose act(observation) adds to it and asks the model"
         )
     if actions != spaces.Discrete(2) or size not in SIZES or len(seen.shape) != 1:
         raise InputError(

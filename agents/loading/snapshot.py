@@ -26,16 +26,17 @@ class Snapshot:
     def __init__(self, agent: Agent, rules: Rules) -> None:
         self.agent = agent
         self.probe = Probe(agent, rules)
-        self._pickler = None
-        if agent.kind in ("chart", "external"):  # Our other policies never change.
+        self._pickler: Any = None
+        if agent.kind in ("chart", "external", "sequential"):  # Our other policies never change.
             with suppress(Exception):  # Copying runs the user's code, and so can raise anything.
-                self._pickler = _pickled(agent.policy)
+                self._pickler = _pickled((agent.policy, agent.reset))
 
     def recall(self) -> Agent:
         """The agent as it was; or as it is now, if it could not be copied or the copy reads a global that changed."""
-        with suppress(Exception):
-            if self._pickler and self.probe.agrees(copy := _Unpickler(self._pickler).load(), SAME):
-                return replace(self.agent, policy=copy)
+        with suppress(Exception):  # Also if there is no pickle.
+            policy, reset = _Unpickler(self._pickler).load()
+            if self.probe.agrees(policy, SAME):
+                return replace(self.agent, policy=policy, reset=reset)
         return self.agent
 
 

@@ -19,6 +19,15 @@ SOLVED = ("best", "myopic", "tuned", "equilibrium")  # The first three are compu
 LONGEST_SPEC = 4000
 STATISTICS = ",statistics="  # After a zip, as in model.zip,statistics=vecnormalize.pkl.
 RANKS = {str(cutoff): cutoff for cutoff in CUTOFFS} | {"A": 1, "J": 11, "Q": 12, "K": 13}
+_TORCH = (
+    "your network, network.load_state_dict(torch.load({})) and policy = agents.as_policy(network, 'logits' or 'values')"
+)
+_LOOKUP = " and a function policy(obs) that returns the action in it"
+# By suffix: what a Python file needs in order to play such a file.
+SAVED_DATA = dict.fromkeys((".pt", ".pth"), _TORCH) | dict.fromkeys(
+    (".npy", ".npz"), "table = numpy.load({})" + _LOOKUP
+)
+SAVED_DATA |= dict.fromkeys((".pkl", ".pickle"), "table = pickle.load(open({}, 'rb'))" + _LOOKUP)
 FORMS = (
     *PLAIN,
     *(f"{family}:K" for family in WITH_CUTOFF),
@@ -79,9 +88,17 @@ def parse_spec(text: str) -> Spec:
         return Spec("zip", text, _existing(text))
     if text and os.path.isfile(saved := f"{path}.zip"):  # noqa: PTH113  (SB3's `save` adds .zip to the name.)
         return Spec("zip", text, Path(saved))
+    if path.is_file() and path.suffix.lower() in SAVED_DATA and not is_run(path.parent) and not _is_model(path):
+        lines = SAVED_DATA[path.suffix.lower()].format(repr(text))
+        raise InputError(f"{text} holds weights or data, but not the code that plays them; name a file.py with {lines}")
     if text and not is_run(path.parent) and zipfile.is_zipfile(path):  # But not to a name that has a dot.
         return Spec("zip", text, path)
     raise InputError(_unknown(text, word, rank, path))
+
+
+def _is_model(path: Path) -> bool:
+    """Stable-Baselines3 saves a zip under any name that it is given, and torch's own files are zips too."""
+    return zipfile.is_zipfile(path) and zipfile.Path(path, "policy.pth").exists()
 
 
 def _existing(text: str) -> Path:

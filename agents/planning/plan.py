@@ -19,6 +19,7 @@ from chase_env.game.rules import whole_number
 from chase_env.players.policy import chart_of
 
 DEFAULT_GAMES = 100_000  # About ±0.25 points at five players.
+SEQUENTIAL_GAMES = 10_000
 MAX_GAMES = 10**9
 MAX_PAIRED_GAMES = 10**8  # A comparison keeps a byte for each agent's result in each game.
 YARDSTICK_DECISIONS = 60_000_000  # The most work for a sample that nobody asked for.
@@ -49,17 +50,33 @@ class Plan:
 
     def why_not_exact(self, agent: Agent, job: str | None = None) -> str | None:
         """The limit that puts this agent's exact win rate out of reach, or None if it is in reach."""
+        if agent.kind == "sequential":
+            return f"policy {agent.name} {agent.why_sequential}, and only games can score it"
         column = {"chart": "chart", "tuned": "chart", "best": "best", "myopic": "best"}.get(agent.kind, "policy")
         return getattr(self._limits, column).refusal(self.rules, job or f"the exact win rate of {agent.name}")
 
     @property
-    def sampled_games(self) -> int:
-        return self.games or DEFAULT_GAMES
+    def samples_regret(self) -> bool:
+        """Whether a sample measures what the agent's choices gave away, which is far sharper than counting wins."""
+        return self.games is None and self.solves_best
 
-    @property
-    def yardstick_games(self) -> int:
-        """For samples that nobody asked for. Long games get fewer."""
-        return min(self.sampled_games, games_for(self.rules, YARDSTICK_DECISIONS))
+    def sampled_games(self, *agents: Agent) -> int:
+        """The most games that these agents play. Those that play one game at a time get fewer."""
+        return self.games or (SEQUENTIAL_GAMES if any(one.kind == "sequential" for one in agents) else DEFAULT_GAMES)
+
+    def yardstick_games(self, *agents: Agent) -> int:
+        """The same for a sample that nobody asked for. Long games get fewer."""
+        return min(self.sampled_games(*agents), games_for(self.rules, YARDSTICK_DECISIONS))
+
+    def margin_wanted(self, agent: Agent) -> float:
+        """A sample of regret stops once the interval reaches no further than this from the win rate."""
+        return 0.0005 if agent.kind == "sequential" else 0.0002
+
+    def leads_over_tuned(self, agent: Agent) -> bool:
+        """Whether to add the agent's paired lead over `tuned`: its interval is wide, and `best` cannot narrow it."""
+        return (
+            not self.is_exact(agent) and not self.solves_best and (self.games is None or not self.any_policy_is_exact)
+        )
 
     # What can be solved.
 
@@ -115,9 +132,9 @@ class Plan:
         """Whether any exact score or exploitability at this table takes a few seconds at most."""
         return limits.FEW_SECONDS.allows(self.rules)
 
-    def closes_exactly(self, agent: Agent) -> bool:
-        """Whether the score that ends a run is exact."""
-        return (self.solves_best or self.is_small) and self.is_exact(agent)
+    def closes_fully(self, agent: Agent) -> bool:
+        """Whether a run ends with the score that `evaluate` gives, and not with a smaller count of wins."""
+        return self.solves_best or (self.is_small and self.is_exact(agent))
 
     @property
     def adviser(self) -> str:
@@ -133,11 +150,10 @@ class Plan:
         """Whether a search can afford to score hundreds of charts exactly."""
         return self.opponents != "policies" and self._limits.ceiling.allows(self.rules)
 
-    @property
-    def curve_method(self) -> Literal["exact", "regret", "needless", "wins"]:
+    def curve_method(self, agent: Agent) -> Literal["exact", "regret", "needless", "wins"]:
         """How a point on a learning curve is scored. `Evaluator.curve_point` explains each method."""
         if limits.situation_count(self.rules) <= TINY_GAME and self.opponents != "field":
-            return "exact"
+            return "exact" if self.is_exact(agent) else "regret"
         if not self.prices_turns:
             return "wins"
         return "regret" if self.solves_best else "needless"

@@ -1,5 +1,6 @@
 """Reading a network's outputs as chances of a swap. An adapter follows the network as it learns."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any, Literal
 
@@ -15,12 +16,17 @@ Outputs = Literal["logits", "values", "probability"]
 Features = Callable[[Observations], Any]
 
 SHAPES = {"logits": "(batch, 2) or (batch,)", "values": "(batch, 2)", "probability": "(batch,) or (batch, 2)"}
+SAY_OUTPUTS = (
+    "is a torch module, whose outputs could mean several things; "
+    'say which with agents.as_policy(network, outputs="logits"), or "values" or "probability"'
+)
+MANY_ROWS = 32  # Logits may sum to one in a few rows by chance.
 
 
 class Adapter:
     """Reads the outputs of `network`, a function of arrays, as chances of a swap."""
 
-    def __init__(self, name: str, network: Any, outputs: Outputs, features: Features | None) -> None:
+    def __init__(self, name: str, network: Any, outputs: Outputs | None, features: Features | None) -> None:
         self.name = name
         self.network = network
         self.outputs = outputs
@@ -28,10 +34,14 @@ class Adapter:
 
     def swap_probability(self, observations: Observations) -> Probabilities:
         answer = self.forward(self.features(observations) if self.features else observations)
+        if hasattr(answer, "probs"):  # A distribution says itself what its outputs are.
+            return to_numpy(answer)
+        if self.outputs is None:
+            raise PolicyError(f"{self.name} {SAY_OUTPUTS}")
         if isinstance(answer, tuple | dict):
             raise PolicyError(
                 f"policy {self.name} returns a {type(answer).__name__}, and must return its {self.outputs} alone; "
-                "give as_policy the part of the network that computes them"
+                f"give as_policy the part that computes them, such as lambda obs: network(torch.as_tensor(obs))[0]"
             )
         return self._read(to_numpy(answer).astype(np.float64), len(observations))
 
@@ -54,6 +64,12 @@ class Adapter:
             if self.outputs == "values":
                 return (scores[:, SWAP] > scores[:, PASS]).astype(np.float64)
             if self.outputs == "logits":
+                if batch >= MANY_ROWS and scores.min() >= 0 and np.allclose(scores.sum(axis=1), 1, atol=1e-4):
+                    warnings.warn(
+                        f'the "logits" of {self.name} are never negative and always sum to one, so they look like '
+                        'probabilities. If its last layer is a softmax, give as_policy outputs="probability"',
+                        stacklevel=1,
+                    )
                 return _sigmoid(scores[:, SWAP] - scores[:, PASS])
             if not np.allclose(scores.sum(axis=1), 1, atol=1e-2):
                 raise PolicyError(
@@ -64,7 +80,7 @@ class Adapter:
         if scores.shape in ((batch,), (batch, 1)) and self.outputs != "values":
             return _sigmoid(scores.ravel()) if self.outputs == "logits" else scores.ravel()
         raise PolicyError(
-            f'policy {self.name} must return shape {SHAPES[self.outputs]} for outputs="{self.outputs}", '
+            f'policy {self.name} must return shape {SHAPES[str(self.outputs)]} for outputs="{self.outputs}", '
             f"got {scores.shape} for a batch of {batch}"
         )
 

@@ -30,12 +30,16 @@ class Agent:
     Attributes:
         name: What results call it.
         kind: "chart" for a `CardRule`; "built_in" for our other policies, which depend on the observation alone;
-            "external" for a user's code, which is probed before it is trusted; or the word of a solved spec:
-            "best", "myopic", "tuned" or "equilibrium".
+            "external" for a user's code, which is probed before it is trusted; "sequential" for one that tosses
+            coins or remembers, and so plays one game at a time; or the word of a solved spec: "best",
+            "myopic", "tuned" or "equilibrium".
         policy: What plays. For a solved spec it is None until an `Evaluator` has solved it.
         rules: The rules that it was trained or solved for. They apply if the user names none. Text says why they
             cannot be known, and then the user must name them.
         spec: None if the user gave an object.
+        why_sequential: For a sequential agent, the reason, in words that follow its name.
+        reset: What tells a sequential agent that a game starts, if it needs telling.
+        greedy: Whether a solved spec is to play its likelier action, once it is solved.
     """
 
     name: str
@@ -43,6 +47,9 @@ class Agent:
     policy: Any = None
     rules: Rules | str | None = None
     spec: Spec | None = None
+    why_sequential: str = ""
+    reset: Callable[[], object] | None = None
+    greedy: bool = False
 
     @property
     def label(self) -> str:

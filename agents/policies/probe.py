@@ -1,48 +1,91 @@
-"""Checking that a user's policy depends on the observation alone, by asking it about a fixed sample of turns."""
+"""Finding out whether a user's policy depends on the observation alone, by asking it about a fixed sample of turns.
 
+A sample cannot prove that it does. An agent that remembers should say so, by being an object with a method `act`.
+"""
+
+from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
+from agents.naming import either
 from agents.policies.agent import Agent, Lineup
 from chase_env import ChaseVectorEnv, EverySeatEnv, Policy, Rules, decode
 from chase_env.errors import InputError
-from chase_env.game.observation import Observations
+from chase_env.game.observation import Observations, observation_size
+from chase_env.game.rules import MAX_PLAYERS
 from chase_env.players.policy import ask
 
 TABLES = 32
 MOMENTS = 16  # How many turns are taken from each table.
 FURTHEST_APART = 200  # The most turns that are played between two moments.
+REPEATS = 8  # Each turn is asked about this many times, to catch an agent that seldom explores.
 ROUNDING = 1e-4  # Answers that differ by less are the same answer.
 NEAR_TIES = 1  # A greedy network may change this many answers, because another size of batch rounds differently.
 
+NOT_REPEATABLE = "gives different answers to the same observation, so it tosses coins or remembers earlier calls"
 
-class Probe:
-    """Tries an external agent on the sample, and remembers its answers. Our own policies are trusted unasked.
+
+def screen(agent: Agent, rules: Rules, against: Lineup | None = None) -> Agent:
+    """Try out an external agent. One that tosses coins or remembers comes back as a sequential agent.
 
     With `against`, the sample has only turns that those opponents bring about: an agent needs no answer to others.
     """
+    if agent.kind != "external":
+        return agent
+    policy, turns = agent.policy, _turns(rules, against)
+    sequential = replace(agent, kind="sequential", why_sequential=NOT_REPEATABLE)
+    try:
+        answers = ask(policy, turns.copy())
+    except InputError as error:
+        raise InputError(f"{error}{_table_that_fits(policy, rules)}") from error.__cause__
+    if np.ptp([ask(policy, np.tile(turns, (REPEATS, 1))) for _ in range(2)], axis=0).max() > ROUNDING:
+        return sequential
+    # The solver's batches hold like cards, so try such batches, and then batches of one.
+    by_card = np.argsort(decode(turns).card, kind="stable")
+    for batches in (np.array_split(by_card, 5), by_card[:: len(turns) // 8, None]):
+        changes = np.concatenate([ask(policy, turns[rows]) - answers[rows] for rows in batches])
+        if (np.abs(changes) > ROUNDING).sum() > NEAR_TIES:
+            if _depends_on_order(policy, turns, by_card):
+                return sequential
+            raise InputError(
+                f"policy {agent.name} answers an observation differently in another batch, which is a bug: look for a "
+                "softmax or a mean over the wrong axis, or call eval() on a network. If it is written for one "
+                "observation, say so with agents.as_policy(function, batched=False)"
+            )
+    return agent
+
+
+def _depends_on_order(policy: Policy, turns: Observations, order: np.ndarray) -> bool:
+    """Ask about one turn at a time, in two orders. No batch can then be the cause of a difference."""
+    with suppress(InputError):  # Batch normalisation refuses a batch of one.
+        first, second = ([ask(policy, turn[None])[0] for turn in some] for some in (turns.copy(), turns[order]))
+        return np.abs(np.array(first)[order] - second).max() > ROUNDING
+    return False
+
+
+def _table_that_fits(policy: Policy, rules: Rules) -> str:
+    """Advice for a policy that failed, if it works on the observations of just one other size of table."""
+    fitting = []
+    for players in range(2, MAX_PLAYERS + 1):
+        with suppress(InputError):
+            ask(policy, np.zeros((3, observation_size(players)), np.float32))
+            fitting.append(players)
+    if len(fitting) != 1 or fitting == [rules.players]:
+        return ""
+    fix = either(f"rules=chase_env.Rules(players={fitting[0]})", f"--players {fitting[0]}")
+    return f"; its input fits a table of {fitting[0]} players, and this one has {rules.players}, so pass {fix}"
+
+
+class Probe:
+    """Remembers an external agent's answers to the sample, to tell whether it changes. No other kind is asked."""
 
     def __init__(self, agent: Agent, rules: Rules, against: Lineup | None = None) -> None:
         self._agent = agent
-        if agent.kind != "external":
-            return
-        self._turns = sample_turns(rules) if against is None else _turns_against(against, rules)
-        self._answers = ask(agent.policy, self._turns.copy())
-        if not self.agrees(agent.policy):
-            raise InputError(
-                f"policy {agent.name} gives different answers to the same observation; "
-                "return the chance of a swap, and toss no coin"
-            )
-        # The solver's batches hold like cards, so try such batches, and then batches of one.
-        by_card = np.argsort(decode(self._turns).card, kind="stable")
-        for batches in (np.array_split(by_card, 5), by_card[:: len(by_card) // 8, None]):
-            changes = np.concatenate([ask(agent.policy, self._turns[rows]) - self._answers[rows] for rows in batches])
-            if (np.abs(changes) > ROUNDING).sum() > NEAR_TIES:
-                raise InputError(
-                    f"policy {agent.name} answers an observation differently in another batch or after other calls; "
-                    "it must depend on the observation alone (for a network, call eval(), or use agents.as_policy)"
-                )
+        if agent.kind == "external":
+            self._turns = _turns(rules, against)
+            self._answers = ask(agent.policy, self._turns.copy())
 
     def agrees(self, policy: Policy, tolerance: float = ROUNDING) -> bool:
         """Whether `policy` now gives the answers that the agent gave."""
@@ -53,8 +96,8 @@ class Probe:
     def require_unchanged(self) -> None:
         if not self.agrees(self._agent.policy):
             raise InputError(
-                f"policy {self._agent.name} has changed since it was first asked; its answer must not depend on "
-                "earlier calls, and a new opponent needs a new AnswerKey"
+                f"policy {self._agent.name} has changed since it was first asked. An agent that depends on earlier "
+                "calls must be an object with a method act(observation), and a new opponent needs a new AnswerKey"
             )
 
 
@@ -71,8 +114,10 @@ def sample_turns(rules: Rules) -> Observations:
     return np.concatenate(seen)
 
 
-def _turns_against(lineup: Lineup, rules: Rules) -> Observations:
-    env = ChaseVectorEnv(TABLES, rules=rules, opponents=lineup.policies, autoreset_mode="SameStep")
+def _turns(rules: Rules, against: Lineup | None) -> Observations:
+    if against is None:
+        return sample_turns(rules)
+    env = ChaseVectorEnv(TABLES, rules=rules, opponents=against.policies, autoreset_mode="SameStep")
     seen, random = [env.reset(seed=0)[0]], np.random.default_rng(0)
     seen += [env.step(random.integers(2, size=TABLES))[0] for _ in range(MOMENTS - 1)]
     return np.concatenate(seen)

@@ -8,8 +8,10 @@ import numpy as np
 import torch
 from torch import nn
 
-from agents.policies.adapter import Adapter
+from agents.policies.adapter import SAY_OUTPUTS, Adapter, Features, Outputs
 from agents.policies.network import NetworkPolicy
+from chase_env import Policy
+from chase_env.errors import InputError
 from chase_env.game.observation import players_in
 
 IDLE_LAYERS = (nn.Dropout, nn.Flatten, nn.Identity)  # In evaluation mode, these leave each row as it is.
@@ -34,9 +36,36 @@ class ModuleAdapter(Adapter):
     def as_network(self) -> NetworkPolicy | None:
         layers = [layer for layer in _in_order(self.network) if type(layer) not in IDLE_LAYERS]
         plain = [type(layer) for layer in layers] == [nn.Linear, nn.ReLU] * (len(layers) // 2) + [nn.Linear]
-        if not plain or self.features or self.outputs == "probability":
+        if not plain or self.features or self.outputs not in ("logits", "values"):
             return None
         return network_of(layers, greedy=self.outputs == "values")
+
+
+def adapt(
+    module: nn.Module, name: str, outputs: Outputs | None, features: Features | None, batched: bool | None
+) -> Policy:
+    """A module needs `outputs`, unless it is the user's own class, which may return a distribution."""
+    if getattr(module.forward, "__func__", None) is nn.Module.forward:
+        raise InputError(
+            f"{name} has no forward method; give the part that scores the two actions, "
+            f'as in agents.as_policy({_policy_part(module)}, outputs="logits")'
+        )
+    if outputs is None and type(_in_order(module)[-1]).__module__.startswith("torch.nn."):
+        raise InputError(f"{name} {SAY_OUTPUTS}")
+    if batched is False:
+        raise InputError(f"{name} is a torch module, which is always given a batch; leave out batched")
+    return ModuleAdapter(name, module, outputs, features)
+
+
+def _policy_part(module: nn.Module) -> str:
+    """For advice: the child that ends in two outputs, after the shared body if it does not take the input itself."""
+    linear = {
+        name: [one for one in part.modules() if isinstance(one, nn.Linear)] for name, part in module.named_children()
+    }
+    widths = {name: (layers[0].in_features, layers[-1].out_features) for name, layers in linear.items() if layers}
+    head = next((name for name in widths if widths[name][1] == 2), None)
+    body = next((name for name in widths if head and widths[name][1] == widths[head][0]), None)
+    return f"torch.nn.Sequential(agent.{body}, agent.{head})" if body else f"agent.{head or 'actor'}"
 
 
 def network_of(modules: list[nn.Module], greedy: bool) -> NetworkPolicy:

@@ -44,6 +44,8 @@ logger = logging.getLogger(__name__)
 class RunWriter:
     """Goes on with a run folder from its `record` and its `curve` so far. The caller holds the folder's lock."""
 
+    agent: Agent  # What the closing scores are of.
+
     def __init__(self, out: Path, record: Record, lineup: Lineup, curve: list[Point], progress: Progress) -> None:
         self.out = out.absolute()  # The loop may change the working folder.
         self.record = record
@@ -62,7 +64,7 @@ class RunWriter:
         steps, agent, snapshot = self._accept(steps, policy)
         results = self._add_points(steps, lambda: self.scorekeeper.points(agent, steps))
         self._keep(steps, snapshot)
-        return results[0].score
+        return replace(results[0].score, exploitability=results[0].exploitability)
 
     def save(self, steps: int, policy: Any) -> None:
         """Make this the folder's policy, without the cost of a point."""
@@ -76,9 +78,9 @@ class RunWriter:
         self._closed = True
         with self._lock:
             if self._latest is not None:
-                agent, steps = self._store(self._latest), self.record.steps_done
+                self.agent, steps = self._store(self._latest), self.record.steps_done
                 self.results = self._add_points(
-                    steps, lambda: self.scorekeeper.closing_scores(agent, steps, self._progress)
+                    steps, lambda: self.scorekeeper.closing_scores(self.agent, steps, self._progress)
                 )
                 self._update_record(finished=True, held_steps=None)
 
@@ -109,6 +111,8 @@ class RunWriter:
             )
         agent = self.scorekeeper.evaluators[0].seat(load(policy))
         snapshot = Snapshot(agent, self.record.rules)
+        if agent.kind == "sequential":  # Games are played by a copy, so that the user's loop keeps its agent's memory.
+            return steps, snapshot.recall(), snapshot
         network = agent.policy.as_network() if isinstance(agent.policy, Adapter) else None
         if network and snapshot.probe.agrees(network, SAME):
             snapshot = Snapshot(load_object(network, name=agent.name), self.record.rules)
@@ -140,7 +144,7 @@ class RunWriter:
             (self.out / WEIGHTS).unlink(missing_ok=True)
 
     def _store(self, snapshot: Snapshot) -> Agent:
-        """Store what `_keep` has not. Returns the agent as stored; or as logged, if the table is too large for that."""
+        """Store what `_keep` has not. Returns the agent as stored; or as logged, if it cannot be stored."""
         agent = snapshot.recall()
         if not snapshot.probe.agrees(agent.policy, SAME):
             logger.warning(
@@ -149,7 +153,8 @@ class RunWriter:
                 agent.name,
             )
         kind = stored_kind(agent.policy)
-        if (kind and self.record.held_steps is None) or (not kind and why_not_tabulated(self.record.rules)):
+        cannot_be_stored = agent.kind == "sequential" or (not kind and why_not_tabulated(self.record.rules))
+        if cannot_be_stored or (kind and self.record.held_steps is None):
             return agent
         stored = write_weights(self.out, agent, self.record.rules, self._progress)
         self._update_record(policy=stored_kind(stored))

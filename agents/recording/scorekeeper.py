@@ -6,7 +6,7 @@ from agents.evaluation.evaluator import Evaluator, exploitability_of
 from agents.evaluation.scores import Result
 from agents.planning.plan import make_plan
 from agents.policies.agent import Agent, Lineup
-from agents.progress import Progress
+from agents.progress import Progress, silent
 from agents.runs.record import Record
 
 
@@ -26,22 +26,29 @@ class Scorekeeper:
 
     def points(self, agent: Agent, steps: int) -> list[Result]:
         """A quick score from each evaluator, with the exploitability if that is due."""
-        gain = None
-        if self._measures_exploitability and steps - self._exploitability_at >= self._plan.exploitability_interval:
-            gain, self._exploitability_at = exploitability_of(agent, self._plan.rules), steps
+        gain, is_due = None, steps - self._exploitability_at >= self._plan.exploitability_interval
+        if is_due:
+            gain, self._exploitability_at = self._exploitability(agent, silent), steps
         return [replace(one.curve_point(agent, seed=steps), exploitability=gain) for one in self.evaluators]
 
     def closing_scores(self, agent: Agent, steps: int, progress: Progress) -> list[Result]:
-        """Nobody asked for these, so they are exact only where that is quick, and long games get a smaller sample."""
-        gain = exploitability_of(agent, self._plan.rules, progress) if self._measures_exploitability else None
+        """Nobody asked for these, so past the reach of `best` they count wins, and long games get fewer."""
+        gain = self._exploitability(agent, progress)
         results = []
         for evaluator in self.evaluators:
             plan, evaluator.progress = evaluator.plan, progress
-            exact = plan.closes_exactly(agent)
-            score = evaluator.scores([agent])[0] if exact else evaluator.sample_briefly(agent, plan.yardstick_games)
+            full = plan.closes_fully(agent)
+            score = (
+                evaluator.scores([agent])[0] if full else evaluator.sample_briefly(agent, plan.yardstick_games(agent))
+            )
             needless = evaluator.curve_point(agent, seed=steps).needless_losses if plan.ceiling == "myopic" else None
             result = evaluator.result(agent, score)
             results.append(
                 replace(result, yardsticks=evaluator.yardsticks, exploitability=gain, needless_losses=needless)
             )
         return results
+
+    def _exploitability(self, agent: Agent, progress: Progress) -> float | None:
+        """In self-play, where that is quick. A sequential agent cannot take the other seats, so it has none."""
+        is_measured = self._measures_exploitability and agent.kind != "sequential"
+        return exploitability_of(agent, self._plan.rules, progress) if is_measured else None

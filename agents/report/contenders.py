@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from agents.loading.load import load
+from agents.loading.load import load_all
 from agents.loading.specs import spec_of
 from agents.policies.agent import Agent, Spec
 from agents.runs.folder import is_run
@@ -30,22 +30,22 @@ class Group(NamedTuple):
     members: list[Contender]
 
 
-def list_contenders(agents: Any) -> list[Contender]:
+def list_contenders(agents: Any, greedy: bool) -> list[Contender]:
     """`agents` is one, a list, or a dict from names to either. A sweep's folder stands for its runs."""
     found: dict[object, Contender] = {}
     for key, named in agents.items() if isinstance(agents, Mapping) else [(None, agents)]:
         label = None if key is None else str(key)
         for listed in named if isinstance(named, list | tuple) else [named]:
             for one in _expanded(listed):
-                found[label, one if isinstance(one, Spec) else id(one)] = _contender(one, label)
+                found[label, one if isinstance(one, Spec) else id(one)] = _contender(one, label, greedy)
     return list(found.values())
 
 
-def _contender(named: Any, label: str | None) -> Contender:
+def _contender(named: Any, label: str | None, greedy: bool) -> Contender:
     record = read_record(named.path) if isinstance(named, Spec) and named.kind == "run" else None
     if record and (reason := why_no_policy(named.path, record)):
         return Contender(Agent(named.text, "built_in", None, record.rules, named), label, record, reason)
-    agent = load(named)
+    (agent,) = load_all([named], greedy)
     return Contender(agent if agent.spec else replace(agent, name=label or agent.name), label, record)
 
 

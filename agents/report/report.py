@@ -108,9 +108,11 @@ def make_report(
     return study(plan_sections(agents, vs, chosen_in(rules), headroom), progress)
 
 
-def plan_sections(agents: Any, vs: Any, chosen: Mapping[str, Any], headroom: bool) -> list[SectionPlan]:
+def plan_sections(
+    agents: Any, vs: Any, chosen: Mapping[str, Any], headroom: bool, greedy: bool = False
+) -> list[SectionPlan]:
     """Everything is loaded and checked, and nothing is solved."""
-    contenders = list_contenders(agents)
+    contenders = list_contenders(agents, greedy)
     if not contenders:
         example = either("make_report({'mine': policy})", "chase report runs/ppo-1")
         raise InputError(f"name at least one run folder or spec, as in: {example}")

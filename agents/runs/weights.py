@@ -44,6 +44,8 @@ def why_no_policy(folder: Path, record: Record) -> str | None:
         return f"it stopped before it had saved a policy; go on with {either('resume=True', '--resume')}"
     if too_large := why_not_tabulated(record.rules):
         return f"it holds a curve and no policy, because {too_large}"
+    if record.finished:
+        return "it holds a curve and no policy, because an agent that tosses coins or remembers cannot be stored"
     return "it holds no policy, because its recorder logged none or has not been closed"
 
 

@@ -18,6 +18,9 @@ from chase_env.game.rules import KING, whole_number
 
 Probabilities = NDArray[np.float64]
 
+TRIAL_ROWS = 3  # No observation, and no pair of outputs, is this long, so three answers are one for each row.
+NO_OPPONENT = "can be scored but cannot be an opponent; give it a method swap_probability that only reads its input"
+
 
 class PolicyError(InputError):
     """From one of our own policies, which has already named itself and the cause."""
@@ -85,19 +88,63 @@ def chart_at(rule: Any, survivors: int) -> Probabilities:
 
 
 class FunctionPolicy:
-    """A function of the observations, under a name. It also hides what kind of policy the function came from."""
+    """A function of a batch of observations, or with `batched=False` of one. With None, its first use tells which."""
 
-    def __init__(self, name: str, function: Callable[[Observations], Any], players: int | None = None) -> None:
+    def __init__(
+        self,
+        name: str,
+        function: Callable[[Observations], Any],
+        players: int | None = None,
+        batched: bool | None = True,
+    ) -> None:
         self.name = name
-        self.swap_probability = function
+        self.function = function
         self.players = players
+        self.batched = batched
+
+    def swap_probability(self, observations: Observations) -> Any:
+        if self.batched is None:
+            self.batched = self._takes_batches(np.resize(observations, (TRIAL_ROWS, observations.shape[1])))
+        if self.batched:
+            return _action_in(self.function(observations))
+        answers = np.array([_plain(_action_in(self.function(observation))) for observation in observations])
+        return answers.reshape(len(answers)) if answers.size == len(answers) else answers
+
+    def _takes_batches(self, observations: Observations) -> bool:
+        """It does if it gives an answer for each row. If it fails on one observation too, both errors are told."""
+        try:
+            answer = _action_in(self.function(observations.copy()))
+            if isinstance(answer, dict | tuple) or to_numpy(answer).shape[:1] == (TRIAL_ROWS,):
+                return True
+            on_a_batch = None
+        except Exception as error:
+            on_a_batch = describe_error(error)
+        try:
+            self.function(observations[0])
+        except Exception as error:
+            if on_a_batch is None:
+                return True
+            also = f" on one observation, and on a batch: {on_a_batch}" * (describe_error(error) != on_a_batch)
+            raise PolicyError(f"policy {self.name} failed: {describe_error(error)}{also}") from error
+        return False
 
 
-def plain_policy(held: Any, name: str | None = None) -> Any:
-    """A function of the observations as a policy. Anything else is left for `check_policy` to judge."""
+def _action_in(answer: Any) -> Any:
+    """Stable-Baselines3's `predict` returns the action and the model's state."""
+    is_prediction = type(answer) is tuple and len(answer) == 2 and isinstance(answer[1], tuple | None)
+    return answer[0] if is_prediction else answer
+
+
+def _plain(answer: Any) -> Any:
+    return answer if isinstance(answer, int | float | np.generic) else to_numpy(answer)
+
+
+def plain_policy(held: Any, name: str | None = None, batched: bool | None = None) -> Any:
+    """A function as a policy. Anything else is left for `check_policy` to judge."""
     if not callable(held) or isinstance(held, type) or hasattr(held, "swap_probability") or _is_model(held):
         return held
-    return FunctionPolicy(name or str(getattr(held, "__name__", name_of(held))), held, getattr(held, "players", None))
+    name = name or str(getattr(held, "__name__", name_of(held)))
+    return FunctionPolicy(name, held, getattr(held, "players", None), batched)
 
 
 def _is_model(held: Any) -> bool:
@@ -127,11 +174,13 @@ def check_policy(policy: Any, players: int | None = None) -> None:
     if isinstance(policy, type):
         raise InputError(f"expected a policy, got the class {policy.__name__}; pass {policy.__name__}() instead")
     if not callable(getattr(policy, "swap_probability", None)):
+        if hasattr(policy, "act"):
+            raise InputError(f"{name_of(policy)} plays one game at a time with act, so it {NO_OPPONENT}")
         if _is_model(policy):
             raise InputError(f"expected a policy, got a {type(policy).__name__}; agents.as_policy turns it into one")
         raise InputError(
             f"expected a policy, got {reprlib.repr(policy)}; "
-            "give a function of the observations, or an object with a method swap_probability(observations)"
+            "give a function of an observation, or an object with a method swap_probability or act"
         )
     made_for: Any = getattr(policy, "players", None)
     if isinstance(made_for, Integral) and players is not None and int(made_for) < players:
@@ -157,6 +206,8 @@ def ask(policy: Policy, observations: Observations) -> Probabilities:
         raise InputError(
             f"policy {name_of(policy)} must return shape ({len(observations)},), "
             f"one probability for each observation, got {answer.shape}"
+            + '; for a pair of scores, use agents.as_policy(function, outputs="logits" or "values")'
+            * (answer.shape[1:] == (2,))
         )
     probabilities = answer.astype(np.float64)
     _check_range(policy, probabilities)
@@ -164,7 +215,10 @@ def ask(policy: Policy, observations: Observations) -> Probabilities:
 
 
 def to_numpy(answer: Any) -> NDArray[Any]:
-    """NumPy cannot read a torch tensor that has gradients, or is on another device."""
+    """Read an array, a torch tensor on any device, or a Categorical or a Bernoulli as its chance of a swap."""
+    if hasattr(answer, "probs"):
+        chances = to_numpy(answer.probs)
+        return chances[..., -1] if chances.ndim > 1 or "Categorical" in type(answer).__name__ else chances
     return np.asarray(answer.detach().cpu().double() if hasattr(answer, "detach") else answer)
 
 
@@ -189,4 +243,6 @@ def describe_error(error: BaseException) -> str:
         and frame.filename[0] != "<"
     ]
     where = f" ({Path(frames[0].filename).name}, line {frames[0].lineno})" if frames else ""
+    if isinstance(error, KeyError) and len(str(error)) > 200:
+        return f"KeyError: its table has no entry for some observation{where}; give a default, as in Q.get(key, [0, 0])"
     return f"{type(error).__name__}: {error}{where}"

@@ -129,3 +129,23 @@ def test_names_stay_text_in_a_terminal(chase):
     for ran in (chase("eval", name), chase("eval --players 3", name), chase("tournament pass", name)):
         assert "[bold]x\\x1b[2J" in ran.out + ran.err
         assert "\x1b" not in ran.out + ran.err
+
+
+@pytest.mark.slow
+def test_past_exact_scores_a_good_agent_is_still_scored_sharply(chase):
+    Path("mine.py").write_text(
+        "from agents import load_policy\ninformed = load_policy('informed:7')\n"
+        "def play(observations): return informed.swap_probability(observations)"
+    )
+    sampled, exact = chase("eval mine.py:play informed:7 --players 7 --json").rows
+    assert (sampled["method"], exact["method"]) == ("sampled", "exact")
+    assert sampled["interval"][0] < exact["win_rate"] < sampled["interval"][1] < sampled["interval"][0] + 0.0005
+
+
+@pytest.mark.slow
+def test_past_best_the_lead_over_tuned_is_paired(chase):
+    table = "--players 14 --counters 2 --games 3000 --json"
+    (row,), (asked,) = (chase("eval informed:3", table, more).rows for more in ("", "--baseline tuned"))
+    assert row["baseline"] == "tuned"
+    assert (row["difference"], row["difference_interval"]) == (asked["difference"], asked["difference_interval"])
+    assert "Its lead over tuned" in chase("train --players 14 --counters 1 --steps 1 --out run").out

@@ -7,7 +7,7 @@ from tests.players import Opaque, evaluator_for
 
 
 def test_sampled_regrets_estimate_the_win_rate_closely(monkeypatch):
-    monkeypatch.setattr("agents.evaluation.evaluator.REGRET_GAMES", 4000)
+    monkeypatch.setattr("agents.evaluation.evaluator.CURVE_GAMES", 4000)
     evaluator, agent = evaluator_for(Rules(), threshold(6), informed(7))
     low, high = evaluator.curve_point(agent, seed=0).score.interval
     assert low < 0.233361351614 < high < low + 0.002

@@ -1,9 +1,15 @@
 import numpy as np
 import pytest
 
-from agents import compare, evaluate
-from agents.evaluation.intervals import interquartile_mean, mean_over_seeds, paired_difference, wilson_score
-from chase_env import Rules
+from agents import compare, evaluate, load_policy
+from agents.evaluation.intervals import (
+    interquartile_mean,
+    mean_over_seeds,
+    paired_difference,
+    regret_score,
+    wilson_score,
+)
+from chase_env import Rules, decode
 from tests.players import evaluator_for
 
 RULES = Rules(4, 2, last_tie="share")
@@ -36,6 +42,32 @@ def test_sampled_headroom_covers_the_exact_one():
         covered.append(low <= truth <= high)
     assert sum(covered) >= 35
     assert high - low < 1
+
+
+def careless_with_an_ace(best):
+    """Perfect, but that it keeps an Ace at one turn in fifty, which nearly always costs a counter."""
+    return lambda seen: best.swap_probability(seen) * np.where(decode(seen).card == 1, 0.98, 1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("agent", ["random", "threshold:7", "informed:7", "myopic", careless_with_an_ace])
+def test_samples_of_regret_cover_the_truth_and_are_never_wider_than_a_count(agent):
+    agent = agent(load_policy("best", RULES)) if callable(agent) else agent
+    evaluator, seated = evaluator_for(RULES, "threshold:6", agent)
+    (truth,), covered = evaluator.win_rates([seated]), []
+    for seed in range(200):
+        score = evaluator._sample_regret(seated, 1000, seed)
+        counted, *_ = evaluator.watch(seated, range(1000), seed)
+        covered.append(score.interval[0] <= truth <= score.interval[1])
+        assert np.ptp(score.interval) <= np.ptp(counted.interval) + 1e-12
+        assert score.interval[1] <= evaluator.optimum()
+    assert np.mean(covered) >= 0.92
+
+
+def test_a_sample_without_a_mistake_allows_for_one():
+    score = regret_score(0.25, np.zeros(1000), costliest=0.2, wins=250)
+    assert score.win_rate == score.interval[1] == 0.25
+    assert score.interval[0] == pytest.approx(0.25 - 3.69 * 0.2 / 1000, abs=1e-5)  # Poisson's bound on a count of 0.
 
 
 def test_the_interval_is_wilsons():

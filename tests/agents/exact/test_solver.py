@@ -8,6 +8,7 @@ from agents.evaluation.sampling import play_games
 from agents.exact import round_solvers
 from agents.exact.round import round_of
 from agents.exact.visits import exact_visits
+from agents.loading.load import load
 from agents.policies.baselines import PLAIN, informed, threshold
 from chase_env import ChaseVectorEnv, Rules
 from tests.players import Opaque, any_rules, erratic_network, evaluator_for
@@ -33,7 +34,7 @@ def test_any_policy_against_itself_wins_a_fair_share(rules, seed):
 def test_the_exact_value_lies_within_the_error_of_real_games(rules, seed):
     agent, opponents = erratic_network(rules.players, seed), erratic_network(rules.players, seed + 1)
     position = [None, *range(rules.players)][seed % (rules.players + 1)]
-    sampled = play_games(agent, opponents, rules, 40_000, seed, position).score
+    sampled = play_games(load(agent), opponents, rules, range(40_000), seed, position).score
     low, high = sampled.interval
     assert exact_win_rate(agent, opponents, rules, position) == pytest.approx(sampled.win_rate, abs=0.9 * (high - low))
 
@@ -42,7 +43,7 @@ def test_the_exact_value_lies_within_the_error_of_real_games(rules, seed):
 @pytest.mark.parametrize("rules", [Rules(5, 2, past_dealer="wrap"), Rules(5, 1, deck_king="refuse")], ids=str)
 def test_five_erratic_networks_agree_with_real_games(rules):
     agent, opponents = erratic_network(5, 1), erratic_network(5, 2)
-    sampled = play_games(agent, opponents, rules, 200_000).score
+    sampled = play_games(load(agent), opponents, rules, range(200_000)).score
     assert exact_win_rate(agent, opponents, rules) == pytest.approx(sampled.win_rate, abs=np.ptp(sampled.interval))
 
 
@@ -86,7 +87,7 @@ def test_the_solver_asks_about_every_observation_that_the_environment_produces()
 
     rules, solver, game = Rules(4, 2, past_dealer="wrap"), Listener(), Listener()
     exact_win_rate(threshold(6), solver, rules)
-    play_games(game, game, rules, 5000)
+    play_games(load(game), game, rules, range(5000))
     assert len(game.heard) > 10_000
     assert game.heard <= solver.heard
 

@@ -81,7 +81,6 @@ def changed(change):
         (lambda: trained(PPO, VecFrameStack(ChaseVecEnv(4), 8)), "frame stack of 8"),
         (lambda: trained(PPO, changed(lambda seen: 1 - seen)), "a wrapper had changed"),
         (lambda: trained(PPO, changed(lambda seen: seen * (np.arange(48) < 13))), "a wrapper had changed"),
-        (lambda: trained(RecurrentPPO, ChaseVecEnv(4, rules=TINY)), "is recurrent"),
         (lambda: trained(QRDQN, ChaseVecEnv(4, rules=TINY)), "a model of QRDQN"),
     ],
 )

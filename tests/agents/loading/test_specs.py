@@ -1,3 +1,4 @@
+import pickle
 import random
 import shutil
 from pathlib import Path
@@ -82,7 +83,9 @@ def test_a_windows_path_keeps_its_drive_letter(tmp_path, monkeypatch):
         ("mine.py:High", "defines no 'High'; it has Low, instance, chart, function"),
         ("mine.py:Needy", "could not be made without arguments"),
         ("mine.py:number", "is not a policy"),
-        ("coin.py:agent", "policy coin.py:agent gives different answers to the same observation"),
+        ("net.pt", "load_state_dict(torch.load('net.pt'))"),
+        ("q.npy", "numpy.load('q.npy')"),
+        ("q.pkl", "pickle.load(open('q.pkl', 'rb'))"),
         ("typo.py:Agent", "SyntaxError"),
         ("exits.py:Agent", "SystemExit"),
         ("nan.py:agent", "policy nan.py:agent must return probabilities in [0, 1], got NaN"),
@@ -91,13 +94,15 @@ def test_a_windows_path_keeps_its_drive_letter(tmp_path, monkeypatch):
 def test_a_bad_spec_is_one_clear_line(chase, spec, words):
     files = {
         "mine": MINE,
-        "coin": "import random\nagent = lambda o: [random.random() < 0.5 for _ in o]",
         "typo": "def (",
         "exits": "raise SystemExit(3)",
         "nan": "agent = lambda o: o[:, 0] * float('nan')",
     }
     for name, source in files.items():
         Path(f"{name}.py").write_text(source)
+    torch.save(torch.nn.Linear(76, 2).state_dict(), "net.pt")
+    np.save("q.npy", np.zeros((13, 2)))
+    Path("q.pkl").write_bytes(pickle.dumps({}))
     chase("eval", spec).refused(words)
     chase("train --out run --vs threshold:6", spec).refused("self" if spec == "self" else words)
     assert not Path("run").exists()

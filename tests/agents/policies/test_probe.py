@@ -5,6 +5,7 @@ import torch
 from agents import AnswerKey, evaluate, exact_win_rate
 from agents.policies.baselines import threshold
 from chase_env import Rules, decode
+from tests.players import torch_network
 
 TINY = Rules(2, 1)
 
@@ -16,6 +17,11 @@ def batch_norm():
     return lambda seen: layers(torch.from_numpy(seen))
 
 
+def softmax_over_the_batch():
+    layers = torch_network(2)
+    return lambda seen: layers(torch.from_numpy(seen)).softmax(dim=0)[:, 1]
+
+
 def counting(patience):
     calls = []
     return lambda seen: calls.append(0) or decode(seen).card <= (6 if len(calls) < patience else 9)
@@ -24,13 +30,25 @@ def counting(patience):
 @pytest.mark.parametrize("games", [None, 500])
 @pytest.mark.parametrize(
     "make",
-    [batch_norm, lambda: lambda seen: decode(seen).card < np.median(decode(seen).card), lambda: counting(17)],
-    ids=["batch norm", "median", "calls"],
+    [batch_norm, lambda: lambda seen: decode(seen).card < np.median(decode(seen).card), softmax_over_the_batch],
+    ids=["batch norm", "median", "softmax"],
 )
-def test_a_policy_that_depends_on_the_batch_or_on_earlier_calls_is_caught(make, games):
+def test_a_policy_that_depends_on_the_batch_is_refused(make, games):
     for agent, vs in ((make(), "pass"), ("pass", make())):
-        with pytest.raises(ValueError, match=r"another batch|earlier calls"):
+        with pytest.raises(ValueError, match="another batch, which is a bug"):
             evaluate(agent, vs, Rules(2, 2), games=games)
+
+
+def test_a_policy_that_changes_while_it_is_scored_gets_no_exact_score():
+    calls = []
+    evaluate(lambda seen: calls.append(0) or decode(seen).card <= 6, rules=TINY)
+    for patience in range(2, len(calls)):
+        try:
+            score = evaluate(counting(patience), rules=TINY)
+        except ValueError as error:
+            assert "earlier calls" in str(error) or "another batch" in str(error)
+        else:
+            assert score.method == "sampled" or score.win_rate == rate(9)
 
 
 def rate(limit):
@@ -46,7 +64,7 @@ def test_trying_a_policy_out_asks_no_more_of_it_than_playing_would():
     assert evaluate(squeezed, rules=TINY).win_rate == rate(7)
 
 
-def test_a_policy_that_tosses_its_own_coins_is_told_to_return_chances():
+def test_a_policy_that_tosses_its_own_coins_has_no_exact_score_and_is_no_opponent():
     class Tosses:
         random = np.random.default_rng(0)
 

@@ -184,7 +184,7 @@ def files(folder):
         (9, as_policy(torch.nn.Linear(7, 2), outputs="logits"), "Linear failed: RuntimeError"),
         (9, as_policy(torch.nn.Linear(62, 3), outputs="values"), r"must return shape \(batch, 2\)"),
         (9, as_policy(lambda seen: seen[:, :2] * np.nan, outputs="values"), "NaN"),
-        (9, lambda seen: np.random.default_rng().random(len(seen)), "different answers"),
+        (9, lambda seen: seen[:, :13].cumsum(0)[:, 0] % 2, "another batch"),
         (9, None, "expected a policy, got None"),
     ],
 )
