@@ -6,6 +6,7 @@ from .api.scoring import evaluate as evaluate
 from .api.scoring import exact_win_rate as exact_win_rate
 from .api.scoring import exploitability as exploitability
 from .api.scoring import nash_conv as nash_conv
+from .api.values import true_values as true_values
 from .evaluation.scores import Score as Score
 from .learning.settings import Settings as Settings
 from .learning.training import train as train
@@ -13,3 +14,4 @@ from .learning.vec_env import ChaseVecEnv as ChaseVecEnv
 from .planning.limits import TooLargeError as TooLargeError
 from .recording.recorder import Recorder as Recorder
 from .report.report import make_report as make_report
+from .tabular.env import TabularEnv as TabularEnv

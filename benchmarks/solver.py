@@ -10,7 +10,7 @@ from chase_env import Rules
 # A tiny game loads the compiled code, so that only the job is timed.
 SETUP = """
 import contextlib, io
-from agents import evaluate, exploitability, load_policy
+from agents import evaluate, exploitability, load_policy, true_values
 from agents.cli.main import main
 from agents.exact.cache import equilibrium
 from chase_env import ChaseVectorEnv, Rules, decode
@@ -30,6 +30,9 @@ SEATS = "['threshold:4', 'informed:6', 'random', 'threshold:8']"
 JOBS = [
     ("a baseline against a threshold", "evaluate('threshold:7')"),
     ("a network against a threshold", "evaluate(network(5))"),
+    ("a function of one observation against a threshold", "evaluate(lambda obs: int(decode(obs).card <= 7))"),
+    ("a network's true values against a threshold", "true_values(network(5))"),
+    ("a network's true values against a network", "true_values(network(5), network(5))"),
     ("`best` against a threshold", "evaluate('best')"),
     ("`best` against `informed:6`", "evaluate('best', 'informed:6')"),
     ("`best` against four different baselines", f"evaluate('best', {SEATS})"),

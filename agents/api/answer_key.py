@@ -13,6 +13,11 @@ from chase_env import Policy, Rules
 from chase_env.game.observation import Observations
 
 
+def with_copied_opponents(live: Evaluator) -> Evaluator:
+    """So that answers stay true while the user goes on training an opponent."""
+    return Evaluator(live.plan, live.lineup.map(lambda one: Snapshot(one, live.rules).recall()), live.progress)
+
+
 class AnswerKey:
     """The truth about one seat at a table of `opponents`: one for all, or a list with one for each other seat.
 
@@ -22,11 +27,9 @@ class AnswerKey:
     """
 
     def __init__(self, rules: Rules | None, opponents: Any, progress: Progress = silent) -> None:
-        live, _ = load_table([], opponents, rules, progress)
-        copies = live.lineup.map(lambda opponent: Snapshot(opponent, live.rules).recall())
-        self._evaluator = Evaluator(live.plan, copies, progress)
-        self.rules = live.rules
-        self.opponents = copies.policies
+        self._evaluator = with_copied_opponents(load_table([], opponents, rules, progress)[0])
+        self.rules = self._evaluator.rules
+        self.opponents = self._evaluator.lineup.policies
 
     def win_rate(self, policy: Any, position: int | None = None) -> float:
         return self.win_rates([policy], position)[0]

@@ -10,8 +10,10 @@ The solver takes on whatever it is given. `agents.planning` decides beforehand w
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agents.blas import serial_blas
 from agents.exact.counter_states import CounterStates, Level, chain_of, losers
@@ -24,6 +26,7 @@ from agents.exact.round_solvers import CountedRounds, GraphRounds, rounds_agains
 from agents.exact.strategy import BySurvivors, Strategy
 from agents.progress import Progress, silent
 from chase_env import Policy, Rules
+from chase_env.game.rewards import Reward
 from chase_env.players.policy import chart_of
 
 # From a few states, and their payoffs [state, position, showdown], to values [state, position].
@@ -40,8 +43,12 @@ class StateBlock:
 
     rounds: GraphRounds
     chain: CounterStates
+    level: Level
     states: Integers
-    survivors: int
+
+    @property
+    def survivors(self) -> int:
+        return self.level.survivors
 
     @cached_property
     def opposition(self) -> Opposition:
@@ -51,8 +58,34 @@ class StateBlock:
     def showdowns(self) -> Integers:
         return self.rounds.showdowns(self.survivors)
 
+    @cached_property
     def successors(self) -> Integers:
         return self.chain.successors(self.states, self.survivors, self.showdowns)
+
+    @property
+    def situation_places(self) -> Integers:
+        """[state, situation]"""
+        opposition = self.opposition
+        return self.chain.places(self.states)[:, opposition.situations.position[opposition.which]]
+
+    @property
+    def cells(self) -> Any:
+        """Where its situations are in a `Strategy`'s table."""
+        return np.ix_(self.chain.rows[self.states], self.opposition.which)
+
+    def rewards(self, reward: Reward) -> Floats:
+        """[state, position, showdown]: what the environments pay."""
+        players, after = self.chain.rules.players, self.successors
+        if reward == "win":
+            shares = np.divide(1, after, out=np.zeros(after.shape), where=after > 0)
+            return np.where(self.ends_game, (players * shares - 1) / (players - 1), 0.0)
+        is_void = after >= self.level.first_place
+        return np.where(losers(self.chain.rules, self.survivors, self.showdowns) & ~is_void, -1.0, 0.0)
+
+    @property
+    def ends_game(self) -> NDArray[np.bool_]:
+        """[state, position, showdown]: whether it decides that player's game."""
+        return self.successors <= self.chain.rules.players
 
 
 class Solver:
@@ -68,8 +101,8 @@ class Solver:
         """Each policy's chance of winning, by its position in the first round. They share the opponents' work."""
         fixed = [policy for policy in policies if self._ignores_counters(policy)]
         others = [policy for policy in policies if not self._ignores_counters(policy)]
-        solved = self._solve([*map(self._fixed_player, fixed)], packed=True)
-        solved += self._solve([partial(_follow, policy) for policy in others])
+        solved = self.solve([*map(self._fixed_player, fixed)], packed=True)
+        solved += self.solve([partial(_follow, policy) for policy in others])
         by_policy = dict(zip(map(id, fixed + others), solved, strict=True))
         return [by_policy[id(policy)] for policy in policies]
 
@@ -82,7 +115,7 @@ class Solver:
                 self._lookup.note_payoffs(block.states, block.survivors, payoffs)
             return block.opposition.best_values(payoffs)
 
-        return self._solve([respond], self.rounds.ignores_counters)[0]
+        return self.solve([respond], self.rounds.ignores_counters)[0]
 
     @cached_property
     def best(self) -> Response:
@@ -104,10 +137,15 @@ class Solver:
 
     def blocks(self, chain: CounterStates, level: Level) -> Iterator[StateBlock]:
         for states in self.rounds.blocks_of(chain, level):
-            yield StateBlock(self.rounds, chain, states, level.survivors)
+            yield StateBlock(self.rounds, chain, level, states)
 
-    def _solve(self, players: Sequence[Player], packed: bool = False) -> list[Floats]:
-        """Each player's chance of winning, by position in the first round. `packed` if nobody minds empty seats."""
+    def all_blocks(self) -> Iterator[StateBlock]:
+        """Every state once, from the end of the game to its start."""
+        chain = chain_of(self.rules)
+        return (block for level in chain.levels for block in self.blocks(chain, level))
+
+    def solve(self, players: Sequence[Player], packed: bool = False) -> list[Floats]:
+        """Each player's value, by position in the first round. `packed` if nobody minds empty seats."""
         if not players:
             return []
         chain = chain_of(self.rules, packed=True) if packed else chain_of(self.rules)
@@ -117,7 +155,7 @@ class Solver:
                 for _ in range(MOST_REPEATS):
                     moved, has_void_rounds = 0.0, False
                     for block in self.blocks(chain, level):
-                        places, after = chain.places(block.states), block.successors()
+                        places, after = chain.places(block.states), block.successors
                         has_void_rounds |= level.leads_to_itself(after, block.showdowns)
                         for player, values in zip(players, tables, strict=True):
                             solved = player(block, values.take(after))
@@ -141,10 +179,10 @@ class Solver:
             passing, swapping = np.moveaxis(opposition.action_values(payoffs_of(block, payoffs)), 2, 0)
             with np.errstate(invalid="ignore", divide="ignore"):
                 worth = np.stack([passing, swapping - passing], axis=2) / opposition.reach()[..., None]
-            table[block.survivors][np.ix_(block.chain.rows[block.states], opposition.which)] = worth
+            table[block.survivors][block.cells] = worth
             return opposition.sum_by_position(np.maximum(passing, swapping))
 
-        return Strategy("a solution", self.rules, table).look_up, self._solve([record])[0]
+        return Strategy("a solution", self.rules, table).look_up, self.solve([record])[0]
 
     def _ignores_counters(self, policy: Policy) -> bool:
         is_blind = chart_of(policy) is not None or (type(policy) is Response and policy.ignores_counters)

@@ -17,6 +17,7 @@ from agents.exact.reading import (
     read_shown_kings,
 )
 from agents.exact.round import Floats, round_of
+from agents.exact.situations import Examples
 from agents.policies.baselines import informed
 from chase_env import Rules
 from chase_env.compiling.jit import compiled
@@ -43,12 +44,16 @@ FALLBACK = informed(DEFAULT_THRESHOLD)
 class Strategy:
     """A policy whose `table` holds its chance of a swap. Outside the game that it was made for, it plays FALLBACK."""
 
-    def __init__(self, name: str, rules: Rules, table: BySurvivors) -> None:
+    def __init__(
+        self, name: str, rules: Rules, table: BySurvivors, situations: dict[int, Examples] | None = None
+    ) -> None:
+        """The table's columns are these `situations`, by number of survivors; by default, all that a round has."""
         self.name = name
         self.rules = rules
         self.players = rules.players
         self.table = table
         self._chain = chain_of(rules)
+        self._situations = situations or {}
         self._indexes: dict[int, SituationIndex] = {}
 
     def swap_probability(self, observations: Observations) -> Floats:
@@ -70,7 +75,7 @@ class Strategy:
 
     def index(self, survivors: int) -> SituationIndex:
         if survivors not in self._indexes:
-            situations = round_of(self.rules, survivors, history=True).situations
+            situations = self._situations.get(survivors) or round_of(self.rules, survivors, history=True).situations
             _, _, codes = self._locate(situations.observe_each())
             self._indexes[survivors] = SituationIndex(codes, FIRST_KING_BIT)
         return self._indexes[survivors]

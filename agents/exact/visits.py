@@ -1,6 +1,6 @@
 """How often a policy meets each situation in a game, and what its choices there cost it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ from agents.blas import serial_blas
 from agents.exact.counter_states import chain_of
 from agents.exact.responses import Response
 from agents.exact.round import Floats
-from agents.exact.solver import SETTLED, Solver
+from agents.exact.solver import SETTLED, Solver, StateBlock
 from chase_env import SWAP, Policy
 from chase_env.game.observation import Observations
 
@@ -34,22 +34,34 @@ def swap_gains(ceiling: Response, observations: Observations) -> Floats:
 
 
 def exact_visits(solver: Solver, policy: Policy) -> Iterator[Visits]:
-    """Follow the chance of being in each place from the first round down, with a uniform position."""
+    for block, swap, frequency in follow_game(solver, lambda block: block.opposition.play(policy)):
+        for observations, often, swaps in zip(block.opposition.observations(), frequency, swap, strict=True):
+            yield Visits(observations, often, swaps, swap_gains(solver.best, observations))
+
+
+def follow_game(
+    solver: Solver, play: Callable[[StateBlock], Floats], gamma: float = 1.0
+) -> Iterator[tuple[StateBlock, Floats, Floats]]:
+    """Follow the chance of being in each place from the first round down, with a uniform position.
+
+    Gives each block once, with two arrays [state, situation]: the chances of a swap that `play` gave, and how many
+    times a game meets the situation, discounted by `gamma` for each earlier round.
+    """
     chain = chain_of(solver.rules)
-    arriving = np.zeros_like(chain.new_values())
+    arriving, met = np.zeros((2, len(chain.new_values())))
     arriving[chain.start] = 1 / solver.rules.players
-    with serial_blas():
-        for level in reversed(chain.levels):
-            # A void round brings some of the chance back to this level.
-            negligible = 0.0
-            while arriving[chain.places(level.states)].sum() > negligible:
-                negligible = SETTLED
-                for block in solver.blocks(chain, level):
-                    opposition, places = block.opposition, chain.places(block.states)
-                    here, arriving[places] = arriving[places], 0
-                    swap = opposition.play(policy)
-                    leaving = here[..., None] * opposition.showdown_chances(swap)
-                    np.add.at(arriving, block.successors(), leaving)
-                    frequency = here[:, opposition.situations.position[opposition.which]] * opposition.reach()
-                    for observations, often, swaps in zip(opposition.observations(), frequency, swap, strict=True):
-                        yield Visits(observations, often, swaps, swap_gains(solver.best, observations))
+    for level in reversed(chain.levels):
+        with serial_blas():
+            blocks = list(solver.blocks(chain, level))
+            swaps = [play(block) for block in blocks]
+            chances = [block.opposition.showdown_chances(swap) for block, swap in zip(blocks, swaps, strict=True)]
+        negligible = 0.0
+        while arriving[chain.places(level.states)].sum() > negligible:  # A void round brings some of it back.
+            negligible = SETTLED
+            for block, showdown_chances in zip(blocks, chances, strict=True):
+                places = chain.places(block.states)
+                here, arriving[places] = arriving[places], 0
+                met[places] += here
+                np.add.at(arriving, block.successors, gamma * here[..., None] * showdown_chances)
+        for block, swap in zip(blocks, swaps, strict=True):
+            yield block, swap, met[block.situation_places] * block.opposition.reach()

@@ -22,6 +22,14 @@ def situation_count(rules: Rules) -> float:
     )
 
 
+def place_counts(rules: Rules) -> dict[int, int]:
+    """By number of survivors: how many ways a player can find the counters and their position."""
+    return {
+        survivors: comb(rules.players - 1, survivors - 1) * rules.counters**survivors * survivors
+        for survivors in range(2, rules.players + 1)
+    }
+
+
 def counted_products(rules: Rules) -> float:
     """Roughly how many multiplications `best` takes against a threshold: states x situations x showdowns."""
     return sum(
@@ -89,6 +97,7 @@ _NEVER = Limit(
 FEW_SECONDS = Limit(5, 4.5e6)  # Up to here `best` takes a few seconds against any opponents but a field.
 EQUILIBRIUM = Limit(6, 4.5e6)
 TABULATED = replace(_GRAPH, players=5)  # For storing a policy as its answer in every situation.
+MOST_TRANSITIONS = 10_000_000  # In `TabularEnv.P`, whose tuples then take about 1 GB.
 
 AGAINST = {
     "threshold": Limits(_COUNTED, _GRAPH, _COUNTED, Limit(8, 2e10, counted_products, fewer_in_larger_rounds=1)),

@@ -92,6 +92,17 @@ class Plan:
     def require(self, word: str, job: str | None = None) -> None:
         refuse(self.why_not_solved(word, job))
 
+    def why_no_values(self, job: str) -> str | None:
+        """Why a job that needs every situation of the game is out of reach, or None if it is in reach."""
+        return self._limits.policy.refusal(self.rules, job)
+
+    def why_no_table(self, kinds: int) -> str | None:
+        """The same for a transition table, if a player tells apart `kinds` or more turns in each place."""
+        places = limits.place_counts(self.rules)
+        transitions = sum(2 * count * kinds**2 * (survivors - 1) for survivors, count in places.items())
+        too_large = why_no_transitions(kinds * sum(places.values()), transitions, "at least")
+        return too_large or self.why_no_values("a transition table")
+
     # The ceiling.
 
     @property
@@ -213,6 +224,16 @@ def check_position(position: int | None, rules: Rules) -> None:
 def games_for(rules: Rules, decisions: int) -> int:
     """How many games hold about this many decisions. A game has about players x counters rounds."""
     return min(max(decisions // (rules.players**2 * rules.counters), 100), DEFAULT_GAMES)
+
+
+def why_no_transitions(states: int, transitions: int, bound: str = "up to") -> str | None:
+    """Why a transition table of this size is not made, or None if it is."""
+    if transitions <= limits.MOST_TRANSITIONS:
+        return None
+    return (
+        f"P would have {bound} {states:,} states and {transitions:,} transitions, and the limit is "
+        f"{limits.MOST_TRANSITIONS:,} transitions; lower players or counters, or give features with fewer values"
+    )
 
 
 def why_not_tabulated(rules: Rules) -> str | None:

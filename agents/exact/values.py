@@ -1,0 +1,98 @@
+"""A policy's true Q, V and visits, under either reward and any discount."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from agents.exact.responses import EQUAL
+from agents.exact.round import Floats
+from agents.exact.situations import Examples
+from agents.exact.solver import Solver, StateBlock
+from agents.exact.strategy import BySurvivors, Strategy
+from agents.exact.visits import follow_game
+from chase_env import PASS, SWAP, Policy
+from chase_env.game.observation import Observations
+from chase_env.game.rewards import Reward
+from chase_env.game.rules import whole_number
+
+CHANCE, VISITS = 2, 3  # A situation's entry is Q of a pass, Q of a swap, the chance of a swap, and its visits.
+
+
+class TrueValues:
+    """The values of a policy as it played when they were computed. Rewards and steps are those of `OneSeatEnv`.
+
+    Attributes:
+        expected_return: Of an episode, from a uniform position.
+    """
+
+    def __init__(self, solver: Solver, policy: Policy | None, reward: Reward, gamma: float) -> None:
+        """Without a policy, it takes the better action everywhere."""
+        self._solver = solver
+        entries: BySurvivors = {}
+        situations: dict[int, Examples] = {}
+
+        def back_up(block: StateBlock, next_values: Floats) -> Floats:
+            opposition, alive = block.opposition, block.survivors
+            if alive not in situations:
+                situations[alive] = opposition.situations
+                entries[alive] = np.full((block.chain.counts[alive], opposition.situations.count, 4), np.nan)
+            returns = block.rewards(reward) + gamma * next_values * ~block.ends_game
+            weighted, reach = opposition.action_values(returns), opposition.reach()
+            with np.errstate(invalid="ignore", divide="ignore"):
+                q = np.where(reach[..., None] > 0, weighted / reach[..., None], np.nan)
+            swap = (q[..., SWAP] - q[..., PASS] > EQUAL).astype(float) if policy is None else opposition.play(policy)
+            entries[alive][*block.cells, :VISITS] = np.dstack([q, swap])
+            return opposition.sum_by_position(_mix(weighted, swap))
+
+        self.expected_return = float(solver.solve([back_up])[0].mean())
+        for block, _, visits in follow_game(solver, lambda one: entries[one.survivors][*one.cells, CHANCE], gamma):
+            entries[block.survivors][*block.cells, VISITS] = visits
+        self._table = Strategy("the true values", solver.rules, entries, situations)
+
+    def __repr__(self) -> str:
+        return f"<TrueValues at {self._solver.rules}: expected return {self.expected_return:.6f}>"
+
+    def q(self, observations: Observations) -> Floats:
+        """[batch, action]: take that action, then follow the policy. NaN at a turn that never comes about."""
+        return self._table.look_up(observations)[:, :CHANCE]
+
+    def v(self, observations: Observations) -> Floats:
+        """[batch]: follow the policy. NaN likewise."""
+        entries = self._table.look_up(observations)
+        return _mix(entries, entries[:, CHANCE])
+
+    def situations(self, batch_size: int = 65_536) -> Iterator[tuple[Observations, Floats, Floats]]:
+        """Every observation that the seat can meet, once each, in batches of `observations, visits, q`.
+
+        `visits` is how many times an episode meets the observation, each weighted by its discount.
+        """
+        whole_number("batch_size", batch_size, 1, 10**9)
+        return _in_batches(self._by_state(), batch_size)
+
+    def _by_state(self) -> Iterator[tuple[Observations, Floats, Floats]]:
+        for block in self._solver.all_blocks():
+            rows = self._table.table[block.survivors][block.cells]
+            for observations, entries in zip(block.opposition.observations(), rows, strict=True):
+                arises = ~np.isnan(entries[:, PASS])
+                yield observations[arises], entries[arises, VISITS], entries[arises, :CHANCE]
+
+
+def _mix(q: Floats, swap: Floats) -> Floats:
+    return (1 - swap) * q[..., PASS] + swap * q[..., SWAP]
+
+
+def _in_batches(parts: Iterator[tuple[np.ndarray, ...]], size: int) -> Iterator[Any]:
+    """Each part is a few arrays of one length. Only the last batch can be short."""
+    waiting, count = [], 0
+    for part in parts:
+        waiting.append(part)
+        count += len(part[0])
+        if count >= size:
+            joined = [np.concatenate(column) for column in zip(*waiting, strict=True)]
+            for start in range(0, count - size + 1, size):
+                yield tuple(column[start : start + size] for column in joined)
+            count %= size
+            waiting = [tuple(column[len(column) - count :] for column in joined)]
+    if count:
+        yield tuple(np.concatenate(column) for column in zip(*waiting, strict=True))

@@ -1,0 +1,1 @@
+"""The game for one seat as a finite Markov decision process."""

@@ -1,0 +1,131 @@
+"""The Gymnasium environment with numbered states, in the convention of FrozenLake and Taxi."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from agents.api.answer_key import with_copied_opponents
+from agents.evaluation.evaluator import check, prepare
+from agents.exact.lines import Integers
+from agents.exact.round import Floats
+from agents.loading.load import load_lineup
+from agents.loading.objects import to_policy
+from agents.planning.plan import refuse
+from agents.policies.agent import Agent
+from agents.policies.baselines import DEFAULT_OPPONENT
+from agents.tabular.states import UNKNOWN, Features, StatePolicy
+from agents.tabular.transitions import tabulate
+from chase_env import PASS, SWAP, OneSeatEnv, Policy, Rules
+from chase_env.environments.guards import FixedRules
+from chase_env.errors import InputError
+from chase_env.game.observation import Observations
+from chase_env.game.rewards import Reward, counts_counters
+from chase_env.game.rules import KING, PRESETS, resolve_rules, whole_number
+from chase_env.players.policy import to_numpy
+
+SMALL_TABLE = {"players": 3, "counters": 2}
+
+
+class TabularEnv(FixedRules, gymnasium.Env[Any, Any]):
+    """One seat's game, at three players and two counters unless the rules say otherwise. `step` plays the real engine.
+
+    Args:
+        vs: One opponent, or a list with one for each other seat.
+        features: What the player notices of a round: a function from a batch of observations to one whole number
+            each, or "all". By default it is the card, and whether that is higher than one given away.
+
+    Attributes:
+        P: `P[state][action]` is a list of (probability, next_state, reward, terminated). The last state ends the game.
+        initial_state_distrib: The chance of each state at the first turn.
+    """
+
+    metadata = OneSeatEnv.metadata
+    observation_space: spaces.Discrete[Any]
+
+    def __init__(
+        self,
+        vs: Any = DEFAULT_OPPONENT,
+        reward: Reward = "win",
+        *,
+        features: Features = None,
+        render_mode: str | None = None,
+        rules: Rules | None = None,
+        preset: str | None = None,
+        **rule_fields: Any,
+    ) -> None:
+        counts_counters(reward)
+        if not (features is None or callable(features) or (isinstance(features, str) and features == "all")):
+            raise InputError(f'features must be a function of a batch of observations, or "all", got {features!r}')
+        defaults = SMALL_TABLE | PRESETS.get(str(preset), {}) if rules is None else {}
+        self.rules, lineup = resolve_rules(rules, preset, defaults | rule_fields), load_lineup(vs)
+        refuse(check([], lineup, self.rules).why_no_table(1 if callable(features) else KING))
+        evaluator = with_copied_opponents(prepare([], lineup, self.rules)[0])
+        self._game = OneSeatEnv(
+            opponents=evaluator.lineup.policies, reward=reward, render_mode=render_mode, rules=self.rules
+        )
+        with evaluator.probing():
+            self._states, self.P, self.initial_state_distrib = tabulate(evaluator.solver, features, reward)
+        self._met: dict[bytes, int] = {}  # Finding a state takes several times as long as playing a step.
+        self.render_mode = render_mode
+        self.observation_space = spaces.Discrete(len(self.P))
+        self.action_space = spaces.Discrete(2)
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[int, dict[str, Any]]:
+        observation, info = self._game.reset(seed=seed, options=options)
+        self._np_random, self._np_random_seed = self._game.np_random, self._game.np_random_seed
+        return self._state(observation), info
+
+    def step(self, action: Any) -> tuple[int, float, bool, bool, dict[str, Any]]:
+        observation, reward, terminated, truncated, info = self._game.step(action)
+        return self._state(observation), reward, terminated, truncated, info
+
+    def render(self) -> Any:
+        return self._game.render()
+
+    def describe(self, state: int) -> str:
+        """The state in words."""
+        return self._states.describe(whole_number("state", state, 0, self._states.end))
+
+    def state_of(self, observations: Observations) -> Integers:
+        """The state of each of a batch of the other environments' observations, or of one."""
+        found = self._states.find(np.atleast_2d(observations))
+        if (found == UNKNOWN).any():
+            raise InputError(
+                "an observation is in no state of this TabularEnv: it is not a turn that these rules and opponents "
+                "bring about, or the features do not depend on the observation alone"
+            )
+        return found.reshape(np.shape(observations)[:-1])
+
+    def policy(self, table: Any) -> Policy:
+        """A policy that plays a copy of `table`: Q-values [state, action], or actions or chances of a swap [state].
+
+        It passes where the Q-values are equal, and in a state that a dict leaves out.
+        """
+        policy = StatePolicy(self._states, _swap_chances(table, len(self.P)))
+        return to_policy(Agent("table", "external", policy, self.rules))
+
+    def _state(self, observation: Observations) -> int:
+        if (key := observation.tobytes()) not in self._met:
+            self._met[key] = int(self.state_of(observation))
+        return self._met[key]
+
+
+def _swap_chances(table: Any, states: int) -> Floats:
+    wanted = f"the table must be Q-values of shape ({states}, 2), or actions or chances of a swap of shape ({states},)"
+    try:
+        if isinstance(table, Mapping):
+            blank = np.zeros(np.shape(next(iter(table.values()), 0)))
+            for state in table:
+                whole_number("each key of a dict", state, 0, states - 1)
+            table = [table.get(state, blank) for state in range(states)]
+        values = to_numpy(table).astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{wanted}; {error}") from error
+    if values.shape not in ((states, 2), (states,)):
+        raise InputError(f"{wanted}, got shape {values.shape}")
+    if np.isnan(values).any() or (values.ndim == 1 and not 0 <= values.min() <= values.max() <= 1):
+        raise InputError(f"{wanted}, got values from {values.min()} to {values.max()}")
+    return values if values.ndim == 1 else (values[:, SWAP] > values[:, PASS]).astype(np.float64)
