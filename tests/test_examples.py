@@ -39,14 +39,35 @@ def test_self_play_leaves_less_to_exploit_than_a_threshold(chase, capsys, monkey
 
 
 @pytest.mark.slow
-def test_the_notebook_runs_from_top_to_bottom(chase):
+def test_q_learning_nears_value_iteration(chase, capsys, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["value_iteration.py", "5000"])
+    runpy.run_path(str(ROOT / "examples" / "value_iteration.py"))
+    planned, learned, best = map(float, re.findall(r"([\d.]+)%", capsys.readouterr().out))
+    assert 30 < learned < planned < best < planned + 0.1
+    assert Path("q-learning.png").exists()
+
+
+def run_notebook(name, **parameters):
     names = {}
-    for cell in json.loads((ROOT / "examples" / "own_dqn.ipynb").read_text(encoding="utf-8"))["cells"]:
+    for cell in json.loads((ROOT / "examples" / name).read_text(encoding="utf-8"))["cells"]:
         if cell["cell_type"] == "code":
             exec("".join(cell["source"]), names)
         if "parameters" in cell["metadata"].get("tags", ()):
-            names["runs"].rmdir()
-            names.update(rules=Rules(3, 2), STEPS=400_000, runs=Path("runs"))
+            if "runs" in names:
+                names["runs"].rmdir()
+            names.update(parameters)
+    return names
+
+
+@pytest.mark.slow
+def test_the_critic_notebook_finds_larger_batches_truer(chase):
+    few, many = run_notebook("critic.ipynb", STEPS=5000, BATCHES=[8, 4096], REPEATS=2)["found"]
+    assert few[0]["return"] < 0.9 < many[0]["return"] < many[0]["the true advantage"]
+
+
+@pytest.mark.slow
+def test_the_dqn_notebook_runs_from_top_to_bottom(chase):
+    names = run_notebook("own_dqn.ipynb", rules=Rules(3, 2), STEPS=400_000, runs=Path("runs"))
     report = names["report"]
     assert [(row["agent"], row["headroom"] > 0.5) for row in report.rows] == [("my DQN", True), ("PPO", True)]
     assert [line.get_label() for line in report.figures["learning-curves"].axes[0].get_lines()][:2] == ["my DQN", "PPO"]
