@@ -12,6 +12,8 @@ import lazy_loader
 with suppress(RuntimeError):
     import concurrent.futures.thread  # noqa: F401
 
+__version__ = "0.1.0"
+
 gymnasium.register("chase_env/ChaseTheAceTabular-v0", entry_point="agents:TabularEnv")
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

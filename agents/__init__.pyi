@@ -6,6 +6,7 @@ from .api.scoring import evaluate as evaluate
 from .api.scoring import exact_win_rate as exact_win_rate
 from .api.scoring import exploitability as exploitability
 from .api.scoring import nash_conv as nash_conv
+from .api.scoring import tournament as tournament
 from .api.values import true_values as true_values
 from .evaluation.scores import Score as Score
 from .learning.settings import Settings as Settings
@@ -15,3 +16,5 @@ from .planning.limits import TooLargeError as TooLargeError
 from .recording.recorder import Recorder as Recorder
 from .report.report import make_report as make_report
 from .tabular.env import TabularEnv as TabularEnv
+
+__version__: str

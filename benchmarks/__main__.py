@@ -7,13 +7,14 @@ from importlib import import_module
 from chase_env.compiling.threads import usable_cores
 
 USUAL = ("environments", "training", "recording", "startup", "solver", "scaling")
+SLOW = ("learning", "tuning")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument(
-    "parts", nargs="*", default=USUAL, help=f"any of {', '.join(USUAL)} (the default), or learning (half an hour)"
+    "parts", nargs="*", default=USUAL, help=f"any of {', '.join(USUAL)} (the default), or {' or '.join(SLOW)} (slow)"
 )
 parts = parser.parse_args().parts
-for unknown in set(parts) - {*USUAL, "learning"}:
+for unknown in set(parts) - {*USUAL, *SLOW}:
     parser.error(f"there is no part {unknown!r}")
 
 print(f"{platform.machine()}, {usable_cores()} cores, Python {platform.python_version()}")

@@ -33,6 +33,8 @@ __all__ = [
     "raw_env",
 ]
 
+__version__ = "0.1.0"
+
 raw_env = ChaseTheAceEnv
 
 

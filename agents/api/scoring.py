@@ -10,6 +10,7 @@ from typing import Any
 
 from agents.evaluation.evaluator import Evaluator, check, exploitability_of, prepare, seat_lineup
 from agents.evaluation.scores import Comparison, Score
+from agents.evaluation.tournament import Tournament, payoff_matrix
 from agents.loading.load import load, load_all, load_lineup
 from agents.loading.table_rules import chosen_in, rules_for
 from agents.policies.agent import Agent, Lineup, split_vs
@@ -50,6 +51,23 @@ def compare(
     """How much more often `a` wins than `b`. Where that is sampled, both play the same deals."""
     evaluator, seated = load_table([a, b], vs, rules, position=position, games=games, seed=seed, paired=True)
     return evaluator.compare(*seated)
+
+
+def tournament(
+    agents: Sequence[Any],
+    against: Sequence[Any] | None = None,
+    rules: Rules | None = None,
+    games: int | None = None,
+    seed: int = 0,
+) -> Tournament:
+    """Each agent's win rate against each of `against`, or by default against a table of each agent."""
+    for name, named in {"agents": agents, "against": agents if against is None else against}.items():
+        if split_vs(named)[0] != "seats" or not len(named):
+            raise InputError(f"{name} must be a list with one or more entries, got {reprlib.repr(named)}")
+    rows = load_all(agents)
+    lineups = [Lineup("alike", (row,)) for row in rows] if against is None else [*map(load_lineup, against)]
+    rules = rules_for([*rows, *(member for lineup in lineups for member in lineup.members)], chosen_in(rules))
+    return payoff_matrix(rows, lineups, rules, games=games, seed=seed)[0]
 
 
 def exact_win_rate(policy: Any, opponents: Any, rules: Rules | None = None, position: int | None = None) -> float:

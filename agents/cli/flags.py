@@ -1,9 +1,13 @@
 """The flags that several commands share: the rules, the opponents, sampling and the format of results."""
 
+import shlex
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import fields
+from itertools import takewhile
 from typing import Any, Literal
 
+from agents.cli import output
 from agents.cli.parser import Flags, Parser
 from agents.loading.specs import STATISTICS, parse_spec
 from agents.policies.agent import join_vs
@@ -59,11 +63,25 @@ def name_statistics(flags: Flags) -> None:
         return spec
 
     before = dict(vars(flags))
-    for name in ("specs", "vs", "seats", "field", "baseline", "agent"):
+    for name in ("specs", "vs", "seats", "field", "against", "baseline", "agent"):
         if value := before.get(name):
             setattr(flags, name, named(value) if isinstance(value, str) else type(value)(map(named, value)))
     if vars(flags) == before:
         raise InputError("--statistics is for a Stable-Baselines3 zip, and none is named; check the path")
+
+
+def remark_on_vs(flags: Flags, arguments: Sequence[str]) -> None:
+    """`train` reads several words after --vs as a field. Commands that name agents read all but the first as agents."""
+    words = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--vs=") else [word])]
+    if "--vs" in words and isinstance(getattr(flags, "vs", None), str):
+        named = list(takewhile(lambda word: not word.startswith("--"), words[words.index("--vs") + 1 :]))
+        if len(named) > 1:
+            both = shlex.join(named)
+            output.remark(
+                f"Read {named[0]} as the opponent, and {shlex.join(named[1:])} as more to score. For opponents drawn "
+                f"at random, type --field {both}; for one a seat, --seats; for a table of each in turn, "
+                f"chase tournament AGENTS --against {both}."
+            )
 
 
 def mixed_lineups(flags: Flags) -> list[Any]:

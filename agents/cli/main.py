@@ -21,6 +21,7 @@ COMMANDS = {
     "sweep": ("sweep", "train and score over seeds, algorithms, table sizes and opponents"),
     "report": ("report", "write a page of learning curves, strategy maps and mistakes"),
     "grade": ("grade", "score a class's submissions, each in a process of its own"),
+    "advise": ("advise", "tell a family how to play, in a few lines that fit on a card"),
     "play": ("play", "take a seat at the table, or watch"),
 }
 
@@ -33,7 +34,7 @@ def usage() -> str:
     commands = "\n".join(f"  {name:<12}{summary}" for name, (_, summary) in COMMANDS.items())
     return (
         "usage: chase COMMAND [FLAGS]\n\nChase the Ace for reinforcement learning.\n\n"
-        f"commands:\n{commands}\n\nchase COMMAND --help lists a command's flags."
+        f"commands:\n{commands}\n\nchase COMMAND --help lists a command's flags, and chase --version tells the release."
     )
 
 
@@ -61,6 +62,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     command, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     if command in ("-h", "--help"):
         print(usage())
+        return 0
+    if command == "--version":
+        print(f"chase {import_module('agents').__version__}")
         return 0
     if command not in COMMANDS:
         return _fail("chase", f"unknown command {command!r}; the commands are {', '.join(COMMANDS)}")
@@ -98,7 +102,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def read_command(command: str, arguments: Sequence[str]) -> tuple[Any, Any]:
     """A subcommand's module, and its flags."""
-    from agents.cli.flags import name_statistics
+    from agents.cli.flags import name_statistics, remark_on_vs
     from agents.cli.parser import Parser
 
     module = import_module(f"agents.cli.{COMMANDS[command][0]}")
@@ -107,6 +111,7 @@ def read_command(command: str, arguments: Sequence[str]) -> tuple[Any, Any]:
     flags = parser.read(arguments)
     if getattr(flags, "statistics", None) is not None:
         name_statistics(flags)
+    remark_on_vs(flags, arguments)
     return module, flags
 
 

@@ -1,4 +1,4 @@
-"""Write one self-contained page, its figures as PNG and SVG, and its numbers as CSV.
+"""Write one self-contained page, its figures as PNG, SVG and PDF, and its numbers as CSV.
 
 The opponents are by default what the runs trained against, if they agree.
 """

@@ -4,18 +4,19 @@ from agents.cli import output
 from agents.cli.flags import add_formats, add_greedy, add_rules, add_sampling, add_statistics, chosen_rules, sampling
 from agents.cli.parser import Flags, Parser
 from agents.evaluation.scores import Score, score_record
-from agents.evaluation.tournament import can_be_opponents, mixed_table, round_robin
+from agents.evaluation.tournament import can_be_opponents, mixed_table, payoff_matrix
 from agents.loading.load import load_all
 from agents.loading.table_rules import rules_for
-from agents.policies.agent import Agent
+from agents.policies.agent import Agent, Lineup
 from agents.policies.baselines import DEFAULT_OPPONENT
 from agents.text import margin_text, percent
 from chase_env.errors import InputError
 
-SPECS = "two or more agents."
+SPECS = "two or more agents, or with --against one or more."
 
 
 def add_flags(parser: Parser) -> None:
+    parser.flag("--against", str, "The opponents, a column for each (the agents themselves).", takes="list")
     parser.flag("--table", bool, "One game for all, seated in the order named. Spare seats play threshold:6.")
     add_sampling(parser, position=False)
     add_formats(parser, "result")
@@ -25,7 +26,9 @@ def add_flags(parser: Parser) -> None:
 
 
 def run(flags: Flags) -> None:
-    if len(flags.specs) < 2:
+    if flags.against is not None and (flags.table or not flags.against or not flags.specs):
+        raise InputError("--against needs agents before it and opponents after it, and no --table")
+    if len(flags.specs) < 2 and not flags.against:
         raise InputError("name two or more agents, as in: chase tournament threshold:6 informed:6 random")
     with output.working():
         agents = load_all(flags.specs, flags.greedy)
@@ -33,28 +36,28 @@ def run(flags: Flags) -> None:
 
 
 def _matrix(flags: Flags, agents: list[Agent]) -> None:
-    rules, names = rules_for(agents, chosen_rules(flags)), [agent.name for agent in agents]
+    is_square = not flags.against
     with output.working() as progress:
-        opponents = can_be_opponents(agents, rules) or agents  # If none can, the refusal says why.
-        scores, found = round_robin(agents, opponents, rules, progress, **sampling(flags))
-    titles, gains = [one.name for one in opponents], [*map(dict(zip(opponents, found, strict=True)).get, agents)]
-    for agent in (agent for agent in agents if agent not in opponents):
+        opponents = load_all(flags.against or [])
+        rules = rules_for([*agents, *opponents], chosen_rules(flags))
+        opponents = opponents or can_be_opponents(agents, rules) or agents  # If none can, the refusal says why.
+        lineups, patience = [Lineup("alike", (one,)) for one in opponents], "report" if is_square else "usual"
+        matrix, found = payoff_matrix(agents, lineups, rules, progress, patience=patience, **sampling(flags))
+    gains = dict(zip(opponents, found, strict=True))
+    for agent in (agent for agent in agents if is_square and agent not in gains):
         output.remark(f"{agent.name} tosses coins or remembers, so it cannot be an opponent, and has no column.")
     if flags.json or flags.csv:
         records = [
-            score_record(name, vs, score) | {"exploitability": gain}
-            for name, row, gain in zip(names, scores, gains, strict=True)
-            for vs, score in zip(titles, row, strict=True)
+            score_record(agent.name, vs, score) | ({"exploitability": gains.get(agent)} if is_square else {})
+            for agent, row in zip(agents, matrix.scores, strict=True)
+            for vs, score in zip(matrix.opponents, row, strict=True)
         ]
         return output.print_records(records, flags.json)
     output.say(f"Win rate of each row against a table of each column: {rules}.")
-    columns = [(name, [_cell(row[column]) for row in scores]) for column, name in enumerate(titles)]
-    costs = [
-        output.exploitability_text(gain) or "too costly" * (one in opponents)
-        for one, gain in zip(agents, gains, strict=True)
-    ]
-    output.print_table([("agent", names), *columns, ("exploitability", costs)])
-    sampled = any(score.interval for row in scores for score in row)
+    columns = [(name, [_cell(row[column]) for row in matrix.scores]) for column, name in enumerate(matrix.opponents)]
+    costs = [output.exploitability_text(gains.get(one)) or "too costly" * (one in gains) for one in agents]
+    output.print_table([("agent", matrix.agents), *columns, *[("exploitability", costs)] * is_square])
+    sampled = any(score.interval for row in matrix.scores for score in row)
     output.say("A cell with ± is sampled, with its 95% interval; the rest are exact." if sampled else "All are exact.")
 
 

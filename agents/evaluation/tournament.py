@@ -1,11 +1,15 @@
 """Agents against each other: each at a table of each, or all at one table."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
 
 from agents.evaluation.evaluator import check, prepare, seat_lineup
 from agents.evaluation.sampling import play_together
 from agents.evaluation.scores import Score
+from agents.exact.round import Floats
 from agents.loading.load import fit
 from agents.policies.agent import Agent, Lineup
 from agents.policies.probe import Probe, screen
@@ -13,27 +17,48 @@ from agents.progress import Progress, silent
 from chase_env import Rules
 
 
+@dataclass(frozen=True)
+class Tournament:
+    """Each agent's score against a table of each opponent.
+
+    Attributes:
+        agents: The names of the rows.
+        opponents: The names of the columns.
+        scores: `[agent][opponent]`, each with its method and interval.
+    """
+
+    agents: list[str]
+    opponents: list[str]
+    scores: list[list[Score]]
+
+    @property
+    def win_rates(self) -> Floats:
+        """The payoff matrix, `[agent, opponent]`."""
+        return np.array([[score.win_rate for score in row] for row in self.scores])
+
+
 def can_be_opponents(agents: Sequence[Agent], rules: Rules) -> list[Agent]:
     """All but those that toss coins or remember."""
     return [one for one in agents if one.policy is None or screen(fit(one, rules), rules).kind != "sequential"]
 
 
-def round_robin(
-    agents: Sequence[Agent], opponents: Sequence[Agent], rules: Rules, progress: Progress = silent, **effort: Any
-) -> tuple[list[list[Score]], list[float | None]]:
-    """Scores [agent][opponent], and each opponent's exploitability where that is quick.
+def payoff_matrix(
+    agents: Sequence[Agent], lineups: Sequence[Lineup], rules: Rules, progress: Progress = silent, **effort: Any
+) -> tuple[Tournament, list[float | None]]:
+    """Also each lineup's exploitability, if `effort` has a report's patience and that is enough.
 
     A cell is what `chase eval ROW --vs COLUMN` gives, so a row `best` is solved anew for each column.
     """
-    lineups = [Lineup("alike", (opponent,)) for opponent in opponents]
     for lineup in lineups:
         check(agents, lineup, rules, **effort)
-    columns, exploitabilities = [], []
+    columns, gains = [], []
     for lineup in lineups:
-        evaluator, seated = prepare(agents, lineup, rules, progress, patience="report", **effort)
+        evaluator, seated = prepare(agents, lineup, rules, progress, **effort)
         columns.append(evaluator.scores(seated))
-        exploitabilities.append(evaluator.optimum() - 1 / rules.players if evaluator.plan.solves_best else None)
-    return [list(row) for row in zip(*columns, strict=True)], exploitabilities
+        is_wanted = evaluator.plan.patience == "report" and evaluator.plan.solves_best
+        gains.append(evaluator.optimum() - 1 / rules.players if is_wanted else None)
+    scores = [list(row) for row in zip(*columns, strict=True)]
+    return Tournament([agent.name for agent in agents], [lineup.name for lineup in lineups], scores), gains
 
 
 def mixed_table(agents: Sequence[Agent], rules: Rules, progress: Progress = silent, **effort: Any) -> list[Score]:

@@ -143,6 +143,10 @@ class Plan:
         """Whether any exact score or exploitability at this table takes a few seconds at most."""
         return limits.FEW_SECONDS.allows(self.rules)
 
+    def meets_every_threshold(self, agent: Agent) -> bool:
+        """Whether a report scores the agent exactly against each threshold as well."""
+        return self.is_small and agent.kind != "sequential"
+
     def closes_fully(self, agent: Agent) -> bool:
         """Whether a run ends with the score that `evaluate` gives, and not with a smaller count of wins."""
         return self.solves_best or (self.is_small and self.is_exact(agent))

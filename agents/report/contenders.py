@@ -23,6 +23,10 @@ class Contender:
     record: Record | None = None  # If it is a run.
     why_no_seat: str | None = None  # If it is a run that holds no policy.
 
+    @property
+    def is_self_play(self) -> bool:
+        return self.record is not None and self.record.opponents.seating == "self"
+
 
 class Group(NamedTuple):
     name: str

@@ -18,6 +18,7 @@ STYLE: Any = {
     "font.size": 10,
     "axes.spines.top": False,
     "axes.spines.right": False,
+    "pdf.fonttype": 42,  # Journals refuse Matplotlib's default, Type 3.
     "svg.hashsalt": "chase",
 }
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
@@ -27,6 +28,7 @@ THRESHOLD_LINE: dict[str, Any] = {"color": GREY, "linestyle": ":"}
 TUNED_LINE: dict[str, Any] = {"color": GREY, "linestyle": "-.", "linewidth": 1}
 CEILING_LINE: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1}
 LONGEST_NAME = 48
+UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}  # The same report is the same bytes.
 
 
 class NotebookFigure(Figure):
@@ -45,7 +47,7 @@ def picture(figure: Figure, kind: str, dpi: int = 150) -> bytes:
     buffer = io.BytesIO()
     with own_style(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The page still spells such a name in full.
-        figure.savefig(buffer, format=kind, dpi=dpi, metadata={"Date": None} if kind == "svg" else None)
+        figure.savefig(buffer, format=kind, dpi=dpi, metadata=UNDATED.get(kind))
     return buffer.getvalue()
 
 

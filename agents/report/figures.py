@@ -37,9 +37,11 @@ def draw_all(sections: Sequence[ReportSection]) -> dict[str, Figure]:
         for section in sections:
             prefix = figure_prefix(section.rules, [one.rules for one in sections])
             figures[f"{prefix}learning-curves"] = learning_curves(section)
+            figures[f"{prefix}exploitability"] = exploitability_curves(section)
             figures[f"{prefix}win-rates"] = win_rates(section)
             for number, group in enumerate(section.groups, start=1):
                 figures[f"{prefix}strategy-{number}"] = strategy_map(group, section)
+            figures[f"{prefix}other-tables"] = other_tables(section)
     return {name: figure for name, figure in figures.items() if figure is not None}
 
 
@@ -93,17 +95,11 @@ def learning_curves(section: ReportSection) -> Figure | None:
     needless = any(curves_on_one_grid(group, "needless_losses")[0].size for group, _ in learned)
     for axes, measure in ((whole, "win_rate"), (detail, "needless_losses" if needless else "win_rate")):
         for group, look in learned:
-            steps, values = curves_on_one_grid(group, measure)
-            if steps.size:
-                values = values * (100 if measure == "win_rate" else 1)
-                axes.plot(
-                    steps / 1e6, np.median(values, axis=0), label=label(group.mean.agent), markevery=0.15, ms=4, **look
-                )
-                axes.fill_between(steps / 1e6, values.min(0), values.max(0), color=look["color"], alpha=0.2, lw=0)
+            _draw_curve(axes, group, measure, look)
         axes.set(xlabel="training steps (millions)", ylabel="win rate (%)")
         if measure == "win_rate":
             _draw_yardsticks(axes, section)
-    whole.set(title=f"Learning against {label(section.vs)}")
+    whole.set(title=f"{'Scored' if section.has_self_play else 'Learning'} against {label(section.vs)}")
     if needless:
         detail.set(title="Counters lost needlessly", ylabel="in a game (myopic loses none)")
         detail.set_yscale("symlog", linthresh=1e-3, linscale=0.3)
@@ -118,6 +114,51 @@ def learning_curves(section: ReportSection) -> Figure | None:
         margin = max(0.1 * (high - low), 0.002)
         detail.set(title="The top of the climb", ylim=(100 * (low - margin), 100 * (high + margin)))
     add_legend(figure, whole)
+    return figure
+
+
+def exploitability_curves(section: ReportSection) -> Figure | None:
+    """What self-play is for: leaving less and less to a perfect opponent."""
+    pairs = zip(section.groups, looks(), strict=False)
+    learned = [(group, look) for group, look in pairs if curves_on_one_grid(group, "exploitability")[0].size]
+    if not learned:
+        return None
+    figure = NotebookFigure((9, 4.2 + 0.2 * len(learned)), layout="constrained")
+    axes = figure.subplots()
+    for group, look in learned:
+        _draw_curve(axes, group, "exploitability", look)
+    axes.set(title="Learning by self-play", xlabel="training steps (millions)", yscale="log")
+    axes.set_ylabel("exploitability (lower is better)")
+    axes.grid(axis="y", alpha=0.25)
+    add_legend(figure, axes)
+    return figure
+
+
+def _draw_curve(axes: Axes, group: ScoredGroup, measure: str, look: dict[str, Any]) -> None:
+    steps, values = curves_on_one_grid(group, measure)
+    if steps.size:
+        values = values * (100 if measure == "win_rate" else 1)
+        axes.plot(steps / 1e6, np.median(values, axis=0), label=label(group.mean.agent), markevery=0.15, ms=4, **look)
+        axes.fill_between(steps / 1e6, values.min(0), values.max(0), color=look["color"], alpha=0.2, lw=0)
+
+
+def other_tables(section: ReportSection) -> Figure | None:
+    if not section.distances:
+        return None
+    *agents, tuned, threshold = section.distances
+    own_looks = dict(zip((group.mean.agent for group in section.groups), looks(), strict=False))
+    lines = [(one, own_looks[one[0]]) for one in agents] + [(tuned, TUNED_LINE), (threshold, THRESHOLD_LINE)]
+    figure = NotebookFigure((9, 4.4 + 0.1 * len(lines)), layout="constrained")
+    axes = figure.subplots()
+    for (name, distances), look in lines:
+        axes.plot(100 * distances, label=label(name), ms=4, **look)
+    axes.set_xticks(range(KING + 1), ["never", *RANK_LETTERS[1:]])
+    axes.set(title="Distance from best at other tables", xlabel="the opponents swap this card or lower")
+    axes.set_yscale("symlog", linthresh=0.1, linscale=0.4)
+    axes.set(ylabel="points of win rate below best", ylim=(0, None))
+    axes.yaxis.set(major_formatter=FormatStrFormatter("%g"), minor_formatter=NullFormatter())
+    axes.grid(axis="y", alpha=0.25)
+    add_legend(figure, axes)
     return figure
 
 

@@ -1,6 +1,7 @@
-"""Writing a report's folder: the page, each figure as PNG and SVG, and the numbers as CSV."""
+"""Writing a report's folder: the page, each figure as PNG, SVG and PDF, and the numbers as CSV."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain, repeat
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,7 @@ from matplotlib.figure import Figure
 
 from agents.evaluation.survey import PANELS
 from agents.report.drawing import picture
-from agents.report.ownership import PAGE, replace_report
+from agents.report.ownership import PAGE, PICTURES, replace_report
 from agents.report.page import render
 from agents.report.sections import ReportSection
 from agents.text import csv_text
@@ -16,16 +17,22 @@ from agents.text import csv_text
 COLUMNS = {
     "win-rates": ("agent", "vs", "win_rate", "method", "low", "high"),
     "strategy": ("agent", "situation", "position", "card", "swap_probability"),
+    "other-tables": ("agent", "vs", "distance_from_best"),
     "mistakes": ("agent", "situation", "does", "best", "win_rate_lost", "counters_lost"),
 }
 
 
 def write_report(sections: Sequence[ReportSection], figures: Mapping[str, Figure], out: Path) -> Path:
-    files = {f"{name}.{kind}": picture(figure, kind) for name, figure in figures.items() for kind in ("png", "svg")}
+    files = {f"{name}.{kind}": picture(figure, kind) for name, figure in figures.items() for kind in PICTURES}
     numbers = [(one.rules, _numbers(one)) for one in sections]
     for name, columns in COLUMNS.items():
-        rows = [[*row, rules.players, rules.counters] for rules, tables in numbers for row in tables[name]]
-        files[f"{name}.csv"] = csv_text([[*columns, "players", "counters"], *rows]).encode()
+        split, header = len(columns), [*columns, "players", "counters", *["exploitability"] * (name == "win-rates")]
+        rows = [
+            [*row[:split], rules.players, rules.counters, *row[split:]]
+            for rules, tables in numbers
+            for row in tables[name]
+        ]
+        files[f"{name}.csv"] = csv_text([header, *rows]).encode()
     files[PAGE] = render("page.html", sections, {name: files[f"{name}.svg"] for name in figures}).encode()
     replace_report(out, files)
     return out / PAGE
@@ -42,8 +49,13 @@ def _numbers(section: ReportSection) -> dict[str, list[list[object]]]:
         surveys.append((marks.ceiling_name, section.ceiling_survey))
 
     tables: dict[str, list[list[object]]] = {name: [] for name in COLUMNS}
-    for name, score in scores:
-        tables["win-rates"].append([name, section.vs, score.win_rate, score.method, *(score.interval or (None, None))])
+    gains = [member.exploitability for group in section.groups for member in group.members]
+    for (name, score), gain in zip(scores, chain(gains, repeat(None)), strict=False):
+        interval = score.interval or (None, None)
+        tables["win-rates"].append([name, section.vs, score.win_rate, score.method, *interval, gain])
+    for name, distances in section.distances:
+        known = ((cutoff, gap) for cutoff, gap in enumerate(distances.tolist()) if not np.isnan(gap))
+        tables["other-tables"] += [[name, f"threshold:{cutoff}", gap] for cutoff, gap in known]
     for name, survey in surveys:
         for (panel, position, card), chance in np.ndenumerate(survey.swap_rates):
             if not np.isnan(chance):

@@ -13,11 +13,13 @@ from agents.storage import check_format, partial_in, remove_partial, write_atomi
 from chase_env.errors import InputError
 
 PAGE = "index.html"
+PICTURES = ("png", "svg", "pdf")
 MANIFEST = ".chase-report.json"
 MANIFEST_FORMAT = 1
 SIGNATURE = b'<meta name="generator" content="chase report">'
 FIRST_HEADERS = {"win-rates.csv": b"agent,vs,win_rate,", "strategy.csv": b"agent,situation,position,"}
-FIRST_HEADERS["mistakes.csv"] = b"agent,situation,does,"
+FIRST_HEADERS |= {"mistakes.csv": b"agent,situation,does,", "other-tables.csv": b"agent,vs,distance_from_best,"}
+FIGURES = ("learning-curves", "exploitability", "win-rates", "other-tables", "strategy-")
 
 
 def check_room(out: Path, names: Iterable[str]) -> dict[str, str]:
@@ -81,12 +83,12 @@ def _written_without_a_manifest(out: Path) -> list[Path]:
     if SIGNATURE not in page:
         return []
     drawn = [path for path in out.glob("*.svg") if b'base64,%s"' % base64.b64encode(path.read_bytes()) in page]
-    drawn = [path for path in drawn if path.stem.startswith(("learning-curves", "win-rates", "strategy-"))]
+    drawn = [path for path in drawn if path.stem.startswith(FIGURES)]
     tables = [out / name for name in FIRST_HEADERS if (out / name).is_file()]
     tables = [path for path in tables if path.read_bytes().startswith(FIRST_HEADERS[path.name])]
-    return [
-        path for path in (out / PAGE, *drawn, *(one.with_suffix(".png") for one in drawn), *tables) if path.is_file()
-    ]
+    kinds = PICTURES if out / "other-tables.csv" in tables else ("png", "svg")  # PDFs came with that table.
+    pictures = [one.with_suffix(f".{kind}") for one in drawn for kind in kinds]
+    return [path for path in (out / PAGE, *pictures, *tables) if path.is_file()]
 
 
 def _write_manifest(out: Path, files: list[tuple[str, str]]) -> None:

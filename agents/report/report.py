@@ -14,7 +14,7 @@ from agents.policies.agent import Lineup
 from agents.policies.baselines import DEFAULT_OPPONENT
 from agents.progress import Progress, silent
 from agents.report.contenders import Contender, Group, group_contenders, list_contenders
-from agents.report.ownership import PAGE
+from agents.report.ownership import PAGE, PICTURES
 from agents.report.sections import ReportSection, figure_prefix, score_section
 from agents.storage import user_path
 from chase_env import Rules
@@ -46,6 +46,7 @@ class Report:
                 "best_threshold": section.yardsticks.threshold.win_rate,
                 "tuned": section.tuned.score.win_rate,
                 "optimum": section.yardsticks.optimum,
+                "exploitability": group.mean.exploitability,
             }
             for section in self.sections
             for group in section.groups
@@ -71,7 +72,7 @@ class Report:
         return draw_all(self.sections)
 
     def save(self, out: str | PathLike[str]) -> Path:
-        """Write the page, each figure as PNG and SVG, and the numbers as CSV. Returns the page's path."""
+        """Write the page, each figure as PNG, SVG and PDF, and the numbers as CSV. Returns the page's path."""
         from agents.report.folder import write_report
 
         return write_report(self.sections, self.figures, user_path(out))
@@ -142,8 +143,8 @@ def files_of(plans: Sequence[SectionPlan]) -> list[str]:
     for groups, _, rules, _ in plans:
         prefix = figure_prefix(rules, [plan.rules for plan in plans])
         stems += [f"{prefix}win-rates", *(f"{prefix}strategy-{number + 1}" for number in range(len(groups)))]
-    pictures = [f"{stem}.{kind}" for stem in stems for kind in ("png", "svg")]
-    return [PAGE, "win-rates.csv", "strategy.csv", "mistakes.csv", *pictures]
+    pictures = [f"{stem}.{kind}" for stem in stems for kind in PICTURES]
+    return [PAGE, "win-rates.csv", "strategy.csv", "other-tables.csv", "mistakes.csv", *pictures]
 
 
 def study(plans: Sequence[SectionPlan], progress: Progress) -> Report:

@@ -1,12 +1,19 @@
 """Every number in a report. The figures and the page only show these."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from agents.evaluation.evaluator import Evaluator
+import numpy as np
+
+from agents.evaluation.advice import in_words
+from agents.evaluation.evaluator import Evaluator, exploitability_of
 from agents.evaluation.intervals import across_seeds
+from agents.evaluation.other_tables import distances_from_best
 from agents.evaluation.scores import Result, Score, Yardsticks, result_at
 from agents.evaluation.survey import Survey, survey
+from agents.exact.round import Floats
+from agents.policies.agent import Agent
 from agents.recording.matching import points_against
 from agents.report.contenders import Contender, Group
 from agents.runs.curve import Point
@@ -25,6 +32,7 @@ class ScoredGroup:
     typical: Result  # The median member, whose play is surveyed.
     survey: Survey | None
     why_no_seat: str | None  # Why there is no survey: the run holds no policy.
+    self_play: bool
 
 
 @dataclass(frozen=True)
@@ -39,6 +47,17 @@ class ReportSection:
     tuned: Result
     ceiling_survey: Survey | None
     why_no_ceiling: str
+    tuned_in_words: list[str]
+    distances: list[tuple[str, Floats]]  # From `best`, by the opponents' cutoff. Empty where that would take long.
+
+    @property
+    def has_self_play(self) -> bool:
+        return any(group.self_play for group in self.groups)
+
+    @property
+    def ranked(self) -> list[ScoredGroup]:
+        """As named; but self-play is judged by its exploitability, so then the least exploitable come first."""
+        return sorted(self.groups, key=lambda group: _exploitability_rank(group.mean))
 
     def leads(self, result: Result) -> dict[str, float]:
         """The lead over each yardstick. It is taken from the headroom if possible, which has less luck in it."""
@@ -49,6 +68,10 @@ class ReportSection:
             return {name: (own.share - share) * gap for name, share in shares.items()}
         scores = {"threshold": marks.threshold, "tuned": self.tuned.score, "ceiling": marks.ceiling}
         return {name: result.score.win_rate - score.win_rate for name, score in scores.items() if score}
+
+
+def _exploitability_rank(result: Result) -> float:
+    return np.inf if result.exploitability is None else result.exploitability
 
 
 def figure_prefix(rules: Rules, of_all_sections: Sequence[Rules]) -> str:
@@ -62,19 +85,30 @@ def score_section(groups: Sequence[Group], evaluator: Evaluator) -> ReportSectio
     results = {one: _as_recorded(one, curve, evaluator) for one, curve in curves.items() if one.why_no_seat}
     seated = {one: evaluator.seat(one.agent) for one in curves if not one.why_no_seat}
     results |= zip(seated, evaluator.results(list(seated.values())), strict=True)
+    if any(one.is_self_play for one in curves) and evaluator.plan.is_small:
+        for one in (one for one, agent in seated.items() if agent.kind != "sequential"):
+            with suppress(InputError):  # A user's policy may have no answer at a table of itself.
+                gain = exploitability_of(seated[one], evaluator.rules, evaluator.progress)
+                results[one] = replace(results[one], exploitability=gain)
     scored: list[ScoredGroup] = []
+    travellers = []
     for name, series, members in groups:
         for one in (one for one in members if one.label is not None):
             results[one] = replace(results[one], agent=name if len(members) == 1 else f"{one.label}: {one.agent.name}")
         ranked = sorted(
-            [one for one in members if one in seated] or members, key=lambda one: results[one].score.win_rate
+            [one for one in members if one in seated] or members,
+            key=lambda one: (-_exploitability_rank(results[one]), results[one].score.win_rate),
         )
         middle, own = ranked[(len(ranked) - 1) // 2], [results[one] for one in members]
         evaluator.progress(f"Studying {name}", len(scored) / len(groups))
         studied = survey(evaluator, seated[middle]) if middle in seated else None
         mean, lines = replace(across_seeds(own), agent=name), [curves[one] for one in members]
-        scored.append(ScoredGroup(series, own, lines, mean, results[middle], studied, middle.why_no_seat))
-    ceiling = evaluator.plan.ceiling
+        scored.append(
+            ScoredGroup(series, own, lines, mean, results[middle], studied, middle.why_no_seat, middle.is_self_play)
+        )
+        if middle in seated and evaluator.plan.meets_every_threshold(seated[middle]):
+            travellers.append((name, seated[middle]))
+    ceiling, tuned = evaluator.plan.ceiling, evaluator.solved("tuned")
     return ReportSection(
         evaluator.rules,
         evaluator.lineup.name,
@@ -84,7 +118,15 @@ def score_section(groups: Sequence[Group], evaluator: Evaluator) -> ReportSectio
         evaluator.tuned,
         survey(evaluator, evaluator.solved(ceiling)) if ceiling else None,
         evaluator.plan.why_no_ceiling,
+        in_words(tuned, evaluator.rules.players),
+        _distances([*travellers, ("tuned", tuned)], evaluator) if travellers else [],
     )
+
+
+def _distances(named: Sequence[tuple[str, Agent]], evaluator: Evaluator) -> list[tuple[str, Floats]]:
+    names, agents = zip(*named, strict=True)
+    distances = distances_from_best(agents, evaluator.rules, evaluator.progress)
+    return list(zip([*names, "the best threshold for each table"], distances, strict=True))
 
 
 def _curve(contender: Contender, evaluator: Evaluator) -> list[Point]:

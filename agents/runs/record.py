@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 import numpy as np
+from llvmlite.binding import get_host_cpu_name
 
 from agents.policies.agent import Seating, join_vs, lineup_name
 from agents.policies.baselines import DEFAULT_OPPONENT
@@ -94,6 +95,7 @@ class Record:
     seconds: float = 0.0
     scoring_seconds: float = 0.0
     versions: dict[str, str] = field(default_factory=installed_versions)
+    processor: str | None = field(default_factory=lambda: f"{platform.machine()} {get_host_cpu_name()}")
 
     @property
     def experiment(self) -> tuple[object, ...]:
@@ -168,6 +170,7 @@ def _record_from(content: dict[str, Any]) -> Record:
         seconds=_seconds(content, "seconds"),
         scoring_seconds=_seconds(content, "scoring_seconds"),
         versions=_typed(content, "versions", dict),
+        processor=_typed({"processor": None} | content, "processor", str, optional=True),  # Older records have none.
     )
 
 

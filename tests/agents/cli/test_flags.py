@@ -70,3 +70,10 @@ def test_the_flags_offer_every_choice(chase):
 def test_every_word_after_two_dashes_is_a_spec(chase):
     assert read_command("eval", ["a", "--json", "--", "--b", "c"])[1].specs == ["a", "--b", "c"]
     chase("solve best").refused("there is no flag best")
+
+
+def test_a_second_word_after_vs_is_an_agent_and_the_user_is_told(chase):
+    ran = chase("eval pass --vs threshold:4 threshold:8 --json --players 2")
+    assert [(row["agent"], row["vs"]) for row in ran.rows] == [("pass", "threshold:4"), ("threshold:8", "threshold:4")]
+    assert "--field threshold:4 threshold:8" in ran.err
+    assert "--field" not in chase("eval pass --vs threshold:4 --json --players 2").err

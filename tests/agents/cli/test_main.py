@@ -1,13 +1,16 @@
 import json
 import shlex
 import subprocess
+import tomllib
 from pathlib import Path
 
 import pytest
 
+import agents
+import chase_env
 from agents.cli import output
 from agents.exact.solver import Solver
-from tests.conftest import TINY_TABLE
+from tests.conftest import ROOT, TINY_TABLE
 from tests.processes import CHASE
 
 
@@ -51,3 +54,10 @@ def test_every_command_works_under_the_preset_screw_your_neighbor(chase):
 
 def test_an_unknown_command(chase):
     chase("evaluate").refused("unknown command 'evaluate'")
+
+
+def test_the_version_is_the_same_everywhere(chase):
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["version"]
+    assert chase("--version").out == f"chase {version}\n"
+    assert agents.__version__ == chase_env.__version__ == version
+    assert f"\nversion: {version}\n" in (ROOT / "CITATION.cff").read_text(encoding="utf-8")

@@ -4,6 +4,8 @@ import shutil
 
 import pytest
 
+from agents import evaluate, tournament
+from chase_env import Rules
 from tests.conftest import FIXTURES
 
 
@@ -53,3 +55,22 @@ def test_a_name_stays_text_in_csv(chase):
 )
 def test_bad_input(chase, flags, words):
     chase("tournament", flags).refused(words)
+
+
+def test_against_gives_just_that_rectangle_in_a_command_and_in_python(chase):
+    named, against = ["informed:7", "best"], ["threshold:3", "random", "swap"]
+    rows = chase("tournament", *named, "--against", *against, "--players 3 --json").rows
+    assert [(row["agent"], row["vs"]) for row in rows] == [(one, vs) for one in named for vs in against]
+    matrix = tournament(named, against, Rules(3))
+    assert matrix.win_rates.shape == (2, 3)
+    assert matrix.win_rates.ravel().tolist() == [row["win_rate"] for row in rows]
+    assert matrix.scores[1][2] == evaluate("best", "swap", Rules(3))
+    assert tournament(against, rules=Rules(3)).win_rates.diagonal() == pytest.approx(1 / 3)
+    assert "exploitability" not in chase("tournament pass --against swap --players 2").out
+
+
+def test_against_needs_both_sides(chase):
+    for flags in ("pass --against", "--against pass swap", "pass swap --against pass --table"):
+        chase("tournament", flags).refused("--against needs")
+    with pytest.raises(ValueError, match="against must be a list"):
+        tournament(["pass"], "swap")

@@ -1,4 +1,5 @@
 import json
+import platform
 import random
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -141,6 +142,7 @@ def test_a_run_records_itself_and_ends_beside_the_yardsticks(chase):
     record = json.loads(Path("a/run.json").read_text())
     assert (record["format"], record["rules"]["players"], record["seed"]) == (2, 3, 4)
     assert {"numpy", "stable-baselines3", "chase-the-ace"} <= record["versions"].keys()
+    assert record["processor"].startswith(platform.machine())
 
     curve = read_curve(Path("a/curve.csv"))
     events = EventAccumulator("a/tensorboard").Reload()

@@ -24,6 +24,7 @@ def test_a_report_touches_only_what_a_report_wrote(chase, with_manifest):
         Path("paper", ownership.MANIFEST).unlink()
     assert chase("report pass --out paper", TINY_TABLE).status == 0
     assert sorted(name for name in files("paper") if "-" in name and name.endswith("png")) == [
+        "other-tables.png",
         "strategy-1.png",
         "strategy-7.png",
         "win-rates.png",

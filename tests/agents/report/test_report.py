@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from agents import Recorder, Settings, evaluate, make_report, train
+from agents import Recorder, Settings, evaluate, exploitability, make_report, train
 from agents.report import figures
 from chase_env import Rules, decode
 from tests.conftest import FIXTURES, TINY_TABLE
@@ -64,9 +64,10 @@ def test_the_reports_numbers_are_evals(chase, runs):
 
     page = Path("report/index.html").read_text(encoding="utf-8")
     assert "tabular vs threshold:6 (3 seeds)" in page
-    assert [source[:5] for source in re.findall(r'(?:src|href)="([^"]*)', page)] == ["data:"] * 4
+    assert [source[:5] for source in re.findall(r'(?:src|href)="([^"]*)', page)] == ["data:"] * 5
     for name in ("learning-curves", "win-rates", "strategy-1", "strategy-2"):
         assert Path(f"report/{name}.png").read_bytes().startswith(b"\x89PNG")
+        assert Path(f"report/{name}.pdf").read_bytes().startswith(b"%PDF")
         assert "<svg" in Path(f"report/{name}.svg").read_text(encoding="utf-8")
 
 
@@ -152,7 +153,7 @@ def test_a_report_of_live_policies_and_folders(chase, runs):
     ]
     lost = sum(one["win_rate_lost"] for one in json.loads(json.dumps(report.mistakes)) if one["agent"] == "<mine>")
     assert lost == pytest.approx(mine["optimum"] - mine["win_rate"], abs=1e-7)
-    assert list(report.figures) == ["learning-curves", "win-rates", "strategy-1", "strategy-2", "strategy-3"]
+    assert list(report.figures) == ["learning-curves", "win-rates", *(f"strategy-{n}" for n in "123"), "other-tables"]
     assert report.figures["win-rates"]._repr_png_().startswith(b"\x89PNG")
     view = report._repr_html_()
     assert ("&lt;mine&gt;" in view, "<body" in view, view.count("<img")) == (True, False, 5)
@@ -182,3 +183,31 @@ def test_a_name_and_the_counters_tell_rows_apart_everywhere(chase):
     for name in ("win-rates", "strategy", "mistakes"):
         assert table(name)[0]["agent"] == "mine"
     assert not list(Path("report").glob(".*.partial"))
+
+
+@pytest.mark.slow
+def test_each_agent_meets_every_threshold_as_it_is(chase):
+    chase("report best informed:5 --players 3 --counters 2 --out report")
+    gaps = {(row["agent"], row["vs"]): float(row["distance_from_best"]) for row in table("other-tables")}
+    assert len(gaps) == 4 * 14
+    best, informed = (evaluate(one, "threshold:3", RULES).win_rate for one in ("best", "informed:5"))
+    assert gaps["informed:5", "threshold:3"] == pytest.approx(best - informed)
+    assert gaps["best", "threshold:6"] < 1e-7 < 0.001 < gaps["best", "threshold:3"]
+    assert "With 2 or 3 players left, swap" in Path("report/index.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.slow
+def test_self_play_is_reported_and_ranked_by_its_exploitability(tmp_path):
+    rules = Rules.from_preset("le_her")
+    for name, agent in {"greedy": "best", "balanced": "equilibrium"}.items():
+        with Recorder(tmp_path / name, rules, vs="self", name=name) as run:
+            assert run.log(0, "random").exploitability == pytest.approx(exploitability("random", rules))
+            run.log(10, agent)
+    report = make_report({name: tmp_path / name for name in ("greedy", "balanced")})
+    greedy, balanced = report.rows
+    assert greedy["win_rate"] > balanced["win_rate"]
+    assert greedy["exploitability"] == pytest.approx(exploitability(tmp_path / "greedy"))
+    assert report.figures["exploitability"].axes[0].get_yscale() == "log"
+    assert report.figures["learning-curves"].axes[0].get_title() == "Scored against threshold:6"
+    page = report.save(tmp_path / "report").read_text(encoding="utf-8")
+    assert re.findall(r'<th scope="row">(greedy|balanced)', page) == ["balanced", "greedy"] * 2
