@@ -19,7 +19,7 @@ LAYERS = [
     *("agents.text", "agents.progress", "agents.blas", "agents.storage", "agents.spreadsheets", "agents.naming"),
     *("agents.isolation", "agents.policies", "agents.exact", "agents.planning", "agents.runs", "agents.loading"),
     *("agents.evaluation", "agents.api", "agents.tabular"),
-    *("agents.recording", "agents.learning", "agents.sweep", "agents.report", "agents.cli"),
+    *("agents.recording", "agents.learning", "agents.sweep", "agents.report", "agents.grading", "agents.cli"),
 ]
 SOURCES = [path for name in ("chase_env", "agents") for path in (ROOT / name).rglob("*.py")]
 

@@ -1,5 +1,6 @@
 """The solver's answers about one table, for a program that asks many questions."""
 
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +12,8 @@ from agents.loading.snapshot import Snapshot
 from agents.progress import Progress, silent
 from chase_env import Policy, Rules
 from chase_env.game.observation import Observations
+
+SOLVER_USED = "agents.solver_used"  # An audit event, raised when the solver's choices or values are handed out.
 
 
 def with_copied_opponents(live: Evaluator) -> Evaluator:
@@ -49,12 +52,12 @@ class AnswerKey:
     @property
     def best(self) -> Policy:
         """The policy that wins most."""
-        return self._evaluator.solved("best").policy
+        return self._answer("best")
 
     @property
     def myopic(self) -> Policy:
         """The policy that is least likely to lose each round."""
-        return self._evaluator.solved("myopic").policy
+        return self._answer("myopic")
 
     def chances(self, observations: Observations) -> Floats:
         """[batch, action]: the chance of winning after a pass and after a swap, then playing `best`.
@@ -62,9 +65,13 @@ class AnswerKey:
         NaN at a turn that these opponents never bring about.
         """
         with self._evaluator.probing():
-            return self._evaluator.solved("best").policy.action_values(observations)
+            return self._answer("best").action_values(observations)
 
     def risks(self, observations: Observations) -> Floats:
         """[batch, action]: the chance of losing this round's showdown after a pass and after a swap. NaN likewise."""
         with self._evaluator.probing():
-            return self._evaluator.solved("myopic").policy.action_values(observations)
+            return self._answer("myopic").action_values(observations)
+
+    def _answer(self, word: str) -> Any:
+        sys.audit(SOLVER_USED)
+        return self._evaluator.solved(word).policy

@@ -1,14 +1,15 @@
 """Policies for a user to hold, and to seat in the environments."""
 
+import sys
 from dataclasses import replace
 from os import PathLike
 from typing import Any
 
-from agents.api.answer_key import AnswerKey
+from agents.api.answer_key import SOLVER_USED, AnswerKey
 from agents.evaluation.evaluator import prepare
 from agents.loading.load import fit, load, load_lineup
 from agents.loading.objects import load_object, to_policy
-from agents.loading.specs import STATISTICS, spec_of
+from agents.loading.specs import PERFECT, STATISTICS, spec_of
 from agents.loading.table_rules import chosen_in, rules_for
 from agents.policies.adapter import Features, Outputs
 from agents.policies.baselines import DEFAULT_OPPONENT
@@ -52,6 +53,8 @@ def load_policy(spec: Any, rules: Rules | None = None, vs: Any = None, progress:
     `best`, `myopic` and `tuned` are computed against `vs`, by default threshold:6; it may be an AnswerKey.
     """
     chosen, agent = chosen_in(rules), load(spec)
+    if agent.kind in PERFECT:
+        sys.audit(SOLVER_USED)
     if agent.policy is None and isinstance(vs, AnswerKey):
         agent = vs._evaluator.seat(agent)
     elif agent.policy is None:

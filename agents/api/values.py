@@ -1,8 +1,10 @@
 """True values, for a program that holds a critic or a gradient against them."""
 
+import sys
 from numbers import Real
 from typing import Any
 
+from agents.api.answer_key import SOLVER_USED
 from agents.evaluation.evaluator import check, prepare
 from agents.exact.values import TrueValues
 from agents.loading.load import load, load_lineup
@@ -31,5 +33,6 @@ def true_values(
     evaluator, seated = prepare([] if is_optimal else [agent], lineup, rules)
     for one in seated:
         refuse(evaluator.plan.why_not_exact(one))
+    sys.audit(SOLVER_USED)
     with evaluator.probing(*seated):
         return TrueValues(evaluator.solver, None if is_optimal else seated[0].policy, reward, float(gamma))

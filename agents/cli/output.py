@@ -58,6 +58,9 @@ def flat(record: Mapping[str, Any]) -> dict[str, Any]:
     for name in (name for name in record if name.endswith("interval")):
         prefix = name.removesuffix("interval")
         row[f"{prefix}low"], row[f"{prefix}high"] = record[name] or (None, None)
+    for name in ("submission", "notes"):  # Last, where they move no column that a script reads by its place.
+        if name in row:
+            row[name] = "; ".join(row.pop(name)) if name == "notes" else row.pop(name)
     return row
 
 

@@ -71,7 +71,9 @@ def _ordinal(number: int) -> str:
 
 @dataclass(frozen=True)
 class Survey:
-    swap_rates: Floats  # [panel, position, card - 1]: the chance of a swap at a full table; NaN if it was not met.
+    # [panel, position, card - 1]: the chance of a swap; NaN if it was not met. The positions are those of a full
+    # table, and then, if that is a larger one, those of the round between the last two players.
+    swap_rates: Floats
     mistakes: list[Mistake] | None  # Costliest first. None where there is no answer key.
     sampled: bool  # Whether it comes from sampled games. If not, a turn that was not met never arises.
 
@@ -84,14 +86,15 @@ def survey(evaluator: Evaluator, agent: Agent) -> Survey:
     else:
         games = min(games_for(plan.rules, SAMPLED_DECISIONS), plan.sampled_games(agent))
         turns = iter([evaluator.watch(agent, range(games), plan.seed)[2]])
-    map_shape = (len(PANELS), players, KING)
+    map_shape = (len(PANELS), players + 2 * (players > 2), KING)
     mistake_shape = (KING + 1, KING + 1, players, players + 1, 2)
     swaps, totals = np.zeros((2, *map_shape)), np.zeros((3, *mistake_shape) if priced else 0)
     for visits in turns:
         view = decode(visits.observations)
         panel = np.where(view.lowest_given == 0, 0, np.where(view.card <= view.lowest_given, 1, 2))
-        at_full_table = visits.frequency * (view.survivors == players)
-        _add(swaps, (panel, view.position, view.card - 1), at_full_table, at_full_table * visits.swap)
+        mapped = visits.frequency * np.isin(view.survivors, (2, players))
+        row = view.position + players * (view.survivors == 2) * (players > 2)
+        _add(swaps, (panel, row, view.card - 1), mapped, mapped * visits.swap)
         if priced:
             cells = (view.card, view.lowest_given, view.position, view.survivors, visits.gain > 0)
             _add(totals, cells, visits.frequency, visits.frequency * visits.swap, visits.loss)

@@ -13,11 +13,12 @@ import tempfile
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from agents.isolation.worker import JOB, RESULT, STARTED
+from agents.isolation.worker import JOB, RESULT, STAGE, STARTED
 
 POLL_SECONDS = 0.02
 
@@ -61,7 +62,9 @@ class _Process:
     def __init__(self, work: Callable[[Any], Any], job: Any) -> None:
         self._scratch = Path(tempfile.mkdtemp(prefix="chase-"))
         (self._scratch / JOB).write_bytes(pickle.dumps((work, job)))
-        self._began: float | None = None
+        (self._scratch / STARTED).touch()
+        (self._scratch / STAGE).touch()
+        self._starts, self._began = 0, float("inf")
         self._worker = self._start("worker", stdin=subprocess.DEVNULL)
         self._watchdog = self._start("watchdog", str(self._worker.pid), stdin=subprocess.PIPE)
 
@@ -84,10 +87,14 @@ class _Process:
         if status is not None:
             how = f"was ended by signal {-status}" if status < 0 else f"ended with status {status}, and no result"
             return [Failure(f"its process {how}")]
-        if self._began is None and (self._scratch / STARTED).exists():
-            self._began = time.monotonic()
-        if self._began is not None and time.monotonic() - self._began > seconds:
-            return [Failure(f"timed out: it ran past the time limit of {seconds:g} s")]
+        with suppress(FileNotFoundError):  # The scratch folder is the job's TMPDIR, which it may have emptied.
+            if (starts := (self._scratch / STARTED).stat().st_size) > self._starts:
+                self._starts, self._began = starts, time.monotonic()
+        if time.monotonic() - self._began > seconds:
+            stage = ""
+            with suppress(FileNotFoundError):
+                stage = (self._scratch / STAGE).read_text(encoding="utf-8")
+            return [Failure(f"timed out: it ran past the time limit of {seconds:g} s {stage}".strip())]
         return []
 
     def end(self) -> None:

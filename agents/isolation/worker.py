@@ -10,15 +10,24 @@ from pathlib import Path
 from agents.naming import naming_flags
 from chase_env.errors import InputError
 
-JOB, STARTED, RESULT = "job.pickle", "started", "result.pickle"
+JOB, STARTED, STAGE, RESULT = "job.pickle", "started", "stage", "result.pickle"
 
 ADOPT_ORPHANS = 36  # Linux's PR_SET_CHILD_SUBREAPER.
 LONGEST_WAIT = 600
 
 
 def start_clock() -> None:
-    """For a job to call once its own preparations are over, so that they do not count against a time limit."""
-    Path(sys.argv[1], STARTED).touch()
+    """For a job to call once its own preparations are over, so that they do not count against a time limit.
+
+    Each call starts the clock again.
+    """
+    with Path(sys.argv[1], STARTED).open("a") as starts:
+        starts.write(".")
+
+
+def tell_stage(doing: str) -> None:
+    """What a timeout will say that the job was doing."""
+    Path(sys.argv[1], STAGE).write_text(doing, encoding="utf-8")
 
 
 def _work(scratch: Path) -> None:

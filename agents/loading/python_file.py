@@ -1,7 +1,10 @@
-"""A user's own policy, named as file.py:Name, or as file.py if the file defines just one."""
+"""A user's own policy, named as file.py:Name, or as file.py if it is called `policy` or is the only one."""
 
 import ast
 import inspect
+import logging
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
@@ -10,25 +13,30 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from agents.loading.local_imports import LocalImports, files_used_by
-from agents.loading.objects import has_only_act, load_object
+from agents.loading.objects import has_only_act, is_a, load_object
 from agents.policies.agent import Agent, Spec
 from chase_env.errors import InputError
 from chase_env.game.observation import Observations
 from chase_env.players.policy import describe_error
 
 MODULE = "chase_user_policy"
+USUAL_NAME = "policy"
+
+logger = logging.getLogger(__name__)
 
 
 class FilePolicy:
     """A policy from a file, which runs with that file's own imports. It is pickled as its source, which runs again."""
 
-    def __init__(self, path: Path, name: str, spec: str, sources: dict[str, bytes]) -> None:
+    def __init__(self, path: Path, name: str, spec: str, sources: dict[str, bytes], at_home: bool = True) -> None:
+        """`at_home` if the file's own folder is the working folder while its code runs."""
         self.name = spec
         self._path = path.absolute()
+        self._at_home = at_home
         self._imports = LocalImports(path.resolve().parent, sources)
         module = self._imports.modules[MODULE] = ModuleType(MODULE)  # Dataclasses look for it.
         module.__file__ = str(self._path)
-        with self._imports.in_use():
+        with self._running():
             source = self._imports.read(str(self._path))
             try:
                 exec(compile(source, self._path, "exec", dont_inherit=True), vars(module))
@@ -39,20 +47,26 @@ class FilePolicy:
         self.players = getattr(self.agent.policy, "players", None)
 
     def swap_probability(self, observations: Observations) -> ArrayLike:
-        with self._imports.in_use():
+        with self._running():
             return self.agent.policy.swap_probability(observations)
 
     def reset(self) -> None:
-        with self._imports.in_use():
+        with self._running():
             if self.agent.reset:
                 self.agent.reset()
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        home = self._path.parent
+        with self._imports.in_use(), chdir(home) if self._at_home and home.is_dir() else nullcontext():
+            yield
 
     def contents(self) -> list[bytes]:
         """What its fingerprint covers: the name in the file, the file, and the files that it uses."""
         return [self._chosen.encode(), *sorted(files_used_by(self._path).values())]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return FilePolicy, (self._path, self._chosen, self.name, dict(self._imports.sources))
+        return FilePolicy, (self._path, self._chosen, self.name, dict(self._imports.sources), self._at_home)
 
     def __deepcopy__(self, copied: object) -> "FilePolicy":
         return self
@@ -60,7 +74,10 @@ class FilePolicy:
 
 def load_file(spec: Spec) -> Agent:
     """The name in the file may be anything that can be scored, or a class that needs no arguments."""
-    loaded = FilePolicy(spec.path, spec.name, spec.text, {})
+    try:
+        loaded = FilePolicy(spec.path, spec.name, spec.text, {})
+    except InputError as error:
+        loaded = _from_the_working_folder(spec, error)
     if loaded.agent.kind == "chart":  # It needs none of the file's code to play.
         return loaded.agent
     if loaded.agent.kind == "sequential":
@@ -68,10 +85,20 @@ def load_file(spec: Spec) -> Agent:
     return Agent(spec.text, "external", loaded)
 
 
+def _from_the_working_folder(spec: Spec, error: InputError) -> FilePolicy:
+    """A file whose paths start from the working folder, and not from its own, keeps working."""
+    if isinstance(error.__cause__, OSError | ImportError | InputError) and spec.path.resolve().parent != Path.cwd():
+        with suppress(InputError):
+            loaded = FilePolicy(spec.path, spec.name, spec.text, {}, at_home=False)
+            logger.warning("%s fails in its own folder, and so runs in the working folder.", spec.path)
+            return loaded
+    raise error
+
+
 def _choose(path: Path, source: bytes, name: str, names: dict[str, Any]) -> str:
     own = [key for key, value in names.items() if _looks_playable(value)]
     if not name:
-        return _only_policy(path, source, {key: names[key] for key in own})
+        return _only_policy(path, source, {key: names[key] for key in own}, names.get(USUAL_NAME))
     matches = [name] if name in names else [key for key in own if key.casefold() == name.casefold()]
     if len(matches) != 1:
         raise InputError(f"{path} defines no {name!r}; it has {', '.join(own) or 'no policy'}")
@@ -95,19 +122,25 @@ def _looks_playable(value: Any) -> bool:
     return any(hasattr(value, name) for name in ("swap_probability", "get_vec_normalize_env")) or has_only_act(value)
 
 
-def _only_policy(path: Path, source: bytes, defined: dict[str, Any]) -> str:
-    """The one thing in the file that could be a policy, and that no other is built on."""
+def _only_policy(path: Path, source: bytes, defined: dict[str, Any], usual: Any) -> str:
+    """The `usual` one. Failing that, the one thing that could be a policy, and that no other is built on."""
     public = {name: value for name, value in defined.items() if not name.startswith("_")}
     actors = {name: value for name, value in public.items() if has_only_act(value)}
     others = {name: value for name, value in public.items() if name not in actors and _could_play(value)}
     candidates = others or actors  # Beside a function or a policy, a class with `act` is taken for its helper.
     parts = _used_by(set(candidates), source)
     whole = {name: value for name, value in candidates.items() if name not in parts}
-    likely = [name for name, value in whole.items() if not _is_doubtful(value)] or list(whole)
+    sure = [name for name, value in whole.items() if not _is_doubtful(value)]
+    is_helper = sure and USUAL_NAME in parts and (_is_doubtful(usual) or is_a(usual, "torch.nn", "Module"))
+    if (callable(usual) or _looks_playable(usual)) and (_could_play(usual) or has_only_act(usual)) and not is_helper:
+        return USUAL_NAME
+    likely = sure or list(whole)
     if len(likely) == 1:
         return likely[0]
     if likely:
-        raise InputError(f"{path} could mean {' or '.join(likely)}; name one, as in {path}:{likely[0]}")
+        raise InputError(
+            f"{path} could mean {' or '.join(likely)}; name one, as in {path}:{likely[0]}, or call it {USUAL_NAME}"
+        )
     raise InputError(
         f"{path} defines no policy; it needs a function of an observation, a class with the method "
         "swap_probability or act, or a network that has been through agents.as_policy"

@@ -16,6 +16,7 @@ from chase_env.errors import InputError
 from chase_env.game.rules import MAX_PLAYERS
 
 SOLVED = ("best", "myopic", "tuned", "equilibrium")  # The first three are computed against the opponents.
+PERFECT = ("best", "myopic", "equilibrium")  # The solver chooses each of their actions.
 LONGEST_SPEC = 4000
 STATISTICS = ",statistics="  # After a zip, as in model.zip,statistics=vecnormalize.pkl.
 RANKS = {str(cutoff): cutoff for cutoff in CUTOFFS} | {"A": 1, "J": 11, "Q": 12, "K": 13}
@@ -88,7 +89,7 @@ def parse_spec(text: str) -> Spec:
         return Spec("zip", text, _existing(text))
     if text and os.path.isfile(saved := f"{path}.zip"):  # noqa: PTH113  (SB3's `save` adds .zip to the name.)
         return Spec("zip", text, Path(saved))
-    if path.is_file() and path.suffix.lower() in SAVED_DATA and not is_run(path.parent) and not _is_model(path):
+    if path.is_file() and path.suffix.lower() in SAVED_DATA and not is_run(path.parent) and not is_model(path):
         lines = SAVED_DATA[path.suffix.lower()].format(repr(text))
         raise InputError(f"{text} holds weights or data, but not the code that plays them; name a file.py with {lines}")
     if text and not is_run(path.parent) and zipfile.is_zipfile(path):  # But not to a name that has a dot.
@@ -96,7 +97,7 @@ def parse_spec(text: str) -> Spec:
     raise InputError(_unknown(text, word, rank, path))
 
 
-def _is_model(path: Path) -> bool:
+def is_model(path: Path) -> bool:
     """Stable-Baselines3 saves a zip under any name that it is given, and torch's own files are zips too."""
     return zipfile.is_zipfile(path) and zipfile.Path(path, "policy.pth").exists()
 

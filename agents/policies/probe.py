@@ -117,7 +117,12 @@ def sample_turns(rules: Rules) -> Observations:
 def _turns(rules: Rules, against: Lineup | None) -> Observations:
     if against is None:
         return sample_turns(rules)
-    env = ChaseVectorEnv(TABLES, rules=rules, opponents=against.policies, autoreset_mode="SameStep")
+    return turns_against(against, rules, TABLES)
+
+
+def turns_against(against: Lineup, rules: Rules, tables: int) -> Observations:
+    """A few turns of random play at each of so many tables."""
+    env = ChaseVectorEnv(tables, rules=rules, opponents=against.policies, autoreset_mode="SameStep")
     seen, random = [env.reset(seed=0)[0]], np.random.default_rng(0)
-    seen += [env.step(random.integers(2, size=TABLES))[0] for _ in range(MOMENTS - 1)]
+    seen += [env.step(random.integers(2, size=tables))[0] for _ in range(MOMENTS - 1)]
     return np.concatenate(seen)

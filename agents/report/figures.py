@@ -1,5 +1,6 @@
 """The report's figures."""
 
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -56,7 +57,7 @@ def table_sizes(sections: Sequence[ReportSection]) -> Figure | None:
             series.setdefault(label(group.series), []).append((players, group.mean.score.win_rate, group.mean.headroom))
     lines = [(name, points, look) for (name, points), look in zip(series.items(), looks(), strict=False)]
     tuned = [(one.rules.players, one.tuned.score.win_rate, one.tuned.headroom) for one in sections]
-    lines.append(("tuned cutoffs", tuned, TUNED_LINE | {"marker": "h"}))
+    lines.append(("tuned", tuned, TUNED_LINE | {"marker": "h"}))
 
     figure = NotebookFigure((9, 4.1 + 0.1 * len(lines)), layout="constrained")
     rates, shares = figure.subplots(1, 2)
@@ -71,12 +72,12 @@ def table_sizes(sections: Sequence[ReportSection]) -> Figure | None:
     )
     if ceilings := {size: 100 * one.ceiling.win_rate for size, one in marks.items() if one.ceiling}:
         myopic = [size for size, one in marks.items() if one.ceiling_name == "myopic"]
-        name = "the ceiling: best" + (f", or myopic from {myopic[0]} players" if myopic else "")
+        name = "best" + (f", or myopic from {myopic[0]} players" if myopic else "")
         rates.plot(list(ceilings), list(ceilings.values()), label=name, **CEILING_LINE)
     shares.axhline(100, **CEILING_LINE)
     vs = label(sections[0].vs) if len({one.vs for one in sections}) == 1 else "each table's opponents"
     rates.set(title=f"Against {vs}", ylabel="win rate (%)")
-    shares.set(title="From the best threshold to the ceiling", ylabel="headroom (%), with 95% intervals")
+    shares.set(title="From the best threshold to best", ylabel="headroom (%), with 95% intervals")
     for axes in (rates, shares):
         axes.set(xlabel="players", xticks=sizes)
         axes.grid(axis="y", alpha=0.25)
@@ -174,31 +175,30 @@ def curves_on_one_grid(group: ScoredGroup, measure: str) -> tuple[Floats, Floats
 
 
 def win_rates(section: ReportSection) -> Figure:
-    """Each threshold's win rate, and on the same scale the agents, `tuned` and the ceiling."""
+    """Each threshold's win rate; and beside them the agents by name, on a scale that tells close ones apart."""
     groups, marks = section.groups, section.yardsticks
-    figure = NotebookFigure((9, 4.2 + 0.2 * len(groups)), layout="constrained")
-    thresholds, agents = figure.subplots(1, 2, sharey=True, width_ratios=(3, 1.25 + len(groups) / 4))
-    rates = [100 * score.win_rate for score in section.thresholds]
-    thresholds.plot(rates, color=GREY, marker=".", label="threshold play")
+    figure = NotebookFigure((9, max(4.2, 2.6 + 0.4 * len(groups))), layout="constrained")
+    thresholds, agents = figure.subplots(1, 2, width_ratios=(5, 4))
+    thresholds.plot([100 * one.win_rate for one in section.thresholds], color=GREY, marker=".", label="threshold play")
     thresholds.set_xticks(range(KING + 1), ["never", *RANK_LETTERS[1:]])
     thresholds.set(xlabel="threshold: swap this card or lower", ylabel="win rate (%)")
     thresholds.set_title(f"Win rate against {label(section.vs)}")
+    _draw_yardsticks(thresholds, section)
 
-    points = [
-        (label(group.mean.agent), group.mean.score.win_rate, look) for group, look in zip(groups, looks(), strict=False)
-    ]
-    points.append(("tuned", section.tuned.score.win_rate, {"color": GREY, "marker": "h"}))
+    points = [(label(group.mean.agent), group.mean.score, look) for group, look in zip(groups, looks(), strict=False)]
+    points.append(("the best threshold", marks.threshold, {"color": GREY, "marker": "."}))
+    points.append(("tuned", section.tuned.score, {"color": GREY, "marker": "h"}))
     if marks.ceiling:
-        points.append((str(marks.ceiling_name), marks.ceiling.win_rate, {"color": "black", "marker": "*"}))
-    for column, (name, rate, look) in enumerate(points):
-        agents.plot(column, 100 * rate, markersize=9, linestyle="", label=name, **look)
-        above = {"textcoords": "offset points", "ha": "center", "bbox": {"color": "white", "pad": 0.5}}
-        agents.annotate(f"{100 * rate:.2f}", (column, 100 * rate), (0, 8), **above)
-    agents.set(xticks=[], xlim=(-0.6, len(points) - 0.4), xlabel="agents")
-    for axes in (thresholds, agents):
-        _draw_yardsticks(axes, section)
-        axes.margins(y=0.1)
-    add_legend(figure, thresholds, agents)
+        points.append((str(marks.ceiling_name), marks.ceiling, {"color": "black", "marker": "*"}))
+    for row, (_, score, look) in enumerate(points):
+        rate = 100 * score.win_rate
+        agents.plot(rate, row, markersize=9, linestyle="", **look)
+        agents.hlines(row, *100 * np.array(score.interval or (np.nan, np.nan)), color=look["color"])
+        agents.annotate(f"{rate:.2f}", (rate, row), (0, 7), textcoords="offset points", ha="center")
+    agents.set_yticks(range(len(points)), [textwrap.fill(name, 24) for name, _, _ in points])
+    agents.set(xlabel="win rate (%)", ylim=(len(points) - 0.5, -0.8), xmargin=0.12)
+    agents.grid(alpha=0.25)
+    add_legend(figure, thresholds)
     return figure
 
 
@@ -208,17 +208,20 @@ def strategy_map(group: ScoredGroup, section: ReportSection) -> Figure | None:
         return None
     players = section.rules.players
     positions = np.unique(np.linspace(0, players - 1, MOST_ROWS).round().astype(int))
+    rows = ["dealer" if position == players - 1 else str(position) for position in positions]
+    if players > 2:
+        positions, rows = np.append(positions, [players, players + 1]), [*rows, "last two: 0", "last two: dealer"]
     maps = [(label(group.typical.agent if len(group.members) > 1 else group.mean.agent), group.survey.swap_rates)]
     if section.ceiling_survey:
         maps.append((section.yardsticks.ceiling_label, section.ceiling_survey.swap_rates))
-    size = (1 + 4.4 * len(maps), 1.2 + len(PANELS) * (0.75 + 0.27 * len(positions)))
+    size = (1.7 + 4.4 * len(maps), 1.2 + len(PANELS) * (0.75 + 0.27 * len(positions)))
     figure = NotebookFigure(size, layout="constrained")
     panels = figure.subplots(len(PANELS), len(maps), squeeze=False, sharey=True, gridspec_kw={"hspace": 0.08})
-    rows = ["dealer" if position == players - 1 else str(position) for position in positions]
     for row, title in enumerate(PANELS):
         for axes, (name, rates) in zip(panels[row], maps, strict=True):
             image = _draw_panel(axes, rates[row, positions])
             axes.set_yticks(range(len(rows)), rows)
+            axes.axhline(len(rows) - 2.5, color="white", linewidth=4 * (players > 2))
             axes.set_title(f"{name}\n{title}" if row == 0 else title, fontsize=10)
         panels[row, 0].set_ylabel("position")
     for axes in panels[-1]:
@@ -245,10 +248,10 @@ def _draw_panel(axes: Axes, chances: Floats) -> Any:
 
 def _draw_yardsticks(axes: Axes, section: ReportSection) -> None:
     marks = section.yardsticks
-    lines = [(f"best threshold, {marks.threshold_name}", marks.threshold, THRESHOLD_LINE)]
-    lines.append(("tuned cutoffs", section.tuned.score, TUNED_LINE))
+    lines = [(f"the best threshold ({marks.threshold_name})", marks.threshold, THRESHOLD_LINE)]
+    lines.append(("tuned", section.tuned.score, TUNED_LINE))
     if marks.ceiling:
-        lines.append(("optimum" if marks.ceiling_name == "best" else "ceiling, myopic", marks.ceiling, CEILING_LINE))
+        lines.append((str(marks.ceiling_name), marks.ceiling, CEILING_LINE))
     for name, score, style in lines:
         axes.axhline(100 * score.win_rate, label=f"{name}: {percent(score.win_rate)}", **style)
     axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))

@@ -59,7 +59,9 @@ def _numbers(section: ReportSection) -> dict[str, list[list[object]]]:
     for name, survey in surveys:
         for (panel, position, card), chance in np.ndenumerate(survey.swap_rates):
             if not np.isnan(chance):
-                tables["strategy"].append([name, PANELS[panel], position, card + 1, float(chance)])
+                last_two, position = divmod(position, section.rules.players)
+                situation = PANELS[panel] + ", with two players left" * last_two
+                tables["strategy"].append([name, situation, position, card + 1, float(chance)])
         records = (mistake.record() for mistake in survey.mistakes or ())
         tables["mistakes"] += [[name, *(record[column] for column in COLUMNS["mistakes"][1:])] for record in records]
     return tables

@@ -22,22 +22,22 @@ FIRST_HEADERS |= {"mistakes.csv": b"agent,situation,does,", "other-tables.csv": 
 FIGURES = ("learning-curves", "exploitability", "win-rates", "other-tables", "strategy-")
 
 
-def check_room(out: Path, names: Iterable[str]) -> dict[str, str]:
+def check_room(out: Path, names: Iterable[str], flag: str = "out") -> dict[str, str]:
     """Refuse if any of `names` is somebody's own file. Returns the earlier report's files, with their digests."""
     if out.exists() and not out.is_dir():
-        raise InputError(f"{out} is not a folder; choose another {option('out')}")
-    earlier = _written_here(out)
+        raise InputError(f"{out} is not a folder; choose another {option(flag)}")
+    earlier = _written_here(out, flag)
     for path in (out / name for name in names if name not in earlier):
         if path.exists() or path.is_symlink():
             raise InputError(
                 f"{path} is not a report's file, or has been changed since, and would be lost; "
-                f"move it, or choose another {option('out')}"
+                f"move it, or choose another {option(flag)}"
             )
     return earlier
 
 
-def replace_report(out: Path, files: Mapping[str, bytes]) -> None:
-    earlier, digests = check_room(out, files), {name: _digest(content) for name, content in files.items()}
+def replace_report(out: Path, files: Mapping[str, bytes], flag: str = "out") -> None:
+    earlier, digests = check_room(out, files, flag), {name: _digest(content) for name, content in files.items()}
     remove_partial(out)
     scratch = partial_in(out)
     scratch.mkdir(parents=True)
@@ -60,14 +60,14 @@ def replace_report(out: Path, files: Mapping[str, bytes]) -> None:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
-def _written_here(out: Path) -> dict[str, str]:
+def _written_here(out: Path, flag: str) -> dict[str, str]:
     if not (out / MANIFEST).is_file():
         return {path.name: _digest(path.read_bytes()) for path in _written_without_a_manifest(out)}
     try:
         manifest = json.loads((out / MANIFEST).read_bytes())
         listed = [(str(name), str(digest)) for name, digest in manifest["files"]]
     except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{out / MANIFEST} is damaged; delete it, or choose another {option('out')}") from error
+        raise InputError(f"{out / MANIFEST} is damaged; delete it, or choose another {option(flag)}") from error
     check_format(out / MANIFEST, manifest.get("format"), MANIFEST_FORMAT)
     present = {path.name: path for path in out.iterdir() if path.is_file() and not path.is_symlink()}
     return {

@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 import jinja2
@@ -13,6 +14,12 @@ MISTAKES_SHOWN = 8
 
 
 def render(template: str, sections: Sequence[ReportSection], svgs: Mapping[str, bytes]) -> str:
+    images = {name: "data:image/svg+xml;base64," + base64.b64encode(svg).decode() for name, svg in svgs.items()}
+    return templates().get_template(template).render(sections=sections, images=images)
+
+
+@cache
+def templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -21,5 +28,5 @@ def render(template: str, sections: Sequence[ReportSection], svgs: Mapping[str, 
         lstrip_blocks=True,
     )
     environment.filters.update(percent=percent, margin=margin_text, figure_prefix=figure_prefix, printable=printable)
-    images = {name: "data:image/svg+xml;base64," + base64.b64encode(svg).decode() for name, svg in svgs.items()}
-    return environment.get_template(template).render(sections=sections, shown=MISTAKES_SHOWN, images=images)
+    environment.globals["shown"] = MISTAKES_SHOWN
+    return environment

@@ -29,7 +29,7 @@ BROKEN = {
     "exits.py": ("import sys\ndef play(observations):\n    sys.exit()", "SystemExit"),
     "crashes.py": ("import os\nos.kill(os.getpid(), 9)", "signal 9"),
     "asks.py": ("input()", "EOFError"),
-    "=endless.py": (ENDLESS, "time limit of 3 s"),
+    "=endless.py": (ENDLESS, "time limit of 3 s while it was loaded"),
 }
 
 
@@ -48,17 +48,19 @@ def test_every_file_gets_a_row_best_first_and_nothing_is_left_running(chase):
         Path("class", name).write_text(source)
     shutil.copytree(FIXTURES / "format-1" / "tabular", "class/table")
     rows = chase("grade class lost.py --timeout 3 --json", TABLE).rows
+    assert {note for row in rows for note in row.pop("notes")} == {"same_as:threshold:2", "same_as:threshold:7"}
 
     scored = chase("eval --json class/random.py class/table class/low.py", TABLE).rows
     assert rows[:3] == [
-        pytest.approx(row | {"error": None}, abs=1e-12) for row in sorted(scored, key=lambda row: -row["win_rate"])
+        pytest.approx(row | {"error": None, "submission": Path(row["agent"]).name}, abs=1e-12)
+        for row in sorted(scored, key=lambda row: -row["win_rate"])
     ]
     causes = {f"class/{name}": BROKEN[name][1] for name in sorted(BROKEN)} | {"lost.py": "no file lost.py"}
     assert [row["agent"] for row in rows[3:]] == list(causes)
     for row in rows[3:]:
         assert (row["win_rate"], list(row)) == (None, list(rows[0]))
         assert causes[row["agent"]] in row["error"]
-    wait_until(lambda: not any(map(is_running, Path("ids").read_text().split())), seconds=5)
+    wait_until(lambda: not any(map(is_running, Path("class/ids").read_text().split())), seconds=5)
 
 
 @pytest.mark.slow

@@ -82,7 +82,7 @@ def test_the_figures_draw_evals_numbers(chase, runs):
     assert tuned.get_ydata()[0] == pytest.approx(ladder[-3])
     thresholds, agents = figures.win_rates(section).axes
     assert thresholds.get_lines()[0].get_ydata() == pytest.approx(ladder[1:15])
-    assert agents.get_lines()[0].get_ydata() == pytest.approx([np.mean(finals)])
+    assert agents.get_lines()[0].get_xdata() == pytest.approx([np.mean(finals)])
 
 
 @pytest.mark.slow

@@ -1,0 +1,38 @@
+"""A page for each student, which tells nothing about the others."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from agents.evaluation.evaluator import Evaluator
+from agents.grading.grader import Grade
+from agents.grading.submissions import Submission
+from agents.report.ownership import replace_report
+from agents.report.page import templates
+
+LONGEST_STEM = 200  # In bytes. File systems take 255.
+
+
+def page_names(submissions: Sequence[Submission]) -> dict[Submission, str]:
+    """Each submission's name, as far as any file system takes it and tells it from the others."""
+    names, taken = {}, set()
+    for submission in submissions:
+        stem = (
+            re.sub(r"[^\w .,=+()-]", "_", submission.name).strip(". ").encode()[:LONGEST_STEM].decode(errors="ignore")
+        )
+        while stem.casefold() in taken:
+            stem += "_"
+        taken.add(stem.casefold())
+        names[submission] = f"{stem}.html"
+    return names
+
+
+def write_feedback(out: Path, names: dict[Submission, str], grades: Sequence[Grade], evaluator: Evaluator) -> None:
+    """Pages from an earlier run are replaced, as a report's are."""
+    marks = evaluator.yardsticks if evaluator.plan.ceiling else None
+    table = {"vs": evaluator.lineup.name, "rules": evaluator.rules, "marks": marks}
+    template, pages = templates().get_template("feedback.html"), {}
+    for one in grades:
+        own = {"name": one.submission.name, "result": one.result, "error": one.error, "survey": one.survey}
+        pages[names[one.submission]] = template.render(table | own, one_action="one_action" in one.notes).encode()
+    replace_report(out, pages, "feedback")
