@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 PYTEST_THREADS := OMP_NUM_THREADS=1
 DEMO := demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: install demo test format bench figures test-lowest
+.PHONY: install demo test format bench figures opponents test-lowest
 
 install: .venv/installed
 
@@ -36,6 +36,13 @@ figures: .venv/installed
 	$(BIN)/chase sweep --players 3 5 8 12 20 --seeds 0 1 2 --out runs/table-sizes
 	$(BIN)/chase report runs/table-sizes --out reports/table-sizes
 	cp reports/table-sizes/table-sizes.png docs/table-sizes.png
+
+THRESHOLDS = $(addprefix threshold:,3 4 5 6 7 8 9)
+opponents: .venv/installed
+	$(BIN)/chase sweep --seeds 0 1 2 --vs threshold:6 self --field $(THRESHOLDS) --out runs/opponents
+	$(BIN)/chase tournament runs/opponents/*seed* informed:7,7,7,6 best --against $(THRESHOLDS)
+	$(BIN)/chase report runs/opponents --out reports/opponents
+	cp reports/opponents/other-tables.png docs/other-tables.png
 
 # The tests again, on the oldest release of each library that pyproject.toml allows.
 test-lowest:

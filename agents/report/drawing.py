@@ -65,4 +65,4 @@ def add_legend(figure: Figure, *panels: Axes) -> None:
 
 def label(name: str) -> str:
     name = printable(name)
-    return name if len(name) <= LONGEST_NAME else "…" + name[1 - LONGEST_NAME :]
+    return name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME // 2]}…{name[1 - LONGEST_NAME // 2 :]}"

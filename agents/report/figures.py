@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FormatStrFormatter, MaxNLocator, NullFormatter
+from matplotlib.ticker import FixedLocator, FormatStrFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from agents.evaluation.scores import Headroom
 from agents.evaluation.survey import PANELS
@@ -130,9 +130,17 @@ def exploitability_curves(section: ReportSection) -> Figure | None:
         _draw_curve(axes, group, "exploitability", look)
     axes.set(title="Learning by self-play", xlabel="training steps (millions)", yscale="log")
     axes.set_ylabel("exploitability (lower is better)")
-    axes.grid(axis="y", alpha=0.25)
+    _plain_log_ticks(axes)
     add_legend(figure, axes)
     return figure
+
+
+def _plain_log_ticks(axes: Axes) -> None:
+    """Matplotlib would write powers of ten as mathematics, which our style does not parse."""
+    low, high = axes.get_ylim()
+    ticks = MaxNLocator(5) if high < 10 * low else LogLocator(subs=(1, 2, 5) if high < 1000 * low else (1,))
+    axes.yaxis.set(major_locator=ticks, major_formatter=FormatStrFormatter("%g"), minor_formatter=NullFormatter())
+    axes.grid(axis="y", alpha=0.25)
 
 
 def _draw_curve(axes: Axes, group: ScoredGroup, measure: str, look: dict[str, Any]) -> None:
@@ -157,7 +165,8 @@ def other_tables(section: ReportSection) -> Figure | None:
     axes.set(title="Distance from best at other tables", xlabel="the opponents swap this card or lower")
     axes.set_yscale("symlog", linthresh=0.1, linscale=0.4)
     axes.set(ylabel="points of win rate below best", ylim=(0, None))
-    axes.yaxis.set(major_formatter=FormatStrFormatter("%g"), minor_formatter=NullFormatter())
+    ticks = FixedLocator([0, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50])
+    axes.yaxis.set(major_locator=ticks, major_formatter=FormatStrFormatter("%g"), minor_formatter=NullFormatter())
     axes.grid(axis="y", alpha=0.25)
     add_legend(figure, axes)
     return figure
@@ -180,7 +189,7 @@ def win_rates(section: ReportSection) -> Figure:
     figure = NotebookFigure((9, max(4.2, 2.6 + 0.4 * len(groups))), layout="constrained")
     thresholds, agents = figure.subplots(1, 2, width_ratios=(5, 4))
     thresholds.plot([100 * one.win_rate for one in section.thresholds], color=GREY, marker=".", label="threshold play")
-    thresholds.set_xticks(range(KING + 1), ["never", *RANK_LETTERS[1:]])
+    thresholds.set_xticks(range(KING + 1), ["0", *RANK_LETTERS[1:]])
     thresholds.set(xlabel="threshold: swap this card or lower", ylabel="win rate (%)")
     thresholds.set_title(f"Win rate against {label(section.vs)}")
     _draw_yardsticks(thresholds, section)
