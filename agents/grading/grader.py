@@ -24,8 +24,10 @@ from agents.loading.specs import PERFECT
 from agents.planning.plan import Plan
 from agents.policies.agent import Agent
 from agents.progress import Progress, silent
-from chase_env import Rules
+from chase_env import Policy, Rules
 from chase_env.errors import InputError
+from chase_env.game.observation import Observations
+from chase_env.players.policy import name_of, to_numpy
 
 LOADING = "while it was loaded; a file should load what it has learned, and not train again"
 PLAYING = "while it was asked for its actions; a function of a whole batch of observations is far quicker"
@@ -58,6 +60,22 @@ class _Marked(NamedTuple):
     outcomes: Outcomes | None  # The games that headroom needs.
     habits: Habits
     survey: Survey | None
+
+
+class _Transcript:
+    """Writes down a policy's answers while it is scored. Finding its mistakes asks the same, and reads them back."""
+
+    def __init__(self, policy: Policy) -> None:
+        self.name = name_of(policy)
+        self.is_read_back = False
+        self._policy = policy
+        self._answers: dict[int, Any] = {}
+
+    def swap_probability(self, observations: Observations) -> Any:
+        key = hash(observations.tobytes())
+        if not (self.is_read_back and key in self._answers):
+            self._answers[key] = to_numpy(self._policy.swap_probability(observations)).copy()
+        return self._answers[key]
 
 
 def grade(
@@ -105,6 +123,9 @@ def _mark(plan: Plan, assignment: Assignment, submission: Submission) -> _Marked
     used_solver = agent.kind in PERFECT
     tell_stage(PLAYING)
     agent = evaluator.seat(agent)
+    transcript = _Transcript(agent.policy)
+    if assignment.finds_mistakes and agent.kind == "external":
+        agent = replace(agent, policy=transcript)
     (score,) = evaluator.scores([agent])
     if plan.ceiling == "myopic":
         evaluator.outcomes(agent, plan.yardstick_games(agent))
@@ -114,6 +135,7 @@ def _mark(plan: Plan, assignment: Assignment, submission: Submission) -> _Marked
     habits, studied = Habits(*answers, used_solver or bool(solver_uses), spec.kind == "run"), None
     if assignment.finds_mistakes and plan.ceiling:
         start_clock()
+        transcript.is_read_back = True
         with suppress(InputError):
             studied = survey(evaluator, agent)
     return _Marked(Agent(agent.name, agent.kind), score, evaluator.played.get(agent), habits, studied)
