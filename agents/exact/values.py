@@ -48,7 +48,7 @@ class TrueValues:
         self.expected_return = float(solver.solve([back_up])[0].mean())
         for block, _, visits in follow_game(solver, lambda one: entries[one.survivors][*one.cells, CHANCE], gamma):
             entries[block.survivors][*block.cells, VISITS] = visits
-        self._table = Strategy("the true values", solver.rules, entries, situations)
+        self._table = Strategy("TrueValues", solver.rules, entries, situations)
 
     def __repr__(self) -> str:
         return f"<TrueValues at {self._solver.rules}: expected return {self.expected_return:.6f}>"
