@@ -24,6 +24,10 @@ def test_a_row_does_not_depend_on_what_is_listed_beside_it(chase):
     together = chase("eval best threshold:7", flags).rows
     assert together == [*chase("eval best", flags).rows, *chase("eval threshold:7", flags).rows]
     graded = chase("grade threshold:7 best", flags).rows
+    assert [(row.pop("submission"), row.pop("notes")) for row in graded] == [
+        ("best", ["used_solver"]),
+        ("threshold:7", ["same_as:threshold:7"]),
+    ]
     assert graded == [row | {"error": None, "win_rate": pytest.approx(row["win_rate"], abs=1e-12)} for row in together]
     assert make_report("threshold:7", rules=rules, headroom=True).rows[0]["ceiling"] == "best"
 

@@ -126,12 +126,7 @@ def test_runs_at_several_sizes_are_drawn_against_the_size(tmp_path):
             run.log(0, "informed:4")
     report = make_report([tmp_path, "pass"])
     drawn = {line.get_label(): line.get_ydata() for line in report.figures["table-sizes"].axes[0].get_lines()}
-    for name, spec in {
-        "mine": "informed:4",
-        "pass": "pass",
-        "tuned cutoffs": "tuned",
-        "the ceiling: best": "best",
-    }.items():
+    for name, spec in {"mine": "informed:4", "pass": "pass", "tuned": "tuned", "best": "best"}.items():
         assert drawn[name] == pytest.approx([100 * evaluate(spec, rules=Rules(size, 1)).win_rate for size in (2, 3)])
     assert [(row["players"], row["runs"]) for row in report.rows] == [(2, 2), (2, 1), (3, 2), (3, 1)]
     assert "3-players-strategy-2" in report.figures
@@ -156,7 +151,7 @@ def test_a_report_of_live_policies_and_folders(chase, runs):
     assert list(report.figures) == ["learning-curves", "win-rates", *(f"strategy-{n}" for n in "123"), "other-tables"]
     assert report.figures["win-rates"]._repr_png_().startswith(b"\x89PNG")
     view = report._repr_html_()
-    assert ("&lt;mine&gt;" in view, "<body" in view, view.count("<img")) == (True, False, 5)
+    assert ("&lt;mine&gt;" in view, "<body" in view, view.count("<img")) == (True, False, 6)
 
 
 def test_runs_form_a_group_only_if_nothing_but_the_seed_differs(tmp_path):
