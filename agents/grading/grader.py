@@ -43,7 +43,7 @@ class Assignment(NamedTuple):
     finds_mistakes: bool
 
 
-@dataclass
+@dataclass(frozen=True)
 class Grade:
     submission: Submission
     result: Result | None = None
@@ -87,24 +87,24 @@ def grade(
     progress: Progress = silent,
 ) -> list[Grade]:
     """Best first, and failures last."""
-    grades, habits = {one: Grade(one) for one in submissions}, {}
     progress(f"Grading: 0 of {len(submissions)} done", 0.0)
     finished = run_in_subprocesses(partial(_mark, evaluator.plan, assignment), submissions, at_once, seconds)
     outcomes = {}
     for done, (submission, outcome) in enumerate(finished, start=1):
         outcomes[submission] = outcome
         progress(f"Grading: {done} of {len(submissions)} done", done / len(submissions))
-    for submission, one in grades.items():
+    played = {one.name: (own.score, own.habits) for one in submissions if isinstance(own := outcomes[one], _Marked)}
+    notes = notes_on(played, evaluator) if played else {}
+
+    def graded(submission: Submission) -> Grade:
         if isinstance(marked := outcomes[submission], Failure):
-            one.error = marked.cause
-            continue
+            return Grade(submission, error=marked.cause)
         if marked.outcomes is not None:
             evaluator.played[marked.agent] = marked.outcomes
-        one.result = replace(evaluator.result(marked.agent, marked.score), agent=submission.spec)
-        one.survey, habits[submission.name] = marked.survey, (marked.score, marked.habits)
-    notes = notes_on(habits, evaluator) if habits else {}
-    noted = [replace(one, notes=notes.get(one.submission.name, [])) for one in grades.values()]
-    return sorted(noted, key=lambda one: -one.result.score.win_rate if one.result else 1)
+        result = replace(evaluator.result(marked.agent, marked.score), agent=submission.spec)
+        return Grade(submission, result, survey=marked.survey, notes=notes[submission.name])
+
+    return sorted(map(graded, submissions), key=lambda one: -one.result.score.win_rate if one.result else 1)
 
 
 def _mark(plan: Plan, assignment: Assignment, submission: Submission) -> _Marked:

@@ -57,7 +57,7 @@ def _entries(folder: Path, file: str, feedback: Path | None) -> list[Submission]
     found = []
     for parts in by_student.values():
         own_names = [_own_name(part).lower() for part in parts]
-        if len(parts) > 1 and file.lower() in own_names and own_names.count(file.lower()) == 1:
+        if len(parts) > 1 and own_names.count(file.lower()) == 1:
             main = parts[own_names.index(file.lower())]
             found.append(Submission(main.name, str(main), tuple(parts)))
         elif len(parts) > 1 and not all(name.endswith(".py") for name in own_names):
@@ -114,7 +114,8 @@ def _agent_in(path: Path, file: str, scratch: Path, may_unpack: bool = True) -> 
     files = [one for one in sorted(path.rglob("*")) if not any(map(_is_litter, one.relative_to(path).parts))]
     files = [one for one in files if one.is_file()]
     matches = [one for one in files if one.name.lower() == file.lower()]
-    nearest = [one for one in matches if len(one.parts) == min(len(match.parts) for match in matches)]
+    least_depth = min((len(one.parts) for one in matches), default=0)
+    nearest = [one for one in matches if len(one.parts) == least_depth]
     zips = [one for one in files if one.suffix.lower() == ".zip"]
     if len(nearest) == 1 or (not nearest and len(zips) == 1):
         return _agent_in((nearest or zips)[0], file, scratch, may_unpack)
