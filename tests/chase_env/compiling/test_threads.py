@@ -39,8 +39,9 @@ import os, numpy as np, chase_env
 env = chase_env.EverySeatEnv(9000)
 env.reset(seed=0), env.step(np.ones(9000, int))
 child = os.fork()
-print(env.step(np.ones(9000, int))[0].sum(), flush=True)
-child and os.wait()
+total = env.step(np.ones(9000, int))[0].sum()
+assert not child or os.wait()[1] == 0  # The parent prints second, or the two lines could run together.
+print(total)
 """
 
 
