@@ -14,7 +14,7 @@ from tests.conftest import ROOT
 
 # Each may import those before it.
 LAYERS = [
-    *("chase_env.errors", "chase_env.compiling", "chase_env.game", "chase_env.players"),
+    *("chase_env.errors", "chase_env.libraries", "chase_env.compiling", "chase_env.game", "chase_env.players"),
     *("chase_env.rendering", "chase_env.environments", "chase_env"),
     *("agents.text", "agents.progress", "agents.blas", "agents.storage", "agents.spreadsheets", "agents.naming"),
     *("agents.isolation", "agents.policies", "agents.exact", "agents.planning", "agents.runs", "agents.loading"),

@@ -12,6 +12,7 @@ from agents.cli.parser import Flags, Parser
 from agents.report.ownership import check_room
 from agents.report.report import files_of, plan_sections, study
 from agents.storage import user_path
+from chase_env.libraries import require_libraries
 
 SPECS = "agents, or a sweep's folder. Runs that differ only in their seed are shown together."
 
@@ -25,6 +26,7 @@ def add_flags(parser: Parser) -> None:
 
 
 def run(flags: Flags) -> None:
+    require_libraries("drawing a report", "matplotlib")
     os.environ.pop("MPLBACKEND", None)  # A notebook's shell names one that Matplotlib may refuse, and we need none.
     with output.working() as progress:
         plans = plan_sections(

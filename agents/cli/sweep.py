@@ -16,6 +16,7 @@ from agents.cli.settings import ALGO, add_settings, values_to_try
 from agents.evaluation.evaluator import Evaluator, check
 from agents.evaluation.intervals import across_seeds
 from agents.evaluation.scores import Result
+from agents.learning.learner import require_learner
 from agents.learning.resuming import new_record
 from agents.learning.settings import Settings, applies_to
 from agents.loading.load import load_lineup
@@ -107,6 +108,7 @@ def _plan(flags: Flags, varied: list[str]) -> list[PlannedRun]:
     for algo, size, (vs, lineup) in product(flags.algo, _combinations(sizes), loaded):
         rules = rules_for(lineup.members, chosen_rules(flags) | size)
         check([], lineup, rules)
+        require_learner(algo)
         opponents: dict[str, Any] = {"seats" if lineup.seating == "seats" else "vs": vs}
         # A setting goes to the learners that have it. If none does, each is left to refuse it.
         own = {

@@ -11,6 +11,7 @@ from agents.learning.config import Config
 from agents.learning.experience import EverySeat, Experience, OneSeat
 from agents.storage import Arrays
 from chase_env import ChaseVectorEnv, EverySeatEnv, Policy, Rules
+from chase_env.libraries import require_libraries
 from chase_env.players.seating import Opponents
 
 # Every training command imports these files for their flags, so they load torch only when they learn.
@@ -45,6 +46,7 @@ class Task(Generic[OwnConfig]):
 
 class Learner(ABC, Generic[OwnConfig]):
     config_type: ClassVar[type[Config]]
+    libraries: ClassVar[tuple[str, ...]] = ()  # What it needs beyond a light install, by pip's names.
 
     def __init__(self, task: Task[OwnConfig]) -> None:
         self.config = task.config
@@ -77,3 +79,8 @@ class Learner(ABC, Generic[OwnConfig]):
 
 def learner_named(name: str) -> type[Learner[Any]]:
     return resolve_name(LEARNERS[name])
+
+
+def require_learner(name: str) -> None:
+    """Refuse a learner whose libraries are missing, before its run has a folder."""
+    require_libraries(f"training with {name}", *learner_named(name).libraries)

@@ -16,6 +16,7 @@ from agents.runs.folder import MODEL
 from agents.storage import Arrays, shaped
 from chase_env import Rules
 from chase_env.errors import InputError
+from chase_env.libraries import SB3_LIBRARIES
 
 if TYPE_CHECKING:
     from stable_baselines3.common.base_class import BaseAlgorithm
@@ -60,6 +61,7 @@ OwnConfig = TypeVar("OwnConfig", bound=SB3Config)
 
 
 class SB3Learner(Learner[OwnConfig]):
+    libraries = SB3_LIBRARIES
     model: "BaseAlgorithm"
     for_one_table: ClassVar[Mapping[str, float]]  # The most that the zip gets of these attributes of the model.
     done = 0.0

@@ -20,7 +20,7 @@ import numpy as np
 from agents.evaluation.evaluator import Evaluator
 from agents.evaluation.scores import Result
 from agents.learning import resuming
-from agents.learning.learner import Learner, Task, learner_named
+from agents.learning.learner import Learner, Task, learner_named, require_learner
 from agents.learning.settings import Settings, settings_of
 from agents.loading.load import fit, load, load_lineup
 from agents.loading.table_rules import chosen_in, rules_for
@@ -85,6 +85,7 @@ def train_under(
     """`train`, with only the `chosen` fields of the rules given. All is checked before anything is written."""
     if stored := resuming.stored_run(out, resume):
         record, given = resuming.resumed(out, stored, settings, chosen), settings.names_opponents
+        require_learner(record.learner)
         lineup = load_lineup(settings.scored_against() if given else record.opponents.scored_against())
         lineup = seat_for_a_run(lineup, record.rules, progress)
         record = resuming.against(out, record, lineup, (settings if given else settings_of(record)).self_play)
@@ -98,7 +99,7 @@ def train_under(
             logger.warning("%s holds no run to go on with, so a new one starts with the settings given.", out)
         lineup = load_lineup(settings.scored_against())
         rules = rules_for(lineup.members, chosen)
-        settings.completed(rules)  # Refuses bad settings before an opponent is solved.
+        require_learner(str(settings.completed(rules).algo))  # Refuses bad settings before an opponent is solved.
         lineup = seat_for_a_run(lineup, rules, progress)
         record = resuming.new_record(settings, rules, stored_form(lineup, rules, settings.self_play))
     with folder.locked(out):

@@ -15,6 +15,7 @@ from agents.runs.folder import MODEL
 from agents.runs.record import RECORD, read_record
 from agents.runs.weights import load_run
 from chase_env import Policy, Rules
+from chase_env.libraries import SB3_LIBRARIES, require_libraries
 from chase_env.players.padding import fitted, unpadded
 
 
@@ -34,7 +35,8 @@ def load(named: Any) -> Agent:
     elif spec.kind == "file":
         return replace(load_file(spec), spec=spec)
     else:
-        from agents.loading.sb3_model import load_zip  # Only a zip needs torch.
+        require_libraries(f"opening {spec.path}", *SB3_LIBRARIES)
+        from agents.loading.sb3_model import load_zip
 
         if spec.path.name == MODEL and (spec.path.parent / RECORD).exists():
             rules = read_record(spec.path.parent).rules

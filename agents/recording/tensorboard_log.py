@@ -5,17 +5,17 @@ appends from a thread, which could not report a full disk.
 """
 
 import io
+import logging
 from collections.abc import Sequence
+from importlib.util import find_spec
 from pathlib import Path
-
-from tensorboard.compat.proto.event_pb2 import Event, SessionLog
-from tensorboard.compat.proto.summary_pb2 import Summary
-from tensorboard.summary.writer.record_writer import RecordWriter
 
 from agents.runs.curve import Point
 from agents.text import printable
 
 PREFIX = "events.out.tfevents.curve"
+
+logger = logging.getLogger(__name__)
 
 
 class EventLog:
@@ -24,9 +24,18 @@ class EventLog:
     def __init__(self, folder: Path, began: float) -> None:
         self._path = folder / f"{PREFIX}.{len(list(folder.glob(f'{PREFIX}*'))):04}"
         self._began = began
+        self._has_tensorboard = bool(find_spec("tensorboard"))
+        if not self._has_tensorboard:
+            logger.warning("tensorboard is not installed, so the learning curve goes to curve.csv alone.")
 
     def append(self, points: Sequence[Point]) -> None:
         """Points of one moment. They replace any that were logged at those steps or later."""
+        if not self._has_tensorboard:
+            return
+        from tensorboard.compat.proto.event_pb2 import Event, SessionLog
+        from tensorboard.compat.proto.summary_pb2 import Summary
+        from tensorboard.summary.writer.record_writer import RecordWriter
+
         now = {"wall_time": self._began + points[0].seconds, "step": points[0].steps}
         restart = Event(**now, session_log=SessionLog(status=SessionLog.START))
         # Some readers take the first restart that they see for the start, and forget nothing on it.

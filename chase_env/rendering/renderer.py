@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from chase_env.compiling.jit import compiled
 from chase_env.game import engine
 from chase_env.game.engine import NOBODY, Tables
+from chase_env.libraries import require_libraries
 from chase_env.rendering import narration
 
 RENDER_MODES = ("human", "ansi", "rgb_array")
@@ -20,6 +21,8 @@ class Renderer:
     """Follows a game. It shows what everyone sees, and the cards of `viewer` if that is a seat."""
 
     def __init__(self, mode: str, names: Sequence[str]) -> None:
+        if mode == "rgb_array":
+            require_libraries('render_mode="rgb_array"', "pygame-ce")
         self.mode = mode
         self.names = list(names)
         self.viewer: int | None = None
