@@ -1,6 +1,7 @@
-"""What plays Chase the Ace, and what scores it.
+"""Agents that play Chase the Ace, and their exact scores.
 
-`__init__.pyi` lists the public names. Each is imported on first use, because torch takes seconds to load.
+`evaluate` gives any agent's win rate. `train` runs one of our learners, a `Recorder` follows a training loop of your
+own, and `make_report` draws the results. `AnswerKey`, `true_values` and `TabularEnv` give what the solver knows.
 """
 
 from contextlib import suppress
@@ -16,4 +17,5 @@ __version__ = "0.1.0"
 
 gymnasium.register("chase_env/ChaseTheAceTabular-v0", entry_point="agents:TabularEnv")
 
+# `__init__.pyi` lists the public names. Each is imported on first use, because torch takes seconds to load.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

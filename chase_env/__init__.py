@@ -1,4 +1,9 @@
-"""Chase the Ace as PettingZoo and Gymnasium environments. `__all__` is the public surface."""
+"""Chase the Ace as PettingZoo and Gymnasium environments.
+
+`env` makes the PettingZoo environment, in which you play every seat. In `OneSeatEnv` you play one seat against fixed
+opponents, and `ChaseVectorEnv` and `EverySeatEnv` play thousands of tables at once. The actions are `PASS` (0) and
+`SWAP` (1), and `decode` reads an observation.
+"""
 
 import sys
 from typing import Any
@@ -12,7 +17,7 @@ from chase_env.environments.every_seat import EverySeatEnv
 from chase_env.environments.one_seat import OneSeatEnv
 from chase_env.environments.vector import ChaseVectorEnv
 from chase_env.errors import InputError
-from chase_env.game.observation import decode, observation_slices
+from chase_env.game.observation import View, decode, observation_slices
 from chase_env.game.rules import PASS, SWAP, Rules
 from chase_env.players.policy import CardRule, Field, Policy
 
@@ -20,6 +25,7 @@ __all__ = [
     "PASS",
     "SWAP",
     "CardRule",
+    "ChaseTheAceEnv",
     "ChaseVectorEnv",
     "EverySeatEnv",
     "Field",
@@ -27,6 +33,7 @@ __all__ = [
     "OneSeatEnv",
     "Policy",
     "Rules",
+    "View",
     "decode",
     "env",
     "observation_slices",
@@ -39,7 +46,30 @@ raw_env = ChaseTheAceEnv
 
 
 def env(**arguments: Any) -> ChaseTheAceEnv:
-    """The AEC environment, with checks on the order of calls. It takes `raw_env`'s arguments."""
+    """Make the PettingZoo AEC environment, in which every seat is an agent.
+
+    Args:
+        **arguments: Those of `ChaseTheAceEnv`, such as `players`, `counters`, `reward` and `render_mode`.
+
+    Returns:
+        A `ChaseTheAceEnv` that raises PettingZoo's usual errors for calls out of order, such as a step before a reset.
+
+    Raises:
+        InputError: If an argument is unknown, or its value is impossible.
+
+    Example:
+        >>> import chase_env
+        >>> env = chase_env.env(players=3)
+        >>> env.reset(seed=0)
+        >>> for agent in env.agent_iter():
+        ...     observation, reward, terminated, truncated, info = env.last()
+        ...     if terminated:
+        ...         print(agent, reward)
+        ...     env.step(None if terminated else int(chase_env.decode(observation).card <= 6))
+        player_2 -0.5
+        player_0 1.0
+        player_1 -0.5
+    """
     return OrderCheckedEnv(**arguments)
 
 

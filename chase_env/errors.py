@@ -2,7 +2,7 @@
 
 
 class InputError(ValueError):
-    """Bad input. The message names the cause and the fix."""
+    """Bad input, such as impossible rules or a policy that fails. The message names the cause and the fix."""
 
 
 class UnknownArgumentError(InputError, TypeError):

@@ -22,11 +22,32 @@ def with_copied_opponents(live: Evaluator) -> Evaluator:
 
 
 class AnswerKey:
-    """The truth about one seat at a table of `opponents`: one for all, or a list with one for each other seat.
+    """Exact answers about one seat at a table of fixed opponents.
 
-    A `position` is the player's place in the first round: 0 acts first, and None is uniform. The key keeps a copy of
-    the opponents as they are now. If it cannot, and they change, it raises a ValueError. Nothing is ever sampled:
-    past the limits, it raises TooLargeError.
+    Keep one key to ask many questions: the work that depends on the opponents is done once. Nothing is sampled, so a
+    question about a table that is too large to solve raises `TooLargeError`.
+
+    The key copies its opponents, so you can go on training them. If one cannot be copied and then changes, the next
+    question raises `InputError`.
+
+    Args:
+        rules: The table. With None, it is the one that the opponents were trained for, or else five players.
+        opponents: One agent for all the other seats, or a list with one for each.
+        progress: Called now and then with what is being done, and the share of it that is done.
+
+    Attributes:
+        rules: The table's `chase_env.Rules`.
+        opponents: The key's copy of the opponents.
+
+    Example:
+        >>> import agents
+        >>> from chase_env import OneSeatEnv, Rules
+        >>> key = agents.AnswerKey(Rules(), "threshold:6")
+        >>> round(key.optimum(), 4), round(key.win_rate("threshold:7"), 4)
+        (0.2394, 0.2042)
+        >>> observation, info = OneSeatEnv().reset(seed=0)
+        >>> key.chances(observation[None]).round(3)
+        array([[0.266, 0.198]])
     """
 
     def __init__(self, rules: Rules | None, opponents: Any, progress: Progress = silent) -> None:
@@ -35,40 +56,81 @@ class AnswerKey:
         self.opponents = self._evaluator.lineup.policies
 
     def win_rate(self, policy: Any, position: int | None = None) -> float:
+        """Find a policy's exact win rate against these opponents.
+
+        Args:
+            policy: Any agent whose choice depends on the observation alone.
+            position: The place in the first round: 0 acts first, and players - 1 deals. By default it is random.
+
+        Returns:
+            The win rate, from 0 to 1.
+        """
         return self.win_rates([policy], position)[0]
 
     def win_rates(self, policies: Sequence[Any], position: int | None = None) -> list[float]:
-        """Several policies share the work that depends on the opponents alone."""
+        """Find several policies' exact win rates. That is quicker than asking for each in turn.
+
+        Args:
+            policies: A list of agents whose choices depend on the observation alone.
+            position: The place in the first round: 0 acts first, and players - 1 deals. By default it is random.
+
+        Returns:
+            A list with each policy's win rate.
+        """
         return self._evaluator.win_rates([self._evaluator.seat(load(policy)) for policy in policies], position)
 
     def optimum(self, position: int | None = None) -> float:
-        """The win rate of `best`."""
+        """Find the win rate of perfect play against these opponents.
+
+        Args:
+            position: The place in the first round: 0 acts first, and players - 1 deals. By default it is random.
+
+        Returns:
+            The win rate of `best`, from 0 to 1.
+        """
         return self._evaluator.optimum(position)
 
     def exploitability(self) -> float:
-        """How far `best` gets above a fair share against these opponents."""
+        """Find how much perfect play gains against these opponents.
+
+        Returns:
+            The `optimum`, less the fair share of 1 / players.
+        """
         return self.optimum() - 1 / self.rules.players
 
     @property
     def best(self) -> Policy:
-        """The policy that wins most."""
+        """Perfect play: the policy that wins most often against these opponents."""
         return self._answer("best")
 
     @property
     def myopic(self) -> Policy:
-        """The policy that is least likely to lose each round."""
+        """The policy that is least likely to lose each round. It ignores the counters, and is nearly perfect."""
         return self._answer("myopic")
 
     def chances(self, observations: Observations) -> Floats:
-        """[batch, action]: the chance of winning after a pass and after a swap, then playing `best`.
+        """Find the chance of winning the game after each action, with perfect play from then on.
 
-        NaN at a turn that these opponents never bring about.
+        Args:
+            observations: A batch of observations, each at the player's turn.
+
+        Returns:
+            An array of shape (batch, 2), for a pass and for a swap. A row is NaN if these opponents never play in a
+            way that leads to it.
         """
         with self._evaluator.probing():
             return self._answer("best").action_values(observations)
 
     def risks(self, observations: Observations) -> Floats:
-        """[batch, action]: the chance of losing this round's showdown after a pass and after a swap. NaN likewise."""
+        """Find the chance of losing this round after each action.
+
+        Args:
+            observations: A batch of observations, each at the player's turn.
+
+        Returns:
+            An array of shape (batch, 2), for a pass and for a swap. A row is NaN if these opponents never play in a
+            way that leads to it.
+        """
         with self._evaluator.probing():
             return self._answer("myopic").action_values(observations)
 

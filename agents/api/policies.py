@@ -29,17 +29,37 @@ def as_policy(
     batched: bool | None = None,
     greedy: bool = False,
 ) -> Policy:
-    """A live view of a network, which follows it as it trains.
+    """Turn a network, a model or a function into a policy, and say how to read its answers.
+
+    The policy is a live view: it follows the network as that trains. A torch module is asked without gradients and
+    in evaluation mode, and is left as it was found.
 
     Args:
-        agent: A torch module, a function, a Stable-Baselines3 model, or anything else that can be scored.
-        outputs: What it returns: "logits", "values" (played greedily) or "probability". A torch module needs this
-            word. It is asked without gradients, in evaluation mode, and is left as it was found.
+        agent: A torch module, a function, a Stable-Baselines3 model, or anything else that `evaluate` takes.
+        outputs: What it returns. "logits" are played by their softmax, or by the sigmoid of a single one. Of two
+            "values", the higher is played. A "probability" is the chance of a swap. A torch module needs this
+            argument, unless it returns a distribution.
         features: A function that turns a NumPy batch of observations into the network's input.
         name: What results call it.
         statistics: The file that `VecNormalize.save` wrote, for a model or a zip that was trained under it.
         batched: Whether a function takes a batch of observations, or one. By default it is tried on both.
-        greedy: Play the likelier action, as `evaluate_policy` does, and pass where both are as likely.
+        greedy: Play the likelier action, as SB3's `evaluate_policy` does. It passes where both are as likely.
+
+    Returns:
+        A `chase_env.Policy`, to be scored, recorded or seated as an opponent. An agent with `act` stays one.
+
+    Raises:
+        InputError: If `agent` is none of these, or an argument does not apply to it.
+
+    Example:
+        >>> import numpy as np
+        >>> import agents
+        >>> from chase_env import decode
+        >>> q = np.zeros((14, 2))  # By card and action.
+        >>> policy = agents.as_policy(lambda observations: q[decode(observations).card], outputs="values")
+        >>> q[:8, 1] = 1  # Swap a 7 or lower.
+        >>> round(agents.evaluate(policy).win_rate, 4)
+        0.2042
     """
     if spec := spec_of(agent):
         agent, statistics = load_policy(f"{spec.text}{STATISTICS}{statistics}" if statistics else spec), None
@@ -48,9 +68,28 @@ def as_policy(
 
 
 def load_policy(spec: Any, rules: Rules | None = None, vs: Any = None, progress: Progress = silent) -> Policy:
-    """The policy that `spec` names, or is. If `rules` are given, it is fitted to their table.
+    """Get the policy that a name or a path stands for.
 
-    `best`, `myopic` and `tuned` are computed against `vs`, by default threshold:6; it may be an AnswerKey.
+    Args:
+        spec: A baseline such as "random", "threshold:6" or "informed:7"; a solved policy, which is "best", "myopic",
+            "tuned" or "equilibrium"; or the path of a run folder, a Python file or a Stable-Baselines3 zip. Opening a
+            file or a zip runs code, so name only those that you trust.
+        rules: The table that it will play at.
+        vs: The opponents that "best", "myopic" and "tuned" are computed against: by default "threshold:6". An
+            `AnswerKey` serves too.
+        progress: Called now and then with what is being done, and the share of it that is done.
+
+    Returns:
+        A `chase_env.Policy`, which the environments can seat as an opponent.
+
+    Raises:
+        TooLargeError: If a solved policy is asked for at a table that is too large to solve.
+        InputError: If there is no such policy, its files are damaged, or it cannot play at this table.
+
+    Example:
+        >>> import agents
+        >>> from chase_env import OneSeatEnv
+        >>> env = OneSeatEnv(opponents=agents.load_policy("informed:7"))
     """
     chosen, agent = chosen_in(rules), load(spec)
     if agent.kind in PERFECT:

@@ -1,8 +1,4 @@
-"""Win rates and exploitability.
-
-An agent may be a spec, a path, a policy, a function of the observations or a live model. `vs` is one opponent, a list
-with one for each other seat, or a `Field`. Without `rules`, those that the agents were trained or solved for apply.
-"""
+"""Win rates and exploitability."""
 
 import reprlib
 from collections.abc import Sequence
@@ -30,9 +26,36 @@ def evaluate(
     *,
     solve_best: bool = False,
 ) -> Score:
-    """How often `agent` wins: exactly where the limits allow, and else in sampled games. `chase eval` prints this.
+    """Find how often an agent wins: exactly if that is possible, and otherwise by playing games.
 
-    A sample is far sharper where `best` is solved. `solve_best` solves it even where that takes long.
+    A score is sampled if the table is too large to solve, or if the agent tosses coins or remembers earlier turns.
+    The result says which it is, and why.
+
+    Args:
+        agent: A name such as "threshold:7", a run folder, a function of an observation, a policy, or a live
+            Stable-Baselines3 model. An object with `act(observation)` serves too. For a bare network, see `as_policy`.
+        vs: The opponents: one agent for all the other seats, a list with one for each, or a `chase_env.Field`.
+        rules: The table. By default it is the one that a trained agent was made for, or else five players.
+        position: The agent's place in the first round: 0 acts first, and players - 1 deals. By default it is random.
+        games: Count the wins in this many games, even where an exact answer is possible.
+        seed: Fixes the deals of a sampled score.
+        solve_best: Solve for perfect play even where that takes long, as at nine or ten players. Knowing it makes a
+            sampled score about ten times as precise.
+
+    Returns:
+        A `Score`, whose `win_rate` is from 0 to 1.
+
+    Raises:
+        InputError: If an argument is impossible, or an agent cannot be loaded or fails.
+
+    Example:
+        >>> import agents
+        >>> from chase_env import Rules, decode
+        >>> agents.evaluate("threshold:7")
+        <Score 20.416% against threshold:6 at 5 players, 3 counters (exact)>
+        >>> score = agents.evaluate(lambda obs: decode(obs).card <= 7, rules=Rules(players=3))
+        >>> round(score.win_rate, 4), score.method
+        (0.3484, 'exact')
     """
     patience = "unlimited" if solve_best else "usual"
     evaluator, seated = load_table([agent], vs, rules, position=position, games=games, seed=seed, patience=patience)
@@ -48,7 +71,30 @@ def compare(
     games: int | None = None,
     seed: int = 0,
 ) -> Comparison:
-    """How much more often `a` wins than `b`. Where that is sampled, both play the same deals."""
+    """Find how much more often one agent wins than another, against the same opponents.
+
+    If the answer is sampled, both agents play the same deals, which makes its interval narrower.
+
+    Args:
+        a: The first agent: anything that `evaluate` takes.
+        b: The second agent.
+        vs: The opponents: one agent for all the other seats, a list with one for each, or a `chase_env.Field`.
+        rules: The table. By default it is the one that a trained agent was made for, or else five players.
+        position: The agent's place in the first round: 0 acts first, and players - 1 deals. By default it is random.
+        games: Count the wins in this many games, even where an exact answer is possible.
+        seed: Fixes the deals of a sampled answer.
+
+    Returns:
+        A `Comparison`, whose `difference` is positive if `a` is the better.
+
+    Raises:
+        InputError: If an argument is impossible, or an agent cannot be loaded or fails.
+
+    Example:
+        >>> import agents
+        >>> round(agents.compare("informed:7", "threshold:7").difference, 4)
+        0.0292
+    """
     evaluator, seated = load_table([a, b], vs, rules, position=position, games=games, seed=seed, paired=True)
     return evaluator.compare(*seated)
 
@@ -60,7 +106,27 @@ def tournament(
     games: int | None = None,
     seed: int = 0,
 ) -> Tournament:
-    """Each agent's win rate against each of `against`, or by default against a table of each agent."""
+    """Score each of several agents against a table of each of several opponents.
+
+    Args:
+        agents: A list of anything that `evaluate` takes. These are the rows.
+        against: A list of opponents, which are the columns. By default they are the agents themselves.
+        rules: The table. By default it is the one that a trained agent was made for, or else five players.
+        games: Count the wins in this many games for each cell, even where an exact answer is possible.
+        seed: Fixes the deals of sampled scores.
+
+    Returns:
+        A `Tournament`, whose `win_rates` are the payoff matrix.
+
+    Raises:
+        InputError: If an argument is impossible, or an agent cannot be loaded or fails.
+
+    Example:
+        >>> import agents
+        >>> agents.tournament(["informed:7", "threshold:7"], against=["threshold:4", "threshold:8"]).win_rates.round(3)
+        array([[0.248, 0.268],
+               [0.239, 0.223]])
+    """
     for name, named in {"agents": agents, "against": agents if against is None else against}.items():
         if split_vs(named)[0] != "seats" or not len(named):
             raise InputError(f"{name} must be a list with one or more entries, got {reprlib.repr(named)}")
@@ -71,13 +137,50 @@ def tournament(
 
 
 def exact_win_rate(policy: Any, opponents: Any, rules: Rules | None = None, position: int | None = None) -> float:
-    """The true chance that `policy` wins at a table of `opponents`. Past the limits it raises TooLargeError."""
+    """Find a policy's true chance of winning. Unlike `evaluate`, this never samples.
+
+    Args:
+        policy: Any agent whose choice depends on the observation alone.
+        opponents: One agent for all the other seats, or a list with one for each.
+        rules: The table. By default it is the one that a trained agent was made for, or else five players.
+        position: The agent's place in the first round: 0 acts first, and players - 1 deals. By default it is random.
+
+    Returns:
+        The win rate, from 0 to 1.
+
+    Raises:
+        TooLargeError: If the table is too large to solve.
+        InputError: If an argument is impossible, or an agent cannot be loaded or fails.
+
+    Example:
+        >>> import agents
+        >>> round(agents.exact_win_rate("best", "threshold:6"), 4)
+        0.2394
+    """
     evaluator, seated = load_table([policy], opponents, rules, position=position)
     return evaluator.win_rates(seated, position)[0]
 
 
 def exploitability(policy: Any, rules: Rules | None = None, progress: Progress = silent) -> float:
-    """The win rate of `best` against a table of `policy`, less a fair share."""
+    """Find how much a perfect player would gain at a table where everyone else plays one policy.
+
+    Args:
+        policy: Any agent whose choice depends on the observation alone.
+        rules: The table. By default it is the one that a trained agent was made for, or else five players.
+        progress: Called now and then with what is being done, and the share of it that is done.
+
+    Returns:
+        The perfect player's win rate, less the fair share of 1 / players. It is 0 for an equilibrium.
+
+    Raises:
+        TooLargeError: If the table is too large to solve.
+        InputError: If an argument is impossible, or an agent cannot be loaded or fails.
+
+    Example:
+        >>> import agents
+        >>> round(agents.exploitability("threshold:6"), 4)
+        0.0394
+    """
     if split_vs(policy)[0] != "alike":
         raise InputError("exploitability is of one policy at every seat; for a policy a seat, use nash_conv")
     agent = load(policy)
@@ -85,7 +188,26 @@ def exploitability(policy: Any, rules: Rules | None = None, progress: Progress =
 
 
 def nash_conv(policies: Sequence[Any], rules: Rules | None = None, progress: Progress = silent) -> float:
-    """For one policy a seat, in the order of play: the sum of what each seat would gain by playing `best`."""
+    """Find how far a table of different policies is from a Nash equilibrium.
+
+    Args:
+        policies: A list with one agent for each seat, in the order of play.
+        rules: The table. By default it is the one that a trained agent was made for, or else five players.
+        progress: Called now and then with what is being done, and the share of it that is done.
+
+    Returns:
+        The win rate that each seat would gain if it alone changed to perfect play, summed over the seats.
+
+    Raises:
+        TooLargeError: If the table is too large to solve.
+        InputError: If there is not one policy for each seat, or one cannot be loaded or fails.
+
+    Example:
+        >>> import agents
+        >>> from chase_env import Rules
+        >>> round(agents.nash_conv(["informed:7", "threshold:6", "random"], Rules(players=3)), 3)
+        0.322
+    """
     if split_vs(policies)[0] != "seats":
         raise InputError(f"nash_conv takes a list with one policy for each seat, got {reprlib.repr(policies)}")
     everyone = load_lineup(policies)

@@ -19,9 +19,34 @@ from chase_env.game.rewards import Reward, counts_counters
 def true_values(
     policy: Any, vs: Any = DEFAULT_OPPONENT, rules: Rules | None = None, reward: Reward = "win", gamma: float = 1.0
 ) -> TrueValues:
-    """The exact Q, V and visits of `policy`; or with "best", the optimal ones for this reward and discount.
+    """Compute a policy's exact Q and V in every situation, to hold a critic or a gradient against.
 
-    Where a network has no exact win rate, it raises TooLargeError.
+    Rewards and steps are those of `chase_env.OneSeatEnv`: a step is one of the player's turns.
+
+    Args:
+        policy: Any agent whose choice depends on the observation alone. With "best", the values are the optimal ones
+            for this reward and discount, which a DQN should converge to.
+        vs: The opponents: one agent for all the other seats, or a list with one for each.
+        rules: The table. By default it is the one that a trained agent was made for, or else five players.
+        reward: "win" or "counter", as in the environments.
+        gamma: The discount for each step, from 0 to 1.
+
+    Returns:
+        The `TrueValues`. They stay as they are if the policy trains on.
+
+    Raises:
+        TooLargeError: If the table is too large for a network to have an exact win rate.
+        InputError: If an argument is impossible, or an agent cannot be loaded or fails.
+
+    Example:
+        >>> import agents
+        >>> from chase_env import ChaseVectorEnv, Rules
+        >>> rules = Rules(players=3, counters=2)
+        >>> truth = agents.true_values("informed:7", rules=rules)
+        >>> observations, infos = ChaseVectorEnv(2, rules=rules).reset(seed=0)
+        >>> truth.q(observations).round(3)
+        array([[ 0.201, -0.161],
+               [-0.067, -0.054]])
     """
     counts_counters(reward)
     if isinstance(gamma, bool) or not isinstance(gamma, Real) or not 0 <= float(gamma) <= 1:

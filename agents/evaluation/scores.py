@@ -12,16 +12,16 @@ Interval = tuple[float, float] | None
 
 @dataclass(frozen=True, repr=False)
 class Score:
-    """A win rate, and what it is a win rate of. Two scores are equal if their numbers are.
+    """A win rate, and what it is a win rate of. `evaluate` returns one. Two scores are equal if their numbers are.
 
     Attributes:
-        win_rate: The chance of winning a game.
-        interval: Its 95% interval if it was sampled, and None if it is exact.
-        games: How many games were sampled.
-        why_sampled: Why it is not exact.
+        win_rate: The chance of winning a game, from 0 to 1.
+        interval: Its 95% interval as `(low, high)` if it was sampled, and None if it is exact.
+        games: How many games were sampled, or None.
+        why_sampled: Why it is not exact, or None.
         vs: The opponents' name.
         rules: The table's rules.
-        exploitability: What `best` gains against a table of the agent, if `Recorder.log` has just measured that.
+        exploitability: What perfect play gains against a table of the agent, if `Recorder.log` has measured that.
     """
 
     win_rate: float
@@ -40,18 +40,25 @@ class Score:
 
     @property
     def method(self) -> Literal["exact", "sampled"]:
+        """How the win rate was found: "exact" or "sampled"."""
         return "exact" if self.interval is None else "sampled"
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """One agent's win rate less another's."""
+    """One agent's win rate less another's. `compare` returns one.
+
+    Attributes:
+        difference: The first agent's win rate less the second's.
+        interval: Its 95% interval as `(low, high)` if it was sampled, and None if it is exact.
+    """
 
     difference: float
     interval: Interval = None
 
     @property
     def method(self) -> Literal["exact", "sampled"]:
+        """How the difference was found: "exact" or "sampled"."""
         return "exact" if self.interval is None else "sampled"
 
 
@@ -87,25 +94,49 @@ class Yardsticks:
 
 @dataclass(frozen=True)
 class Result:
-    """One agent's score against one lineup: a row of any command's table."""
+    """An agent's score with its headroom: one row of a command's table. A finished run has these as its `results`.
+
+    Attributes:
+        agent: The agent's name.
+        vs: The opponents' name.
+        score: Its `Score`.
+        headroom: How much of the gap from the best threshold to perfect play the agent has closed, as a named pair of
+            `share` and `interval`. It is None where there is no ceiling.
+        ceiling: What headroom is measured up to: "best", or "myopic" where perfect play is too costly to solve.
+        yardsticks: The two ends of that gap, as the scores `threshold` and `ceiling`. Only a run's results have them.
+        exploitability: What perfect play gains against a table of the agent, if that was measured.
+        needless_losses: The counters that it loses in a game and "myopic" would have kept, if that was measured.
+    """
 
     agent: str
     vs: str
     score: Score
     headroom: Headroom | None = None
-    ceiling: str | None = None  # What the headroom is measured up to.
-    yardsticks: Yardsticks | None = None  # A run's closing scores have these.
+    ceiling: str | None = None
+    yardsticks: Yardsticks | None = None
     exploitability: float | None = None
-    needless_losses: float | None = None  # Counters in a game that `myopic` would have kept.
+    needless_losses: float | None = None
 
     def record(self) -> dict[str, Any]:
-        """The keys that `--json` prints."""
+        """Give the result as plain data.
+
+        Returns:
+            A dict with the keys that `chase eval --json` prints.
+        """
         share, interval = self.headroom or (None, None)
         headroom = {"headroom": share, "headroom_interval": interval, "ceiling": self.ceiling}
         return score_record(self.agent, self.vs, self.score) | headroom
 
     def point(self, steps: int, seconds: float = 0.0) -> Point:
-        """As a row of a learning curve."""
+        """Give the result as a point on a learning curve.
+
+        Args:
+            steps: The training steps taken so far.
+            seconds: The time taken so far.
+
+        Returns:
+            A row of `curve.csv`.
+        """
         low, high = self.score.interval or (None, None)
         share, interval = self.headroom or (None, None)
         margin = None if share is None or interval is None else (interval[1] - interval[0]) / 2

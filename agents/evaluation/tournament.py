@@ -19,12 +19,12 @@ from chase_env import Rules
 
 @dataclass(frozen=True)
 class Tournament:
-    """Each agent's score against a table of each opponent.
+    """Each agent's score against a table of each opponent. `tournament` returns one.
 
     Attributes:
         agents: The names of the rows.
         opponents: The names of the columns.
-        scores: `[agent][opponent]`, each with its method and interval.
+        scores: A `Score` for each cell, as `scores[agent][opponent]`.
     """
 
     agents: list[str]
@@ -33,7 +33,7 @@ class Tournament:
 
     @property
     def win_rates(self) -> Floats:
-        """The payoff matrix, `[agent, opponent]`."""
+        """The payoff matrix: an array with a row for each agent, and a column for each opponent."""
         return np.array([[score.win_rate for score in row] for row in self.scores])
 
 

@@ -20,10 +20,10 @@ CHANCE, VISITS = 2, 3  # A situation's entry is Q of a pass, Q of a swap, the ch
 
 
 class TrueValues:
-    """The values of a policy as it played when they were computed. Rewards and steps are those of `OneSeatEnv`.
+    """A policy's exact values, as it played when they were computed. Get them from `true_values`.
 
     Attributes:
-        expected_return: Of an episode, from a uniform position.
+        expected_return: The mean return of an episode, from a random place in the first round.
     """
 
     def __init__(self, solver: Solver, policy: Policy | None, reward: Reward, gamma: float) -> None:
@@ -54,18 +54,41 @@ class TrueValues:
         return f"<TrueValues at {self._solver.rules}: expected return {self.expected_return:.6f}>"
 
     def q(self, observations: Observations) -> Floats:
-        """[batch, action]: take that action, then follow the policy. NaN at a turn that never comes about."""
+        """Give the expected return of taking each action, and then following the policy.
+
+        Args:
+            observations: A batch of observations, each at the player's turn.
+
+        Returns:
+            An array of shape (batch, 2), for a pass and for a swap. A row is NaN if the opponents never play in a way
+            that leads to it.
+        """
         return self._table.look_up(observations)[:, :CHANCE]
 
     def v(self, observations: Observations) -> Floats:
-        """[batch]: follow the policy. NaN likewise."""
+        """Give the expected return of following the policy.
+
+        Args:
+            observations: A batch of observations, each at the player's turn.
+
+        Returns:
+            An array of shape (batch,), which is NaN where `q` is.
+        """
         entries = self._table.look_up(observations)
         return _mix(entries, entries[:, CHANCE])
 
     def situations(self, batch_size: int = 65_536) -> Iterator[tuple[Observations, Floats, Floats]]:
-        """Every observation that the seat can meet, once each, in batches of `observations, visits, q`.
+        """Go through every observation that the player can meet, once each.
 
-        `visits` is how many times an episode meets the observation, each weighted by its discount.
+        Args:
+            batch_size: The most observations in a batch.
+
+        Returns:
+            An iterator over batches of `observations, visits, q`. `visits` is how many times an average episode meets
+            the observation, each weighted by its discount. It may be zero.
+
+        Raises:
+            InputError: If `batch_size` is not a whole number above 0.
         """
         whole_number("batch_size", batch_size, 1, 10**9)
         return _in_batches(self._by_state(), batch_size)

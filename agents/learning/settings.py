@@ -50,11 +50,41 @@ class _Opponents(tuple[Any, ...]):
 @dataclass(frozen=True)
 @_with_newer_fields
 class Settings:
-    """What to train. A setting left as None takes the value tuned for this game, and run.json records it.
+    """What `train` is to train, and how.
 
-    `chase train --help` explains each. They are listed here only to keep their places in a positional call.
+    A setting that is left as None takes a value tuned for this game, and the run's `run.json` records it.
+    `chase train --help` shows the defaults and the ranges.
+
+    Args:
+        algo: The learner: "ppo" (the default), "dqn", or "tabular" for Q-learning.
+        vs: The opponents: one agent, a `chase_env.Field`, or "self" for self-play. By default "threshold:6".
+        seats: In place of `vs`, a list with one opponent for each other seat.
+        seed: Fixes the run. By default 0.
+        reward: "counter" (the default) pays -1 for each counter lost. "win" pays for the whole game.
+        steps: How many decisions to learn from.
+        tables: How many games are played side by side.
+        learning_rate: The rate at the start, which falls to zero. For "tabular", the smallest step towards a target.
+        gamma: The discount on later turns' rewards.
+        hidden: PPO and DQN: the widths of the network's hidden layers.
+        batch_size: PPO and DQN: the samples in one gradient step.
+        n_steps: PPO and DQN: the steps at each table between updates.
+        value_hidden: PPO: the widths of the value network's hidden layers.
+        epochs: PPO: the passes over each rollout.
+        gae_lambda: PPO: from 0, which trusts the value network, to 1, which trusts the returns.
+        entropy: PPO: the entropy bonus at the start.
+        final_entropy: PPO: the entropy bonus at the end.
+        sharpen: PPO: multiplies the final policy's logits, so that it plays almost greedily. 1 turns that off.
+        exploration: DQN and "tabular": the share of random actions at the start, which falls to zero.
+        buffer_size: DQN: the transitions that are kept for replay.
+
+    Example:
+        >>> import agents
+        >>> from chase_env import Rules
+        >>> agents.Settings(algo="dqn", steps=200_000).completed(Rules()).hidden
+        (64, 64)
     """
 
+    # The learners' configs declare most of these. They are listed here to keep their places in a positional call.
     reward: Reward | None = None
     steps: int | None = None
     tables: int | None = None
@@ -72,9 +102,9 @@ class Settings:
     exploration: float | None = None
     buffer_size: int | None = None
     algo: str | None = None
-    vs: Any = None  # One opponent, a Field, or "self".
+    vs: Any = None
     seed: int | None = None
-    seats: tuple[Any, ...] | None = field(default=None, kw_only=True)  # In place of `vs`: one for each other seat.
+    seats: tuple[Any, ...] | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         if split_vs(self.vs)[0] == "seats" and len(self.vs) > 1 and not isinstance(self.vs, _Opponents):
@@ -90,19 +120,29 @@ class Settings:
                 object.__setattr__(self, name, (_Opponents if name == "vs" else tuple)(split_vs(items)[1]))
 
     def given(self) -> dict[str, Any]:
+        """List the settings that are not left to their defaults.
+
+        Returns:
+            A dict from each one's name to its value.
+        """
         return {name: value for name, value in vars(self).items() if value is not None}
 
     @property
     def self_play(self) -> bool:
+        """Whether the learner plays every seat."""
         return any(map(is_self, self.vs or ()))
 
     @property
     def names_opponents(self) -> bool:
-        """False if they are left to the default, or to the run that is resumed."""
+        """Whether `vs` or `seats` is given. If not, the opponents are the default, or those of a resumed run."""
         return self.vs is not None or self.seats is not None
 
     def scored_against(self) -> Any:
-        """The opponents, as the `vs` of `evaluate`. Self-play is scored against the default."""
+        """Say whom a run with these settings is scored against.
+
+        Returns:
+            The opponents, in the form that `evaluate` takes as `vs`. For self-play, "threshold:6".
+        """
         if self.seats is not None:
             return list(self.seats)
         if self.self_play or not self.vs:
@@ -110,7 +150,17 @@ class Settings:
         return join_vs("field" if len(self.vs) > 1 else "alike", self.vs)
 
     def completed(self, rules: Rules) -> "Settings":
-        """These settings, checked, with the defaults filled in."""
+        """Check these settings, and fill in the defaults.
+
+        Args:
+            rules: The table, on which some defaults depend.
+
+        Returns:
+            New `Settings`, in which only those that do not apply are None.
+
+        Raises:
+            InputError: If a setting is out of range, or does not apply to the learner.
+        """
         if self.vs == ():
             raise InputError(f"{option('vs')} needs at least one spec, such as {DEFAULT_OPPONENT}")
         if self.self_play and len(self.vs) > 1:
@@ -125,7 +175,17 @@ class Settings:
         return replace(self, algo=self.algo or DEFAULT_ALGO, seed=seed, **opponents, **asdict(self.config(rules)))
 
     def config(self, rules: Rules) -> Config:
-        """The learner's part, checked, with the defaults filled in."""
+        """Check the learner's own settings, and fill in their defaults.
+
+        Args:
+            rules: The table, on which some defaults depend.
+
+        Returns:
+            A dataclass with the values that `run.json` records under "config".
+
+        Raises:
+            InputError: If a setting is out of range, or does not apply to the learner.
+        """
         algo = DEFAULT_ALGO if self.algo is None else self.algo
         one_of(option("algo"), algo, tuple(LEARNERS))
         chosen = {name: value for name, value in self.given().items() if name not in OF_THE_RUN}

@@ -62,8 +62,16 @@ class TrainedRecord(Record):
 
 @dataclass(frozen=True)
 class TrainedRun:
+    """A finished run, which is what `train` returns. To use its policy, name the run's folder as an agent.
+
+    Attributes:
+        record: What `run.json` holds, such as `rules`, `steps_done` and `seconds`, and the completed `settings`.
+        results: A list of `Result`. The first is against the run's opponents. For a `chase_env.Field`, one against a
+            table of each member follows.
+    """
+
     record: TrainedRecord
-    results: list[Result]  # Against the run's opponents; and for a field, then against each of its members.
+    results: list[Result]
     evaluator: Evaluator = field(compare=False, repr=False)  # For more scores against the same opponents.
     agent: Agent = field(compare=False, repr=False)  # What the results are of.
 
@@ -75,7 +83,30 @@ def train(
     resume: bool = False,
     progress: Progress = silent,
 ) -> TrainedRun:
-    """Train into the folder `out`. Ctrl-C saves the run, and raises KeyboardInterrupt as usual."""
+    """Train one of our learners, and save it in a run folder with its learning curve.
+
+    Ctrl-C saves the run, and then raises KeyboardInterrupt as usual.
+
+    Args:
+        out: The run folder. It must be new or empty, unless the run is resumed.
+        settings: The learner and its `Settings`. By default, PPO against "threshold:6".
+        rules: The table. By default five players have three counters each.
+        resume: Go on from the last checkpoint in `out`. Only `steps` may differ from the run's first settings.
+        progress: Called now and then with what is being done, and the share of it that is done.
+
+    Returns:
+        A `TrainedRun`, with the final score in its `results`.
+
+    Raises:
+        InputError: If a setting is impossible, the folder is taken, or the learner's libraries are not installed.
+
+    Example:
+        >>> import agents
+        >>> from chase_env import Rules
+        >>> run = agents.train("runs/table", agents.Settings(algo="tabular", steps=100_000), Rules(players=3))
+        >>> round(run.results[0].score.win_rate, 2)
+        0.37
+    """
     return train_under(user_path(out), settings or Settings(), chosen_in(rules), resume, progress)
 
 

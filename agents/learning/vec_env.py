@@ -28,12 +28,26 @@ class BatchedVecEnv(VecEnv):
         super().__init__(num_envs, observation_space(env.rules.players), spaces.Discrete(2))
 
     def step_async(self, actions: NDArray[Any]) -> None:
+        """Keep the actions for `step_wait`. Most programs call `step`, which does both.
+
+        Args:
+            actions: For each table, 0 to pass or 1 to swap.
+        """
         self.actions = actions
 
     def close(self) -> None:
-        """There is nothing to release."""
+        """Do nothing: there is nothing to release."""
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        """Read an attribute of the environment, such as "rules".
+
+        Args:
+            attr_name: The attribute's name.
+            indices: Which tables to answer for. By default all.
+
+        Returns:
+            A list with the same value for each table.
+        """
         of_one_table: dict[str, Any] = {"render_mode": None, "observation_space": self.observation_space}
         of_one_table["action_space"] = self.action_space
         value = of_one_table[attr_name] if attr_name in of_one_table else getattr(self.env, attr_name)
@@ -52,6 +66,15 @@ class BatchedVecEnv(VecEnv):
     def env_is_wrapped(
         self, wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
     ) -> list[bool]:
+        """Say whether the tables have a Gymnasium wrapper, which they never do. Use SB3's `VecEnv` wrappers.
+
+        Args:
+            wrapper_class: The wrapper to look for.
+            indices: Which tables to answer for. By default all.
+
+        Returns:
+            A list with False for each table.
+        """
         return [False for _ in self._get_indices(indices)]
 
     def _require_all(self, indices: VecEnvIndices) -> None:
@@ -60,9 +83,21 @@ class BatchedVecEnv(VecEnv):
 
 
 class ChaseVecEnv(BatchedVecEnv):
-    """One seat at `num_envs` tables. It takes `ChaseVectorEnv`'s arguments, or one that is made.
+    """The learner's seat at many tables, as a Stable-Baselines3 `VecEnv`. It is far faster than `make_vec_env`.
 
-    Its opponents may be specs, paths and live models too.
+    Args:
+        num_envs: The number of tables, or a `chase_env.ChaseVectorEnv` that is already made.
+        **arguments: Those of `chase_env.ChaseVectorEnv`, such as `reward` and `players`. Here the `opponents` may
+            also be names, paths or live models.
+
+    Raises:
+        InputError: If an argument is unknown, or its value is impossible.
+
+    Example:
+        >>> import agents
+        >>> from stable_baselines3 import PPO
+        >>> env = agents.ChaseVecEnv(64, opponents="informed:6", reward="counter")
+        >>> model = PPO("MlpPolicy", env, gamma=0.0, n_steps=16, batch_size=512).learn(1024)
     """
 
     def __init__(self, num_envs: int | ChaseVectorEnv = 1, **arguments: Any) -> None:
@@ -81,6 +116,16 @@ class ChaseVecEnv(BatchedVecEnv):
         super().__init__(env, env.num_envs)
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        """Set an attribute for all the tables. New "opponents" take their seats at each table's next game.
+
+        Args:
+            attr_name: The attribute's name.
+            value: Its new value.
+            indices: Must be all of the tables, as it is by default.
+
+        Raises:
+            InputError: For some of the tables only, or for what cannot be changed, such as the rules or the reward.
+        """
         if attr_name in (*asdict(Rules()), "preset", "reward", "autoreset_mode", "num_envs"):
             raise InputError(f"{attr_name} cannot be changed; make a new ChaseVecEnv({attr_name}=...), and use set_env")
         super().set_attr(
@@ -88,16 +133,46 @@ class ChaseVecEnv(BatchedVecEnv):
         )
 
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
+        """Call a method of the environment, such as "set_opponents", once for all the tables.
+
+        Args:
+            method_name: The method's name.
+            *args: Its positional arguments.
+            indices: Must be all of the tables, as it is by default, unless the method is "action_masks".
+            **kwargs: Its keyword arguments.
+
+        Returns:
+            A list with the result for each table.
+
+        Raises:
+            InputError: If `indices` leaves some tables out.
+        """
         if method_name == "set_opponents":
             args, kwargs = (_load_opponents(self.env.rules, *args, **kwargs),), {}
         return super().env_method(method_name, *args, indices=indices, **kwargs)
 
     def seed(self, seed: int | None = None) -> list[int | None]:
+        """Set the seed of the next `reset`.
+
+        Args:
+            seed: One number, from which every table gets its own deals.
+
+        Returns:
+            A list with that seed for each table.
+        """
         # SB3's own would draw from NumPy's global generator when there is no seed.
         self._seeds = [seed] * self.num_envs
         return self._seeds
 
     def reset(self) -> Observations:
+        """Start a new game at every table.
+
+        Returns:
+            The observations, with a row for each table.
+
+        Raises:
+            InputError: If `set_options` has given the tables different options.
+        """
         if any(options != self._options[0] for options in self._options if options is not self._options[0]):
             raise InputError("the tables share one staged game; give set_options one dict")
         observations, _ = self.env.reset(seed=self._seeds[0], options=self._options[0])
@@ -106,6 +181,15 @@ class ChaseVecEnv(BatchedVecEnv):
         return observations
 
     def step_wait(self) -> VecEnvStepReturn:
+        """Play the actions that `step_async` kept. A finished table starts its next game in the same step.
+
+        Returns:
+            `observations, rewards, dones, infos`. A finished table's info has "terminal_observation", "win_share" and
+            "is_success".
+
+        Raises:
+            InputError: If an action is not 0 or 1, or an opponent fails.
+        """
         observations, rewards, ended, _, final = self.env.step(self.actions)
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         if final:

@@ -1,4 +1,4 @@
-"""The largest game that each exact job takes on. Only `plan.py` reads these, and docs/evaluation.md has the table."""
+"""The largest game that each exact job takes on. Only `plan.py` reads these; docs/reference/limits.md lists them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ from chase_env.game.rules import MAX_COUNTERS, SUITS
 
 
 class TooLargeError(InputError):
-    """The game is past the limit of an exact method."""
+    """An exact answer was asked for at a table that is too large to solve. The message gives the limit."""
 
 
 def situation_count(rules: Rules) -> float:

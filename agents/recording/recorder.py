@@ -60,19 +60,41 @@ class RunWriter:
         self._closed = False
 
     def log(self, steps: int, policy: Any) -> Score:
-        """Add a point to the curve, and make this the folder's policy. It replaces a point at the same steps."""
+        """Score the policy, add that point to the learning curve, and make the policy the run's own.
+
+        Args:
+            steps: The training steps taken so far. A point at the same steps is replaced.
+            policy: Anything that `evaluate` takes. It is copied, so training may go on.
+
+        Returns:
+            The point's `Score`. At most tables it is a quick estimate, which `close` replaces with a full score.
+
+        Raises:
+            InputError: If the steps go backwards, the policy fails, or the run is closed. The run is left as it was.
+        """
         steps, agent, snapshot = self._accept(steps, policy)
         results = self._add_points(steps, lambda: self.scorekeeper.points(agent, steps))
         self._keep(steps, snapshot)
         return replace(results[0].score, exploitability=results[0].exploitability)
 
     def save(self, steps: int, policy: Any) -> None:
-        """Make this the folder's policy, without the cost of a point."""
+        """Make the policy the run's own, without taking the time to score it.
+
+        Args:
+            steps: The training steps taken so far.
+            policy: Anything that `evaluate` takes.
+
+        Raises:
+            InputError: If the steps go backwards, the policy fails, or the run is closed. The run is left as it was.
+        """
         steps, _, snapshot = self._accept(steps, policy)
         self._keep(steps, snapshot)
 
     def close(self) -> None:
-        """Store the policy last logged, and put its closing score in place of the last point."""
+        """Store the latest policy, and put its full score in the last point and in `results`.
+
+        Leaving a `with` block calls this.
+        """
         if self._closed:
             return
         self._closed = True
@@ -171,10 +193,31 @@ class RunWriter:
 
 
 class Recorder(RunWriter):
-    """Gives a training loop a learning curve, closing scores, and a folder that every command takes as a spec.
+    """Gives your own training loop a learning curve, a final score, and a run folder that every command can read.
 
-    `vs` is whom the policy is scored against, as in `evaluate`; "self" is threshold:6, with exploitability.
-    `config` is any JSON. Runs that differ only in `seed` form a group in reports.
+    Args:
+        out: The run folder, which must be new or empty.
+        rules: The table that the policy is scored at. By default five players have three counters each.
+        vs: The opponents that it is scored against, as in `evaluate`. "self" is for self-play: it scores against
+            "threshold:6", and adds exploitability.
+        name: What reports call the learner.
+        seed: Your run's seed. Reports group the runs that differ only in this.
+        config: Your settings, as anything that JSON can hold. Leave the seed out of it.
+
+    Attributes:
+        results: Once the run is closed, a list of `Result`. The first is its final score against `vs`.
+
+    Raises:
+        InputError: If the folder is taken, or an argument is impossible.
+
+    Example:
+        >>> import agents
+        >>> from chase_env import Rules, decode
+        >>> with agents.Recorder("runs/mine", rules=Rules(players=3), name="rising cutoff") as run:
+        ...     for cutoff in range(8):
+        ...         score = run.log(1000 * cutoff, lambda obs: decode(obs).card <= cutoff)
+        >>> round(run.results[0].score.win_rate, 4)
+        0.3484
     """
 
     def __init__(
@@ -202,7 +245,17 @@ class Recorder(RunWriter):
             self._lock = stack.pop_all()
 
     def callback(self, every: int = 50_000) -> Any:
-        """For `model.learn`: it logs the model at the start, every so many steps, and at the end."""
+        """Make a Stable-Baselines3 callback that logs the model at the start, at intervals, and at the end.
+
+        Args:
+            every: The steps between two points.
+
+        Returns:
+            The callback, for `model.learn(..., callback=...)`.
+
+        Raises:
+            InputError: If `every` is not a whole number above 0.
+        """
         from agents.recording.callback import LogCallback  # Only this needs torch.
 
         return LogCallback(self.log, whole_number("every", every, 1, MOST_STEPS))

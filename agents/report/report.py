@@ -28,14 +28,21 @@ SIZE = ("players", "counters")
 
 
 class Report:
-    """The numbers are those of the moment when it was made, however the policies change afterwards."""
+    """Agents' scores, strategies and mistakes, with figures. Get one from `make_report`.
+
+    In a notebook, it shows itself as a page. Its numbers stay as they are if the policies train on.
+    """
 
     def __init__(self, sections: Sequence[ReportSection]) -> None:
         self.sections = list(sections)  # One for each size of table.
 
     @cached_property
     def rows(self) -> list[dict[str, Any]]:
-        """One for each agent, or group of seeds, in the order named."""
+        """A dict for each agent, or for each group of runs that differ only in their seed, in the order named.
+
+        The keys are those of `chase eval --json`, and `players`, `counters`, `runs`, `best_threshold`, `tuned`,
+        `optimum` and `exploitability`.
+        """
         return [
             {
                 **group.mean.record(),
@@ -54,7 +61,11 @@ class Report:
 
     @cached_property
     def mistakes(self) -> list[dict[str, Any]]:
-        """Each agent's in turn, costliest first. A group's are its median run's."""
+        """A dict for each kind of mistake of each agent, costliest first. A group has those of its median run.
+
+        The keys are `agent`, `situation`, `does`, `best`, `card`, `lowest_given`, `position`, `survivors`, `players`
+        and `counters`. The cost is `win_rate_lost`, or `counters_lost` where perfect play is not solved.
+        """
         return [
             {"agent": group.mean.agent}
             | mistake.record()
@@ -66,13 +77,23 @@ class Report:
 
     @cached_property
     def figures(self) -> dict[str, "Figure"]:
-        """By the names of their files."""
+        """A dict of Matplotlib figures, by the names of their files."""
         from agents.report.figures import draw_all
 
         return draw_all(self.sections)
 
     def save(self, out: str | PathLike[str]) -> Path:
-        """Write the page, each figure as PNG, SVG and PDF, and the numbers as CSV. Returns the page's path."""
+        """Write what `chase report` writes: the page, each figure as PNG, SVG and PDF, and the numbers as CSV.
+
+        Args:
+            out: The folder. An earlier report there is replaced, and any other file is left alone.
+
+        Returns:
+            The path of the page, `index.html`.
+
+        Raises:
+            InputError: If a file that is not an earlier report's is in the way.
+        """
         from agents.report.folder import write_report
 
         return write_report(self.sections, self.figures, user_path(out))
@@ -100,11 +121,31 @@ class SectionPlan(NamedTuple):
 def make_report(
     agents: Any, vs: Any = None, rules: Rules | None = None, progress: Progress = silent, headroom: bool = False
 ) -> Report:
-    """Score and study `agents`: one, a list, or a dict from names to either.
+    """Score some agents, and find each one's strategy and costliest mistakes.
 
-    `vs` is by default what the runs among them trained against, if they agree, and else threshold:6.
-    Without `rules`, runs are shown at the sizes of table that they trained at. With `headroom`, the
-    ceiling is `best` even where solving for it takes long.
+    Args:
+        agents: Anything that `evaluate` takes, a list of those, or a dict from names to either. Only a run folder has
+            a learning curve.
+        vs: The opponents. By default they are those that the runs trained against, if the runs agree, and otherwise
+            "threshold:6".
+        rules: The table. By default each run is shown at the table that it trained at.
+        progress: Called now and then with what is being done, and the share of it that is done.
+        headroom: Compare with perfect play even where solving for it takes long, as at nine or ten players.
+
+    Returns:
+        A `Report`. Nothing is written until you `Report.save` it.
+
+    Raises:
+        InputError: If an agent cannot be loaded or fails, or there are more than 12 after runs are grouped.
+
+    Example:
+        >>> import agents
+        >>> from chase_env import Rules
+        >>> report = agents.make_report({"by hand": "threshold:7"}, rules=Rules(players=3))
+        >>> round(report.rows[0]["win_rate"], 4)
+        0.3484
+        >>> print(report.mistakes[0]["situation"])
+        I hold a 6, the dealer and last of 3 to act, after giving away a 5
     """
     return study(plan_sections(agents, vs, chosen_in(rules), headroom), progress)
 

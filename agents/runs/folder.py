@@ -1,4 +1,4 @@
-"""A run folder as a whole: its files' names, whether it is taken, and its lock. docs/training.md lists the files."""
+"""A run folder as a whole: its files' names, whether it is taken, and its lock. See docs/reference/runs.md."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -30,16 +30,38 @@ SMALL_TABLE = {"players": 3, "counters": 2}
 
 
 class TabularEnv(FixedRules, gymnasium.Env[Any, Any]):
-    """One seat's game, at three players and two counters unless the rules say otherwise. `step` plays the real engine.
+    """One seat's game with numbered states and an exact transition table, as in Gymnasium's FrozenLake.
+
+    A state is every seat's counters, the player's position, and what the player notices of the round. The last state
+    is the end of the player's game. Its id is "agents:chase_env/ChaseTheAceTabular-v0".
 
     Args:
-        vs: One opponent, or a list with one for each other seat.
-        features: What the player notices of a round: a function from a batch of observations to one whole number
-            each, or "all". By default it is the card, and whether that is higher than one given away.
+        vs: The opponents: one agent for all the other seats, or a list with one for each.
+        reward: "win" or "counter", as in `chase_env.OneSeatEnv`.
+        features: What the player notices of a round. By default that is the card, and whether it is higher than one
+            given away. Give a function from a batch of observations to one whole number each, or "all" to keep the
+            whole observation.
+        render_mode: None, "ansi", "human" or "rgb_array".
+        rules: A `chase_env.Rules`. By default three players have two counters each.
+        preset: In place of `rules`, the name of a preset, such as "cuckoo".
+        **rule_fields: Any field of `chase_env.Rules`, such as `players=4`.
 
     Attributes:
-        P: `P[state][action]` is a list of (probability, next_state, reward, terminated). The last state ends the game.
-        initial_state_distrib: The chance of each state at the first turn.
+        P: `P[state][action]` is a list of `(probability, next_state, reward, terminated)`.
+        initial_state_distrib: The chance of each state at the player's first turn.
+
+    Raises:
+        TooLargeError: If the table could have more than ten million transitions.
+        InputError: If an argument is unknown, or its value is impossible.
+
+    Example:
+        >>> import agents
+        >>> env = agents.TabularEnv()
+        >>> state, info = env.reset(seed=0)
+        >>> len(env.P), state
+        (641, 603)
+        >>> round(sum(probability for probability, *_ in env.P[state][1]), 6)
+        1.0
     """
 
     metadata = OneSeatEnv.metadata
@@ -74,23 +96,72 @@ class TabularEnv(FixedRules, gymnasium.Env[Any, Any]):
         self.action_space = spaces.Discrete(2)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[int, dict[str, Any]]:
+        """Start a new game.
+
+        Args:
+            seed: Fixes the deals of this game and of those that follow it.
+            options: Sets up the dealer, the counters or the decks, as in `chase_env.ChaseTheAceEnv.reset`.
+
+        Returns:
+            The first state's number, and an empty info.
+
+        Raises:
+            InputError: If the seed or the options are impossible.
+        """
         observation, info = self._game.reset(seed=seed, options=options)
         self._np_random, self._np_random_seed = self._game.np_random, self._game.np_random_seed
         return self._state(observation), info
 
     def step(self, action: Any) -> tuple[int, float, bool, bool, dict[str, Any]]:
+        """Take a turn in a real game, and play on until the next.
+
+        Args:
+            action: 0 to pass, or 1 to swap.
+
+        Returns:
+            `state, reward, terminated, truncated, info`, as in `chase_env.OneSeatEnv.step`.
+
+        Raises:
+            InputError: For any other action.
+            gymnasium.error.ResetNeeded: If no game is in play.
+        """
         observation, reward, terminated, truncated, info = self._game.step(action)
         return self._state(observation), reward, terminated, truncated, info
 
     def render(self) -> Any:
+        """Show the table as the player sees it.
+
+        Returns:
+            Text for "ansi", a picture for "rgb_array", and otherwise None.
+        """
         return self._game.render()
 
     def describe(self, state: int) -> str:
-        """The state in words."""
+        """Put a state into words.
+
+        Args:
+            state: The state's number.
+
+        Returns:
+            One line of text.
+
+        Raises:
+            InputError: If there is no such state.
+        """
         return self._states.describe(whole_number("state", state, 0, self._states.end))
 
     def state_of(self, observations: Observations) -> Integers:
-        """The state of each of a batch of the other environments' observations, or of one."""
+        """Find the states that the other environments' observations fall in.
+
+        Args:
+            observations: One observation or a batch, each at the player's turn.
+
+        Returns:
+            The state's number for each.
+
+        Raises:
+            InputError: If these rules and opponents never lead to one of the observations.
+        """
         found = self._states.find(np.atleast_2d(observations))
         if (found == UNKNOWN).any():
             raise InputError(
@@ -100,9 +171,20 @@ class TabularEnv(FixedRules, gymnasium.Env[Any, Any]):
         return found.reshape(np.shape(observations)[:-1])
 
     def policy(self, table: Any) -> Policy:
-        """A policy that plays a copy of `table`: Q-values [state, action], or actions or chances of a swap [state].
+        """Turn your table into a policy that can be scored, or seated in any environment.
 
-        It passes where the Q-values are equal, and in a state that a dict leaves out.
+        It passes where the Q-values are equal, and in a state that a dict leaves out. Other opponents may lead to a
+        turn that is in no state, and there it plays "informed:6".
+
+        Args:
+            table: An array, a list or a dict, by state. Each entry is a pair of Q-values, an action, or the chance of
+                a swap. It is copied.
+
+        Returns:
+            A `chase_env.Policy`.
+
+        Raises:
+            InputError: If the table has another shape, or holds NaN or an impossible chance.
         """
         policy = StatePolicy(self._states, _swap_chances(table, len(self.P)))
         return to_policy(Agent("table", "external", policy, self.rules))

@@ -27,7 +27,25 @@ ALL_LEGAL, NONE_LEGAL = np.ones(2, np.int8), np.zeros(2, np.int8)
 
 
 class ChaseTheAceEnv(FixedRules, AECEnv[str, Any, Any]):  # type: ignore[misc]  # PettingZoo ships no types.
-    """Chase the Ace, one turn a step: 0 passes and 1 swaps. docs/environment.md has the details."""
+    """The PettingZoo AEC environment: every seat is an agent, and each step is one player's turn.
+
+    The agents are "player_0", "player_1" and so on, in the direction of play. Make it with `env`, which also checks
+    the order of calls; `raw_env` is this class. `agent_iter` and `last` are PettingZoo's own.
+
+    Args:
+        reward: "win" pays once, when a player's game is decided: +1 to the winner, and -1 / (players - 1) to each of
+            the others. "counter" pays -1 for each counter lost.
+        terminate: "on_elimination" ends a player's episode when their last counter goes. "at_game_end" keeps everyone
+            in `agents` until the game is over, which Tianshou and TorchRL need.
+        render_mode: None, "ansi" for text, "human" to print the game as it goes, or "rgb_array" for a picture.
+        action_mask: If True, an observation is a dict with the keys "observation" and "action_mask".
+        rules: A `Rules`. By default five players have three counters each.
+        preset: In place of `rules`, the name of a preset, such as "cuckoo". See `Rules.from_preset`.
+        **rule_fields: Any field of `Rules`, such as `players=3`. It overrides `rules` or `preset`.
+
+    Raises:
+        InputError: If an argument is unknown, or its value is impossible.
+    """
 
     metadata = {  # noqa: RUF012
         "name": "chase_the_ace_v0",
@@ -70,12 +88,38 @@ class ChaseTheAceEnv(FixedRules, AECEnv[str, Any, Any]):  # type: ignore[misc]  
         self._has_moved = False  # Whether there has been a step since `agent_iter` last named an agent.
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
+        """Give the space of an agent's observations.
+
+        Args:
+            agent: An agent's name, such as "player_0".
+
+        Returns:
+            A `Box` of 20 + 14 * players numbers from 0 to 1. With `action_mask`, a `Dict` of that and the mask.
+        """
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> spaces.Space[Any]:
+        """Give the space of an agent's actions.
+
+        Args:
+            agent: An agent's name, such as "player_0".
+
+        Returns:
+            `Discrete(2)`: 0 passes and 1 swaps.
+        """
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """Start a new game.
+
+        Args:
+            seed: Fixes the deals of this game and of those that follow it.
+            options: Sets up a game of your choosing. "dealer" is a seat, "counters" is a list with a number for each
+                seat, and "decks" has a list of ranks for each round, top card first. Each key is optional.
+
+        Raises:
+            InputError: If the seed or the options are impossible. The game in play is left as it was.
+        """
         table = self._table
         stage = table.usual_stage if options is None else read_stage(self.rules, options)
         if seed is not None:
@@ -97,7 +141,17 @@ class ChaseTheAceEnv(FixedRules, AECEnv[str, Any, Any]):  # type: ignore[misc]  
             self.renderer.start(self.tables)
 
     def observe(self, agent: str) -> Any:
-        """An observation; with `action_mask`, a dict of it and the mask."""
+        """Give all that an agent knows of this round.
+
+        Args:
+            agent: An agent's name, such as "player_0".
+
+        Returns:
+            A new float32 vector, which `decode` reads. With `action_mask`, a dict of it and the mask.
+
+        Raises:
+            InputError: If there is no such agent.
+        """
         out = self._ready
         if out is not None and agent is self.possible_agents[self._turn]:
             self._ready = None  # The caller may change this array, so it is never handed out twice.
@@ -117,9 +171,23 @@ class ChaseTheAceEnv(FixedRules, AECEnv[str, Any, Any]):  # type: ignore[misc]  
         return out
 
     def state(self) -> Observations:
+        """Give the whole table with nothing hidden, for a centralised critic.
+
+        Returns:
+            A float32 vector: seat 0's observation, the first 20 entries of each other seat's, and then the deck from
+            the top, as rank / 13, padded with zeros to 52.
+        """
         return full_state(self.tables)
 
     def step(self, action: Any) -> None:
+        """Take the turn of the agent in `agent_selection`. `last` then tells what the next agent sees and has earned.
+
+        Args:
+            action: 0 to pass, or 1 to swap. For an agent whose episode has ended, None.
+
+        Raises:
+            InputError: For any other action on a turn. The game is left as it was.
+        """
         try:
             agent = self.agent_selection
             has_left = self.terminations[agent] or self.truncations[agent]
@@ -184,13 +252,19 @@ class ChaseTheAceEnv(FixedRules, AECEnv[str, Any, Any]):  # type: ignore[misc]  
         self._deads_step_first()
 
     def render(self) -> Frame:
+        """Show what everyone at the table can see.
+
+        Returns:
+            For "ansi", the last round and this one as text. For "rgb_array", a uint8 picture of shape
+            (800, 1120, 3). Otherwise None.
+        """
         if self.renderer is None:
             logger.warn(f"render() needs a render_mode, one of {', '.join(RENDER_MODES)}")
             return None
         return self.renderer.render()
 
     def close(self) -> None:
-        """There is nothing to release: no mode opens a window."""
+        """Do nothing: no render mode opens a window, so there is nothing to release."""
 
 
 def _observation_space(players: int, masked: bool) -> spaces.Space[Any]:

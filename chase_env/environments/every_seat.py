@@ -24,9 +24,29 @@ TABLES_AT_ONCE = 4096  # One thread's piece of a step. A turn is so quick that f
 
 
 class EverySeatEnv(OneCallAtATime):
-    """`num_envs` tables at which the caller plays every seat. A finished table starts its next game in the same step.
+    """Many tables at which you play every seat, for fast self-play.
 
-    A turn's reward comes at the showdown, on another seat's step, so rewards have a column for each seat.
+    Each step is one turn at each table, by whichever seat is to act there. A finished table starts its next game in
+    the same step.
+
+    Args:
+        num_envs: The number of tables, up to 100,000.
+        reward: "win" pays once, when a player's game is decided: +1 to the winner, and -1 / (players - 1) to each of
+            the others. "counter" pays -1 for each counter lost.
+        rules: A `Rules`. By default five players have three counters each.
+        preset: In place of `rules`, the name of a preset, such as "cuckoo". See `Rules.from_preset`.
+        **rule_fields: Any field of `Rules`, such as `players=3`. It overrides `rules` or `preset`.
+
+    Raises:
+        InputError: If an argument is unknown, or its value is impossible.
+
+    Example:
+        >>> from chase_env import EverySeatEnv, decode
+        >>> env = EverySeatEnv(100, players=3)
+        >>> observations, seats = env.reset(seed=0)
+        >>> observations, seats, rewards, ended = env.step(decode(observations).card <= 6)
+        >>> seats.shape, rewards.shape
+        ((100,), (100, 3))
     """
 
     def __init__(
@@ -50,7 +70,18 @@ class EverySeatEnv(OneCallAtATime):
 
     @locked
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observations, Indices]:
-        """Start every table afresh, and return its observation and its seat to act. `options` stage the first games."""
+        """Start a new game at every table.
+
+        Args:
+            seed: Fixes the deals of these games and of those that follow them.
+            options: Sets up each table's first game, as in `ChaseTheAceEnv.reset`.
+
+        Returns:
+            `observations, seats`: for each table, the seat that is to act and what it sees.
+
+        Raises:
+            InputError: If the seed or the options are impossible.
+        """
         stage = read_stage(self.rules, options)
         if seed is not None:
             self.np_random = np.random.default_rng(chance.check_seed(seed))
@@ -62,7 +93,20 @@ class EverySeatEnv(OneCallAtATime):
 
     @locked
     def step(self, actions: Any) -> tuple[Observations, Indices, NDArray[np.float64], NDArray[np.bool_]]:
-        """The next turns' observations and seats, then `rewards` and `ended` as [table, seat]."""
+        """Take one turn at every table.
+
+        Args:
+            actions: For each table, 0 to pass or 1 to swap.
+
+        Returns:
+            `observations, seats, rewards, ended`. The first two are for the next turn at each table. A turn's reward
+            comes when the round ends, often on another seat's step, so `rewards` and `ended` have the shape
+            (num_envs, players). `ended` is True once for each seat in each game.
+
+        Raises:
+            InputError: For any other actions. The games are left as they were.
+            gymnasium.error.ResetNeeded: Before the first reset, and after a step that Ctrl-C interrupted.
+        """
         if not self._is_ready:
             raise ResetNeeded(RESET_NEEDED)
         swaps = read_actions(actions, self.num_envs)
@@ -80,11 +124,15 @@ class EverySeatEnv(OneCallAtATime):
         return outputs
 
     def action_masks(self) -> Masks:
-        """[table, action], for clients that demand a mask."""
+        """Say which actions are legal, for libraries that ask.
+
+        Returns:
+            Booleans of shape (num_envs, 2), all True: a pass and a swap are always legal.
+        """
         return both_actions(self.num_envs)
 
     def close(self) -> None:
-        """There is nothing to release."""
+        """Do nothing: there is nothing to release."""
 
     def _blank_turns(self) -> tuple[Observations, Indices]:
         size = observation_size(self.rules.players)

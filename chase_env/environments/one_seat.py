@@ -28,7 +28,34 @@ LEARNER_NAME = f"player_{LEARNER}"
 
 
 class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
-    """An episode is one seat's game, and a step is one of its turns."""
+    """The Gymnasium environment: the learner has seat 0, and fixed policies play the other seats.
+
+    An episode is the learner's game, and a step is one of its turns. Its id is "chase_env/ChaseTheAce-v0".
+
+    Args:
+        opponents: One `Policy` for all the other seats, a list with one for each seat from the learner's left, or a
+            `Field`. By default they swap a 6 or lower. `agents.load_policy` makes a policy from a name.
+        reward: "win" pays once, when a player's game is decided: +1 to the winner, and -1 / (players - 1) to each of
+            the others. "counter" pays -1 for each counter lost.
+        render_mode: None, "ansi" for text, "human" to print the game as it goes, or "rgb_array" for a picture.
+        showdowns: If False, the infos leave out the cards that were shown at the end of each round.
+        rules: A `Rules`. By default five players have three counters each.
+        preset: In place of `rules`, the name of a preset, such as "cuckoo". See `Rules.from_preset`.
+        **rule_fields: Any field of `Rules`, such as `players=3`. It overrides `rules` or `preset`.
+
+    Raises:
+        InputError: If an argument is unknown, or its value is impossible.
+
+    Example:
+        >>> from chase_env import OneSeatEnv, decode
+        >>> env = OneSeatEnv(players=3)
+        >>> observation, info = env.reset(seed=0)
+        >>> terminated = False
+        >>> while not terminated:
+        ...     observation, reward, terminated, truncated, info = env.step(int(decode(observation).card <= 7))
+        >>> reward, info["win_share"]
+        (1.0, 1.0)
+    """
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": FRAMES_PER_SECOND}  # noqa: RUF012
 
@@ -56,18 +83,41 @@ class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
         self._tells_showdowns = showdowns
 
     def set_opponents(self, opponents: Opponents) -> None:
-        """Change the opponents, from the next game on."""
+        """Change the opponents. A game in play goes on with those that it has.
+
+        Args:
+            opponents: One policy for all the other seats, a list with one for each, or a `Field`.
+
+        Raises:
+            InputError: If one of them cannot play at this table, or the list has the wrong length.
+        """
         self._roster.set_opponents(opponents, in_use=self._seated)
 
-    opponents = property(lambda env: env._roster.opponents, set_opponents)
+    opponents = property(lambda env: env._roster.opponents, set_opponents, doc="Whom new games are against.")
 
     def action_masks(self) -> Masks:
-        """For clients that demand a mask."""
+        """Say which actions are legal, for libraries that ask, such as sb3-contrib.
+
+        Returns:
+            Two booleans, both True: a pass and a swap are always legal.
+        """
         return both_actions()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, dict[str, Any]]:
+        """Start a new game, and play the opponents' turns up to the learner's first.
+
+        Args:
+            seed: Fixes the deals of this game and of those that follow it.
+            options: Sets up the dealer, the counters or the decks, as in `ChaseTheAceEnv.reset`.
+
+        Returns:
+            The learner's observation, and an empty info.
+
+        Raises:
+            InputError: If the seed or the options are impossible, or an opponent fails.
+        """
         read_stage(self.rules, options)  # A refused reset must not reseed.
         with self._undone_on_failure():
             super().reset(seed=chance.check_seed(seed))
@@ -79,6 +129,19 @@ class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
         return self._game.observe(LEARNER_NAME), {}
 
     def step(self, action: Any) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
+        """Take the learner's turn, and play on until its next turn or the end of its game.
+
+        Args:
+            action: 0 to pass, or 1 to swap.
+
+        Returns:
+            `observation, reward, terminated, truncated, info`. No game is truncated. The last step's info has
+            "win_share": 1 for a win, 0 for a loss, or 1 / k for a win that k players share.
+
+        Raises:
+            InputError: For any other action, or if an opponent fails. The game is left as it was.
+            gymnasium.error.ResetNeeded: If no game is in play.
+        """
         if not self._playing:
             raise ResetNeeded("no game is in play: call reset() first, and again after each episode")
         swap = read_action(action)
@@ -112,6 +175,11 @@ class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
             game.step(int(_chooses_swap(game.tables, probability)))
 
     def render(self) -> Any:
+        """Show the table as the learner sees it.
+
+        Returns:
+            Text for "ansi", a picture for "rgb_array", and otherwise None.
+        """
         return self._game.render()
 
 

@@ -34,10 +34,35 @@ OLD_STATISTICS = (
 
 
 class ChaseVectorEnv(OneCallAtATime, VectorEnv[Observations, Any, Any]):
-    """Seat 0 at `num_envs` tables, against `opponents`.
+    """The Gymnasium vector environment: the learner's seat at many tables at once.
 
-    A finished table starts its next game in the same step, so every observation asks for a
-    real decision. `autoreset_mode=AutoresetMode.NEXT_STEP` serves wrappers that need it.
+    It plays as `OneSeatEnv` does, and far faster than many copies of that. `gymnasium.make_vec` makes it from the id
+    "chase_env/ChaseTheAce-v0". For Stable-Baselines3, use `agents.ChaseVecEnv`.
+
+    Args:
+        num_envs: The number of tables, up to 100,000.
+        opponents: One `Policy` for all the other seats, a list with one for each seat from the learner's left, or a
+            `Field`. By default they swap a 6 or lower. `agents.load_policy` makes a policy from a name.
+        reward: "win" pays once, when a player's game is decided: +1 to the winner, and -1 / (players - 1) to each of
+            the others. "counter" pays -1 for each counter lost.
+        autoreset_mode: With "SameStep", the default, a finished table starts its next game in the same step, so every
+            observation asks for a real decision. Some of Gymnasium's wrappers need "NextStep".
+        render_mode: Must be None: this environment does not render.
+        max_episode_steps: Must be None: every game is played to its end.
+        rules: A `Rules`. By default five players have three counters each.
+        preset: In place of `rules`, the name of a preset, such as "cuckoo". See `Rules.from_preset`.
+        **rule_fields: Any field of `Rules`, such as `players=3`. It overrides `rules` or `preset`.
+
+    Raises:
+        InputError: If an argument is unknown, or its value is impossible.
+
+    Example:
+        >>> from chase_env import ChaseVectorEnv, decode
+        >>> envs = ChaseVectorEnv(100, reward="counter")
+        >>> observations, infos = envs.reset(seed=0)
+        >>> observations, rewards, terminated, truncated, infos = envs.step(decode(observations).card <= 7)
+        >>> observations.shape, rewards.shape
+        ((100, 90), (100,))
     """
 
     metadata = {"autoreset_mode": AutoresetMode.SAME_STEP, "render_modes": []}  # noqa: RUF012
@@ -82,23 +107,46 @@ class ChaseVectorEnv(OneCallAtATime, VectorEnv[Observations, Any, Any]):
 
     @locked
     def set_opponents(self, opponents: Opponents) -> None:
-        """Change the opponents. Each table finishes its game with the ones it has."""
+        """Change the opponents. Each table finishes its game with those that it has.
+
+        Args:
+            opponents: One policy for all the other seats, a list with one for each, or a `Field`.
+
+        Raises:
+            InputError: If one of them cannot play at this table, or the list has the wrong length.
+        """
         self._batch.roster.set_opponents(opponents, in_use=self._batch.seated)
 
-    opponents = property(lambda env: env._batch.roster.opponents, set_opponents)
+    opponents = property(lambda env: env._batch.roster.opponents, set_opponents, doc="Whom new games are against.")
 
     def _policies(self) -> list[Any]:
         return [*self._batch.roster.policies, self.opponents]
 
     def action_masks(self) -> Masks:
-        """[table, action], for clients that demand a mask."""
+        """Say which actions are legal, for libraries that ask.
+
+        Returns:
+            Booleans of shape (num_envs, 2), all True: a pass and a swap are always legal.
+        """
         return both_actions(self.num_envs)
 
     @locked
     def reset(
         self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, dict[str, Any]]:
-        """Start every table afresh. `options` stage the first game of each, and their `reset_mask` picks the tables."""
+        """Start a new game at every table.
+
+        Args:
+            seed: One number, or a list with one for each table.
+            options: Sets up each table's first game, as in `ChaseTheAceEnv.reset`. With "reset_mask", a boolean for
+                each table, only the tables that it marks start again.
+
+        Returns:
+            The observations, with a row for each table, and empty infos.
+
+        Raises:
+            InputError: If the seed or the options are impossible, or an opponent fails.
+        """
         stage = read_stage(self.rules, options)
         only = self._read_mask((options or {}).get("reset_mask"))
         with self._undone_on_failure():
@@ -127,6 +175,20 @@ class ChaseVectorEnv(OneCallAtATime, VectorEnv[Observations, Any, Any]):
 
     @locked
     def step(self, actions: Any) -> StepResult:
+        """Take the learner's turn at every table, and play on until its next.
+
+        Args:
+            actions: For each table, 0 to pass or 1 to swap.
+
+        Returns:
+            `observations, rewards, terminated, truncated, infos`, with a row for each table. Where a game has ended,
+            its last observation is in `infos["final_obs"]`, and its result in `infos["final_info"]["win_share"]`.
+            With "NextStep", the result is in `infos["win_share"]`.
+
+        Raises:
+            InputError: For any other actions, or if an opponent fails. The games are left as they were.
+            gymnasium.error.ResetNeeded: Before the first reset, and after a step that Ctrl-C interrupted.
+        """
         if not self._is_ready:
             raise ResetNeeded(RESET_NEEDED)
         swaps = read_actions(actions, self.num_envs)

@@ -78,7 +78,19 @@ def _slices(players: int) -> dict[str, slice]:
 
 
 def observation_slices(players: int) -> dict[str, slice]:
-    """Where each named part lies in an observation."""
+    """Say where each named part lies in an observation.
+
+    Args:
+        players: The number of seats at the table.
+
+    Returns:
+        A dict from each part's name to its slice, in order.
+
+    Example:
+        >>> from chase_env import observation_slices
+        >>> observation_slices(5)["card"]
+        slice(0, 13, None)
+    """
     return dict(_slices(players))
 
 
@@ -152,7 +164,18 @@ def read_thermometer(observation: Observations, start: int, length: int) -> int:
 
 
 class View:
-    """Observations read back as numbers. Every attribute keeps the leading batch dimensions."""
+    """An observation read back as whole numbers, which is what `decode` returns.
+
+    For a batch, each attribute gains the batch's dimensions in front. `view["passed"]` gives one of the
+    `observation_slices` as it is stored. An attribute with an entry for each seat starts with the observer, and goes
+    on to the left.
+
+    Args:
+        observations: One float32 observation, or a batch of them.
+
+    Attributes:
+        players: The number of seats at the table.
+    """
 
     def __init__(self, observations: Observations) -> None:
         self.observations = observations
@@ -174,7 +197,7 @@ class View:
 
     @cached_property
     def given(self) -> NDArray[np.int64]:
-        """[..., 4]: the ranks held earlier in this round, oldest first, then zeros."""
+        """The ranks held earlier in this round, oldest first, padded with zeros to four entries."""
         return _whole(self["given"] * KING)
 
     @cached_property
@@ -190,16 +213,17 @@ class View:
 
     @cached_property
     def position(self) -> NDArray[np.int64]:
-        """How many survivors act before the observer."""
+        """How many players act before the observer in this round."""
         return _count(self["before"])
 
     @cached_property
     def after(self) -> NDArray[np.int64]:
-        """How many survivors act after the observer: 0 for the dealer."""
+        """How many players act after the observer in this round: 0 for the dealer."""
         return _count(self["after"])
 
     @cached_property
     def survivors(self) -> NDArray[np.int64]:
+        """How many players still have a counter."""
         return _count(self["alive"])
 
     @cached_property
@@ -209,18 +233,36 @@ class View:
 
     @cached_property
     def counters(self) -> NDArray[np.int64]:
-        """[..., players], the observer's first."""
+        """Each seat's counters, the observer's first."""
         return _whole(self["counters"] * MAX_COUNTERS)
 
     @cached_property
     def partner(self) -> NDArray[np.int64]:
-        """[..., players]: the entry of the seat that accepted each seat's offer, or -1."""
+        """For each seat, the index of the seat that accepted its offer of a swap, or -1."""
         distance = _whole(self["partner"] * self.players)
         return np.where(distance > 0, (np.arange(self.players) + distance) % self.players, -1)
 
 
 def decode(observations: ArrayLike | dict[str, Any]) -> View:
-    """Read one observation, or a batch of them, with or without an action mask."""
+    """Read an observation as a card, a position and counters.
+
+    Args:
+        observations: One observation or a batch of them, with or without an action mask.
+
+    Returns:
+        A `View`, with attributes such as `card`, `lowest_given`, `position` and `counters`.
+
+    Raises:
+        InputError: If no size of table has observations of this length.
+
+    Example:
+        >>> from chase_env import OneSeatEnv, decode
+        >>> observation, info = OneSeatEnv().reset(seed=0)
+        >>> print(decode(observation))
+        View(card=13, lowest_given=0, position=0, survivors=5, counters=[3, 3, 3, 3, 3])
+        >>> print(decode(observation).card <= 7)
+        False
+    """
     if isinstance(observations, dict):
         observations = observations["observation"]
     return View(np.array(observations, np.float32, copy=None, ndmin=1))

@@ -46,7 +46,29 @@ def _rule(default: Any, about: str) -> Any:
 
 @dataclass(frozen=True)
 class Rules:
-    """One table's rules. The defaults are the family game; docs/rules.md explains the rest."""
+    """The size of a table, and its house rules. The defaults are the family game.
+
+    Args:
+        players: The number of seats, from 2 to 51.
+        counters: Each player's counters, or lives, from 1 to 20.
+        king: What a King does when offered a swap. "skip" sends the offer on to the next player, "stop" ends it, and
+            with "accept" a King is traded like any other card.
+        past_dealer: Where an offer goes after the dealer's King. "deck" swaps with the deck, "keep" ends the offer,
+            and "wrap" sends it on round the table.
+        deck_king: Whether a player must "take" a King from the deck, or must "refuse" it and keep their card.
+        ties: Who loses in a tie for lowest: "all" who tie, all but the dealer ("dealer_safe"), or only the "first"
+            from the dealer's left.
+        last_tie: What happens if a round would leave nobody. "replay" voids it, and with "share" the win is split.
+        dealt_king: Whether a King stays "hidden" until it refuses an offer, or is "shown" as it is dealt.
+
+    Raises:
+        InputError: If a value is impossible.
+
+    Example:
+        >>> from chase_env import Rules
+        >>> print(Rules(players=7, king="stop"))
+        7 players, 3 counters, king=stop
+    """
 
     players: int = _rule(5, f"Seats at the table, 2 to {MAX_PLAYERS}")
     counters: int = _rule(3, f"Each player's counters, 1 to {MAX_COUNTERS}")
@@ -66,7 +88,23 @@ class Rules:
 
     @classmethod
     def from_preset(cls, preset: str = "standard", **overrides: Any) -> "Rules":
-        """A preset's rules, with explicit fields on top."""
+        """Make the rules of a named variant of the game.
+
+        Args:
+            preset: "standard", "cuckoo", "le_her" or "screw_your_neighbor".
+            **overrides: Any field of `Rules`, in place of the preset's value.
+
+        Returns:
+            The `Rules`.
+
+        Raises:
+            InputError: If there is no such preset or field, or a value is impossible.
+
+        Example:
+            >>> from chase_env import Rules
+            >>> print(Rules.from_preset("cuckoo", players=7))
+            7 players, 3 counters, king=stop, deck_king=refuse
+        """
         one_of("preset", preset, tuple(PRESETS))
         names = [rule.name for rule in fields(cls)]
         for name in overrides:

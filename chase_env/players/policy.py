@@ -28,22 +28,51 @@ class PolicyError(InputError):
 
 @runtime_checkable
 class Policy(Protocol):
-    """A way to play. The answer must depend on the observation alone.
+    """A way to play: any object with the method `swap_probability`. It need not inherit from this class.
 
-    Two attributes are optional: `name`, for messages and tables, and `players`, if the policy
-    reads one size of observation. At a smaller table, it is then told that the other seats are out.
+    Its answer must depend on the observation alone. Two attributes are optional. `name` labels it in results and
+    messages. `players` says that it reads the observations of one size of table; at a smaller table, it then sees
+    the missing seats as eliminated.
+
+    Example:
+        >>> from chase_env import OneSeatEnv, decode
+        >>> class Bluffer:
+        ...     def swap_probability(self, observations):
+        ...         return 0.1 + 0.9 * (decode(observations).card <= 6)
+        >>> env = OneSeatEnv(opponents=Bluffer())
     """
 
     def swap_probability(self, observations: Observations) -> ArrayLike:
-        """From float32[batch, D] to float[batch], each in [0, 1]."""
+        """Say how likely the policy is to swap.
+
+        Args:
+            observations: A float32 array with one observation in each row.
+
+        Returns:
+            The chance of a swap for each row, from 0 to 1.
+        """
 
 
 class CardRule:
-    """A policy that looks only at its card and at the lowest card it has given away.
+    """A policy that looks only at its card, and at the lowest card that it has given away in this round.
 
-    `rule(card, lowest_given)` gives the chance of a swap; `lowest_given` is 0 if nobody has
-    traded with the player. So small a policy fits in a chart, which the engine plays without
-    leaving compiled code, and which the solver scores at larger tables than any other policy.
+    So small a policy fits in a lookup table. The environments play it faster than any other, and it has an exact
+    win rate at larger tables.
+
+    Args:
+        name: What results call it.
+        rule: A function from `card` and `lowest_given` to the chance of a swap. Ranks run from 1 (Ace) to 13 (King),
+            and `lowest_given` is 0 if the player still holds the card that was dealt.
+
+    Raises:
+        InputError: If the rule returns a number that is not from 0 to 1.
+
+    Example:
+        >>> import agents
+        >>> from chase_env import CardRule
+        >>> cautious = CardRule("cautious", lambda card, lowest_given: card <= (4 if lowest_given else 7))
+        >>> round(agents.evaluate(cautious).win_rate, 3)
+        0.189
     """
 
     def __init__(self, name: str, rule: Callable[[int, int], float]) -> None:
@@ -54,7 +83,19 @@ class CardRule:
 
     @classmethod
     def by_survivors(cls, name: str, rules: Sequence["CardRule"]) -> "CardRule":
-        """Plays the first of `rules` with two survivors, the next with three, and the last at all larger tables."""
+        """Join several rules into one that changes as players drop out.
+
+        Args:
+            name: What results call it.
+            rules: The `CardRule` for two players left, then the one for three, and so on. The last serves all larger
+                numbers.
+
+        Returns:
+            The joined `CardRule`.
+
+        Raises:
+            InputError: If `rules` is empty, or one of them is itself joined.
+        """
         if not rules or any(rule.chart.ndim != 2 for rule in rules):
             raise InputError("by_survivors takes one or more plain CardRules")
         joined = cls(name, lambda card, given: 0.0)
@@ -62,6 +103,14 @@ class CardRule:
         return joined
 
     def swap_probability(self, observations: Observations) -> Probabilities:
+        """Say how likely the policy is to swap.
+
+        Args:
+            observations: A float32 array with one observation in each row.
+
+        Returns:
+            The chance of a swap for each row, from 0 to 1.
+        """
         view = decode(observations)
         if self.chart.ndim == 2:
             return self.chart[view.card, view.lowest_given]
@@ -153,7 +202,20 @@ def _is_model(held: Any) -> bool:
 
 
 class Field:
-    """Opponents of several kinds: each seat draws one of `policies` for each game."""
+    """A pool of opponents: for each game, each seat draws one of them at random.
+
+    Args:
+        policies: The policies to draw from. The functions of `agents` also take names here, such as "threshold:4".
+
+    Raises:
+        InputError: If `policies` is not a list, or is empty.
+
+    Example:
+        >>> import agents
+        >>> from chase_env import Field
+        >>> agents.evaluate("informed:7", vs=Field(["threshold:4", "threshold:8"]), games=1000).method
+        'sampled'
+    """
 
     def __init__(self, policies: Sequence[Any]) -> None:
         if isinstance(policies, str) or not isinstance(policies, Iterable):
