@@ -10,8 +10,9 @@ install install-peers demo test docs format:
 bench: install-peers
 	$(BIN)/python -m benchmarks $(PARTS)
 
-# The README's pictures.
+# The pictures of the README and of docs/findings.md.
 figures: install
+	$(BIN)/python examples/draw_table.py docs/table.png
 	$(BIN)/chase sweep --out runs/ppo-seeds
 	$(BIN)/chase report runs/ppo-seeds --out reports/ppo-seeds
 	cp reports/ppo-seeds/learning-curves.png docs/learning-curves.png

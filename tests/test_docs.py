@@ -1,18 +1,23 @@
 """The manual's code runs, its links lead somewhere, and its tables match the code."""
 
 import io
+import json
 import re
 import shlex
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
+import agents
+import chase_env
+import make
 from chase_env import observation_slices
 from chase_env.game.rules import HOUSE_RULES, PRESETS
 from tests.conftest import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 # These make a documented run short without changing what it means.
 BRIEFLY = {"train": ["--steps 1"], "sweep": ["--steps 1", "--seeds 0"]}
@@ -38,16 +43,18 @@ def test_every_code_block_runs(chase, monkeypatch, page):
             exec(code, names)
         for line in code.splitlines() if language == "sh" else ():
             program, command, *flags = shlex.split(line, comments=True)
-            if program == "make":
-                subprocess.run(["make", "--dry-run", command], cwd=ROOT, check=True, capture_output=True)
-            elif program != "source":
+            if program == "make" or command == "make.py":
+                assert [command, *flags][-1] in make.COMMANDS
+            elif program == "pip":  # Installing needs a network, so this only looks for what is to be installed.
+                assert (ROOT / flags[-1]).exists()
+            else:
                 command = command.removesuffix(".py")
                 extra = [one for one in BRIEFLY.get(command, ()) if not {one.split()[0], "--resume"} & set(flags)]
                 ran = chase(command, *flags, *extra)
                 assert ran.status == 0, (line, ran.err)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "examples" / "homework" / "README.md"], ids=lambda page: page.name)
 def test_every_link_leads_somewhere(page):
     links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text(page))
     for name, anchor in links:
@@ -56,6 +63,21 @@ def test_every_link_leads_somewhere(page):
         if anchor:
             titles = re.findall(r"^#+ (.*)", text(target), re.MULTILINE)
             assert anchor in [title.lower().replace(" ", "-") for title in titles], anchor
+
+
+@pytest.mark.slow
+def test_the_site_builds_without_a_warning_and_can_be_searched_for_every_public_name(tmp_path):
+    command = [sys.executable, "-m", "sphinx", "--fail-on-warning", "--quiet", ROOT / "docs", tmp_path]
+    built = subprocess.run(command, capture_output=True, text=True)
+    assert built.returncode == 0, built.stderr
+    index = json.loads(text(tmp_path / "searchindex.js").removeprefix("Search.setIndex(").removesuffix(")"))
+    for package in (chase_env, agents):
+        assert {entry[-1] for entry in index["objects"][package.__name__]} == set(package.__all__)
+
+
+def test_the_makefile_has_every_command_of_make_py():
+    (targets,) = re.findall(r"^(.*):\n\t.* make.py \$@", text(ROOT / "Makefile"), re.MULTILINE)
+    assert targets.split() == list(make.COMMANDS)
 
 
 def test_the_table_of_the_observation():

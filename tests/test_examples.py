@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from matplotlib.image import imread
 
 from chase_env import Rules
 from tests.conftest import ROOT
@@ -71,3 +72,9 @@ def test_the_dqn_notebook_runs_from_top_to_bottom(chase):
     report = names["report"]
     assert [(row["agent"], row["headroom"] > 0.5) for row in report.rows] == [("my DQN", True), ("PPO", True)]
     assert [line.get_label() for line in report.figures["learning-curves"].axes[0].get_lines()][:2] == ["my DQN", "PPO"]
+
+
+def test_draw_table_saves_a_picture(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["draw_table.py", str(tmp_path / "table.png")])
+    runpy.run_path(str(ROOT / "examples" / "draw_table.py"))
+    assert imread(tmp_path / "table.png").shape[:2] == (400, 560)

@@ -74,7 +74,7 @@ def test_playing_and_scoring_load_no_heavy_library(code):
 
 @pytest.mark.parametrize("package", [chase_env, agents])
 def test_the_public_surface_exists_and_is_in_the_manual(package):
-    manual = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs" / "reference" / "api.md").read_text(encoding="utf-8")
     for name in package.__all__:
         assert getattr(package, name) is not None
         assert f"`{name}`" in manual

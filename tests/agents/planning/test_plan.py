@@ -41,7 +41,7 @@ def opponents_of_each_row(players):
 
 
 def test_the_manuals_table_of_limits_is_the_plans():
-    page = (ROOT / "docs" / "evaluation.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "reference" / "limits.md").read_text(encoding="utf-8")
     rows = re.findall(r"^\| [^|]+ \| (\d+|never) \| (\w+) \| (\w+) \| (\w+) \|$", page, re.MULTILINE)
     documented = [[0 if cell == "never" else int(cell) for cell in row] for row in rows]
     for players in range(3, 13):
@@ -52,19 +52,22 @@ def test_the_manuals_table_of_limits_is_the_plans():
 
 
 def test_the_manuals_limits_on_counters_are_the_plans():
-    jobs = [
-        ("threshold:6", lambda plan: plan.is_exact(load("best"))),
-        ("informed:6", lambda plan: plan.is_exact(load("pass"))),
-        ("informed:6", lambda plan: plan.is_exact(load(len))),
-        ("pass", lambda plan: not plan.why_not_solved("equilibrium")),
+    def exact(agent):
+        return lambda plan: plan.is_exact(load(agent))
+
+    jobs = [  # Each row's opponents, as a row of the table of players, and what it allows.
+        *((row, exact("random")) for row in range(3)),
+        (3, exact(len)),
+        *((row, lambda plan: plan.ceiling == "best") for row in range(4)),
+        (0, lambda plan: not plan.why_not_solved("equilibrium")),
     ]
-    page = (ROOT / "docs" / "evaluation.md").read_text(encoding="utf-8")
-    rows = re.findall(r"^\| [^|]+ \| (\d+ at .*) \|$", page, re.MULTILINE)
-    numbers = dict(zip(["three", "four", "five", "six", "seven", "eight", "nine"], range(3, 10), strict=True))
-    for (vs, allows), row in zip(jobs, rows, strict=True):
-        for most, players in re.findall(r"(\d+) at (\w+)", row):
-            plans = (make_plan(Rules(numbers[players], int(most) + more), load_lineup(vs)) for more in (0, 1))
-            assert list(map(allows, plans)) == [True, False]
+    page = (ROOT / "docs" / "reference" / "limits.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\|[^|]+\|[^|]+((?:\| ?\d* ){8})\|$", page, re.MULTILINE)[1:]
+    for (opponents, allows), row in zip(jobs, rows, strict=True):
+        for players, cell in zip(range(3, 11), row.split("|")[1:], strict=True):
+            lineup = load_lineup(opponents_of_each_row(players)[opponents])
+            allowed = [count for count in range(1, 21) if allows(make_plan(Rules(players, count), lineup))]
+            assert max(allowed, default=0) == int(cell.strip() or 0), (row, players)
 
 
 def test_a_plan_travels_to_another_process():

@@ -1,0 +1,36 @@
+"""How Sphinx builds the site. The pages are plain Markdown; only the .myst and .rst files are written for Sphinx."""
+
+import chase_env
+
+project = "Chase the Ace"
+release = chase_env.__version__
+
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+source_suffix = {".md": "markdown", ".myst": "markdown", ".rst": "restructuredtext"}
+myst_heading_anchors = 3  # Links to a section then work as they do in a repository's own viewer.
+default_role = "py:obj"  # In a docstring, `Score` is code, and a link if that is a public name.
+
+autodoc_default_options = {
+    "members": True,
+    # Show what a class inherits from our own bases, and not from these.
+    "inherited-members": "AECEnv, Env, VectorEnv, VecEnv, ValueError, Exception, BaseException",
+}
+autodoc_member_order = "bysource"
+autodoc_preserve_defaults = True
+autodoc_typehints = "none"  # The docstrings give types and shapes in words.
+autodoc_use_type_comments = False
+toc_object_entries_show_parents = "hide"
+
+html_theme = "furo"
+html_title = f"Chase the Ace {release}"
+html_show_copyright = False
+html_copy_source = False
+
+
+def link_to_homework(app, page, source):
+    """The assignment lies outside this folder, so the site has it through homework.myst."""
+    source[0] = source[0].replace("(../examples/homework/README.md)", "(homework.myst)")
+
+
+def setup(app):
+    app.connect("source-read", link_to_homework)
