@@ -8,6 +8,7 @@ release = chase_env.__version__
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 source_suffix = {".md": "markdown", ".myst": "markdown", ".rst": "restructuredtext"}
 myst_heading_anchors = 3  # Links to a section then work as they do in a repository's own viewer.
+smartquotes = False  # It would curl the quotes of a string in a docstring, and join the dashes of a flag.
 default_role = "py:obj"  # In a docstring, `Score` is code, and a link if that is a public name.
 
 autodoc_default_options = {

@@ -50,6 +50,8 @@ def test_a_public_name_tells_its_purpose_its_arguments_and_its_result(name):
         assert set(arguments) == set(signature.parameters) - {"self", "cls"}
         if inspect.isfunction(thing):
             assert bool(section(text, "Returns")) == (signature.return_annotation is not None)
+    # The site would take what stands before a colon there for a type.
+    assert ":" not in (section(text, "Returns") if callable(thing) else text).partition("\n")[0]
     if name in NAMES and short not in NEED_NO_EXAMPLE:
         assert ">>>" in section(text, "Example")
 

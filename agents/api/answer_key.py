@@ -64,6 +64,10 @@ class AnswerKey:
 
         Returns:
             The win rate, from 0 to 1.
+
+        Raises:
+            TooLargeError: If the table is too large to solve, or the policy tosses coins or remembers.
+            InputError: If the policy cannot be loaded or fails, or the position is impossible.
         """
         return self.win_rates([policy], position)[0]
 
@@ -76,6 +80,10 @@ class AnswerKey:
 
         Returns:
             A list with each policy's win rate.
+
+        Raises:
+            TooLargeError: If the table is too large to solve, or a policy tosses coins or remembers.
+            InputError: If a policy cannot be loaded or fails, or the position is impossible.
         """
         return self._evaluator.win_rates([self._evaluator.seat(load(policy)) for policy in policies], position)
 
@@ -87,6 +95,10 @@ class AnswerKey:
 
         Returns:
             The win rate of `best`, from 0 to 1.
+
+        Raises:
+            TooLargeError: If the table is too large to solve.
+            InputError: If the position is impossible.
         """
         return self._evaluator.optimum(position)
 
@@ -95,12 +107,15 @@ class AnswerKey:
 
         Returns:
             The `optimum`, less the fair share of 1 / players.
+
+        Raises:
+            TooLargeError: If the table is too large to solve.
         """
         return self.optimum() - 1 / self.rules.players
 
     @property
     def best(self) -> Policy:
-        """Perfect play: the policy that wins most often against these opponents."""
+        """The policy that wins most often against these opponents, which is perfect play."""
         return self._answer("best")
 
     @property
@@ -117,6 +132,10 @@ class AnswerKey:
         Returns:
             An array of shape (batch, 2), for a pass and for a swap. A row is NaN if these opponents never play in a
             way that leads to it.
+
+        Raises:
+            TooLargeError: If the table is too large to solve.
+            InputError: If the observations are not from a table of this size.
         """
         with self._evaluator.probing():
             return self._answer("best").action_values(observations)
@@ -130,6 +149,10 @@ class AnswerKey:
         Returns:
             An array of shape (batch, 2), for a pass and for a swap. A row is NaN if these opponents never play in a
             way that leads to it.
+
+        Raises:
+            TooLargeError: If the table is too large to solve.
+            InputError: If the observations are not from a table of this size.
         """
         with self._evaluator.probing():
             return self._answer("myopic").action_values(observations)

@@ -149,7 +149,7 @@ def exact_win_rate(policy: Any, opponents: Any, rules: Rules | None = None, posi
         The win rate, from 0 to 1.
 
     Raises:
-        TooLargeError: If the table is too large to solve.
+        TooLargeError: If the table is too large to solve, or the policy tosses coins or remembers.
         InputError: If an argument is impossible, or an agent cannot be loaded or fails.
 
     Example:

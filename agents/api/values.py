@@ -35,7 +35,7 @@ def true_values(
         The `TrueValues`. They stay as they are if the policy trains on.
 
     Raises:
-        TooLargeError: If the table is too large for a network to have an exact win rate.
+        TooLargeError: If the table is too large to solve, or the policy tosses coins or remembers.
         InputError: If an argument is impossible, or an agent cannot be loaded or fails.
 
     Example:

@@ -40,7 +40,7 @@ class Score:
 
     @property
     def method(self) -> Literal["exact", "sampled"]:
-        """How the win rate was found: "exact" or "sampled"."""
+        """Whether the win rate is "exact" or "sampled"."""
         return "exact" if self.interval is None else "sampled"
 
 
@@ -58,7 +58,7 @@ class Comparison:
 
     @property
     def method(self) -> Literal["exact", "sampled"]:
-        """How the difference was found: "exact" or "sampled"."""
+        """Whether the difference is "exact" or "sampled"."""
         return "exact" if self.interval is None else "sampled"
 
 

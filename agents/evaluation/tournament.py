@@ -33,7 +33,7 @@ class Tournament:
 
     @property
     def win_rates(self) -> Floats:
-        """The payoff matrix: an array with a row for each agent, and a column for each opponent."""
+        """The payoff matrix, as an array with a row for each agent and a column for each opponent."""
         return np.array([[score.win_rate for score in row] for row in self.scores])
 
 

@@ -62,6 +62,9 @@ class TrueValues:
         Returns:
             An array of shape (batch, 2), for a pass and for a swap. A row is NaN if the opponents never play in a way
             that leads to it.
+
+        Raises:
+            InputError: If the observations are not from a table of this size.
         """
         return self._table.look_up(observations)[:, :CHANCE]
 
@@ -73,6 +76,9 @@ class TrueValues:
 
         Returns:
             An array of shape (batch,), which is NaN where `q` is.
+
+        Raises:
+            InputError: If the observations are not from a table of this size.
         """
         entries = self._table.look_up(observations)
         return _mix(entries, entries[:, CHANCE])

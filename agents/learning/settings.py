@@ -141,7 +141,7 @@ class Settings:
         """Say whom a run with these settings is scored against.
 
         Returns:
-            The opponents, in the form that `evaluate` takes as `vs`. For self-play, "threshold:6".
+            The opponents, in the form that `evaluate` takes as `vs`. Self-play has the default ones.
         """
         if self.seats is not None:
             return list(self.seats)

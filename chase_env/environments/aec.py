@@ -105,7 +105,7 @@ class ChaseTheAceEnv(FixedRules, AECEnv[str, Any, Any]):  # type: ignore[misc]  
             agent: An agent's name, such as "player_0".
 
         Returns:
-            `Discrete(2)`: 0 passes and 1 swaps.
+            `Discrete(2)`, in which 0 passes and 1 swaps.
         """
         return self.action_spaces[agent]
 
@@ -174,8 +174,8 @@ class ChaseTheAceEnv(FixedRules, AECEnv[str, Any, Any]):  # type: ignore[misc]  
         """Give the whole table with nothing hidden, for a centralised critic.
 
         Returns:
-            A float32 vector: seat 0's observation, the first 20 entries of each other seat's, and then the deck from
-            the top, as rank / 13, padded with zeros to 52.
+            A float32 vector of seat 0's observation, the first 20 entries of each other seat's, and then the deck
+            from the top, as rank / 13, padded with zeros to 52.
         """
         return full_state(self.tables)
 

@@ -77,7 +77,7 @@ class EverySeatEnv(OneCallAtATime):
             options: Sets up each table's first game, as in `ChaseTheAceEnv.reset`.
 
         Returns:
-            `observations, seats`: for each table, the seat that is to act and what it sees.
+            `observations, seats`. For each table, these are the seat that is to act and what it sees.
 
         Raises:
             InputError: If the seed or the options are impossible.
@@ -127,7 +127,7 @@ class EverySeatEnv(OneCallAtATime):
         """Say which actions are legal, for libraries that ask.
 
         Returns:
-            Booleans of shape (num_envs, 2), all True: a pass and a swap are always legal.
+            Booleans of shape (num_envs, 2), all True, because a pass and a swap are always legal.
         """
         return both_actions(self.num_envs)
 

@@ -21,7 +21,7 @@ class FixedRules:
 
     @property
     def rules(self) -> Rules:
-        """The table's `Rules`. They cannot be changed: make a new environment for other rules."""
+        """The table's `Rules`. They cannot be changed, so make a new environment for other rules."""
         return self._rules
 
     @rules.setter

@@ -99,7 +99,7 @@ class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
         """Say which actions are legal, for libraries that ask, such as sb3-contrib.
 
         Returns:
-            Two booleans, both True: a pass and a swap are always legal.
+            Two booleans, both True, because a pass and a swap are always legal.
         """
         return both_actions()
 

@@ -126,7 +126,7 @@ class ChaseVectorEnv(OneCallAtATime, VectorEnv[Observations, Any, Any]):
         """Say which actions are legal, for libraries that ask.
 
         Returns:
-            Booleans of shape (num_envs, 2), all True: a pass and a swap are always legal.
+            Booleans of shape (num_envs, 2), all True, because a pass and a swap are always legal.
         """
         return both_actions(self.num_envs)
 

@@ -218,7 +218,7 @@ class View:
 
     @cached_property
     def after(self) -> NDArray[np.int64]:
-        """How many players act after the observer in this round: 0 for the dealer."""
+        """How many players act after the observer in this round, which is 0 for the dealer."""
         return _count(self["after"])
 
     @cached_property
