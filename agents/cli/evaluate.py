@@ -14,7 +14,7 @@ from agents.planning.plan import Plan
 from agents.policies.agent import Agent, Lineup
 from agents.policies.baselines import CUTOFFS
 
-SPECS = "threshold:7, best, a run folder, file.py:Name... With none, the ladder of baselines."
+SPECS = "threshold:7, best, a run folder, file.py:Name... With none, a range from random to best."
 
 
 def add_flags(parser: Parser) -> None:
@@ -67,7 +67,7 @@ def run(flags: Flags) -> None:
         output.say(output.sample_text(counts, evaluator.plan.samples_regret))
     if yardsticks:
         output.say(output.yardstick_text(yardsticks))
-        output.say("Headroom is how far an agent gets from the one to the other.")
+        output.say("Headroom is how much of the gap between those two an agent has closed.")
 
 
 def _ladder(evaluator: Evaluator) -> list[Agent]:
@@ -99,4 +99,4 @@ def _remarks(plan: Plan, agents: list[Agent], is_ladder: bool) -> Iterator[str]:
     if plan.games is None and not all(map(plan.ceiling_for, agents)):
         yield f"No headroom: {plan.why_no_ceiling}{'' if plan.why_not_solved('best') else ' with --headroom'}."
     if is_ladder and (left_out := {"myopic", "best"} - {agent.kind for agent in agents}):
-        yield f"The ladder leaves out what is out of reach here: {' and '.join(sorted(left_out))}."
+        yield f"This list leaves out what is out of reach here: {' and '.join(sorted(left_out))}."

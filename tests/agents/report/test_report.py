@@ -206,3 +206,4 @@ def test_self_play_is_reported_and_ranked_by_its_exploitability(tmp_path):
     assert report.figures["learning-curves"].axes[0].get_title() == "Scored against threshold:6"
     page = report.save(tmp_path / "report").read_text(encoding="utf-8")
     assert re.findall(r'<th scope="row">(greedy|balanced)', page) == ["balanced", "greedy"] * 2
+    assert re.search(r"Its exploitability is 0\.0+\.\s+It never met", page)
