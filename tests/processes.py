@@ -5,10 +5,14 @@ import sys
 import time
 from contextlib import contextmanager
 
+import pytest
+
 from tests.conftest import ROOT
 
 CHASE = [sys.executable, "-c", "from agents.cli.main import launch; launch()"]
 TRAIN = [sys.executable, str(ROOT / "train.py")]
+
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals, links, names or a shell")
 
 
 @contextmanager

@@ -36,7 +36,7 @@ def run(flags: Flags) -> None:
     opponents: dict[str, Any] = {"vs" if flags.seats is None else "seats": Field(vs) if flags.vs else vs}
     settings = Settings(algo=flags.algo, seed=flags.seed, **opponents, **given_settings(flags))
     out = user_path(flags.out) if flags.out else _claim_folder(settings)
-    resume = f"chase train --resume --out {shlex.quote(str(out))}"
+    resume = f"chase train --resume --out {shlex.quote(out.as_posix())}"
     try:
         with output.working(log_lines=True) as progress:
             outcome = train_under(out, settings, chosen_rules(flags), flags.resume, progress)

@@ -23,7 +23,7 @@ def _watch(scratch: str, worker_id: int) -> None:
     for process in reversed(family):
         with suppress(psutil.Error):
             process.kill()
-    if hasattr(os, "killpg"):  # The children of a worker that crashed.
+    if sys.platform != "win32":  # The children of a worker that crashed.
         with suppress(OSError):
             os.killpg(worker_id, signal.SIGKILL)
     shutil.rmtree(scratch, ignore_errors=True)

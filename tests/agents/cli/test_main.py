@@ -11,7 +11,7 @@ import chase_env
 from agents.cli import output
 from agents.exact.solver import Solver
 from tests.conftest import ROOT, TINY_TABLE
-from tests.processes import CHASE
+from tests.processes import CHASE, posix_only
 
 
 def test_a_fault_of_ours_is_not_passed_off_as_bad_input(chase, monkeypatch):
@@ -21,6 +21,7 @@ def test_a_fault_of_ours_is_not_passed_off_as_bad_input(chase, monkeypatch):
 
 
 @pytest.mark.slow
+@posix_only
 @pytest.mark.parametrize(
     ("command", "status", "words"),
     [("eval pass >&-", 0, "standard output is closed"), ("eval pass >/dev/full", 2, "No space"), ("play <&-", 0, "")],

@@ -15,7 +15,7 @@ from agents.runs.curve import read_curve
 from agents.runs.record import read_record
 from chase_env import Rules
 from tests.conftest import FIXTURES
-from tests.processes import TRAIN, started, wait_until
+from tests.processes import TRAIN, posix_only, started, wait_until
 from tests.stored_files import STORED_RUNS, files
 
 LONG = "--algo tabular --players 2 --counters 1 --steps 1000000000 --out run"
@@ -64,15 +64,16 @@ def assert_resumes_to(chase, steps, flags=""):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@posix_only
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
 def test_a_stopped_run_loads_and_resumes(chase, stop):
     with started([*TRAIN, *LONG.split()], preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
         wait_until(lambda: steps_done() > 0)
         chase("train --resume --out run").refused("another process is writing to run")
         checkpointed = steps_done()
-        process.send_signal(stop)
+        process.send_signal(signal.Signals[stop])
         _, said = process.communicate()
-    if stop == signal.SIGINT:
+    if stop == "SIGINT":
         assert process.returncode == 130
         assert said.endswith("The run is saved. To go on: chase train --resume --out run\n")
     assert steps_done() >= checkpointed

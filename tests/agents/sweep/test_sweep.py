@@ -1,10 +1,9 @@
 import csv
-import os
 import shutil
-import signal
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 from distributed import Client
 
@@ -115,7 +114,7 @@ def test_a_dask_worker_killed_mid_sweep_changes_no_result(chase, tmp_path):
         client.wait_for_workers(2, timeout=120)
         with started([*CHASE, *flags, "--out", "cluster", "--scheduler", client.scheduler.address]) as sweep:
             wait_until(Path(f"started-by-{doomed.pid}").exists)
-            os.kill(doomed.pid, signal.SIGKILL)
+            psutil.Process(doomed.pid).kill()
             Path("wait").unlink()
             printed, said = sweep.communicate(timeout=240)
     assert sweep.returncode == 0, said
