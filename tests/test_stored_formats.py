@@ -112,7 +112,7 @@ def test_a_zip_with_nan_weights(chase, run):
     with zipfile.ZipFile(run / "model.zip", "w") as archive:
         for name, content in (files | {"policy.pth": weights.getvalue()}).items():
             archive.writestr(name, content)
-    chase("eval run/model.zip").refused("run/model.zip", "NaN")
+    chase("eval run/model.zip").refused(Path("run/model.zip"), "NaN")
 
 
 @pytest.mark.parametrize(

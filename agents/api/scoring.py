@@ -40,7 +40,7 @@ def evaluate(
         games: Count the wins in this many games, even where an exact answer is possible.
         seed: Fixes the deals of a sampled score.
         solve_best: Solve for perfect play even where that takes long, as at nine or ten players. Knowing it makes a
-            sampled score about ten times as precise.
+            good agent's sampled score about ten times as precise.
 
     Returns:
         A `Score`, whose `win_rate` is from 0 to 1.

@@ -9,6 +9,7 @@ from agents import (
 )
 from chase_env import Rules
 from tests.conftest import FIXTURES
+from tests.processes import posix_only
 
 RUN = FIXTURES / "format-1" / "ppo"
 
@@ -123,6 +124,7 @@ def test_bad_input(chase, flags, words):
     chase("eval", flags).refused(words)
 
 
+@posix_only
 def test_names_stay_text_in_a_terminal(chase):
     name = Path("[bold]x\x1b[2J")
     shutil.copytree(RUN, name)

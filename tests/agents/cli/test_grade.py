@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from tests.conftest import FIXTURES
-from tests.processes import CHASE, started, wait_until
+from tests.processes import CHASE, posix_only, started, wait_until
 
 TABLE = "--players 2 --counters 2"
 GOOD = """
@@ -41,6 +41,7 @@ def is_running(process_id):
 
 
 @pytest.mark.slow
+@posix_only
 def test_every_file_gets_a_row_best_first_and_nothing_is_left_running(chase):
     Path("class").mkdir()
     sources = {"low.py": GOOD.format(2), "random.py": GOOD.format(7)} | {name: BROKEN[name][0] for name in BROKEN}

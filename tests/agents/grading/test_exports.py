@@ -125,7 +125,7 @@ def test_a_file_runs_in_its_own_folder_or_else_in_the_working_folder(chase):
     ran = chase("eval a/policy.py b/policy.py threshold:7 threshold:5 --json", TABLE)
     rates = [row["win_rate"] for row in ran.rows]
     assert rates[:2] == pytest.approx(rates[2:])
-    assert "b/policy.py fails in its own folder" in ran.err
+    assert f"{Path('b/policy.py')} fails in its own folder" in ran.err
 
 
 def test_feedback_is_refused_before_grading_if_it_would_replace_a_teachers_file(chase):

@@ -10,6 +10,7 @@ from agents import evaluate, load_policy
 from chase_env import OneSeatEnv, Rules
 from tests.conftest import TINY_TABLE
 from tests.policy_files import MINE, WAYS_TO_IMPORT, write_policy
+from tests.processes import posix_only
 
 TINY = Rules(2, 1)
 
@@ -44,12 +45,12 @@ def test_an_environment_with_a_files_opponent_pickles_as_it_was(chase):
 
 
 @pytest.mark.parametrize("name", ["Low", "low", "instance", "chart", "function"])
-@pytest.mark.parametrize("folder", ["plain", "my agents", "café", "C:"])
+@pytest.mark.parametrize("folder", ["plain", "my agents", "café", pytest.param("C:", marks=posix_only)])
 def test_a_users_policy(chase, tmp_path, folder, name):
     (tmp_path / folder).mkdir()
     (tmp_path / folder / "mine.py").write_bytes(b"\xef\xbb\xbf" + MINE.replace("\n", "\r\n").encode())
     rows = chase("eval --json --players 3 threshold:7", Path(f"{folder}/mine.py:{name}")).rows
-    assert rows[1]["agent"] == f"{folder}/mine.py:{name}"
+    assert rows[1]["agent"] == str(Path(f"{folder}/mine.py:{name}"))
     assert rows[1]["win_rate"] == pytest.approx(rows[0]["win_rate"], abs=1e-12)
 
 

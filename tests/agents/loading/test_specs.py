@@ -20,6 +20,7 @@ from agents.loading.specs import parse_spec
 from chase_env import ChaseVectorEnv, InputError, Rules
 from tests.conftest import FIXTURES
 from tests.policy_files import MINE
+from tests.processes import posix_only
 from tests.stored_files import STORED_RUNS
 
 
@@ -55,6 +56,7 @@ def test_specs_forgive_case_and_spaces(observations, spec, limit):
     )
 
 
+@posix_only  # Where these are plain names, and so can be made in a temporary folder.
 def test_a_windows_path_keeps_its_drive_letter(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path(r"C:\agents\mine.py").touch()

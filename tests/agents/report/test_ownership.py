@@ -15,7 +15,7 @@ def test_a_report_touches_only_what_a_report_wrote(chase, with_manifest):
     mine = {"strategy.csv": b"mine", "strategy-7.png": b"mine too"}
     for name, content in mine.items():
         Path("paper", name).write_bytes(content)
-    chase("report pass --out paper", TINY_TABLE).refused("paper/strategy.csv", "would be lost")
+    chase("report pass --out paper", TINY_TABLE).refused(Path("paper/strategy.csv"), "would be lost")
     assert files("paper") == mine
 
     Path("paper/strategy.csv").unlink()

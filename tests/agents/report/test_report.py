@@ -15,7 +15,7 @@ from agents.report import figures
 from chase_env import Rules, decode
 from tests.conftest import FIXTURES, TINY_TABLE
 from tests.players import erratic_network
-from tests.processes import CHASE
+from tests.processes import CHASE, posix_only
 
 TRAIN = f"train --algo tabular --steps 9000 {TINY_TABLE}"
 RULES = Rules(3, 2)
@@ -54,7 +54,7 @@ def table(name):
 
 @pytest.mark.slow
 def test_the_reports_numbers_are_evals(chase, runs):
-    assert "report/index.html" in chase("report --out report informed:6", runs[0].parent).out
+    assert str(Path("report/index.html")) in chase("report --out report informed:6", runs[0].parent).out
     rates = {row["agent"]: float(row["win_rate"]) for row in table("win-rates")}
     assert len(rates) == 1 + 3 + 14 + 2
     scored = chase("eval --json", *map(Path, rates)).rows
@@ -86,6 +86,7 @@ def test_the_figures_draw_evals_numbers(chase, runs):
 
 
 @pytest.mark.slow
+@posix_only
 def test_names_stay_text(chase):
     name = Path("_<img src=x onerror=alert(1)>$\\frac{$")
     shutil.copytree(FIXTURES / "format-1" / "ppo", name)

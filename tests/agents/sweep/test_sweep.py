@@ -9,7 +9,7 @@ from distributed import Client
 
 from tests.conftest import FIXTURES, TINY_TABLE
 from tests.policy_files import write_policy
-from tests.processes import CHASE, started, wait_until
+from tests.processes import CHASE, posix_only, started, wait_until
 
 SWEEP = f"sweep --algo tabular --steps 9000 --out s --json {TINY_TABLE}"
 SMALL = "sweep --algo tabular --steps 20000 --players 2 --counters 2 --json"
@@ -52,7 +52,7 @@ def test_an_edited_opponent_is_another_experiment_and_a_respelt_one_is_not(chase
 @pytest.mark.slow
 def test_a_second_sweep_adds_to_the_summary(chase):
     Path("s").mkdir()
-    Path("s/summary.csv").write_text("algo;players;vs;runs;win_rate;format\r\ndqn;7;'=x;5;0,25;1\r\n")
+    Path("s/summary.csv").write_bytes(b"algo;players;vs;runs;win_rate;format\r\ndqn;7;'=x;5;0,25;1\r\n")
     for flags in ("--seeds 0 --vs pass swap", "--seeds 1 --vs pass"):
         assert chase(SWEEP, flags).rows[0]["runs"] == 1
     assert [(row["vs"], row["runs"]) for row in summary()] == [("'=x", "5"), ("pass", "2"), ("swap", "1")]
@@ -86,6 +86,7 @@ def test_a_sweep_gives_what_train_and_eval_give_and_skips_finished_runs(chase):
 
 
 @pytest.mark.slow
+@posix_only
 def test_a_run_that_crashes_costs_that_run_alone(chase, tmp_path):
     Path("moody.py").write_text(MOODY.format(here=str(tmp_path)))
     Path("crash").touch()

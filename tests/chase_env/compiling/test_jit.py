@@ -11,6 +11,7 @@ import pytest
 from numba.core.caching import IndexDataCacheFile
 
 from chase_env.compiling import jit
+from tests.processes import posix_only
 
 SOURCE = """
 from chase_env.compiling.jit import compiled
@@ -87,6 +88,7 @@ def test_two_processes_that_compile_at_once_keep_their_code_apart(fresh, monkeyp
     assert (repr(step(1)), sum(step.stats.cache_hits.values())) == ("2", 1)
 
 
+@posix_only
 def test_an_editors_lock_link_is_no_source(fresh, tmp_path):
     (tmp_path / ".#stepping.py").symlink_to("someone@somewhere.123")
     assert fresh()(1) == 2
