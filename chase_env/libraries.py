@@ -12,7 +12,13 @@ class MissingLibraryError(InputError, ModuleNotFoundError):
     """A command shows it as one line, and a program can catch it as any failed import."""
 
 
+def is_installed(library: str) -> bool:
+    """By pip's name, and without importing it."""
+    spec = find_spec(MODULES.get(library, library))
+    return bool(spec and spec.origin)  # A user's folder of logs called tensorboard is found too, but has no origin.
+
+
 def require_libraries(job: str, *libraries: str) -> None:
-    """Refuse `job` unless all of `libraries`, by pip's names, are installed. None of them is imported."""
-    if missing := [name for name in libraries if not find_spec(MODULES.get(name, name))]:
+    """Refuse `job` unless all of `libraries` are installed."""
+    if missing := [library for library in libraries if not is_installed(library)]:
         raise MissingLibraryError(f"{job} needs {' and '.join(missing)}; run: pip install {' '.join(missing)}")

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import chase_env
+from chase_env.libraries import is_installed
 from tests.conftest import FIXTURES, ROOT, TINY_TABLE
 
 LEFT_OUT = {
@@ -91,3 +92,9 @@ def test_a_picture_says_what_it_needs(light):
 def test_any_other_missing_library_is_named_in_one_line(chase, monkeypatch):
     monkeypatch.setitem(sys.modules, "filelock", None)
     chase("train --algo tabular", TINY_TABLE).refused("filelock", "pip install .")
+
+
+def test_a_folder_with_a_librarys_name_is_no_library(tmp_path, monkeypatch):
+    (tmp_path / "logs_only").mkdir()
+    monkeypatch.syspath_prepend(tmp_path)
+    assert (is_installed("logs_only"), is_installed("pygame-ce")) == (False, True)

@@ -7,11 +7,11 @@ appends from a thread, which could not report a full disk.
 import io
 import logging
 from collections.abc import Sequence
-from importlib.util import find_spec
 from pathlib import Path
 
 from agents.runs.curve import Point
 from agents.text import printable
+from chase_env.libraries import is_installed
 
 PREFIX = "events.out.tfevents.curve"
 
@@ -24,7 +24,7 @@ class EventLog:
     def __init__(self, folder: Path, began: float) -> None:
         self._path = folder / f"{PREFIX}.{len(list(folder.glob(f'{PREFIX}*'))):04}"
         self._began = began
-        self._has_tensorboard = bool(find_spec("tensorboard"))
+        self._has_tensorboard = is_installed("tensorboard")
         if not self._has_tensorboard:
             logger.warning("tensorboard is not installed, so the learning curve goes to curve.csv alone.")
 
