@@ -12,4 +12,4 @@ def test_a_tilde_is_the_home_folder(chase, monkeypatch, tmp_path):
         monkeypatch.setenv(name, str(tmp_path / "home"))
     train("~/x", Settings(algo="tabular", steps=1), Rules(2, 1))
     Recorder("~/y").close()
-    assert sorted(str(path.parent) for path in Path().rglob("run.json")) == ["home/x", "home/y"]
+    assert sorted(path.parent.as_posix() for path in Path().rglob("run.json")) == ["home/x", "home/y"]

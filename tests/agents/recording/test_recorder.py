@@ -150,7 +150,7 @@ with agents.Recorder({str(tmp_path / "run")!r}, rules=chase_env.Rules(2, 1)) as 
         run.log(steps, lambda observations: observations[:, steps] == 0)
     os.kill(os.getpid(), 9)
 """
-    assert subprocess.run([sys.executable, "-c", loop], cwd=ROOT).returncode == -9
+    assert subprocess.run([sys.executable, "-c", loop], cwd=ROOT).returncode in (-9, 9)  # Windows has no sign.
     chase("eval run").refused("run cannot take a seat", "has not been closed")
     report = make_report("run")
     assert len(report.figures["learning-curves"].axes[0].get_lines()[0].get_xdata()) == 3
