@@ -43,8 +43,10 @@ def test_every_code_block_runs(chase, monkeypatch, page):
             exec(code, names)
         for line in code.splitlines() if language == "sh" else ():
             program, command, *flags = shlex.split(line, comments=True)
-            if program == "make" or command == "make.py":
-                assert [command, *flags][-1] in make.COMMANDS
+            if program == "make":
+                assert command in re.search(r"^\.PHONY:(.*)", text(ROOT / "Makefile"), re.MULTILINE)[1].split()
+            elif command == "make.py":
+                assert flags[0] in make.COMMANDS
             elif program == "pip":  # Installing needs a network, so this only looks for what is to be installed.
                 assert (ROOT / flags[-1]).exists()
             else:
