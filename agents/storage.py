@@ -31,9 +31,9 @@ def partial_in(folder: Path) -> Path:
 
 
 def remove_partial(folder: Path) -> None:
-    """Remove what a killed process left half written. An earlier release's reports named it in eight letters."""
+    """Remove what a killed process left half written."""
     for path in folder.glob(f".*{PARTIAL_SUFFIX}"):
-        if re.fullmatch(r"\.([0-9a-f]{12}|[a-z0-9_]{8})", path.stem):
+        if re.fullmatch(r"\.[0-9a-f]{12}", path.stem):
             (shutil.rmtree if path.is_dir() else os.remove)(path)
 
 
@@ -50,6 +50,13 @@ def write_atomically(path: Path, content: bytes | str) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_files(root: Path, files: Mapping[str, bytes]) -> None:
+    """`files` are by relative path."""
+    for name, content in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(root / name, content)
 
 
 def check_format(path: Path, found: Any, known: int) -> None:

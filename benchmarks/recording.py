@@ -37,4 +37,4 @@ def measure(activation: type[nn.Module]) -> list[str]:
 
 def main() -> None:
     columns = ["64 x 64 network", "first log", "later logs", "closing", "an exact score", "MB", "folder less live"]
-    print_table(columns, map(measure, (nn.ReLU, nn.Tanh)))
+    print_table(columns, map(measure, (nn.ReLU, nn.ELU)))

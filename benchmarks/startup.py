@@ -35,7 +35,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         files = [Path(folder, f"player_{seat}.py") for seat in range(FILES)]
         for seat, file in enumerate(files):
-            file.write_text(f"from chase_env import decode\ndef play(obs): return decode(obs).card <= {seat % 9}\n")
+            file.write_text(f"from chase_env import decode\ndef policy(obs): return decode(obs).card <= {seat % 9}\n")
         tournament = [*CHASE, "tournament", "--table", *map(str, files), "--games", "20000"]
         jobs[f"`chase tournament --table` of {FILES} files, 20,000 games"] = partial(once, tournament)
         rate = rates(jobs)

@@ -5,7 +5,6 @@ opponents, and `ChaseVectorEnv` and `EverySeatEnv` play thousands of tables at o
 `SWAP` (1), and `decode` reads an observation.
 """
 
-import sys
 from typing import Any
 
 import gymnasium
@@ -19,7 +18,7 @@ from chase_env.environments.vector import ChaseVectorEnv
 from chase_env.errors import InputError
 from chase_env.game.observation import View, decode, observation_slices
 from chase_env.game.rules import PASS, SWAP, Rules
-from chase_env.players.policy import CardRule, Field, Policy
+from chase_env.players.policy import CardRule, Field, Player, Policy
 
 __all__ = [
     "PASS",
@@ -31,6 +30,7 @@ __all__ = [
     "Field",
     "InputError",
     "OneSeatEnv",
+    "Player",
     "Policy",
     "Rules",
     "View",
@@ -40,7 +40,7 @@ __all__ = [
     "raw_env",
 ]
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 raw_env = ChaseTheAceEnv
 
@@ -77,10 +77,3 @@ pettingzoo.register("aec", "chase_env/chase_the_ace-v0", entry_point="chase_env:
 gymnasium.register(
     "chase_env/ChaseTheAce-v0", entry_point="chase_env:OneSeatEnv", vector_entry_point="chase_env:ChaseVectorEnv"
 )
-
-# A pickle names a class or a function by its module, and users' SB3 zips and torch files may name these.
-for _module in (
-    *("game.rules", "game.observation", "players.policy"),
-    *("environments.aec", "environments.one_seat", "environments.vector", "environments.every_seat"),
-):
-    sys.modules[f"{__name__}.{_module.partition('.')[2]}"] = sys.modules[f"{__name__}.{_module}"]

@@ -5,7 +5,7 @@ import torch
 from hypothesis import strategies as st
 from torch import nn
 
-from agents.evaluation.evaluator import prepare
+from agents.evaluation.table import set_table
 from agents.loading.load import load_all, load_lineup
 from agents.policies.network import NetworkPolicy
 from chase_env import Rules
@@ -44,7 +44,7 @@ def any_rules(most_players, most_counters=3):
     return st.builds(Rules, players=st.integers(2, most_players), counters=st.integers(1, most_counters), **house)
 
 
-def evaluator_for(rules, vs, *named, **effort):
-    """An evaluator, and the agents seated at its table."""
-    evaluator, agents = prepare(load_all(named), load_lineup(vs), rules, **effort)
-    return evaluator, *agents
+def table_for(rules, vs, *named, **effort):
+    """A table, and the agents seated at it."""
+    table, agents = set_table(load_all(named), load_lineup(vs), rules, **effort)
+    return table, *agents

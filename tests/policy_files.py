@@ -27,7 +27,7 @@ number = 3
 PLAY = """
 from chase_env import decode
 {top}
-def play(observations):
+def policy(observations):
     {inside}
     return decode(observations).card <= CUTOFF
 """

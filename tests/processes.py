@@ -5,6 +5,7 @@ import sys
 import time
 from contextlib import contextmanager
 
+import psutil
 import pytest
 
 from tests.conftest import ROOT
@@ -29,3 +30,10 @@ def wait_until(condition, seconds=120):
     while not condition():
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.02)
+
+
+def is_running(process_id):
+    try:
+        return psutil.Process(int(process_id)).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False

@@ -56,7 +56,9 @@ def test_every_code_block_runs(chase, monkeypatch, page):
                 assert ran.status == 0, (line, ran.err)
 
 
-@pytest.mark.parametrize("page", [*PAGES, ROOT / "examples" / "homework" / "README.md"], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [*PAGES, ROOT / "CHANGELOG.md", ROOT / "examples" / "homework" / "README.md"], ids=lambda page: page.name
+)
 def test_every_link_leads_somewhere(page):
     links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text(page))
     for name, anchor in links:

@@ -19,6 +19,7 @@ def first_percentage(chase, capsys, monkeypatch, name, length):
     return float(re.search(r"([\d.]+)%", capsys.readouterr().out)[1])
 
 
+@pytest.mark.slow
 def test_my_policy_beats_every_threshold(chase):
     (row,) = chase("eval --json", ROOT / "examples" / "my_policy.py:Careful").rows
     assert row["headroom"] > 0.8

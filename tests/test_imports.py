@@ -1,7 +1,6 @@
 """Imports run one way, and heavy libraries load only when they are used."""
 
 import ast
-import pickle
 import subprocess
 import sys
 from graphlib import TopologicalSorter
@@ -78,9 +77,3 @@ def test_the_public_surface_exists_and_is_in_the_manual(package):
     for name in package.__all__:
         assert getattr(package, name) is not None
         assert f"`{name}`" in manual
-
-
-def test_a_pickle_finds_a_public_name_where_it_used_to_be():
-    homes = {"rules": "Rules", "observation": "decode", "policy": "CardRule", "vector": "ChaseVectorEnv"}
-    for module, name in homes.items():
-        assert pickle.loads(f"cchase_env.{module}\n{name}\n.".encode()) is getattr(chase_env, name)

@@ -1,24 +1,31 @@
 """The solver's answers about one table, for a program that asks many questions."""
 
-import sys
 from collections.abc import Sequence
 from typing import Any
 
 from agents.api.scoring import load_table
-from agents.evaluation.evaluator import Evaluator
+from agents.evaluation.table import Table
 from agents.exact.round import Floats
+from agents.exact.strategy import for_any_shape
 from agents.loading.load import load
-from agents.loading.snapshot import Snapshot
+from agents.loading.snapshot import copy_if_possible
 from agents.progress import Progress, silent
 from chase_env import Policy, Rules
 from chase_env.game.observation import Observations
 
-SOLVER_USED = "agents.solver_used"  # An audit event, raised when the solver's choices or values are handed out.
+TURNS_BEFORE_A_QUESTION = 500  # Of its trial, which an opponent is asked again, in case it has been trained since.
+
+solver_was_used = False  # Whether this process has been given the solver's choices. `chase grade` notes that.
 
 
-def with_copied_opponents(live: Evaluator) -> Evaluator:
+def note_solver_use() -> None:
+    global solver_was_used
+    solver_was_used = True
+
+
+def with_copied_opponents(live: Table) -> Table:
     """So that answers stay true while the user goes on training an opponent."""
-    return Evaluator(live.plan, live.lineup.map(lambda one: Snapshot(one, live.rules).recall()), live.progress)
+    return Table(live.rules, live.lineup.map(copy_if_possible), live.progress)
 
 
 class AnswerKey:
@@ -51,9 +58,9 @@ class AnswerKey:
     """
 
     def __init__(self, rules: Rules | None, opponents: Any, progress: Progress = silent) -> None:
-        self._evaluator = with_copied_opponents(load_table([], opponents, rules, progress)[0])
-        self.rules = self._evaluator.rules
-        self.opponents = self._evaluator.lineup.policies
+        self._table = with_copied_opponents(load_table([], opponents, rules, progress)[0])
+        self.rules = self._table.rules
+        self.opponents = self._table.lineup.policies
 
     def win_rate(self, policy: Any, position: int | None = None) -> float:
         """Find a policy's exact win rate against these opponents.
@@ -85,7 +92,8 @@ class AnswerKey:
             TooLargeError: If the table is too large to solve, or a policy tosses coins or remembers.
             InputError: If a policy cannot be loaded or fails, or the position is impossible.
         """
-        return self._evaluator.win_rates([self._evaluator.seat(load(policy)) for policy in policies], position)
+        table = self._checked()
+        return table.win_rates([table.seat(load(policy)) for policy in policies], position)
 
     def optimum(self, position: int | None = None) -> float:
         """Find the win rate of perfect play against these opponents.
@@ -100,7 +108,7 @@ class AnswerKey:
             TooLargeError: If the table is too large to solve.
             InputError: If the position is impossible.
         """
-        return self._evaluator.optimum(position)
+        return self._checked().optimum(position)
 
     def exploitability(self) -> float:
         """Find how much perfect play gains against these opponents.
@@ -127,36 +135,38 @@ class AnswerKey:
         """Find the chance of winning the game after each action, with perfect play from then on.
 
         Args:
-            observations: A batch of observations, each at the player's turn.
+            observations: One observation at the player's turn, or an array of them with any leading shape.
 
         Returns:
-            An array of shape (batch, 2), for a pass and for a swap. A row is NaN if these opponents never play in a
-            way that leads to it.
+            For each observation, the chances after a pass and after a swap. They are NaN if these opponents never play
+            in a way that leads to it.
 
         Raises:
             TooLargeError: If the table is too large to solve.
             InputError: If the observations are not from a table of this size.
         """
-        with self._evaluator.probing():
-            return self._answer("best").action_values(observations)
+        return for_any_shape(self._answer("best").action_values, observations)
 
     def risks(self, observations: Observations) -> Floats:
         """Find the chance of losing this round after each action.
 
         Args:
-            observations: A batch of observations, each at the player's turn.
+            observations: One observation at the player's turn, or an array of them with any leading shape.
 
         Returns:
-            An array of shape (batch, 2), for a pass and for a swap. A row is NaN if these opponents never play in a
-            way that leads to it.
+            For each observation, the chances after a pass and after a swap. They are NaN if these opponents never play
+            in a way that leads to it.
 
         Raises:
             TooLargeError: If the table is too large to solve.
             InputError: If the observations are not from a table of this size.
         """
-        with self._evaluator.probing():
-            return self._answer("myopic").action_values(observations)
+        return for_any_shape(self._answer("myopic").action_values, observations)
 
     def _answer(self, word: str) -> Any:
-        sys.audit(SOLVER_USED)
-        return self._evaluator.solved(word).policy
+        note_solver_use()
+        return self._checked().solved(word).policy
+
+    def _checked(self) -> Table:
+        self._table.require_same_opponents(TURNS_BEFORE_A_QUESTION)
+        return self._table

@@ -1,22 +1,24 @@
 """Policies for a user to hold, and to seat in the environments."""
 
-import sys
+import os
 from dataclasses import replace
 from os import PathLike
-from typing import Any
+from typing import Any, get_args
 
-from agents.api.answer_key import SOLVER_USED, AnswerKey
-from agents.evaluation.evaluator import prepare
-from agents.loading.load import fit, load, load_lineup
+from agents.api.answer_key import AnswerKey, note_solver_use
+from agents.evaluation.table import set_table
+from agents.loading.load import fit, load, load_agent, load_lineup
 from agents.loading.objects import load_object, to_policy
-from agents.loading.specs import PERFECT, STATISTICS, spec_of
+from agents.loading.specs import PERFECT, spec_of, statistics_named
 from agents.loading.table_rules import chosen_in, rules_for
 from agents.policies.adapter import Features, Outputs
+from agents.policies.agent import Agent
 from agents.policies.baselines import DEFAULT_OPPONENT
-from agents.policies.greedy import greedily
+from agents.policies.greedy import greedy_agent
 from agents.progress import Progress, silent
-from agents.storage import user_path
 from chase_env import Policy, Rules
+from chase_env.errors import InputError
+from chase_env.game.rules import one_of
 
 
 def as_policy(
@@ -39,14 +41,16 @@ def as_policy(
         outputs: What it returns. "logits" are played by their softmax, or by the sigmoid of a single one. Of two
             "values", the higher is played. A "probability" is the chance of a swap. A torch module needs this
             argument, unless it returns a distribution.
-        features: A function that turns a NumPy batch of observations into the network's input.
+        features: A function that turns a NumPy batch of observations into the network's input: an array, or a dict of
+            arrays.
         name: What results call it.
-        statistics: The file that `VecNormalize.save` wrote, for a model or a zip that was trained under it.
+        statistics: The file that `VecNormalize.save` wrote, for a model or a zip that was trained under it. "none"
+            says that it was not.
         batched: Whether a function takes a batch of observations, or one. By default it is tried on both.
         greedy: Play the likelier action, as SB3's `evaluate_policy` does. It passes where both are as likely.
 
     Returns:
-        A `chase_env.Policy`, to be scored, recorded or seated as an opponent. An agent with `act` stays one.
+        A `chase_env.Policy`, to be scored, recorded or seated as an opponent. A `chase_env.Player` stays one.
 
     Raises:
         InputError: If `agent` is none of these, or an argument does not apply to it.
@@ -61,10 +65,20 @@ def as_policy(
         >>> round(agents.evaluate(policy).win_rate, 4)
         0.2042
     """
-    if spec := spec_of(agent):
-        agent, statistics = load_policy(f"{spec.text}{STATISTICS}{statistics}" if statistics else spec), None
-    loaded = load_object(agent, outputs, features, name, user_path(statistics) if statistics else None, batched)
-    return to_policy(greedily(loaded) if greedy else loaded)
+    if outputs is not None:
+        one_of("outputs", outputs, get_args(Outputs))
+    if features is not None and not callable(features):
+        raise InputError(f"features must be a function of the observations, got {features!r}")
+    if features and statistics:
+        raise InputError("features and statistics both make the model's input; give one of them")
+    spec, scaling = spec_of(agent), statistics_named(os.fspath(statistics)) if statistics else None
+    if spec and spec.form == "zip":
+        agent = to_policy(load_agent(replace(spec, statistics=scaling or spec.statistics), features))
+        features = scaling = None
+    elif spec:
+        agent = load_policy(spec)
+    loaded = load_object(agent, outputs, features, name, scaling, batched)
+    return to_policy(greedy_agent(loaded) if greedy else loaded)
 
 
 def load_policy(spec: Any, rules: Rules | None = None, vs: Any = None, progress: Progress = silent) -> Policy:
@@ -91,14 +105,15 @@ def load_policy(spec: Any, rules: Rules | None = None, vs: Any = None, progress:
         >>> from chase_env import OneSeatEnv
         >>> env = OneSeatEnv(opponents=agents.load_policy("informed:7"))
     """
-    chosen, agent = chosen_in(rules), load(spec)
-    if agent.kind in PERFECT:
-        sys.audit(SOLVER_USED)
-    if agent.policy is None and isinstance(vs, AnswerKey):
-        agent = vs._evaluator.seat(agent)
-    elif agent.policy is None:
+    chosen, entrant = chosen_in(rules), load(spec)
+    if isinstance(entrant, Agent):
+        is_trained = entrant.spec and entrant.spec.form in ("run", "zip")
+        agent = replace(entrant, rules=rules) if rules and is_trained else entrant
+    elif isinstance(vs, AnswerKey):
+        agent = vs._table.seat(entrant)
+    else:
         lineup = load_lineup(DEFAULT_OPPONENT if vs is None else vs)
-        _, (agent,) = prepare([agent], lineup, rules_for(lineup.members, chosen), progress)
-    elif rules and agent.spec and agent.spec.kind in ("run", "zip"):
-        agent = replace(agent, rules=rules)
+        _, (agent,) = set_table([entrant], lineup, rules_for(lineup.members, chosen), progress)
+    if agent.solved_as in PERFECT:
+        note_solver_use()
     return to_policy(fit(agent, rules) if rules else agent)

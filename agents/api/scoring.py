@@ -4,13 +4,15 @@ import reprlib
 from collections.abc import Sequence
 from typing import Any
 
-from agents.evaluation.evaluator import Evaluator, check, exploitability_of, prepare, seat_lineup
+from agents.evaluation.comparing import lead
 from agents.evaluation.scores import Comparison, Score
+from agents.evaluation.table import Table, exploitability_of, plan_table, seat_opponents, set_table
 from agents.evaluation.tournament import Tournament, payoff_matrix
 from agents.loading.load import load, load_all, load_lineup
 from agents.loading.table_rules import chosen_in, rules_for
-from agents.policies.agent import Agent, Lineup, split_vs
+from agents.policies.agent import Agent
 from agents.policies.baselines import DEFAULT_OPPONENT
+from agents.policies.lineup import Lineup, Member, split_vs
 from agents.progress import Progress, silent
 from chase_env import Rules
 from chase_env.errors import InputError
@@ -58,8 +60,8 @@ def evaluate(
         (0.3484, 'exact')
     """
     patience = "unlimited" if solve_best else "usual"
-    evaluator, seated = load_table([agent], vs, rules, position=position, games=games, seed=seed, patience=patience)
-    return evaluator.scores(seated)[0]
+    table, (seated,) = load_table([agent], vs, rules, position=position, games=games, seed=seed, patience=patience)
+    return table.score(seated)
 
 
 def compare(
@@ -95,8 +97,8 @@ def compare(
         >>> round(agents.compare("informed:7", "threshold:7").difference, 4)
         0.0292
     """
-    evaluator, seated = load_table([a, b], vs, rules, position=position, games=games, seed=seed, paired=True)
-    return evaluator.compare(*seated)
+    table, seated = load_table([a, b], vs, rules, position=position, games=games, seed=seed, paired=True)
+    return lead(table, *seated)
 
 
 def tournament(
@@ -157,8 +159,8 @@ def exact_win_rate(policy: Any, opponents: Any, rules: Rules | None = None, posi
         >>> round(agents.exact_win_rate("best", "threshold:6"), 4)
         0.2394
     """
-    evaluator, seated = load_table([policy], opponents, rules, position=position)
-    return evaluator.win_rates(seated, position)[0]
+    table, seated = load_table([policy], opponents, rules, position=position)
+    return table.win_rates(seated, position)[0]
 
 
 def exploitability(policy: Any, rules: Rules | None = None, progress: Progress = silent) -> float:
@@ -218,20 +220,20 @@ def nash_conv(policies: Sequence[Any], rules: Rules | None = None, progress: Pro
             "name one for each, or give rules with that many players"
         )
     for others in _each_seats_opponents(everyone):
-        check([], others, rules).require("best", "nash_conv")
-    lineups = _each_seats_opponents(seat_lineup(everyone, rules, progress))
-    optima = {others: prepare([], others, rules, progress)[0].optimum() for others in dict.fromkeys(lineups)}
+        plan_table([], others, rules).require("best", "nash_conv")
+    lineups = _each_seats_opponents(seat_opponents(everyone, rules, progress))
+    optima = {others: Table(rules, others, progress).optimum() for others in dict.fromkeys(lineups)}
     return sum(optima[others] for others in lineups) - 1  # As they play now, the seats' win rates add up to one.
 
 
 def load_table(
     named: Sequence[Any], vs: Any, rules: Rules | None, progress: Progress = silent, **effort: Any
-) -> tuple[Evaluator, list[Agent]]:
-    """From a public function's arguments to an evaluator, and the agents ready to play."""
+) -> tuple[Table, list[Agent]]:
+    """From a public function's arguments to a table, and the agents ready to play."""
     agents, lineup = load_all(named), load_lineup(vs)
-    return prepare(agents, lineup, rules_for([*agents, *lineup.members], chosen_in(rules)), progress, **effort)
+    return set_table(agents, lineup, rules_for([*agents, *lineup.members], chosen_in(rules)), progress, **effort)
 
 
-def _each_seats_opponents(everyone: Lineup) -> list[Lineup]:
+def _each_seats_opponents(everyone: Lineup[Member]) -> list[Lineup[Member]]:
     seats = everyone.members
     return [Lineup("seats", seats[seat + 1 :] + seats[:seat]) for seat in range(len(seats))]

@@ -1,15 +1,16 @@
 """True values, for a program that holds a critic or a gradient against them."""
 
-import sys
 from numbers import Real
 from typing import Any
 
-from agents.api.answer_key import SOLVER_USED
-from agents.evaluation.evaluator import check, prepare
+from agents.api.answer_key import note_solver_use
+from agents.evaluation.table import plan_table, set_table
 from agents.exact.values import TrueValues
 from agents.loading.load import load, load_lineup
+from agents.loading.specs import PERFECT
 from agents.loading.table_rules import chosen_in, rules_for
-from agents.planning.plan import refuse
+from agents.planning.plan import refuse, why_no_values
+from agents.policies.agent import Unsolved
 from agents.policies.baselines import DEFAULT_OPPONENT
 from chase_env import Rules
 from chase_env.errors import InputError
@@ -51,13 +52,17 @@ def true_values(
     counts_counters(reward)
     if isinstance(gamma, bool) or not isinstance(gamma, Real) or not 0 <= float(gamma) <= 1:
         raise InputError(f"gamma must be a number from 0 to 1, got {gamma!r}")
-    agent, lineup = load(policy), load_lineup(vs)
-    rules = rules_for([agent, *lineup.members], chosen_in(rules))
-    refuse(check([], lineup, rules).why_no_values("true_values"))
-    is_optimal = agent.kind == "best" and agent.policy is None
-    evaluator, seated = prepare([] if is_optimal else [agent], lineup, rules)
-    for one in seated:
-        refuse(evaluator.plan.why_not_exact(one))
-    sys.audit(SOLVER_USED)
-    with evaluator.probing(*seated):
-        return TrueValues(evaluator.solver, None if is_optimal else seated[0].policy, reward, float(gamma))
+    entrant, lineup = load(policy), load_lineup(vs)
+    rules = rules_for([entrant, *lineup.members], chosen_in(rules))
+    refuse(why_no_values(plan_table([], lineup, rules), "true_values"))
+    is_optimal = isinstance(entrant, Unsolved) and entrant.name == "best"
+    table, agents = set_table([] if is_optimal else [entrant], lineup, rules)
+    for agent in agents:
+        refuse(table.plan.why_not_exact(agent))
+    if isinstance(entrant, Unsolved) and entrant.name in PERFECT:
+        note_solver_use()
+    values = TrueValues(table.solver, agents[0].policy if agents else None, reward, float(gamma))
+    for agent in agents:
+        table.require_a_policy(agent)
+    table.require_same_opponents()
+    return values

@@ -4,8 +4,9 @@ from agents.cli import output
 from agents.cli.flags import add_opponents, add_rules, chosen_rules, named_opponents
 from agents.cli.parser import Flags, Parser
 from agents.evaluation.advice import in_words, swap_words
-from agents.evaluation.evaluator import prepare
+from agents.evaluation.headroom import Scale
 from agents.evaluation.scores import Score
+from agents.evaluation.table import set_table
 from agents.exact.round_solvers import common_cutoffs
 from agents.loading.load import load_lineup
 from agents.loading.table_rules import rules_for
@@ -21,12 +22,13 @@ def run(flags: Flags) -> None:
     with output.working() as progress:
         lineup = load_lineup(named_opponents(flags))
         rules = rules_for(lineup.members, chosen_rules(flags))
-        evaluator, _ = prepare([], lineup, rules, progress, patience="report")
-        tuned, marks = evaluator.tuned.score, evaluator.yardsticks
-    cutoffs = common_cutoffs([member.policy for member in evaluator.lineup.members], rules.players)
+        table, _ = set_table([], lineup, rules, progress, patience="report")
+        scale = Scale(table)
+        tuned, marks = scale.tuned.score, scale.yardsticks
+    cutoffs = common_cutoffs([member.policy for member in table.lineup.members], rules.players)
     others = swap_words(cutoffs[-1]) if cutoffs and len(set(cutoffs[2:])) == 1 else f"play {lineup.name}"
     output.say(f"How to play Chase the Ace: {rules}. Aces are low.")
-    for line in in_words(evaluator.solved("tuned"), rules.players):
+    for line in in_words(table.solved("tuned"), rules.players):
         output.say(f"  {line}")
     output.say(f"If the others {others}, this wins {_share(tuned)} of games. A fair share is {1 / rules.players:.1%}.")
     if marks.ceiling:

@@ -6,13 +6,16 @@ from typing import Any
 from agents.cli import output
 from agents.cli.flags import add_greedy, add_opponents, add_rules, add_sampling, chosen_rules, named_opponents, sampling
 from agents.cli.parser import Flags, Parser
-from agents.evaluation.evaluator import Evaluator, check, exploitability_of, prepare
+from agents.evaluation.comparing import lead
+from agents.evaluation.headroom import Scale, family
 from agents.evaluation.scores import Result
+from agents.evaluation.table import exploitability_of, plan_table, set_table
 from agents.loading.load import load, load_all, load_lineup
 from agents.loading.table_rules import rules_for
-from agents.planning.plan import Plan
-from agents.policies.agent import Agent, Lineup
-from agents.policies.baselines import CUTOFFS
+from agents.planning.plan import Plan, why_no_ceiling
+from agents.policies.agent import Agent
+from agents.policies.lineup import Lineup
+from chase_env.players.policy import name_of
 
 SPECS = "threshold:7, best, a run folder, file.py:Name... With none, a range from random to best."
 
@@ -35,21 +38,21 @@ def run(flags: Flags) -> None:
         lineup = load_lineup(named_opponents(flags))
         rules = rules_for([*named, *lineup.members], chosen_rules(flags))
         effort = sampling(flags) | {"paired": paired}
-        plan = check(named, lineup, rules, **effort)
-        for agent in (named[: len(flags.specs)] or [load("random")]) * flags.exploitability:
-            check([], Lineup("alike", (agent,)), rules).require("best", "exploitability")
+        plan = plan_table(named, lineup, rules, **effort)
+        if flags.exploitability:
+            for entrant in named[: len(flags.specs)] or [load("random")]:
+                plan_table([], Lineup("alike", (entrant,)), rules).require("best", "exploitability")
         solves_best = flags.headroom or (not flags.specs and flags.games is None and plan.any_policy_is_exact)
-        evaluator, named = prepare(
-            named, lineup, rules, progress, patience="unlimited" if solves_best else "usual", **effort
-        )
-        agents, baseline = named[: len(flags.specs)] or _ladder(evaluator), named[-1] if paired else None
-        results = evaluator.results(agents)
-        records = [
-            _record(evaluator, *pair, baseline, flags.exploitability) for pair in zip(agents, results, strict=True)
-        ]
-        yardsticks = evaluator.yardsticks if evaluator.plan.ceiling else None
+        patience = "unlimited" if solves_best else "usual"
+        table, seated = set_table(named, lineup, rules, progress, patience=patience, **effort)
+        scale = Scale(table)
+        agents, baseline = seated[: len(flags.specs)] or _ladder(scale), seated[-1] if paired else None
+        results = scale.results(agents)
+        agents = [table.as_scored(agent) for agent in agents]
+        records = [_record(scale, *pair, baseline, flags.exploitability) for pair in zip(agents, results, strict=True)]
+        yardsticks = scale.yardsticks if table.plan.ceiling else None
 
-    for remark in _remarks(evaluator.plan, agents, is_ladder=not flags.specs):
+    for remark in _remarks(table.plan, agents, results, is_ladder=not flags.specs):
         output.remark(remark)
     if flags.json:
         return output.print_records(records, as_json=True)
@@ -64,39 +67,40 @@ def run(flags: Flags) -> None:
     columns["exploitability"] = [output.exploitability_text(record.get("exploitability")) for record in records]
     output.print_columns(columns)
     if counts := sorted({result.score.games for result in results if result.score.games}):
-        output.say(output.sample_text(counts, evaluator.plan.samples_regret))
+        output.say(output.sample_text(counts, table.plan.samples_regret))
     if yardsticks:
         output.say(output.yardstick_text(yardsticks))
         output.say("Headroom is how much of the gap between those two an agent has closed.")
 
 
-def _ladder(evaluator: Evaluator) -> list[Agent]:
+def _ladder(scale: Scale) -> list[Agent]:
     """Random play, every threshold, the best informed rule, tuned, and myopic and best where they are in reach."""
-    plan, informed = evaluator.plan, [load(f"informed:{cutoff}") for cutoff in CUTOFFS]
-    rates = [score.win_rate for score in evaluator.scores(informed)]
-    words = ["tuned"] + ["myopic"] * (not plan.why_not_solved("myopic"))
-    words += ["best"] * (plan.solves_best or plan.any_policy_is_exact)
-    return [load("random"), *evaluator.thresholds, informed[rates.index(max(rates))], *map(evaluator.solved, words)]
+    table, informed, words = scale.table, family("informed"), ["tuned"]
+    rates = [score.win_rate for score in table.scores(informed)]
+    if not table.plan.why_not_solved("myopic"):
+        words.append("myopic")
+    if table.plan.solves_best or table.plan.any_policy_is_exact:
+        words.append("best")
+    return [table.seat(load("random")), *scale.thresholds, informed[rates.index(max(rates))], *map(table.solved, words)]
 
 
-def _record(
-    evaluator: Evaluator, agent: Agent, result: Result, baseline: Agent | None, exploit: bool
-) -> dict[str, Any]:
-    record = result.record() | ({"plays": agent.policy.name} if agent.kind == "tuned" else {})
-    if lead := evaluator.compare(agent, baseline) if baseline else evaluator.lead_over_tuned(agent):
+def _record(scale: Scale, agent: Agent, result: Result, baseline: Agent | None, exploit: bool) -> dict[str, Any]:
+    table = scale.table
+    record = result.record() | ({"plays": name_of(agent.policy)} if agent.solved_as == "tuned" else {})
+    if ahead := lead(table, agent, baseline) if baseline else scale.lead_over_tuned(agent):
         record["baseline"] = baseline.name if baseline else "tuned"
-        record |= {"difference": lead.difference, "difference_interval": lead.interval}
+        record |= {"difference": ahead.difference, "difference_interval": ahead.interval}
     if exploit:
-        record["exploitability"] = exploitability_of(agent, evaluator.rules, evaluator.progress)
+        record["exploitability"] = exploitability_of(agent, table.rules, table.progress)
     return record
 
 
-def _remarks(plan: Plan, agents: list[Agent], is_ladder: bool) -> Iterator[str]:
-    sequential = [agent for agent in agents if agent.kind == "sequential"]
-    too_large = [agent for agent in agents if agent not in sequential and not plan.is_exact(agent)]
-    for agent in (*sequential, *too_large[:1]) if plan.games is None else ():
+def _remarks(plan: Plan, agents: list[Agent], results: list[Result], is_ladder: bool) -> Iterator[str]:
+    players = [agent for agent in agents if agent.is_player]
+    too_large = [agent for agent in agents if not agent.is_player and not plan.is_exact(agent)]
+    for agent in (*players, *too_large[:1]) if plan.games is None else ():
         yield f"Sampled, because {plan.why_not_exact(agent)}."
-    if plan.games is None and not all(map(plan.ceiling_for, agents)):
-        yield f"No headroom: {plan.why_no_ceiling}{'' if plan.why_not_solved('best') else ' with --headroom'}."
-    if is_ladder and (left_out := {"myopic", "best"} - {agent.kind for agent in agents}):
+    if plan.games is None and not all(result.ceiling for result in results):
+        yield f"No headroom: {why_no_ceiling(plan)}{'' if plan.why_not_solved('best') else ' with --headroom'}."
+    if is_ladder and (left_out := {"myopic", "best"} - {agent.name for agent in agents}):
         yield f"This list leaves out what is out of reach here: {' and '.join(sorted(left_out))}."

@@ -1,17 +1,13 @@
 """The flags that several commands share: the rules, the opponents, sampling and the format of results."""
 
-import shlex
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import fields
-from itertools import takewhile
 from typing import Any, Literal
 
-from agents.cli import output
 from agents.cli.parser import Flags, Parser
 from agents.loading.specs import STATISTICS, parse_spec
-from agents.policies.agent import join_vs
 from agents.policies.baselines import DEFAULT_OPPONENT
+from agents.policies.lineup import join_vs
 from chase_env import Rules
 from chase_env.compiling.threads import usable_cores
 from chase_env.errors import InputError
@@ -49,7 +45,7 @@ def add_greedy(parser: Parser) -> None:
 
 
 def add_statistics(parser: Parser) -> None:
-    parser.flag("--statistics", str, "The VecNormalize file of a zip that was trained under VecNormalize.")
+    parser.flag("--statistics", str, "The file of the VecNormalize that a zip was trained under, or none.")
 
 
 def name_statistics(flags: Flags) -> None:
@@ -57,9 +53,8 @@ def name_statistics(flags: Flags) -> None:
 
     def named(spec: str) -> str:
         with suppress(InputError):  # The command will refuse a bad spec.
-            return spec + f"{STATISTICS}{flags.statistics}" * (
-                parse_spec(spec).kind == "zip" and STATISTICS not in spec
-            )
+            if parse_spec(spec).form == "zip" and STATISTICS not in spec:
+                return f"{spec}{STATISTICS}{flags.statistics}"
         return spec
 
     before = dict(vars(flags))
@@ -68,20 +63,6 @@ def name_statistics(flags: Flags) -> None:
             setattr(flags, name, named(value) if isinstance(value, str) else type(value)(map(named, value)))
     if vars(flags) == before:
         raise InputError("--statistics is for a Stable-Baselines3 zip, and none is named; check the path")
-
-
-def remark_on_vs(flags: Flags, arguments: Sequence[str]) -> None:
-    """`train` reads several words after --vs as a field. Commands that name agents read all but the first as agents."""
-    words = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--vs=") else [word])]
-    if "--vs" in words and isinstance(getattr(flags, "vs", None), str):
-        named = list(takewhile(lambda word: not word.startswith("--"), words[words.index("--vs") + 1 :]))
-        if len(named) > 1:
-            both = shlex.join(named)
-            output.remark(
-                f"Read {named[0]} as the opponent, and {shlex.join(named[1:])} as more to score. For opponents drawn "
-                f"at random, type --field {both}; for one a seat, --seats; for a table of each in turn, "
-                f"chase tournament AGENTS --against {both}."
-            )
 
 
 def mixed_lineups(flags: Flags) -> list[Any]:

@@ -16,8 +16,9 @@ from agents.cli.flags import (
     sampling,
 )
 from agents.cli.parser import Flags, Parser
-from agents.evaluation.evaluator import prepare
+from agents.evaluation.headroom import Scale
 from agents.evaluation.scores import Result, Score
+from agents.evaluation.table import set_table
 from agents.grading.feedback import page_names, write_feedback
 from agents.grading.grader import Assignment, Grade, grade
 from agents.grading.submissions import list_submissions
@@ -33,7 +34,7 @@ LONGEST_CAUSE = 300
 
 def add_flags(parser: Parser) -> None:
     parser.flag("--file", str, "The file to grade in each student's folder or zip.", "policy.py")
-    parser.flag("--name", str, "The agent's name in that file (policy, or else the file's only agent).")
+    parser.flag("--name", str, "The agent's name in that file (policy).")
     parser.flag("--feedback", Path, "A folder for a page for each submission, with its mistakes or its error.")
     parser.flag("--timeout", float, "Seconds that each may take to load and be scored.", 60.0)
     parser.flag("--jobs", int, "Submissions at a time (one for each core).")
@@ -60,10 +61,10 @@ def run(flags: Flags) -> None:
     with output.working(log_lines=True) as progress:
         lineup = load_lineup(named_opponents(flags))
         rules = rules_for(lineup.members, chosen_rules(flags))  # A submission does not bring its own rules.
-        evaluator, _ = prepare([], lineup, rules, **sampling(flags))
-        yardsticks = evaluator.yardsticks if evaluator.plan.ceiling else None
-        assignment = Assignment(named_opponents(flags), flags.file, flags.name, flags.greedy, bool(feedback))
-        grades = grade(evaluator, assignment, submissions, flags.timeout, at_once, progress)
+        scale = Scale(set_table([], lineup, rules, **sampling(flags))[0])
+        yardsticks = scale.yardsticks if scale.table.plan.ceiling else None
+        assignment = Assignment(flags.file, flags.name, flags.greedy, bool(feedback), flags.timeout)
+        grades = grade(scale, assignment, submissions, at_once, progress)
     records = [_record(one, lineup.name) for one in grades]
 
     if flags.json or flags.csv:
@@ -80,7 +81,7 @@ def run(flags: Flags) -> None:
     if any(one.notes for one in grades):
         output.remark("A note is a hint, and no proof: simple agents often play alike.")
     if feedback:
-        write_feedback(feedback, pages, grades, evaluator)
+        write_feedback(feedback, pages, grades, scale)
         output.remark(f"Wrote a page for each: {feedback}")
 
 
@@ -88,4 +89,4 @@ def _record(one: Grade, vs: str) -> dict[str, Any]:
     unscored = Result(one.submission.spec, vs, Score(0)).record() | {"win_rate": None, "method": None}
     error = one.error and (one.error if len(one.error) <= LONGEST_CAUSE else one.error[: LONGEST_CAUSE - 3] + "...")
     scored = one.result.record() if one.result else unscored
-    return scored | {"error": error, "submission": one.submission.name, "notes": one.notes}
+    return {"submission": one.submission.name} | scored | {"notes": one.notes, "error": error}

@@ -104,7 +104,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def read_command(command: str, arguments: Sequence[str]) -> tuple[Any, Any]:
     """A subcommand's module, and its flags."""
-    from agents.cli.flags import name_statistics, remark_on_vs
+    from agents.cli.flags import name_statistics
     from agents.cli.parser import Parser
 
     module = import_module(f"agents.cli.{COMMANDS[command][0]}")
@@ -113,7 +113,6 @@ def read_command(command: str, arguments: Sequence[str]) -> tuple[Any, Any]:
     flags = parser.read(arguments)
     if getattr(flags, "statistics", None) is not None:
         name_statistics(flags)
-    remark_on_vs(flags, arguments)
     return module, flags
 
 

@@ -53,14 +53,14 @@ def print_records(records: Sequence[Mapping[str, Any]], as_json: bool) -> None:
 
 
 def flat(record: Mapping[str, Any]) -> dict[str, Any]:
-    """Each interval becomes two cells, after the others: low and high, or headroom_low and headroom_high."""
-    row = {name: value for name, value in record.items() if not name.endswith("interval")}
-    for name in (name for name in record if name.endswith("interval")):
-        prefix = name.removesuffix("interval")
-        row[f"{prefix}low"], row[f"{prefix}high"] = record[name] or (None, None)
-    for name in ("submission", "notes"):  # Last, where they move no column that a script reads by its place.
-        if name in row:
-            row[name] = "; ".join(row.pop(name)) if name == "notes" else row.pop(name)
+    """As cells. An interval becomes two, such as low and high, or headroom_low and headroom_high."""
+    row = {}
+    for name, value in record.items():
+        if name.endswith("interval"):
+            prefix = name.removesuffix("interval")
+            row[f"{prefix}low"], row[f"{prefix}high"] = value or (None, None)
+        else:
+            row[name] = "; ".join(value) if isinstance(value, list) else value
     return row
 
 

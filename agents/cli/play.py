@@ -2,6 +2,7 @@
 
 import sys
 import time
+from typing import Any
 
 import numpy as np
 
@@ -9,11 +10,11 @@ import chase_env
 from agents.cli import output
 from agents.cli.flags import add_greedy, add_opponents, add_rules, chosen_rules, named_opponents
 from agents.cli.parser import Flags, Parser
-from agents.evaluation.evaluator import Evaluator, prepare
-from agents.evaluation.sampling import start_game
+from agents.evaluation.table import Table, set_table
 from agents.loading.load import load_all, load_lineup
 from agents.loading.table_rules import rules_for
 from agents.policies.agent import Agent
+from agents.policies.player import answers_of, start_game
 from agents.text import percent
 from chase_env import PASS, SWAP, decode
 from chase_env.errors import InputError
@@ -49,64 +50,66 @@ def run(flags: Flags) -> None:
         raise InputError(f"--delay must be 0 to {LONGEST_DELAY} seconds, got {flags.delay}")
     chance.check_seed(flags.seed)
     with output.working() as progress:
-        agents, lineup = (
+        entrants, lineup = (
             load_all([flags.agent] if flags.agent else [], flags.greedy),
             load_lineup(named_opponents(flags)),
         )
-        rules = rules_for([*lineup.members, *agents], chosen_rules(flags))
-        evaluator, agents = prepare(agents, lineup, rules, progress)
-    stand_in = (agents or evaluator.lineup.members)[0] if flags.watch else None
+        rules = rules_for([*lineup.members, *entrants], chosen_rules(flags))
+        table, agents = set_table(entrants, lineup, rules, progress)
+    stand_in = (agents or table.lineup.members)[0] if flags.watch else None
     who = f"{YOU} plays {stand_in.name}" if stand_in else f"You are {YOU}"
     output.say(f"Chase the Ace: {rules}. {who}, and the others play {lineup.name}.")
     king = "Kings are high" if rules.king == "accept" else "a King refuses a swap"
     print(f"The lowest card loses a counter. Aces are low, and {king}.\n")
     try:
-        _play(flags, evaluator, stand_in)
+        _play(flags, table, stand_in)
     except (_Leave, KeyboardInterrupt):
         print("\nYou leave the table.")
 
 
-def _play(flags: Flags, evaluator: Evaluator, stand_in: Agent | None) -> None:
-    env = chase_env.env(rules=evaluator.rules, render_mode="human")
+def _play(flags: Flags, table: Table, stand_in: Agent | None) -> None:
+    env = chase_env.env(rules=table.rules, render_mode="human")
     assert env.renderer is not None
     env.renderer.viewer = None if stand_in else 0
     env.reset(seed=flags.seed)
     tosses = np.random.default_rng(None if flags.seed is None else [flags.seed, 1])
-    others, members = evaluator.lineup.by_seat(evaluator.rules.players), evaluator.lineup.members
-    if evaluator.plan.opponents == "field":  # Who drew what stays hidden.
+    others, members = table.lineup.by_seat(table.rules.players), table.lineup.members
+    if table.plan.opponents == "field":  # Who drew what stays hidden.
         others = [members[drawn] for drawn in tosses.integers(len(members), size=len(others))]
     seats = dict(zip(env.possible_agents, [stand_in or others[0], *others], strict=True))
-    start_game(seats[YOU])
+    start_game(seats[YOU].plays)
     for agent in env.agent_iter():
         observation, reward, terminated, _, _ = env.last()
         assert observation is not None
         if terminated:
             if agent == YOU and not stand_in:
-                _take_leave(reward, evaluator.rules.players, int(decode(observation).survivors))
+                _take_leave(reward, table.rules.players, int(decode(observation).survivors))
             env.step(None)
         elif agent == YOU and not stand_in:
-            env.step(_your_action(evaluator, observation))
+            env.step(_your_action(table, observation))
         else:
             time.sleep(flags.delay * sys.stdout.isatty())
-            env.step(int(tosses.random() < ask(seats[agent].policy, observation[None])[0]))
+            env.step(int(tosses.random() < ask(answers_of(seats[agent].plays), observation[None])[0]))
 
 
-def _your_action(evaluator: Evaluator, observation: Observations) -> int:
+def _your_action(table: Table, observation: Observations) -> int:
     view = decode(observation)
     partner = " with the deck" if view.after == 0 else ""
     while True:
         choice = _choose(f"You hold {a_card(int(view.card))}. Pass or swap{partner}?", "pass", "swap", "hint")
         if choice != "hint":
             return SWAP if choice == "swap" else PASS
-        print(_hint(evaluator, observation))
+        print(_hint(table, observation))
 
 
-def _hint(evaluator: Evaluator, observation: Observations) -> str:
-    adviser = evaluator.plan.adviser
-    if reason := evaluator.plan.why_not_solved(adviser, "solving the game"):
+def _hint(table: Table, observation: Observations) -> str:
+    spares_a_wait = table.plan.opponents == "threshold" and not table.plan.solves_best
+    adviser = "myopic" if spares_a_wait else "best"
+    if reason := table.plan.why_not_solved(adviser, "solving the game"):
         return f"There are no hints here: {reason}."
-    with output.working() as evaluator.progress:
-        passing, swapping = evaluator.solved(adviser).policy.action_values(observation[None])[0]
+    with output.working() as table.solver.progress:
+        response: Any = table.solved(adviser).policy
+    passing, swapping = response.action_values(observation[None])[0]
     what = "losing this round" if adviser == "myopic" else "winning, with perfect play from here"
     return f"Your chance of {what}: pass {percent(passing)}, swap {percent(swapping)}."
 

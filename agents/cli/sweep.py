@@ -13,18 +13,19 @@ from agents.cli import output
 from agents.cli.flags import add_formats, add_opponents, add_rules, chosen_rules, jobs_at_once, mixed_lineups
 from agents.cli.parser import Flags, Parser
 from agents.cli.settings import ALGO, add_settings, values_to_try
-from agents.evaluation.evaluator import Evaluator, check
+from agents.evaluation.headroom import Scale
 from agents.evaluation.intervals import across_seeds
 from agents.evaluation.scores import Result
+from agents.evaluation.table import Table, plan_table
 from agents.learning.learner import require_learner
 from agents.learning.resuming import new_record
 from agents.learning.settings import Settings, applies_to
 from agents.loading.load import load_lineup
 from agents.loading.table_rules import rules_for
 from agents.naming import option
-from agents.planning.plan import make_plan
-from agents.policies.agent import Lineup
+from agents.policies.agent import Entrant
 from agents.policies.baselines import DEFAULT_OPPONENT
+from agents.policies.lineup import Lineup
 from agents.progress import Progress
 from agents.recording.matching import stored_form
 from agents.recording.recorder import seat_for_a_run
@@ -41,13 +42,13 @@ from chase_env.game.rules import whole_number
 MAX_RUNS = 10_000
 SOME_FAILED = 1
 
-PlannedRun = tuple[Settings, Rules, Lineup, dict[str, Any]]  # The last is its values of the varied settings.
+PlannedRun = tuple[Settings, Rules, Lineup[Entrant], dict[str, Any]]  # The last is its values of the varied settings.
 
 
 def add_flags(parser: Parser) -> None:
     parser.flag("--out", Path, "The folder for the runs and summary.csv.", Path("runs/sweep"))
     parser.flag("--seeds --seed", int, "The seeds, listed.", (0, 1, 2, 3, 4), takes="list")
-    parser.flag("--algo --algos", ALGO, "The learners.", ("ppo",), takes="list")
+    parser.flag("--algo", ALGO, "The learners.", ("ppo",), takes="list")
     parser.flag("--jobs", int, "Runs at a time on this machine (one for each core).")
     parser.flag("--scheduler", str, "The address of a Dask scheduler, to run there instead.")
     add_formats(parser, "combination")
@@ -101,15 +102,11 @@ def _plan(flags: Flags, varied: list[str]) -> list[PlannedRun]:
     for name in (name for name, values in lists.items() if not values):
         raise InputError(f"{option(name)} needs at least one value")
     whole_number("the number of runs (the product of the lists' lengths)", prod(map(len, lists.values())), 1, MAX_RUNS)
-    planned, loaded = (
-        [],
-        [(vs, load_lineup(vs if isinstance(vs, list) else Settings(vs=vs).scored_against())) for vs in lineups],
-    )
+    planned, loaded = [], [(vs, load_lineup(Settings(vs=vs).scored_against())) for vs in lineups]
     for algo, size, (vs, lineup) in product(flags.algo, _combinations(sizes), loaded):
         rules = rules_for(lineup.members, chosen_rules(flags) | size)
-        check([], lineup, rules)
+        plan_table([], lineup, rules)
         require_learner(algo)
-        opponents: dict[str, Any] = {"seats" if lineup.seating == "seats" else "vs": vs}
         # A setting goes to the learners that have it. If none does, each is left to refuse it.
         own = {
             name: values
@@ -117,7 +114,7 @@ def _plan(flags: Flags, varied: list[str]) -> list[PlannedRun]:
             if applies_to(name, algo) or not any(applies_to(name, other) for other in flags.algo)
         }
         for chosen, seed in product(_combinations(own), flags.seeds):
-            settings = Settings(algo=algo, seed=seed, **opponents, **chosen).completed(rules)
+            settings = Settings(algo=algo, seed=seed, vs=vs, **chosen).completed(rules)
             planned.append(
                 (settings, rules, lineup, {name: value for name, value in (size | chosen).items() if name in varied})
             )
@@ -131,11 +128,11 @@ def _experiments(planned: list[PlannedRun], progress: Progress) -> list[Experime
     for settings, rules, lineup, varied in planned:
         if (rules, lineup) not in tables:
             seated = seat_for_a_run(lineup, rules, progress)
-            evaluator = Evaluator(make_plan(rules, seated), seated, progress)
-            tables[rules, lineup] = evaluator, stored_form(seated, rules, settings.self_play), pack(seated)
-        evaluator, opponents, parcel = tables[rules, lineup]
+            scale = Scale(Table(rules, seated, progress))
+            tables[rules, lineup] = scale, stored_form(seated, rules, settings.self_play), pack(seated)
+        scale, opponents, parcel = tables[rules, lineup]
         job = Job(new_record(settings, rules, opponents), varied, Path.cwd(), *parcel)
-        experiments.setdefault(job.record.experiment, Experiment(evaluator)).jobs.setdefault(settings.seed, job)
+        experiments.setdefault(job.record.experiment, Experiment(scale)).jobs.setdefault(settings.seed, job)
     return list(experiments.values())
 
 
@@ -150,7 +147,7 @@ def _combinations(lists: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
 
 
 def _record(experiment: Experiment, results: list[Result], varied: list[str]) -> dict[str, Any]:
-    job, mean, yardsticks = experiment.job, across_seeds(results), experiment.evaluator.yardsticks
+    job, mean, yardsticks = experiment.job, across_seeds(results), experiment.scale.yardsticks
     return {
         "algo": job.record.learner,
         "players": job.record.rules.players,

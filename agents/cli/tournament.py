@@ -7,8 +7,9 @@ from agents.evaluation.scores import Score, score_record
 from agents.evaluation.tournament import can_be_opponents, mixed_table, payoff_matrix
 from agents.loading.load import load_all
 from agents.loading.table_rules import rules_for
-from agents.policies.agent import Agent, Lineup
+from agents.policies.agent import Entrant
 from agents.policies.baselines import DEFAULT_OPPONENT
+from agents.policies.lineup import Lineup
 from agents.text import margin_text, percent
 from chase_env.errors import InputError
 
@@ -35,14 +36,14 @@ def run(flags: Flags) -> None:
     (_one_table if flags.table else _matrix)(flags, agents)
 
 
-def _matrix(flags: Flags, agents: list[Agent]) -> None:
+def _matrix(flags: Flags, agents: list[Entrant]) -> None:
     is_square = not flags.against
     with output.working() as progress:
         opponents = load_all(flags.against or [])
         rules = rules_for([*agents, *opponents], chosen_rules(flags))
         opponents = opponents or can_be_opponents(agents, rules) or agents  # If none can, the refusal says why.
-        lineups, patience = [Lineup("alike", (one,)) for one in opponents], "report" if is_square else "usual"
-        matrix, found = payoff_matrix(agents, lineups, rules, progress, patience=patience, **sampling(flags))
+        lineups = [Lineup("alike", (one,)) for one in opponents]
+        matrix, found = payoff_matrix(agents, lineups, rules, progress, exploitability=is_square, **sampling(flags))
     gains = dict(zip(opponents, found, strict=True))
     for agent in (agent for agent in agents if is_square and agent not in gains):
         output.remark(f"{agent.name} tosses coins or remembers, so it cannot be an opponent, and has no column.")
@@ -65,8 +66,8 @@ def _cell(score: Score) -> str:
     return percent(score.win_rate) + margin_text(score.interval)
 
 
-def _one_table(flags: Flags, agents: list[Agent]) -> None:
-    trained = any(agent.spec and agent.spec.kind in ("run", "zip") for agent in agents)
+def _one_table(flags: Flags, agents: list[Entrant]) -> None:
+    trained = any(agent.spec and agent.spec.form in ("run", "zip") for agent in agents)
     size = {} if trained or "players" in chosen_rules(flags) else {"players": len(agents)}
     rules = rules_for(agents, chosen_rules(flags) | size)
     if len(agents) > rules.players:

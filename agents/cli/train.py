@@ -4,7 +4,6 @@ import shlex
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 from agents.cli import output
 from agents.cli.flags import add_opponents, add_rules, chosen_rules, named_opponents
@@ -13,18 +12,18 @@ from agents.cli.settings import ALGO, add_settings, given_settings
 from agents.evaluation.scores import Comparison, Headroom, Result, Score
 from agents.learning.settings import DEFAULT_ALGO, Settings
 from agents.learning.training import TrainedRun, train_under
+from agents.planning.plan import why_no_ceiling
 from agents.runs.record import RECORD, read_record
 from agents.storage import user_path
-from chase_env import Field
 from chase_env.errors import InputError
 
 
 def add_flags(parser: Parser) -> None:
     parser.flag("--out", Path, "The run folder (a new one under runs/). It is never overwritten.")
     parser.flag("--resume", bool, "Go on from the last checkpoint in --out. Only --steps may change.")
-    parser.flag("--algo --algos", ALGO, "The learner (ppo).")
+    parser.flag("--algo", ALGO, "The learner (ppo).")
     parser.flag("--seed", int, "The same seed (0) gives the same weights and the same curve.")
-    add_opponents(parser, "The opponents (threshold:6): a spec, several for a field, or self.")
+    add_opponents(parser, "What all the other seats play (threshold:6): one spec, or self.")
     add_rules(parser)
     add_settings(parser)
 
@@ -32,15 +31,21 @@ def add_flags(parser: Parser) -> None:
 def run(flags: Flags) -> None:
     if flags.resume and flags.out is None:
         raise InputError("--resume needs --out, the run folder to go on with")
+    if flags.vs is not None and len(flags.vs) != 1:
+        several = shlex.join(flags.vs) or "A B"
+        raise InputError(
+            f"--vs takes one opponent; for several that are drawn at random, type --field {several}, "
+            "or for one a seat, --seats"
+        )
+    flags.vs = flags.vs and flags.vs[0]
     vs = named_opponents(flags, default=None)
-    opponents: dict[str, Any] = {"vs" if flags.seats is None else "seats": Field(vs) if flags.vs else vs}
-    settings = Settings(algo=flags.algo, seed=flags.seed, **opponents, **given_settings(flags))
+    settings = Settings(algo=flags.algo, seed=flags.seed, vs=vs, **given_settings(flags))
     out = user_path(flags.out) if flags.out else _claim_folder(settings)
     resume = f"chase train --resume --out {shlex.quote(out.as_posix())}"
     try:
         with output.working(log_lines=True) as progress:
             outcome = train_under(out, settings, chosen_rules(flags), flags.resume, progress)
-            tuned, lead = outcome.evaluator.tuned, outcome.evaluator.lead_over_tuned(outcome.agent)
+            tuned, lead = outcome.scale.tuned, outcome.scale.lead_over_tuned(outcome.agent)
     except KeyboardInterrupt:
         raise KeyboardInterrupt(
             f"{_what_is_saved(out)} To go on: {resume}" if (out / RECORD).exists() else ""
@@ -96,7 +101,7 @@ def _print_outcome(out: Path, outcome: TrainedRun, tuned: Result, lead: Comparis
                 f"Its lead over tuned, on the same deals: {output.points_text(lead.difference, lead.interval)} points."
             )
         if marks.ceiling is None and result is outcome.results[0]:
-            output.say(f"No headroom: {outcome.evaluator.plan.why_no_ceiling}.")
+            output.say(f"No headroom: {why_no_ceiling(outcome.scale.table.plan)}.")
         if result.needless_losses is not None:
             output.say(f"It loses {result.needless_losses:.4f} counters a game needlessly (sampled).")
         if result.exploitability is not None:

@@ -1,1 +1,1 @@
-"""Scores. The `Evaluator` carries out a plan with the solver or with sampled games."""
+"""Scores. A `Table` carries out a plan with the solver or with sampled games."""

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
 
-from agents.evaluation.evaluator import prepare
+from agents.evaluation.headroom import family
+from agents.evaluation.table import set_table
 from agents.exact.round import Floats
 from agents.loading.load import load_lineup
 from agents.policies.agent import Agent
@@ -24,11 +24,10 @@ def distances_from_best(agents: Sequence[Agent], rules: Rules, progress: Progres
     distances = np.full((len(agents) + 1, len(CUTOFFS)), np.nan)
     for cutoff in CUTOFFS:
         progress("Scoring against every threshold", cutoff / len(CUTOFFS))
-        evaluator, _ = prepare([], load_lineup(f"threshold:{cutoff}"), rules)
-        optimum = evaluator.optimum()
-        distances[-1, cutoff] = optimum - max(evaluator.win_rates(evaluator.thresholds))
+        table, _ = set_table([], load_lineup(f"threshold:{cutoff}"), rules)
+        optimum = table.optimum()
+        distances[-1, cutoff] = optimum - max(table.win_rates(family("threshold")))
         for row, agent in enumerate(agents):
-            fixed = replace(agent, kind="built_in") if agent.kind == "best" else agent  # It is not `best` here.
             with suppress(InputError):
-                distances[row, cutoff] = optimum - evaluator.win_rates([fixed])[0]
+                distances[row, cutoff] = optimum - table.win_rates([table.seat(agent)])[0]
     return np.maximum(distances, 0)

@@ -10,14 +10,14 @@ from agents.evaluation.intervals import Outcomes, wilson_score
 from agents.evaluation.scores import Score
 from agents.planning.plan import games_for
 from agents.policies.agent import Agent
+from agents.policies.player import answers_of, start_game
 from agents.progress import Progress, silent
 from chase_env import Policy, Rules
 from chase_env.environments.batch import Batch, Indices
-from chase_env.errors import InputError
 from chase_env.game import chance
 from chase_env.game.observation import Observations
 from chase_env.game.staging import read_stage
-from chase_env.players.policy import FunctionPolicy, Probabilities, describe_error, name_of
+from chase_env.players.policy import FunctionPolicy, Probabilities, name_of
 from chase_env.players.seating import Opponents, Roster
 
 BUSY_GAMES = 200_000  # From this many games on, it pays to compile the engine for the size of the table.
@@ -43,7 +43,7 @@ def play_games(
     keep: int = 0,
     watch: bool = False,
 ) -> SampledGames:
-    """Count the agent's wins in these of the seed's games. A sequential agent plays them one after another."""
+    """Count the agent's wins in these of the seed's games. A player plays them one after another."""
     stage = read_stage(rules, None if position is None else {"dealer": rules.players - 1 - position})
     turns: list[Any] = []
 
@@ -51,14 +51,15 @@ def play_games(
         turns.append((played + tables, observations, swap))
 
     # A chart is played in compiled code, where its turns could not be watched.
-    learner = FunctionPolicy(name_of(agent.policy), agent.policy.swap_probability) if watch else agent.policy
+    answers = answers_of(agent.plays)
+    learner = FunctionPolicy(name_of(answers), answers.swap_probability) if watch else answers
     roster, batch = Roster(rules.players, opponents, learner), None
     wins, decisions, outcomes = 0.0, 0, []
-    at_once = 1 if agent.kind == "sequential" else _tables_at_once(rules)
+    at_once = 1 if agent.is_player else _tables_at_once(rules)
     for played, keys in _deals(games, at_once, seed, progress, f"Sampling {agent.name}"):
         if batch is None or len(keys) < len(batch.tables):
             batch = Batch(rules, len(keys), roster, watcher=note if watch else None, busy=len(games) >= BUSY_GAMES)
-        start_game(agent)
+        start_game(agent.plays)
         batch.start(keys, stage)
         wins += float(batch.ledger.win_shares.sum())
         if len(shares := batch.ledger.win_shares[: max(keep - played, 0)]):
@@ -68,15 +69,6 @@ def play_games(
     return SampledGames(
         wilson_score(wins, len(games)), kept, decisions, [*map(np.concatenate, zip(*turns, strict=True))]
     )
-
-
-def start_game(agent: Agent) -> None:
-    """Tell an agent that remembers that a new game starts."""
-    try:
-        if agent.reset:
-            agent.reset()
-    except (Exception, SystemExit) as error:
-        raise InputError(f"the reset() of {agent.name} failed: {describe_error(error)}") from error
 
 
 def play_together(

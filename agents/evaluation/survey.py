@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from agents.evaluation.evaluator import Evaluator
+from agents.evaluation.regret import watch
+from agents.evaluation.table import Table
 from agents.exact.round import Floats
 from agents.exact.visits import exact_visits
 from agents.planning.plan import games_for
@@ -78,14 +79,15 @@ class Survey:
     sampled: bool  # Whether it comes from sampled games. If not, a turn that was not met never arises.
 
 
-def survey(evaluator: Evaluator, agent: Agent) -> Survey:
-    plan, players = evaluator.plan, evaluator.rules.players
+def survey(table: Table, agent: Agent) -> Survey:
+    agent, plan, players = table.as_scored(agent), table.plan, table.rules.players
     priced, in_wins = plan.ceiling is not None, plan.ceiling == "best"
-    if exact := in_wins and plan.any_policy_is_exact and agent.kind != "sequential":
-        turns = exact_visits(evaluator.solver, agent.policy)
+    if exact := in_wins and plan.any_policy_is_exact and not agent.is_player:
+        turns = exact_visits(table.solver, agent.policy)
     else:
         games = min(games_for(plan.rules, SAMPLED_DECISIONS), plan.sampled_games(agent))
-        turns = iter([evaluator.watch(agent, range(games), plan.seed)[2]])
+        ceiling = table.solved(plan.ceiling) if plan.ceiling else None
+        turns = iter([watch(agent, ceiling, table.lineup, plan, range(games)).visits])
     map_shape = (len(PANELS), players + 2 * (players > 2), KING)
     mistake_shape = (KING + 1, KING + 1, players, players + 1, 2)
     swaps, totals = np.zeros((2, *map_shape)), np.zeros((3, *mistake_shape) if priced else 0)
@@ -99,7 +101,7 @@ def survey(evaluator: Evaluator, agent: Agent) -> Survey:
             cells = (view.card, view.lowest_given, view.position, view.survivors, visits.gain > 0)
             _add(totals, cells, visits.frequency, visits.frequency * visits.swap, visits.loss)
     # Beside myopic, `best` runs risks on purpose, and those are no mistakes.
-    mistakes = [] if agent.kind == "best" else _mistakes(totals, in_wins) if priced else None
+    mistakes = [] if agent.solved_as == "best" else _mistakes(totals, in_wins) if priced else None
     with np.errstate(invalid="ignore"):
         return Survey(swaps[1] / swaps[0], mistakes, not exact)
 

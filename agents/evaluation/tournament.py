@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from agents.evaluation.evaluator import check, prepare, seat_lineup
 from agents.evaluation.sampling import play_together
 from agents.evaluation.scores import Score
+from agents.evaluation.table import check_as_opponent, plan_table, set_table
 from agents.exact.round import Floats
-from agents.loading.load import fit
-from agents.policies.agent import Agent, Lineup
-from agents.policies.probe import Probe, screen
+from agents.policies.agent import Entrant, Unsolved
+from agents.policies.lineup import Lineup
 from agents.progress import Progress, silent
 from chase_env import Rules
 
@@ -37,37 +36,39 @@ class Tournament:
         return np.array([[score.win_rate for score in row] for row in self.scores])
 
 
-def can_be_opponents(agents: Sequence[Agent], rules: Rules) -> list[Agent]:
-    """All but those that toss coins or remember."""
-    return [one for one in agents if one.policy is None or screen(fit(one, rules), rules).kind != "sequential"]
+def can_be_opponents(entrants: Sequence[Entrant], rules: Rules) -> list[Entrant]:
+    """All but the players."""
+    return [one for one in entrants if isinstance(one, Unsolved) or not check_as_opponent(one, rules).is_player]
 
 
 def payoff_matrix(
-    agents: Sequence[Agent], lineups: Sequence[Lineup], rules: Rules, progress: Progress = silent, **effort: Any
+    entrants: Sequence[Entrant],
+    lineups: Sequence[Lineup[Entrant]],
+    rules: Rules,
+    progress: Progress = silent,
+    exploitability: bool = False,
+    **effort: Any,
 ) -> tuple[Tournament, list[float | None]]:
-    """Also each lineup's exploitability, if `effort` has a report's patience and that is enough.
+    """Also each lineup's `exploitability`, if that is wanted and takes a few seconds at most.
 
     A cell is what `chase eval ROW --vs COLUMN` gives, so a row `best` is solved anew for each column.
     """
+    effort["patience"] = "report" if exploitability else "usual"
     for lineup in lineups:
-        check(agents, lineup, rules, **effort)
+        plan_table(entrants, lineup, rules, **effort)
     columns, gains = [], []
     for lineup in lineups:
-        evaluator, seated = prepare(agents, lineup, rules, progress, **effort)
-        columns.append(evaluator.scores(seated))
-        is_wanted = evaluator.plan.patience == "report" and evaluator.plan.solves_best
-        gains.append(evaluator.optimum() - 1 / rules.players if is_wanted else None)
+        table, agents = set_table(entrants, lineup, rules, progress, **effort)
+        columns.append(table.scores(agents))
+        gains.append(table.optimum() - 1 / rules.players if exploitability and table.plan.solves_best else None)
     scores = [list(row) for row in zip(*columns, strict=True)]
-    return Tournament([agent.name for agent in agents], [lineup.name for lineup in lineups], scores), gains
+    return Tournament([one.name for one in entrants], [lineup.name for lineup in lineups], scores), gains
 
 
-def mixed_table(agents: Sequence[Agent], rules: Rules, progress: Progress = silent, **effort: Any) -> list[Score]:
-    """Each agent's sampled win rate, with one agent a seat in the order of play."""
-    everyone = Lineup("field", tuple(agents))
-    plan = check([], everyone, rules, **effort)
-    seats = seat_lineup(everyone, rules, progress).members
-    probes = [Probe(agent, rules) for agent in dict.fromkeys(seats)]
-    scores = play_together([agent.policy for agent in seats], rules, plan.sampled_games(), plan.seed, progress)
-    for probe in probes:
-        probe.require_unchanged()
+def mixed_table(entrants: Sequence[Entrant], rules: Rules, progress: Progress = silent, **effort: Any) -> list[Score]:
+    """Each one's sampled win rate, with one a seat in the order of play."""
+    table, _ = set_table([], Lineup("field", tuple(entrants)), rules, progress, **effort)
+    seats = [agent.policy for agent in table.lineup.members]
+    scores = play_together(seats, rules, table.plan.sampled_games(), table.plan.seed, progress)
+    table.require_same_opponents()
     return scores

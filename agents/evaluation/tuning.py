@@ -12,8 +12,9 @@ from agents.exact.round import Floats
 from agents.exact.solver import Solver
 from agents.exact.visits import swap_gains
 from agents.planning.plan import Plan
-from agents.policies.agent import Lineup
+from agents.policies.agent import Agent
 from agents.policies.baselines import CUTOFFS, with_cutoffs
+from agents.policies.lineup import Lineup
 from chase_env import CardRule, decode
 from chase_env.environments.batch import Batch
 from chase_env.game import chance
@@ -29,7 +30,7 @@ PLAYED_DECISIONS = 60_000_000  # For the whole search. Against opponents that ar
 IMPROVEMENT = 1e-12
 
 
-def tune_cutoffs(plan: Plan, lineup: Lineup, solver: Solver) -> CardRule:
+def tune_cutoffs(plan: Plan, lineup: Lineup[Agent], solver: Solver) -> CardRule:
     cutoffs = []
     for survivors in range(2, plan.rules.players + 1):
         solver.progress("Tuning the cutoffs", (survivors - 2) / plan.rules.players)
@@ -41,7 +42,7 @@ def tune_cutoffs(plan: Plan, lineup: Lineup, solver: Solver) -> CardRule:
     return with_cutoffs("informed", cutoffs)
 
 
-def _gains_by_card(plan: Plan, lineup: Lineup, survivors: int) -> Floats:
+def _gains_by_card(plan: Plan, lineup: Lineup[Agent], survivors: int) -> Floats:
     """The counters that swapping each card saves, over first turns at which the player is not already safe."""
     rules = replace(plan.rules, players=survivors)
     if lineup.seating == "seats" and survivors < plan.rules.players:

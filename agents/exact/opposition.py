@@ -66,6 +66,7 @@ class Opposition(ABC):
         self.which = which
         self.by_position = situations.spans(which)
         self._chain = chain
+        self._answers: dict[int, tuple[Policy, Floats]] = {}
 
     @abstractmethod
     def showdown_chances(self, swap: Floats) -> Floats:
@@ -98,7 +99,9 @@ class Opposition(ABC):
         if type(policy) is Strategy and policy.rules == self._chain.rules and isinstance(self.situations, Situations):
             swaps = policy.table[self.situations.survivors]
             return swaps[self._chain.rows[self.states]][:, self.which].astype(np.float64)
-        return np.array([ask(policy, observations) for observations in self.observations()])
+        if id(policy) not in self._answers:  # A block may be solved many times, and needs the same answers each time.
+            self._answers[id(policy)] = policy, np.array([ask(policy, seen) for seen in self.observations()])
+        return self._answers[id(policy)][1]
 
 
 class KernelOpposition(Opposition):

@@ -30,11 +30,10 @@ from chase_env.game.rewards import Reward
 from chase_env.players.policy import chart_of
 
 # From a few states, and their payoffs [state, position, showdown], to values [state, position].
-Player = Callable[["StateBlock", Floats], Floats]
+Backup = Callable[["StateBlock", Floats], Floats]
 
 SETTLED = 1e-14  # Void rounds make a level lead to itself, so it is solved again until it moves by less than this.
-MOST_REPEATS = 60  # Far more than that takes, unless a policy's rounding varies from call to call.
-NEARLY_SETTLED = 1e-3  # Far more than such rounding moves a value.
+MOST_REPEATS = 200  # Far more than that takes.
 
 
 @dataclass
@@ -144,7 +143,7 @@ class Solver:
         chain = chain_of(self.rules)
         return (block for level in chain.levels for block in self.blocks(chain, level))
 
-    def solve(self, players: Sequence[Player], packed: bool = False) -> list[Floats]:
+    def solve(self, players: Sequence[Backup], packed: bool = False) -> list[Floats]:
         """Each player's value, by position in the first round. `packed` if nobody minds empty seats."""
         if not players:
             return []
@@ -152,22 +151,19 @@ class Solver:
         tables = [chain.new_values() for _ in players]
         with serial_blas():
             for level in chain.track(self.progress, "Computing exactly"):
+                unsettled = []
+                for block in self.blocks(chain, level):
+                    _update(block, players, tables)
+                    if level.leads_to_itself(block.successors, block.showdowns):
+                        unsettled.append(block)
                 for _ in range(MOST_REPEATS):
-                    moved, has_void_rounds = 0.0, False
-                    for block in self.blocks(chain, level):
-                        places, after = chain.places(block.states), block.successors
-                        has_void_rounds |= level.leads_to_itself(after, block.showdowns)
-                        for player, values in zip(players, tables, strict=True):
-                            solved = player(block, values.take(after))
-                            moved = max(moved, np.abs(solved - values[places]).max())
-                            values[places] = solved
-                    if moved <= SETTLED or not has_void_rounds:
+                    if max([_update(block, players, tables) for block in unsettled], default=0.0) <= SETTLED:
                         break
                 else:
-                    assert moved < NEARLY_SETTLED, "rounds are void so often that the values do not settle"
+                    raise AssertionError("rounds are void so often that the values do not settle")
         return [values[chain.start] for values in tables]
 
-    def _tabulate(self, payoffs_of: Player, precision: type) -> tuple[Worth, Floats]:
+    def _tabulate(self, payoffs_of: Backup, precision: type) -> tuple[Worth, Floats]:
         """What each action is worth in every situation; and by position, the value of always taking the higher."""
         table: BySurvivors = {
             alive: np.full((states, round_of(self.rules, alive, history=True).situations.count, 2), np.nan, precision)
@@ -188,10 +184,20 @@ class Solver:
         is_blind = chart_of(policy) is not None or (type(policy) is Response and policy.ignores_counters)
         return is_blind and self.rounds.ignores_counters
 
-    def _fixed_player(self, policy: Policy) -> Player:
+    def _fixed_player(self, policy: Policy) -> Backup:
         """Neither side reads the counters, so one round serves all states."""
         chances = cache(partial(self.rounds.fixed_chances, chain_of(self.rules, packed=True), policy))
         return lambda block, payoffs: np.einsum("spl,pl->sp", payoffs, chances(block.survivors))
+
+
+def _update(block: StateBlock, players: Sequence[Backup], tables: Sequence[Floats]) -> float:
+    """Solve the block's places for each player, from its values after the round. Returns how far any moved."""
+    places, moved = block.chain.places(block.states), 0.0
+    for player, values in zip(players, tables, strict=True):
+        solved = player(block, values.take(block.successors))
+        moved = max(moved, np.abs(solved - values[places]).max())
+        values[places] = solved
+    return moved
 
 
 def _follow(policy: Policy, block: StateBlock, payoffs: Floats) -> Floats:

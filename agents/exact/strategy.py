@@ -1,5 +1,6 @@
 """A table with an entry for every situation in every state, and how an observation finds its entry."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -85,6 +86,13 @@ class Strategy:
         out = np.zeros((3, len(observations)), np.int64)
         _locate(observations, self.players, self.rules.counters + 1, np.zeros(self.players, np.int64), *out)
         return out
+
+
+def for_any_shape(look_up: Callable[[Observations], Floats], observations: Any) -> Floats:
+    """Apply a function of a batch to one observation, or to observations of any leading shape."""
+    seen = np.asarray(observations["observation"] if isinstance(observations, dict) else observations, np.float32)
+    found = look_up(seen.reshape(-1, seen.shape[-1]) if seen.ndim and seen.shape[-1] else seen)
+    return found.reshape((*seen.shape[:-1], *found.shape[1:]))
 
 
 def as_batch(observations: Observations, players: int, name: str) -> Observations:

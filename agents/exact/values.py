@@ -9,7 +9,7 @@ from agents.exact.responses import EQUAL
 from agents.exact.round import Floats
 from agents.exact.situations import Examples
 from agents.exact.solver import Solver, StateBlock
-from agents.exact.strategy import BySurvivors, Strategy
+from agents.exact.strategy import BySurvivors, Strategy, for_any_shape
 from agents.exact.visits import follow_game
 from chase_env import PASS, SWAP, Policy
 from chase_env.game.observation import Observations
@@ -57,31 +57,31 @@ class TrueValues:
         """Give the expected return of taking each action, and then following the policy.
 
         Args:
-            observations: A batch of observations, each at the player's turn.
+            observations: One observation at the player's turn, or an array of them with any leading shape.
 
         Returns:
-            An array of shape (batch, 2), for a pass and for a swap. A row is NaN if the opponents never play in a way
+            For each observation, the values of a pass and of a swap. They are NaN if the opponents never play in a way
             that leads to it.
 
         Raises:
             InputError: If the observations are not from a table of this size.
         """
-        return self._table.look_up(observations)[:, :CHANCE]
+        return for_any_shape(self._table.look_up, observations)[..., :CHANCE]
 
     def v(self, observations: Observations) -> Floats:
         """Give the expected return of following the policy.
 
         Args:
-            observations: A batch of observations, each at the player's turn.
+            observations: One observation at the player's turn, or an array of them with any leading shape.
 
         Returns:
-            An array of shape (batch,), which is NaN where `q` is.
+            A value for each observation, which is NaN where `q` is.
 
         Raises:
             InputError: If the observations are not from a table of this size.
         """
-        entries = self._table.look_up(observations)
-        return _mix(entries, entries[:, CHANCE])
+        entries = for_any_shape(self._table.look_up, observations)
+        return _mix(entries, entries[..., CHANCE])
 
     def situations(self, batch_size: int = 65_536) -> Iterator[tuple[Observations, Floats, Floats]]:
         """Go through every observation that the player can meet, once each.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from agents.evaluation.evaluator import Evaluator
+from agents.evaluation.headroom import Scale
 from agents.grading.grader import Grade
 from agents.grading.submissions import Submission
 from agents.report.ownership import replace_report
@@ -27,10 +27,10 @@ def page_names(submissions: Sequence[Submission]) -> dict[Submission, str]:
     return names
 
 
-def write_feedback(out: Path, names: dict[Submission, str], grades: Sequence[Grade], evaluator: Evaluator) -> None:
+def write_feedback(out: Path, names: dict[Submission, str], grades: Sequence[Grade], scale: Scale) -> None:
     """Pages from an earlier run are replaced, as a report's are."""
-    marks = evaluator.yardsticks if evaluator.plan.ceiling else None
-    table = {"vs": evaluator.lineup.name, "rules": evaluator.rules, "marks": marks}
+    marks = scale.yardsticks if scale.table.plan.ceiling else None
+    table = {"vs": scale.table.lineup.name, "rules": scale.table.rules, "marks": marks}
     template, pages = templates().get_template("feedback.html"), {}
     for one in grades:
         own = {"name": one.submission.name, "result": one.result, "error": one.error, "survey": one.survey}

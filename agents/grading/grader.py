@@ -1,34 +1,32 @@
-"""Scoring other people's files, each in a process of its own, so that a broken one costs only its own row."""
+"""Scoring other people's files. Each only answers observations, from a process of its own."""
 
-import sys
 import tempfile
+import threading
+import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
+from contextvars import copy_context
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agents.api.answer_key import SOLVER_USED
-from agents.evaluation.evaluator import Evaluator, prepare, seat_lineup
-from agents.evaluation.intervals import Outcomes
-from agents.evaluation.sampling import play_games
-from agents.evaluation.scores import Result, Score
+from agents.evaluation.headroom import Scale
+from agents.evaluation.scores import Result
 from agents.evaluation.survey import Survey, survey
-from agents.grading.notes import Habits, answers_of, notes_on, trial_turns
+from agents.evaluation.table import Table
+from agents.grading.notes import Habits, habits_of, notes_on
 from agents.grading.submissions import Submission, open_submission
-from agents.isolation.pool import Failure, run_in_subprocesses
-from agents.isolation.worker import start_clock, tell_stage
-from agents.loading.load import load, load_all, load_lineup
+from agents.loading.load import load
+from agents.loading.python_file import FilePolicy
 from agents.loading.specs import PERFECT
-from agents.planning.plan import Plan
-from agents.policies.agent import Agent
+from agents.policies.agent import Entrant
+from agents.policies.greedy import greedily
 from agents.progress import Progress, silent
-from chase_env import Policy, Rules
 from chase_env.errors import InputError
-from chase_env.game.observation import Observations
-from chase_env.players.policy import name_of, to_numpy
 
+MOST_BYTES = 4 * 2**30
+POLL_SECONDS = 0.05
 LOADING = "while it was loaded; a file should load what it has learned, and not train again"
 PLAYING = "while it was asked for its actions; a function of a whole batch of observations is far quicker"
 
@@ -36,11 +34,11 @@ PLAYING = "while it was asked for its actions; a function of a whole batch of ob
 class Assignment(NamedTuple):
     """What is the same for the whole class."""
 
-    vs: Any  # The specs of the evaluator's opponents, for each process to load.
     file: str
     name: str | None
     greedy: bool
     finds_mistakes: bool
+    seconds: float
 
 
 @dataclass(frozen=True)
@@ -49,102 +47,80 @@ class Grade:
     result: Result | None = None
     error: str | None = None
     survey: Survey | None = None
+    habits: Habits | None = None
     notes: list[str] = field(default_factory=list)
 
 
-class _Marked(NamedTuple):
-    """What comes back from a submission's process. Its policy stays there."""
-
-    agent: Agent
-    score: Score
-    outcomes: Outcomes | None  # The games that headroom needs.
-    habits: Habits
-    survey: Survey | None
-
-
-class _Transcript:
-    """Writes down a policy's answers while it is scored. Finding its mistakes asks the same, and reads them back."""
-
-    def __init__(self, policy: Policy) -> None:
-        self.name = name_of(policy)
-        self.is_read_back = False
-        self._policy = policy
-        self._answers: dict[int, Any] = {}
-
-    def swap_probability(self, observations: Observations) -> Any:
-        key = hash(observations.tobytes())
-        if not (self.is_read_back and key in self._answers):
-            self._answers[key] = to_numpy(self._policy.swap_probability(observations)).copy()
-        return self._answers[key]
-
-
 def grade(
-    evaluator: Evaluator,
-    assignment: Assignment,
-    submissions: Sequence[Submission],
-    seconds: float,
-    at_once: int,
-    progress: Progress = silent,
+    scale: Scale, assignment: Assignment, submissions: Sequence[Submission], at_once: int, progress: Progress = silent
 ) -> list[Grade]:
     """Best first, and failures last."""
-    progress(f"Grading: 0 of {len(submissions)} done", 0.0)
-    finished = run_in_subprocesses(partial(_mark, evaluator.plan, assignment), submissions, at_once, seconds)
-    outcomes = {}
-    for done, (submission, outcome) in enumerate(finished, start=1):
-        outcomes[submission] = outcome
-        progress(f"Grading: {done} of {len(submissions)} done", done / len(submissions))
-    played = {one.name: (own.score, own.habits) for one in submissions if isinstance(own := outcomes[one], _Marked)}
-    notes = notes_on(played, evaluator) if played else {}
-
-    def graded(submission: Submission) -> Grade:
-        if isinstance(marked := outcomes[submission], Failure):
-            return Grade(submission, error=marked.cause)
-        if marked.outcomes is not None:
-            evaluator.played[marked.agent] = marked.outcomes
-        result = replace(evaluator.result(marked.agent, marked.score), agent=submission.spec)
-        return Grade(submission, result, survey=marked.survey, notes=notes[submission.name])
-
-    return sorted(map(graded, submissions), key=lambda one: -one.result.score.win_rate if one.result else 1)
-
-
-def _mark(plan: Plan, assignment: Assignment, submission: Submission) -> _Marked:
-    """In the submission's own process."""
-    evaluator = Evaluator(plan, seat_lineup(load_lineup(assignment.vs), plan.rules))
-    _compile(plan)
-    if plan.samples_regret and not plan.any_policy_is_exact:
-        evaluator.solved("best")  # The submission should not pay for this.
-    solver_uses: list[str] = []
-    sys.addaudithook(lambda event, _: solver_uses.append(event) if event == SOLVER_USED else None)
-
-    start_clock()
-    tell_stage(LOADING)
-    spec = open_submission(submission, assignment.file, assignment.name, Path(tempfile.mkdtemp()))
-    (agent,) = load_all([spec], assignment.greedy)
-    used_solver = agent.kind in PERFECT
-    tell_stage(PLAYING)
-    agent = evaluator.seat(agent)
-    transcript = _Transcript(agent.policy)
-    if assignment.finds_mistakes and agent.kind == "external":
-        agent = replace(agent, policy=transcript)
-    (score,) = evaluator.scores([agent])
-    if plan.ceiling == "myopic":
-        evaluator.outcomes(agent, plan.yardstick_games(agent))
-
-    start_clock()  # Notes and feedback must not use up the time that a score may take.
-    answers = answers_of(agent, trial_turns(evaluator))
-    habits, studied = Habits(*answers, used_solver or bool(solver_uses), spec.kind == "run"), None
-    if assignment.finds_mistakes and plan.ceiling:
-        start_clock()
-        transcript.is_read_back = True
-        with suppress(InputError):
-            studied = survey(evaluator, agent)
-    return _Marked(Agent(agent.name, agent.kind), score, evaluator.played.get(agent), habits, studied)
+    grader = _Grader(scale.table, assignment)
+    with ThreadPoolExecutor(at_once) as threads:
+        futures = [threads.submit(copy_context().run, grader.grade, one) for one in submissions]
+        try:
+            while waiting := wait(futures, POLL_SECONDS).not_done:
+                done = len(futures) - len(waiting)
+                progress(f"Grading: {done} of {len(futures)} done", done / len(futures))
+                grader.stop_the_late()
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+            for process in list(grader.running):
+                process.stop("grading was stopped")
+    grades = [future.result() for future in futures]
+    played = {one.submission.name: (one.result.score, one.habits) for one in grades if one.result and one.habits}
+    notes = notes_on(played, scale.table) if played else {}
+    grades = [replace(one, notes=notes.get(one.submission.name, [])) for one in grades]
+    return sorted(grades, key=lambda one: -one.result.score.win_rate if one.result else 1)
 
 
-def _compile(plan: Plan) -> None:
-    """Score a dummy before the clock starts. After an install, compiling takes longer than a submission may."""
-    evaluator, (dummy,) = prepare([load(lambda observations: observations[:, 0])], load_lineup("pass"), Rules(2, 1))
-    evaluator.scores([dummy])
-    evaluator.watch(dummy, range(1), 0)
-    if not plan.is_exact(dummy):
-        play_games(dummy, None, plan.rules, range(1))
+class _Grader:
+    def __init__(self, table: Table, assignment: Assignment) -> None:
+        self.running: set[FilePolicy] = set()
+        self._table = table
+        self._assignment = assignment
+        self._own = threading.local()
+
+    def grade(self, submission: Submission) -> Grade:
+        assignment, process = self._assignment, None
+        with tempfile.TemporaryDirectory(prefix="chase-", ignore_cleanup_errors=True) as scratch:
+            try:
+                spec = open_submission(submission, assignment.file, assignment.name, Path(scratch))
+                if spec.form in ("file", "zip"):
+                    self.running.add(process := FilePolicy(spec, confined=MOST_BYTES))
+                return self._score(submission, process.load() if process else load(spec), process)
+            except InputError as error:
+                return Grade(submission, error=" ".join(str(error).split()))
+            finally:
+                if process:
+                    self.running.discard(process)
+                    process.stop("it has been graded")
+
+    def stop_the_late(self) -> None:
+        seconds = self._assignment.seconds
+        for process in list(self.running):
+            if (asked_at := process.asked_at) and process.seconds + time.monotonic() - asked_at > seconds:
+                doing = PLAYING if process.questions else LOADING
+                process.stop(f"timed out: it ran past the time limit of {seconds:g} s {doing}")
+
+    def _score(self, submission: Submission, entrant: Entrant, process: FilePolicy | None) -> Grade:
+        scale = self._scale()
+        agent = scale.table.seat(greedily(entrant) if self._assignment.greedy else entrant)
+        (result,) = scale.results([agent])
+        used_solver, studied = agent.solved_as in PERFECT, None
+        habits = habits_of(agent, scale.table)
+        with suppress(InputError):  # It has its score already, and must not lose it here.
+            if process:
+                used_solver, process.seconds = bool(process.describe().get("used_solver")), 0.0
+            if self._assignment.finds_mistakes and scale.table.plan.ceiling:
+                studied = survey(scale.table, agent)
+        habits = habits._replace(used_solver=used_solver, is_run=bool(agent.spec and agent.spec.form == "run"))
+        return Grade(submission, replace(result, agent=submission.spec), survey=studied, habits=habits)
+
+    def _scale(self) -> Scale:
+        """This thread's own, because a table remembers its work without a lock."""
+        if not hasattr(self._own, "scale"):
+            table, plan = self._table, self._table.plan
+            effort: dict[str, Any] = {"games": plan.games, "seed": plan.seed, "position": plan.position}
+            self._own.scale = Scale(Table(table.rules, table.lineup, **effort))
+        return self._own.scale

@@ -1,7 +1,6 @@
 """Which submissions an export holds, and where the agent is in each."""
 
 import logging
-import os
 import re
 import shutil
 import zipfile
@@ -77,7 +76,7 @@ def _is_litter(name: str) -> bool:
 
 
 def open_submission(submission: Submission, file: str, name: str | None, scratch: Path) -> Spec:
-    """The spec of its agent. For the submission's own process: it unpacks into `scratch`, and may change folder."""
+    """The spec of its agent. Whatever must be unpacked or gathered goes into `scratch`."""
     path = user_path(submission.spec)
     if submission.parts:
         for part in submission.parts:
@@ -88,15 +87,12 @@ def open_submission(submission: Submission, file: str, name: str | None, scratch
     found = _agent_in(path, file, scratch)
     if found.suffix.lower() != ".py":
         return parse_spec(submission.spec if found == path else str(found))
-    if found != path:  # So that it cannot pick up the teacher's files in place of those that it lacks.
-        os.chdir(found.parent)
-        found = Path(found.name)
-    return Spec("file", str(found), found, name or "")
+    return Spec("file", str(found) if found == path else found.name, found, name or "")
 
 
 def _is_word(text: str) -> bool:
     try:
-        return parse_spec(text).kind in ("baseline", "solved")
+        return parse_spec(text).form in ("baseline", "solved")
     except InputError:
         return False
 

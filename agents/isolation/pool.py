@@ -1,9 +1,4 @@
-"""Running jobs a few at a time, each in a new process.
-
-A job has two processes. The worker does it. The watchdog waits for its own input to close, and then ends the worker
-and all that the worker started. We close that input when the job is over, and if we are killed, the system does.
-Pool libraries such as Pebble end only the worker, and only while the parent lives, so they would leave processes.
-"""
+"""Running jobs a few at a time, each in a new process."""
 
 import os
 import pickle
@@ -18,9 +13,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from agents.isolation.worker import JOB, RESULT, STAGE, STARTED
+from agents.isolation.process import Process, adopt_orphans, wait_for_the_watchdog
+from agents.naming import naming_flags
+from chase_env.errors import InputError
 
 POLL_SECONDS = 0.02
+RESULT = "result.pickle"
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")
@@ -32,72 +30,57 @@ class Failure:
 
 
 def run_in_subprocesses(
-    work: Callable[[Item], Output], jobs: Sequence[Item], at_once: int, seconds: float = float("inf")
+    work: Callable[[Item], Output], jobs: Sequence[Item], at_once: int
 ) -> Iterator[tuple[Item, Output | Failure]]:
-    """Results as they come. A job has `seconds` from when it calls `start_clock`."""
+    """Results as they come."""
     waiting = deque(jobs)
-    running: dict[_Process, Item] = {}
+    running: dict[Process, Item] = {}
     try:
         while waiting or running:
             while waiting and len(running) < at_once:
                 job = waiting.popleft()
-                running[_Process(work, job)] = job
+                running[_start(work, job)] = job
             time.sleep(POLL_SECONDS)
             for process in list(running):
-                if outcome := process.outcome(seconds):
+                if process.popen.poll() is not None or (process.scratch / RESULT).exists():
+                    outcome = _outcome(process)
                     process.end()
-                    yield running.pop(process), outcome[0]
+                    yield running.pop(process), outcome
     finally:
         for process in running:
             process.end()
 
 
-def _search_path() -> list[str]:
-    """Our own, in its order, so that a worker imports what we do. The working folder counts only if we are in it."""
-    ours, folders = Path(__file__).resolve().parents[2], [Path(entry).resolve() for entry in sys.path]
-    return [str(folder) for folder in (*folders, ours) if folder == ours or folder != Path.cwd()]
+def _start(work: Callable[[Any], Any], job: Any) -> Process:
+    environment = {"CHASE_THREADS": "1", "OMP_NUM_THREADS": "1"}  # The other jobs have the other cores.
+    # It imports what we do, such as the classes in an opponent's zip. The working folder is left out, as by -P.
+    folders = [Path(entry).resolve() for entry in sys.path]
+    environment["PYTHONPATH"] = os.pathsep.join(str(folder) for folder in folders if folder != Path.cwd())
+    quiet = subprocess.DEVNULL
+    process = Process(f"{__name__}:do_job", environment=environment, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet)
+    assert process.popen.stdin is not None
+    with suppress(BrokenPipeError), process.popen.stdin as pipe:  # If it has ended already, its status says so.
+        pickle.dump((work, job), pipe)
+    return process
 
 
-class _Process:
-    def __init__(self, work: Callable[[Any], Any], job: Any) -> None:
-        self._scratch = Path(tempfile.mkdtemp(prefix="chase-"))
-        (self._scratch / JOB).write_bytes(pickle.dumps((work, job)))
-        (self._scratch / STARTED).touch()
-        (self._scratch / STAGE).touch()
-        self._starts, self._began = 0, float("inf")
-        self._worker = self._start("worker", stdin=subprocess.DEVNULL)
-        self._watchdog = self._start("watchdog", str(self._worker.pid), stdin=subprocess.PIPE)
+def _outcome(process: Process) -> Any:
+    if (process.scratch / RESULT).exists():
+        return pickle.loads((process.scratch / RESULT).read_bytes())
+    return Failure(process.how_it_ended())
 
-    def _start(self, module: str, *arguments: str, stdin: int) -> "subprocess.Popen[bytes]":
-        # -P, so that a user's random.py in the working folder is not taken for Python's.
-        command = [sys.executable, "-P", "-m", f"agents.isolation.{module}", str(self._scratch), *arguments]
-        environment = os.environ | {"PYTHONPATH": os.pathsep.join(_search_path()), "TMPDIR": str(self._scratch)}
-        environment |= {"CHASE_THREADS": "1", "OMP_NUM_THREADS": "1"}  # The other jobs have the other cores.
-        quiet = subprocess.DEVNULL
-        return subprocess.Popen(
-            command, env=environment, stdin=stdin, stdout=quiet, stderr=quiet, start_new_session=True
-        )
 
-    def outcome(self, seconds: float) -> list[Any]:
-        """Empty while the job is under way."""
-        status = self._worker.poll()
-        if (self._scratch / RESULT).exists():
-            succeeded, value = pickle.loads((self._scratch / RESULT).read_bytes())
-            return [value if succeeded else Failure(value)]
-        if status is not None:
-            how = f"was ended by signal {-status}" if status < 0 else f"ended with status {status}, and no result"
-            return [Failure(f"its process {how}")]
-        with suppress(FileNotFoundError):  # The scratch folder is the job's TMPDIR, which it may have emptied.
-            if (starts := (self._scratch / STARTED).stat().st_size) > self._starts:
-                self._starts, self._began = starts, time.monotonic()
-        if time.monotonic() - self._began > seconds:
-            stage = ""
-            with suppress(FileNotFoundError):
-                stage = (self._scratch / STAGE).read_text(encoding="utf-8")
-            return [Failure(f"timed out: it ran past the time limit of {seconds:g} s {stage}".strip())]
-        return []
-
-    def end(self) -> None:
-        self._watchdog.communicate()
-        self._worker.kill()
-        self._worker.wait()
+def do_job() -> None:
+    """In the job's own process."""
+    adopt_orphans()
+    scratch = Path(tempfile.gettempdir())
+    try:
+        work, job = pickle.load(sys.stdin.buffer)
+        with naming_flags():
+            result = work(job)
+    except BaseException as error:
+        told = str(error) if isinstance(error, InputError | OSError) else f"{type(error).__name__}: {error}"
+        result = Failure(" ".join(told.split()))
+    (scratch / "partial").write_bytes(pickle.dumps(result))
+    (scratch / "partial").replace(scratch / RESULT)
+    wait_for_the_watchdog()

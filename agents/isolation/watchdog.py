@@ -16,7 +16,7 @@ def _watch(scratch: str, worker_id: int) -> None:
     family = []
     with suppress(psutil.Error):
         family.append(psutil.Process(worker_id))
-    sys.stdin.buffer.read()
+    sys.stdin.buffer.read(1)
     with suppress(psutil.Error, IndexError):
         family[0].suspend()  # So that it starts nothing more.
         family += family[0].children(recursive=True)

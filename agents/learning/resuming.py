@@ -7,7 +7,8 @@ from typing import Any
 
 from agents.learning.settings import Settings, settings_of
 from agents.naming import either, option
-from agents.policies.agent import Lineup
+from agents.policies.agent import Agent
+from agents.policies.lineup import Lineup
 from agents.recording.matching import are_same, stored_form
 from agents.runs.folder import is_run, is_unused, require_unused
 from agents.runs.record import RECORD, Record, StoredLineup, plain_data, read_record
@@ -41,11 +42,11 @@ def resumed(out: Path, record: Record, settings: Settings, chosen: Mapping[str, 
         started = settings_of(record)
     except ValueError as error:
         raise InputError(f"{out / RECORD} is damaged, or from a newer release: {error}") from error
-    if not settings.names_opponents and not record.opponents.are_specs:
+    if settings.vs is None and not record.opponents.are_specs:
         raise InputError(f"{out} was trained against {record.opponents.label}, which is no spec; give it again")
     stored = asdict(record.rules) | started.given()
     for name, value in {**chosen, **settings.given()}.items():
-        if name not in ("steps", "vs", "seats") and value != stored.get(name):
+        if name not in ("steps", "vs") and value != stored.get(name):
             raise _disagreement(out, name, stored.get(name), value)
     if settings.steps is None or settings.steps == started.steps:
         return record
@@ -58,16 +59,17 @@ def resumed(out: Path, record: Record, settings: Settings, chosen: Mapping[str, 
     return replace(record, config=plain_data(asdict(longer)), finished=False, held_steps=held)
 
 
-def against(out: Path, record: Record, lineup: Lineup, self_play: bool) -> Record:
+def against(out: Path, record: Record, lineup: Lineup[Agent], self_play: bool) -> Record:
     """A run goes on only against the opponents that it began with. One from format 1 gains their fingerprints."""
     then, now = record.opponents, stored_form(lineup, record.rules, self_play)
     if then.seating != now.seating or not are_same(then.members, lineup, record.rules):
+        flag = either("vs", then.seating) if then.seating in ("seats", "field") else "vs"
         if then.label == now.label:
             names = _shown(then.names)
             raise InputError(
                 f"{names} has changed since {out} began against it; restore it, or choose a new {option('out')}"
             )
-        raise _disagreement(out, "seats" if then.seating == "seats" else "vs", then.names, now.names)
+        raise _disagreement(out, flag, then.names, now.names)
     pairs = zip(then.members, now.members, strict=True)
     members = tuple(replace(old, fingerprint=old.fingerprint or new.fingerprint) for old, new in pairs)
     return replace(record, opponents=replace(then, members=members))

@@ -1,8 +1,7 @@
 """What a user asks of `train`: any learner's settings in one flat list, with the rest left to the learner."""
 
-import warnings
 from collections.abc import Iterator
-from dataclasses import Field, asdict, dataclass, field, fields, replace
+from dataclasses import Field, asdict, dataclass, fields, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,9 +9,9 @@ import numpy as np
 from agents.learning.config import Config
 from agents.learning.learner import LEARNERS, learner_named
 from agents.loading.specs import is_self
-from agents.naming import option
-from agents.policies.agent import check_seats, join_vs, split_vs
+from agents.naming import either, option
 from agents.policies.baselines import DEFAULT_OPPONENT
+from agents.policies.lineup import check_seats, split_vs
 from agents.runs.record import SELF, Record
 from chase_env import Rules
 from chase_env.errors import InputError
@@ -21,7 +20,7 @@ from chase_env.game.rules import one_of, whole_number
 
 DEFAULT_ALGO = "ppo"
 MAX_SEED = 2**32 - 1
-OF_THE_RUN = ("algo", "vs", "seats", "seed")  # The rest belong to the learner's config.
+OF_THE_RUN = ("algo", "vs", "seed")  # The rest belong to the learner's config.
 
 Class = TypeVar("Class", bound=type)
 
@@ -35,19 +34,15 @@ def applies_to(name: str, algo: str) -> bool:
 
 
 def _with_newer_fields(cls: Class) -> Class:
-    """Add, as keywords, whatever a learner's config has and the class does not list."""
+    """Add whatever a learner's config has and the class does not list."""
     for _, one in learners_fields():
         if one.name not in cls.__annotations__:
             cls.__annotations__[one.name] = Any
-            setattr(cls, one.name, field(default=None, kw_only=True))
+            setattr(cls, one.name, None)
     return cls
 
 
-class _Opponents(tuple[Any, ...]):
-    """`Settings.vs` once it has been read, so that a copy of the settings does not warn about it again."""
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 @_with_newer_fields
 class Settings:
     """What `train` is to train, and how.
@@ -57,8 +52,7 @@ class Settings:
 
     Args:
         algo: The learner: "ppo" (the default), "dqn", or "tabular" for Q-learning.
-        vs: The opponents: one agent, a `chase_env.Field`, or "self" for self-play. By default "threshold:6".
-        seats: In place of `vs`, a list with one opponent for each other seat.
+        vs: The opponents, as in `evaluate`, or "self" for self-play. By default "threshold:6".
         seed: Fixes the run. By default 0.
         reward: "counter" (the default) pays -1 for each counter lost. "win" pays for the whole game.
         steps: How many decisions to learn from.
@@ -84,7 +78,7 @@ class Settings:
         (64, 64)
     """
 
-    # The learners' configs declare most of these. They are listed here to keep their places in a positional call.
+    # The learners' configs declare most of these. They are listed here for editors and type checkers.
     reward: Reward | None = None
     steps: int | None = None
     tables: int | None = None
@@ -104,20 +98,12 @@ class Settings:
     algo: str | None = None
     vs: Any = None
     seed: int | None = None
-    seats: tuple[Any, ...] | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
-        if split_vs(self.vs)[0] == "seats" and len(self.vs) > 1 and not isinstance(self.vs, _Opponents):
-            warnings.warn(
-                "Settings reads a list under vs as a field, from which each seat draws, but evaluate and Recorder read "
-                "it as one opponent for each seat. Say which you mean: vs=chase_env.Field([...]), or seats=[...]",
-                stacklevel=3,
-            )
-        # These settings are held as tuples, whether they came as a list or as one value.
-        for name, value in self.given().items():
-            if isinstance(value, list | tuple) or name in ("vs", "seats", "hidden", "value_hidden"):
-                items = value.tolist() if isinstance(value, np.ndarray) else value
-                object.__setattr__(self, name, (_Opponents if name == "vs" else tuple)(split_vs(items)[1]))
+        for name in ("hidden", "value_hidden"):  # Held as tuples, whether they came as a list or as one number.
+            if (widths := getattr(self, name)) is not None:
+                widths = widths.tolist() if isinstance(widths, np.ndarray) else widths
+                object.__setattr__(self, name, tuple(widths) if isinstance(widths, list | tuple) else (widths,))
 
     def given(self) -> dict[str, Any]:
         """List the settings that are not left to their defaults.
@@ -130,12 +116,7 @@ class Settings:
     @property
     def self_play(self) -> bool:
         """Whether the learner plays every seat."""
-        return any(map(is_self, self.vs or ()))
-
-    @property
-    def names_opponents(self) -> bool:
-        """Whether `vs` or `seats` is given. If not, the opponents are the default, or those of a resumed run."""
-        return self.vs is not None or self.seats is not None
+        return is_self(self.vs)
 
     def scored_against(self) -> Any:
         """Say whom a run with these settings is scored against.
@@ -143,11 +124,7 @@ class Settings:
         Returns:
             The opponents, in the form that `evaluate` takes as `vs`. Self-play has the default ones.
         """
-        if self.seats is not None:
-            return list(self.seats)
-        if self.self_play or not self.vs:
-            return DEFAULT_OPPONENT
-        return join_vs("field" if len(self.vs) > 1 else "alike", self.vs)
+        return DEFAULT_OPPONENT if self.vs is None or self.self_play else self.vs
 
     def completed(self, rules: Rules) -> "Settings":
         """Check these settings, and fill in the defaults.
@@ -161,18 +138,13 @@ class Settings:
         Raises:
             InputError: If a setting is out of range, or does not apply to the learner.
         """
-        if self.vs == ():
-            raise InputError(f"{option('vs')} needs at least one spec, such as {DEFAULT_OPPONENT}")
-        if self.self_play and len(self.vs) > 1:
-            raise InputError(f"{option('vs')} takes self alone, or specs without self")
-        if self.vs is not None and self.seats is not None:
-            raise InputError(f"give {option('vs')} or {option('seats')}, not both")
         seating, members = split_vs(self.scored_against())
+        if any(map(is_self, members)):
+            raise InputError(f"self plays every seat, so give it alone, as {either('vs=', '--vs ')}self")
         check_seats(seating, members, rules.players)
-        named = [SELF] if self.self_play else [one.strip() if isinstance(one, str) else one for one in members]
-        opponents: dict[str, Any] = {"vs" if self.seats is None else "seats": _Opponents(named)}
         seed = whole_number(option("seed"), 0 if self.seed is None else self.seed, 0, MAX_SEED)
-        return replace(self, algo=self.algo or DEFAULT_ALGO, seed=seed, **opponents, **asdict(self.config(rules)))
+        vs = SELF if self.self_play else self.scored_against()
+        return replace(self, algo=self.algo or DEFAULT_ALGO, seed=seed, vs=vs, **asdict(self.config(rules)))
 
     def config(self, rules: Rules) -> Config:
         """Check the learner's own settings, and fill in their defaults.
@@ -205,8 +177,5 @@ def settings_of(record: Record) -> Settings:
     for name in record.config:
         if name in OF_THE_RUN or not applies_to(name, record.learner):
             raise InputError(f"this release's {record.learner} has no setting {name!r}")
-    opponents: dict[str, Any] = {
-        "seats" if record.opponents.seating == "seats" else "vs": _Opponents(record.opponents.names)
-    }
-    settings = Settings(algo=record.learner, seed=record.seed, **opponents, **record.config)
-    return settings.completed(record.rules)
+    vs = SELF if record.opponents.seating == SELF else record.opponents.scored_against()
+    return Settings(algo=record.learner, seed=record.seed, vs=vs, **record.config).completed(record.rules)

@@ -17,16 +17,19 @@ from typing import Any
 
 import numpy as np
 
-from agents.evaluation.evaluator import Evaluator
+from agents.evaluation.headroom import Scale
 from agents.evaluation.scores import Result
 from agents.learning import resuming
 from agents.learning.learner import Learner, Task, learner_named, require_learner
 from agents.learning.settings import Settings, settings_of
 from agents.loading.load import fit, load, load_lineup
+from agents.loading.objects import load_object
 from agents.loading.table_rules import chosen_in, rules_for
 from agents.naming import option
-from agents.policies.agent import Agent, Lineup
+from agents.policies.agent import Agent
+from agents.policies.lineup import Lineup
 from agents.progress import Progress, silent
+from agents.recording.keeping import as_weights
 from agents.recording.matching import stored_form
 from agents.recording.recorder import RunWriter, seat_for_a_run
 from agents.runs import folder
@@ -72,7 +75,7 @@ class TrainedRun:
 
     record: TrainedRecord
     results: list[Result]
-    evaluator: Evaluator = field(compare=False, repr=False)  # For more scores against the same opponents.
+    scale: Scale = field(compare=False, repr=False)  # For more scores against the same opponents.
     agent: Agent = field(compare=False, repr=False)  # What the results are of.
 
 
@@ -115,10 +118,10 @@ def train_under(
 ) -> TrainedRun:
     """`train`, with only the `chosen` fields of the rules given. All is checked before anything is written."""
     if stored := resuming.stored_run(out, resume):
-        record, given = resuming.resumed(out, stored, settings, chosen), settings.names_opponents
+        record, given = resuming.resumed(out, stored, settings, chosen), settings.vs is not None
         require_learner(record.learner)
-        lineup = load_lineup(settings.scored_against() if given else record.opponents.scored_against())
-        lineup = seat_for_a_run(lineup, record.rules, progress)
+        opponents = load_lineup(settings.scored_against() if given else record.opponents.scored_against())
+        lineup = seat_for_a_run(opponents, record.rules, progress)
         record = resuming.against(out, record, lineup, (settings if given else settings_of(record)).self_play)
     else:
         if resume and not chosen and settings.given().keys() <= {"steps"}:
@@ -128,10 +131,10 @@ def train_under(
             )
         if resume:
             logger.warning("%s holds no run to go on with, so a new one starts with the settings given.", out)
-        lineup = load_lineup(settings.scored_against())
-        rules = rules_for(lineup.members, chosen)
+        opponents = load_lineup(settings.scored_against())
+        rules = rules_for(opponents.members, chosen)
         require_learner(str(settings.completed(rules).algo))  # Refuses bad settings before an opponent is solved.
-        lineup = seat_for_a_run(lineup, rules, progress)
+        lineup = seat_for_a_run(opponents, rules, progress)
         record = resuming.new_record(settings, rules, stored_form(lineup, rules, settings.self_play))
     with folder.locked(out):
         if resuming.stored_run(out, resume) != stored:
@@ -139,7 +142,7 @@ def train_under(
         return carry_out(out, record, lineup, progress)
 
 
-def carry_out(out: Path, record: Record, lineup: Lineup, progress: Progress = silent) -> TrainedRun:
+def carry_out(out: Path, record: Record, lineup: Lineup[Agent], progress: Progress = silent) -> TrainedRun:
     """Train from wherever the folder has got to, up to the steps that `record` asks for."""
     state, steps, curve = _where_it_stopped(out, record)
     progress("Getting ready", 0.0)
@@ -155,13 +158,13 @@ def carry_out(out: Path, record: Record, lineup: Lineup, progress: Progress = si
             record = _restore_files(out, record, learner, steps)
         if record.finished:
             run = RunWriter(out, record, lineup, curve, progress)
-            run.agent = load(out)
-            run.results = run.scorekeeper.closing_scores(run.agent, steps, progress)
+            run.agent = run.scorekeeper.table.seat(load(out))
+            run.results = run.scorekeeper.closing_scores(run.agent, steps)
         else:
             with RunWriter(out, replace(record, steps_done=steps), lineup, curve, progress) as run:
                 _learn(learner, run, progress)
     results = [replace(result, agent=str(out)) for result in run.results]
-    return TrainedRun(TrainedRecord(**vars(run.record)), results, run.scorekeeper.evaluators[0], run.agent)
+    return TrainedRun(TrainedRecord(**vars(run.record)), results, run.scorekeeper.scales[0], run.agent)
 
 
 def _restore_files(out: Path, record: Record, learner: Learner[Any], steps: int) -> Record:
@@ -174,7 +177,7 @@ def _restore_files(out: Path, record: Record, learner: Learner[Any], steps: int)
     for name, content in missing.items():
         write_atomically(out / name, content)
     if not (out / WEIGHTS).exists():
-        write_weights(out, fit(load(learner.policy()), record.rules), record.rules)
+        write_weights(out, fit(as_weights(load_object(learner.policy())), record.rules), record.rules)
         logger.warning("%s was missing, and has been restored from the checkpoint.", out / WEIGHTS)
     return record
 
@@ -196,7 +199,7 @@ def _where_it_stopped(out: Path, record: Record) -> tuple[Arrays | None, int, li
 
 def _learn(learner: Learner[Any], run: RunWriter, progress: Progress) -> None:
     steps, total = run.record.steps_done, learner.config.steps
-    points = QUICK_POINTS if all(one.plan.prices_turns for one in run.scorekeeper.evaluators) else SLOW_POINTS
+    points = QUICK_POINTS if run.scorekeeper.points_are_quick else SLOW_POINTS
     with _deferred_interrupt() as interrupted:
         run.log(steps, learner.policy())
         _checkpoint(learner, run, steps)

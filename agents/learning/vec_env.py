@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from agents.evaluation.evaluator import check, seat_lineup
+from agents.evaluation.table import set_table
 from agents.loading.load import load_lineup
 from agents.policies.baselines import DEFAULT_OPPONENT
 from chase_env import ChaseVectorEnv, Rules
@@ -222,5 +222,4 @@ def _loaded(arguments: dict[str, Any]) -> dict[str, Any]:
 
 def _load_opponents(rules: Rules, opponents: Any) -> Opponents:
     lineup = load_lineup(DEFAULT_OPPONENT if opponents is None else opponents)
-    check([], lineup, rules)
-    return seat_lineup(lineup, rules).policies
+    return set_table([], lineup, rules)[0].lineup.policies

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -11,11 +11,15 @@ from agents.loading.python_file import FilePolicy
 from agents.policies.adapter import Adapter
 from agents.policies.agent import Agent
 from agents.policies.baselines import CUTOFFS, PLAIN, WITH_CUTOFF
-from agents.policies.probe import sample_turns
 from agents.runs.weights import Storable
-from chase_env import Rules
+from chase_env import EverySeatEnv, Rules
+from chase_env.game.observation import Observations
 from chase_env.players.padding import unpadded
 from chase_env.players.policy import ask, chart_of
+
+TABLES = 32
+MOMENTS = 16  # How many turns are taken from each table.
+FURTHEST_APART = 200  # The most turns that are played between two moments.
 
 
 def fingerprint(agent: Agent, rules: Rules) -> str:
@@ -35,7 +39,20 @@ def fingerprint(agent: Agent, rules: Rules) -> str:
 
 def sample_answers(agent: Agent, rules: Rules) -> bytes:
     """Rounded to two decimals, so that another processor's last bits do not change them."""
-    return (np.round(ask(agent.policy, sample_turns(rules).copy()), 2) + 0.0).tobytes()
+    return (np.round(ask(agent.policy, _sample_turns(rules).copy()), 2) + 0.0).tobytes()
+
+
+@lru_cache(maxsize=4)
+def _sample_turns(rules: Rules) -> Observations:
+    """Turns from random play, spread over the length of a game."""
+    env, random = EverySeatEnv(TABLES, rules=rules), np.random.default_rng(0)
+    seen = [env.reset(seed=0)[0]]
+    apart = min(1 + rules.players**2 * rules.counters // (2 * MOMENTS), FURTHEST_APART)
+    for turn in range(1, apart * MOMENTS):
+        observations = env.step(random.integers(2, size=TABLES))[0]
+        if turn % apart == 0:
+            seen.append(observations)
+    return np.concatenate(seen)
 
 
 def digest(parts: Iterable[bytes]) -> str:

@@ -1,57 +1,62 @@
-"""Where a spec becomes a policy: `load` turns whatever a user names into an `Agent`."""
+"""Where a spec becomes an agent: `load` turns whatever a user names into an `Agent`, or a word to be solved."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 from agents.exact.tabulated import TabulatedPolicy
-from agents.loading.objects import kind_of, load_object
-from agents.loading.python_file import load_file
+from agents.loading.objects import load_object
+from agents.loading.python_file import FilePolicy
 from agents.loading.specs import RANKS, STATISTICS, spec_of
-from agents.policies.agent import Agent, Lineup, split_vs
+from agents.policies.adapter import Features
+from agents.policies.agent import Agent, Entrant, Spec, Unsolved
 from agents.policies.baselines import PLAIN, with_cutoffs
 from agents.policies.greedy import greedily
+from agents.policies.lineup import Lineup, split_vs
+from agents.policies.player import answers_of, wrapped
 from agents.runs.folder import MODEL
 from agents.runs.record import RECORD, read_record
 from agents.runs.weights import load_run
-from chase_env import Policy, Rules
+from chase_env import Rules
 from chase_env.libraries import SB3_LIBRARIES, require_libraries
 from chase_env.players.padding import fitted, unpadded
 
 
-def load(named: Any) -> Agent:
-    """Load a spec, a path or an object. A solved spec such as `best` waits for an `Evaluator` to give it a policy."""
-    spec, rules = spec_of(named), None
-    policy: Policy
+def load(named: Any) -> Entrant:
+    """Load a spec, a path or an object."""
+    spec = spec_of(named)
     if spec is None:
         return load_object(named)
-    if spec.kind == "solved":
-        return Agent(spec.text, spec.text, spec=spec)
-    if spec.kind == "baseline":
+    return Unsolved(spec.text) if spec.form == "solved" else load_agent(spec)
+
+
+def load_agent(spec: Spec, features: Features | None = None) -> Agent:
+    """Any spec but a solved one. `features` make a zip's input."""
+    if spec.form == "baseline":
         word, _, ranks = spec.text.partition(":")
-        policy = with_cutoffs(word, [RANKS[rank] for rank in ranks.split(",")]) if ranks else PLAIN[word]()
-    elif spec.kind == "run":
-        policy, rules = load_run(spec.path, spec.text)
-    elif spec.kind == "file":
-        return replace(load_file(spec), spec=spec)
-    else:
-        require_libraries(f"opening {spec.path}", *SB3_LIBRARIES)
-        from agents.loading.sb3_model import load_zip
+        rule = with_cutoffs(word, [RANKS[rank] for rank in ranks.split(",")]) if ranks else PLAIN[word]()
+        return Agent(spec.text, rule, spec=spec)
+    if spec.form == "run":
+        return Agent(spec.text, *load_run(spec.path, spec.text), spec)
+    if spec.form == "file":
+        return replace(FilePolicy(spec).load(), spec=spec)
+    require_libraries(f"opening {spec.path}", *SB3_LIBRARIES)
+    from agents.loading.sb3_model import load_zip
 
-        if spec.path.name == MODEL and (spec.path.parent / RECORD).exists():
-            rules = read_record(spec.path.parent).rules
-        return replace(load_zip(spec.path, spec.text.partition(STATISTICS)[0], spec.statistics, rules), spec=spec)
-    return Agent(spec.text, kind_of(policy), policy, rules, spec)
+    is_in_a_run = spec.path.name == MODEL and (spec.path.parent / RECORD).exists()
+    rules = read_record(spec.path.parent).rules if is_in_a_run else None
+    agent = load_zip(spec.path, spec.text.partition(STATISTICS)[0], features, spec.statistics)
+    return replace(agent, rules=rules, spec=spec)
 
 
-def load_all(named: Iterable[Any], greedy: bool = False) -> list[Agent]:
+def load_all(named: Iterable[Any], greedy: bool = False) -> list[Entrant]:
     """What is named twice is loaded once, so that it is known to be one agent."""
     keyed = [(one if isinstance(one, str) else id(one), one) for one in named]
     loaded = {key: greedily(load(one)) if greedy else load(one) for key, one in dict(keyed).items()}
     return [loaded[key] for key, _ in keyed]
 
 
-def load_lineup(vs: Any) -> Lineup:
+def load_lineup(vs: Any) -> Lineup[Entrant]:
     """`vs` is one opponent, a list with one for each other seat, or a `Field`."""
     seating, members = split_vs(vs)
     return Lineup(seating, tuple(load_all(members)))
@@ -59,13 +64,7 @@ def load_lineup(vs: Any) -> Lineup:
 
 def fit(agent: Agent, rules: Rules) -> Agent:
     """The agent, ready for this table. One that was made for a larger table sees the extra seats as eliminated."""
-    if agent.policy is None:
-        return agent
-    policy = fitted(agent.policy, rules.players)
-    if isinstance(own := unpadded(policy), TabulatedPolicy):
+    plays = wrapped(agent.plays, lambda policy: fitted(policy, rules.players))
+    if isinstance(own := unpadded(answers_of(plays)), TabulatedPolicy):
         own.require(rules)
-    if policy is agent.policy:
-        return agent
-    return replace(
-        agent, kind=agent.kind if agent.kind in ("external", "sequential") else "built_in", policy=policy, rules=rules
-    )
+    return agent if answers_of(plays) is answers_of(agent.plays) else replace(agent, plays=plays, rules=rules)

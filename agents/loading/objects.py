@@ -6,8 +6,9 @@ Nothing here imports torch unless the object is from torch, in which case the us
 import sys
 from copy import copy
 from dataclasses import replace
-from pathlib import Path
-from typing import Any, get_args
+from functools import partial
+from numbers import Integral
+from typing import Any
 
 import numpy as np
 
@@ -16,25 +17,26 @@ from agents.exact.strategy import Strategy
 from agents.exact.tabulated import TabulatedPolicy
 from agents.policies.adapter import Adapter, Features, Outputs
 from agents.policies.agent import Agent
-from agents.policies.network import NetworkPolicy
+from agents.policies.greedy import Greedy
+from agents.policies.network import NETWORKS
+from agents.policies.player import PlayerAdapter, answers_of
 from agents.policies.q_table import QTablePolicy
-from chase_env import CardRule, Policy
+from chase_env import CardRule, Player, Policy
 from chase_env.errors import InputError
-from chase_env.game.rules import one_of
 from chase_env.players.padding import unpadded
-from chase_env.players.policy import FunctionPolicy, ask, check_policy, name_of, plain_policy
+from chase_env.players.policy import FunctionPolicy, check_policy, name_of, plain_policy
 
-BUILT_IN = (CardRule, NetworkPolicy, QTablePolicy, Response, Strategy, TabulatedPolicy)
+OURS = (CardRule, *NETWORKS, QTablePolicy, Response, Strategy, TabulatedPolicy)
 ACTS = "has a method act, so it may toss coins or remember"
 
 
 class Loaded:
-    """What `load_policy` returns when the bare policy would lose the agent's name, its rules or its kind."""
+    """What `load_policy` returns when the bare policy or player would lose the agent's name or its rules."""
 
     def __init__(self, agent: Agent) -> None:
         self.agent = agent
         self.name = agent.name
-        self.players = getattr(agent.policy, "players", None)
+        self.players = getattr(answers_of(agent.plays), "players", None)
 
 
 class LoadedPolicy(Loaded):
@@ -42,15 +44,10 @@ class LoadedPolicy(Loaded):
         return self.agent.policy.swap_probability(observations)
 
 
-class LoadedSequential(Loaded):
-    """`act` gives an action, as a loop around `OneSeatEnv` expects."""
-
-    def act(self, observation: Any) -> int:
-        return int(np.random.default_rng().random() < ask(self.agent.policy, np.array([observation], np.float32))[0])
-
-    def reset(self) -> None:
-        if self.agent.reset:
-            self.agent.reset()
+class LoadedPlayer(Loaded):
+    def __init__(self, agent: Agent, player: PlayerAdapter) -> None:
+        super().__init__(agent)
+        self.act, self.reset = player.act, player.reset
 
 
 def load_object(
@@ -58,83 +55,92 @@ def load_object(
     outputs: Outputs | None = None,
     features: Features | None = None,
     name: str | None = None,
-    statistics: Path | None = None,
+    statistics: str | None = None,
     batched: bool | None = None,
 ) -> Agent:
-    """A policy, a function, an object with `act`, a torch module or an SB3 model. `as_policy` explains the rest."""
-    if outputs is not None:
-        one_of("outputs", outputs, get_args(Outputs))
-    if features is not None and not callable(features):
-        raise InputError(f"features must be a function of the observations, got {features!r}")
+    """A policy, a function, a player, a torch module or an SB3 model. `as_policy` explains the rest."""
     name = name or str(getattr(held, "__name__", name_of(held)))
     if is_a(held, "stable_baselines3.common.base_class", "BaseAlgorithm"):
         from agents.loading.sb3_model import load_model
 
         if outputs is not None:
             raise InputError("a Stable-Baselines3 model knows its own outputs; leave out outputs")
-        if features and statistics:
-            raise InputError("features and statistics both make the model's input; give one of them")
         return load_model(held, name, features, statistics)
     if statistics:
         raise InputError(f"statistics belong to a Stable-Baselines3 model or its zip, and {name} is neither")
-    is_module, is_policy = is_a(held, "torch.nn", "Module"), hasattr(held, "swap_probability")
     if isinstance(held, Loaded) and not outputs and not features:
         return replace(held.agent, name=name)
-    if has_only_act(held) and not isinstance(held, type) and not (is_module and outputs):
-        policy: Any = FunctionPolicy(name, held.act, getattr(held, "players", None), batched=False)
-        policy = (
+
+    def read(policy: Policy) -> Policy:
+        return (
             Adapter(name, policy.swap_probability, outputs or "probability", features)
             if outputs or features
             else policy
         )
-        return Agent(name, "sequential", policy, why_sequential=ACTS, reset=getattr(held, "reset", None))
+
+    is_module, is_policy = is_a(held, "torch.nn", "Module"), hasattr(held, "swap_probability")
+    if _is_player(held) and not (is_module and outputs):
+        act = held.act if outputs in ("logits", "values") else partial(_action_of, held.act)
+        answers = FunctionPolicy(name, act, getattr(held, "players", None), batched=False)
+        return Agent(name, PlayerAdapter(read(answers), ACTS, getattr(held, "reset", None)))
     if is_module and (outputs or not is_policy):
         from agents.policies.torch_module import adapt
 
         if is_a(held, "stable_baselines3.common.policies", "BasePolicy"):
             raise InputError(f"a {name} does not know how its observations were scaled; give the whole model")
-        return Agent(name, "external", adapt(held, name, outputs, features, batched))
+        return Agent(name, adapt(held, name, outputs, features, batched))
     policy = plain_policy(held, name, batched)
     check_policy(policy)
     if is_policy and batched is False:
         policy = FunctionPolicy(name, policy.swap_probability, getattr(policy, "players", None), batched)
-    if outputs or features:
-        return Agent(name, "external", Adapter(name, policy.swap_probability, outputs or "probability", features))
-    return Agent(name, kind_of(policy), policy, policy.rules if isinstance(policy, Response | Strategy) else None)
+    policy = read(policy)
+    return Agent(name, policy, policy.rules if isinstance(policy, Response | Strategy) else None)
 
 
-def has_only_act(held: Any) -> bool:
+def _is_player(held: Any) -> bool:
     """Whether `act` is its way to play. A policy or a function may have a method of that name too."""
-    is_function = callable(held) and not isinstance(held, type) and not is_a(held, "torch.nn", "Module")
-    return (
-        callable(getattr(held, "act", None))
-        and not is_a(held.act, "torch.nn", "Module")
-        and not is_function
-        and not hasattr(held, "swap_probability")
-    )
+    if not isinstance(held, Player) or isinstance(held, type) or hasattr(held, "swap_probability"):
+        return False
+    is_function = callable(held) and not is_a(held, "torch.nn", "Module")
+    return callable(held.act) and not is_a(held.act, "torch.nn", "Module") and not is_function
 
 
-def kind_of(policy: Policy) -> str:
-    """An `Agent.kind`, by the exact type: a user's subclass of one of our policies may play in any way."""
-    if type(policy) is Response and policy.ignores_counters:
-        return "myopic"
-    return "chart" if type(policy) is CardRule else "built_in" if type(unpadded(policy)) in BUILT_IN else "external"
+def _action_of(act: Any, observation: Any) -> Any:
+    """Of a tuple such as (action, log_prob), the action. Two scores, or a one-hot pair, are left to be refused."""
+    answer = act(observation)
+    if type(answer) is not tuple or not answer or all(isinstance(part, Integral) for part in answer):
+        return answer
+    action = answer[0].tolist() if hasattr(answer[0], "tolist") else answer[0]
+    return action if np.asarray(action).dtype.kind in "iub" else answer
+
+
+def looks_playable(held: Any) -> bool:
+    """Whether it is a policy, a player or a model. A function or a class is not told apart from any other."""
+    is_model = is_a(held, "stable_baselines3.common.base_class", "BaseAlgorithm")
+    return not isinstance(held, type) and (is_model or isinstance(held, Policy | Player))
+
+
+def is_ours(policy: Policy) -> bool:
+    """Whether it is known to depend on the observation alone. A user's subclass of one of ours may play in any way."""
+    own = unpadded(policy)
+    return is_ours(own.policy) if type(own) is Greedy else type(own) in OURS
 
 
 def to_policy(agent: Agent) -> Any:
     """Something for the user to hold, from which `load_object` gets this agent back."""
-    if agent.kind == "sequential":
-        return LoadedSequential(replace(agent, spec=None))
-    bare = load_object(agent.policy)
+    agent = replace(agent, spec=None, trial=None)
+    if isinstance(agent.plays, PlayerAdapter):
+        return LoadedPlayer(agent, agent.plays)
+    bare = load_object(agent.plays)
     if (bare.name, bare.rules) == (agent.name, agent.rules):
-        return agent.policy
-    if bare.kind != "chart":
-        return LoadedPolicy(replace(bare, name=agent.name, rules=agent.rules))
-    renamed = copy(agent.policy)  # It stays a CardRule, which the environments play in compiled code.
+        return agent.plays
+    if type(agent.plays) is not CardRule:
+        return LoadedPolicy(agent)
+    renamed = copy(agent.plays)  # It stays a CardRule, which the environments play in compiled code.
     renamed.name = agent.name
     return renamed
 
 
 def is_a(held: Any, module: str, name: str) -> bool:
     """isinstance, for a class whose module we would rather not import."""
-    return module in sys.modules and isinstance(held, getattr(sys.modules[module], name))
+    return isinstance(held, getattr(sys.modules.get(module), name, ()))

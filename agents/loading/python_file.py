@@ -1,182 +1,177 @@
-"""A user's own policy, named as file.py:Name, or as file.py if it is called `policy` or is the only one."""
+"""A user's file as an agent. It runs in a process of its own, and only answers observations."""
 
-import ast
-import inspect
-import logging
-from collections.abc import Iterator
-from contextlib import chdir, contextmanager, nullcontext, suppress
+import errno
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+import weakref
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from types import ModuleType
+from threading import RLock
 from typing import Any
 
-from numpy.typing import ArrayLike
+import numpy as np
 
-from agents.loading.local_imports import LocalImports, files_used_by
-from agents.loading.objects import has_only_act, is_a, load_object
+from agents.isolation.process import Process
+from agents.loading import messages
+from agents.loading.used_files import files_used_by
 from agents.policies.agent import Agent, Spec
-from chase_env.errors import InputError
+from agents.policies.player import PlayerAdapter
+from agents.storage import write_files
+from chase_env import CardRule
 from chase_env.game.observation import Observations
-from chase_env.players.policy import describe_error
+from chase_env.game.rules import KING
+from chase_env.players.policy import PolicyError, Probabilities
 
-MODULE = "chase_user_policy"
 USUAL_NAME = "policy"
-
-logger = logging.getLogger(__name__)
+LONGEST_TEXT = 2**20  # Bytes, in a reply that is not a batch of answers.
+GRACE_SECONDS = 1.0  # For a process whose pipe has closed to end by itself, and so to tell its status.
 
 
 class FilePolicy:
-    """A policy from a file, which runs with that file's own imports. It is pickled as its source, which runs again."""
+    """Asks the file's process, which starts on first use and ends with this object.
 
-    def __init__(self, path: Path, name: str, spec: str, sources: dict[str, bytes], at_home: bool = True) -> None:
-        """`at_home` if the file's own folder is the working folder while its code runs."""
-        self.name = spec
-        self._path = path.absolute()
-        self._at_home = at_home
-        self._imports = LocalImports(path.resolve().parent, sources)
-        module = self._imports.modules[MODULE] = ModuleType(MODULE)  # Dataclasses look for it.
-        module.__file__ = str(self._path)
-        with self._running():
-            source = self._imports.read(str(self._path))
-            try:
-                exec(compile(source, self._path, "exec", dont_inherit=True), vars(module))
-            except (Exception, SystemExit) as error:
-                raise InputError(f"{path} failed to load: {describe_error(error)}") from error
-            self._chosen = _choose(path, source, name, vars(module))
-            self.agent = _make(vars(module)[self._chosen], spec)
-        self.players = getattr(self.agent.policy, "players", None)
+    A `confined` one has one thread, so many bytes of memory, and nowhere to print.
+    """
 
-    def swap_probability(self, observations: Observations) -> ArrayLike:
-        with self._running():
-            return self.agent.policy.swap_probability(observations)
+    def __init__(self, spec: Spec, confined: int = 0) -> None:
+        self.name = spec.text
+        self.players: int | None = None
+        self.spec = replace(spec, path=spec.path.absolute())
+        self.asked_at: float | None = None  # When the question that it is working on was sent.
+        self.seconds = 0.0  # What its replies have taken.
+        self.questions = 0  # The observations that it has been sent.
+        self._confined = confined
+        self._sources = _sources(self.spec.path)
+        self._process: Process | None = None
+        self._why_stopped: str | None = None
+        self._lock = RLock()
+
+    def load(self) -> Agent:
+        """Run the file, and find out what its agent is."""
+        told = self.describe()
+        try:
+            self.spec = replace(self.spec, name=str(told["chosen"]))
+            self.players = told["players"] and int(told["players"])
+            if told["chart"]:  # It needs none of the file's code to play.
+                return Agent(self.name, _card_rule(self.name, told["chart"]))
+            if told["why_a_player"]:
+                return Agent(self.name, PlayerAdapter(self, str(told["why_a_player"]), self.reset))
+            return Agent(self.name, self)
+        except (LookupError, TypeError, ValueError) as error:
+            raise PolicyError(f"{self.name} failed: its process replied with nonsense") from error
+
+    def describe(self) -> dict[str, Any]:
+        reply = self._request(messages.DESCRIBE)
+        with suppress(ValueError, TypeError, RecursionError):
+            return dict(json.loads(reply))
+        return {}
+
+    def swap_probability(self, observations: Observations) -> Probabilities:
+        if not len(observations):
+            return np.zeros(0)
+        return np.frombuffer(self._request(messages.ANSWER, observations), np.float64)
 
     def reset(self) -> None:
-        with self._running():
-            if self.agent.reset:
-                self.agent.reset()
+        self._request(messages.RESET)
 
-    @contextmanager
-    def _running(self) -> Iterator[None]:
-        home = self._path.parent
-        with self._imports.in_use(), chdir(home) if self._at_home and home.is_dir() else nullcontext():
-            yield
+    def stop(self, why: str) -> None:
+        """End the process for good, from any thread. Every question then fails for this reason."""
+        self._why_stopped = self._why_stopped or why
+        if process := self._process:
+            process.end()
 
     def contents(self) -> list[bytes]:
         """What its fingerprint covers: the name in the file, the file, and the files that it uses."""
-        return [self._chosen.encode(), *sorted(files_used_by(self._path).values())]
+        return [self.spec.name.encode(), *sorted(files_used_by(self.spec.path).values())]
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return FilePolicy, (self._path, self._chosen, self.name, dict(self._imports.sources), self._at_home)
+    def _request(self, subject: int, observations: Any = ()) -> bytes:
+        with self._lock:
+            process, channel = self._running()
+            self.questions += len(observations)
+            self.asked_at = began = time.monotonic()
+            try:
+                if subject == messages.ANSWER:
+                    channel.send_observations(observations)
+                else:
+                    channel.send(subject, b"")
+                subject, content, _ = channel.receive(LONGEST_TEXT + 8 * len(observations))
+                reply = bytes(content)
+            except (EOFError, OSError, ValueError) as error:
+                if isinstance(error, OSError) and error.errno not in (errno.EPIPE, errno.EINVAL):
+                    raise  # Such as a full disk, which is no fault of the file's. Windows calls a closed pipe EINVAL.
+                with suppress(subprocess.TimeoutExpired):
+                    process.popen.wait(GRACE_SECONDS)
+                process.end()
+                self._why_stopped = self._why_stopped or f"{self.name} failed: {process.how_it_ended()}"
+                raise PolicyError(self._why_stopped) from None
+            except BaseException:  # After Ctrl-C its reply would be taken for the next one, so it must start again.
+                process.end()
+                raise
+            finally:
+                self.asked_at = None
+                self.seconds += time.monotonic() - began
+        if subject == messages.FAILED:
+            raise PolicyError(reply.decode(errors="replace"))
+        return reply
+
+    def _running(self) -> tuple[Process, messages.Channel]:
+        if self._why_stopped:
+            raise PolicyError(self._why_stopped)
+        if self._process is None or not self._process.end.alive or self._process.owner != os.getpid():
+            environment = {"MPLBACKEND": "agg", "PYTHONHASHSEED": "0"}  # A window would wait for a click.
+            if self._confined:
+                environment |= {"CHASE_THREADS": "1", "OMP_NUM_THREADS": "1"}
+            path = self._path_as_loaded()
+            self._process = Process(
+                "agents.loading.file_process:serve",
+                *(self.spec.form, str(path), self.spec.name, self.name, str(self._confined)),
+                environment=environment,
+                cwd=path.parent,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL if self._confined else None,
+            )
+            popen: Any = self._process.popen
+            self._channel = messages.Channel(popen.stdout, popen.stdin, self._process.scratch)
+        return self._process, self._channel
+
+    def _path_as_loaded(self) -> Path:
+        """The file itself; or a copy as it was, if its code has since been edited or is on another machine."""
+        if _sources(self.spec.path) != {name: code for name, code in self._sources.items() if _is_source(name)}:
+            copy = Path(tempfile.mkdtemp(prefix="chase-"))
+            weakref.finalize(self, shutil.rmtree, copy, ignore_errors=True)
+            write_files(copy, self._files())
+            self.spec = replace(self.spec, path=copy / self.spec.path.name)
+        return self.spec.path
+
+    def _files(self) -> dict[str, bytes]:
+        return (files_used_by(self.spec.path) if self.spec.path.is_file() else {}) | self._sources
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle takes the files along, and the copy starts a process of its own."""
+        return vars(self) | {"_sources": self._files(), "_process": None, "_channel": None, "_lock": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=RLock())
 
     def __deepcopy__(self, copied: object) -> "FilePolicy":
         return self
 
 
-def load_file(spec: Spec) -> Agent:
-    """The name in the file may be anything that can be scored, or a class that needs no arguments."""
-    try:
-        loaded = FilePolicy(spec.path, spec.name, spec.text, {})
-    except InputError as error:
-        loaded = _from_the_working_folder(spec, error)
-    if loaded.agent.kind == "chart":  # It needs none of the file's code to play.
-        return loaded.agent
-    if loaded.agent.kind == "sequential":
-        return replace(loaded.agent, policy=loaded, rules=None, reset=loaded.reset)
-    return Agent(spec.text, "external", loaded)
+def _sources(path: Path) -> dict[str, bytes]:
+    used = files_used_by(path) if _is_source(path.name) and path.is_file() else {}
+    return {name: content for name, content in used.items() if _is_source(name)}
 
 
-def _from_the_working_folder(spec: Spec, error: InputError) -> FilePolicy:
-    """A file whose paths start from the working folder, and not from its own, keeps working."""
-    if isinstance(error.__cause__, OSError | ImportError | InputError) and spec.path.resolve().parent != Path.cwd():
-        with suppress(InputError):
-            loaded = FilePolicy(spec.path, spec.name, spec.text, {}, at_home=False)
-            logger.warning("%s fails in its own folder, and so runs in the working folder.", spec.path)
-            return loaded
-    raise error
+def _is_source(name: str) -> bool:
+    return name.lower().endswith(".py")
 
 
-def _choose(path: Path, source: bytes, name: str, names: dict[str, Any]) -> str:
-    own = [key for key, value in names.items() if _looks_playable(value)]
-    if not name:
-        return _only_policy(path, source, {key: names[key] for key in own}, names.get(USUAL_NAME))
-    matches = [name] if name in names else [key for key in own if key.casefold() == name.casefold()]
-    if len(matches) != 1:
-        raise InputError(f"{path} defines no {name!r}; it has {', '.join(own) or 'no policy'}")
-    return matches[0]
-
-
-def _make(found: Any, spec: str) -> Agent:
-    if isinstance(found, type):
-        try:
-            found = found()
-        except (Exception, SystemExit) as error:
-            raise InputError(f"{spec} could not be made without arguments: {describe_error(error)}") from error
-    if not callable(found) and not _looks_playable(found):
-        raise InputError(f"{spec} is not a policy: it must be a function, or have a method swap_probability or act")
-    return load_object(found, name=spec)
-
-
-def _looks_playable(value: Any) -> bool:
-    if callable(value):
-        return getattr(value, "__module__", None) == MODULE
-    return any(hasattr(value, name) for name in ("swap_probability", "get_vec_normalize_env")) or has_only_act(value)
-
-
-def _only_policy(path: Path, source: bytes, defined: dict[str, Any], usual: Any) -> str:
-    """The `usual` one. Failing that, the one thing that could be a policy, and that no other is built on."""
-    public = {name: value for name, value in defined.items() if not name.startswith("_")}
-    actors = {name: value for name, value in public.items() if has_only_act(value)}
-    others = {name: value for name, value in public.items() if name not in actors and _could_play(value)}
-    candidates = others or actors  # Beside a function or a policy, a class with `act` is taken for its helper.
-    parts = _used_by(set(candidates), source)
-    whole = {name: value for name, value in candidates.items() if name not in parts}
-    sure = [name for name, value in whole.items() if not _is_doubtful(value)]
-    is_helper = sure and USUAL_NAME in parts and (_is_doubtful(usual) or is_a(usual, "torch.nn", "Module"))
-    if (callable(usual) or _looks_playable(usual)) and (_could_play(usual) or has_only_act(usual)) and not is_helper:
-        return USUAL_NAME
-    likely = sure or list(whole)
-    if len(likely) == 1:
-        return likely[0]
-    if likely:
-        raise InputError(
-            f"{path} could mean {' or '.join(likely)}; name one, as in {path}:{likely[0]}, or call it {USUAL_NAME}"
-        )
-    raise InputError(
-        f"{path} defines no policy; it needs a function of an observation, a class with the method "
-        "swap_probability or act, or a network that has been through agents.as_policy"
-    )
-
-
-def _could_play(value: Any) -> bool:
-    if not inspect.isfunction(value):
-        return hasattr(value, "swap_probability") or not isinstance(value, type)
-    try:
-        inspect.signature(value).bind("observations")
-    except TypeError:
-        return False
-    return True
-
-
-def _is_doubtful(value: Any) -> bool:
-    """Whether a function's argument is not named like an observation. A helper such as train(steps) takes one too."""
-    return inspect.isfunction(value) and not next(iter(inspect.signature(value).parameters)).startswith("obs")
-
-
-def _used_by(candidates: set[str], source: bytes) -> set[str]:
-    """The names that the candidates' bodies use. A base class does not count, since it is a policy in its own right."""
-    used: set[str] = set()
-    for statement in ast.parse(source).body:
-        if isinstance(statement, ast.ClassDef | ast.FunctionDef):
-            defines, body = {statement.name}, statement.body
-        elif isinstance(statement, ast.Assign | ast.AnnAssign):
-            defines, body = _names([statement], ast.Store), [statement]
-        else:
-            continue
-        if defines & candidates:
-            used |= _names(body, ast.Load) - defines
-    return used
-
-
-def _names(statements: list[ast.stmt], use: type[ast.expr_context]) -> set[str]:
-    nodes = (node for statement in statements for node in ast.walk(statement))
-    return {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, use)}
+def _card_rule(name: str, charts: Any) -> CardRule:
+    rules = [CardRule(name, chart.item) for chart in np.array(charts, np.float64).reshape(-1, KING + 1, KING + 1)]
+    return rules[0] if len(rules) == 1 else CardRule.by_survivors(name, rules)

@@ -3,7 +3,6 @@
 import base64
 import io
 import json
-import logging
 import pickle
 import zipfile
 from contextlib import suppress
@@ -14,16 +13,20 @@ import numpy as np
 import torch
 from gymnasium import spaces
 from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.policies import ActorCriticPolicy
+from stable_baselines3.common.torch_layers import FlattenExtractor
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
 from stable_baselines3.dqn.policies import DQNPolicy
 
-from agents.loading.sb3_statistics import Statistics, find_statistics, read_statistics, statistics_beside
-from agents.naming import either
+from agents.loading.sb3_statistics import statistics_for
+from agents.loading.specs import NO_STATISTICS
 from agents.policies.adapter import Adapter, Features
-from agents.policies.agent import Agent
+from agents.policies.agent import Agent, UnknownRules
 from agents.policies.global_state import borrowed_torch
-from agents.policies.torch_module import as_input, evaluating
-from chase_env import Rules
+from agents.policies.network import NetworkPolicy
+from agents.policies.player import PlayerAdapter
+from agents.policies.torch_module import as_input, evaluating, is_altered, plain_network
+from chase_env import Policy, Rules
 from chase_env.errors import InputError
 from chase_env.game.observation import is_observation, observation_size, players_in
 from chase_env.game.rules import MAX_PLAYERS
@@ -31,7 +34,10 @@ from chase_env.game.rules import MAX_PLAYERS
 SIZES = [observation_size(players) for players in range(2, MAX_PLAYERS + 1)]
 OWN_CODE = "score a function such as lambda obs: model.predict(obs, deterministic=True), in Python or as file.py"
 
-logger = logging.getLogger(__name__)
+GIVE_FEATURES = (
+    "in Python or in a file.py, write policy = agents.as_policy(model, features=f), "
+    "where f makes the model's input from a batch of observations"
+)
 
 
 class ModelAdapter(Adapter):
@@ -52,6 +58,19 @@ class ModelAdapter(Adapter):
     def contents(self) -> list[bytes]:
         return [weights.detach().cpu().numpy().tobytes() for weights in self.network.parameters()]
 
+    def as_network(self) -> NetworkPolicy | None:
+        """Only SB3's own classes are known to be their layers and no more. MaskablePPO's differs by its masks alone."""
+        policy, kind = self.network, type(self.network)
+        if kind is DQNPolicy:
+            extractor, layers = policy.q_net.features_extractor, [policy.q_net.q_net]
+        elif kind is ActorCriticPolicy or kind.__module__ == "sb3_contrib.common.maskable.policies":
+            extractor, layers = policy.pi_features_extractor, [policy.mlp_extractor.policy_net, policy.action_net]
+        else:
+            return None
+        if self.features or type(extractor) is not FlattenExtractor or any(map(is_altered, policy.modules())):
+            return None
+        return plain_network(torch.nn.Sequential(*layers), self.outputs)
+
 
 class RecurrentAdapter(ModelAdapter):
     """It is asked about one turn at a time, and carries its LSTM's state from each to the next."""
@@ -71,16 +90,14 @@ class RecurrentAdapter(ModelAdapter):
         self.state = None
 
 
-def _agent(name: str, network: Any, features: Features | None, players: int | None, rules: Rules | str | None) -> Agent:
+def _plays(name: str, network: Any, features: Features | None, players: int | None) -> Policy | PlayerAdapter:
     is_recurrent = hasattr(network, "lstm_hidden_state_shape")
     adapter: Any = (RecurrentAdapter if is_recurrent else ModelAdapter)(name, network, features)
     adapter.players = players
-    if is_recurrent:
-        return Agent(name, "sequential", adapter, rules, why_sequential="is recurrent", reset=adapter.reset)
-    return Agent(name, "external", adapter, rules)
+    return PlayerAdapter(adapter, "is recurrent", adapter.reset) if is_recurrent else adapter
 
 
-def load_model(model: BaseAlgorithm, name: str, features: Features | None, statistics: Path | None) -> Agent:
+def load_model(model: BaseAlgorithm, name: str, features: Features | None, statistics: str | None) -> Agent:
     """The model gets the input that it trained on: `features`, or observations as its VecNormalize scales them."""
     network = getattr(model.policy, "_orig_mod", model.policy)  # What torch.compile wrapped.
     _check_kind(name, type(network))
@@ -88,31 +105,36 @@ def load_model(model: BaseAlgorithm, name: str, features: Features | None, stati
     if features is None:
         raw, seen = model._last_original_obs, model._last_obs
         players = _table_size(name, model.observation_space, model.action_space, seen if raw is None else raw)
-        if scaler and not statistics and _were_ours(model.observation_space, raw):
+        _require_our_observations(name, model.observation_space, seen, raw)
+        if scaler and statistics in (None, NO_STATISTICS):
             features = scaler.normalize_obs
         else:
-            features = _scaling(name, network, seen, raw, statistics)
-    return _agent(name, network, features, players, _rules_of(model))
+            features = statistics_for(name, observation_size(players), seen, raw, statistics)
+    return Agent(name, _plays(name, network, features, players), _rules_of(model))
 
 
-def _rules_of(model: BaseAlgorithm) -> Rules | str | None:
-    """The rules of the model's environment; or why they cannot be known; or None if it has none of ours."""
+def _rules_of(model: BaseAlgorithm) -> Rules | UnknownRules | None:
+    """The rules of the model's environment, or None if it has none of ours."""
     env: Any = model.env.unwrapped if model.env else None
     if isinstance(env, SubprocVecEnv) and (env.closed or env.waiting):
-        return "its environments were in other processes, which cannot be asked now"
+        return UnknownRules("its environments were in other processes, which cannot be asked now")
     can_be_asked = isinstance(env, DummyVecEnv | SubprocVecEnv) and env.has_attr("rules")
     found = env.get_attr("rules") if can_be_asked else [getattr(vars(env).get("env"), "rules", None)] if env else []
     ours = {rules for rules in found if isinstance(rules, Rules)}
-    return "its environments have different rules" if len(ours) > 1 else next(iter(ours), None)
+    return UnknownRules("its environments have different rules") if len(ours) > 1 else next(iter(ours), None)
 
 
-def load_zip(path: Path, name: str, statistics: Path | None, rules: Rules | None) -> Agent:
+def load_zip(path: Path, name: str, features: Features | None, statistics: str | None) -> Agent:
     """Rebuild the zip's network alone. `PPO.load` would also reseed every global generator."""
     data, weights = _open(path)
     parts = "observation_space", "action_space", "_last_obs", "_last_original_obs", "policy_class"
     space, actions, seen, raw, kind = (_part(path, data, key) for key in parts)
-    _check_kind(str(path), kind)
-    players = _table_size(str(path), space, actions, seen if raw is None else raw)
+    _check_kind(name, kind)
+    players = None
+    if features is None:
+        players = _table_size(name, space, actions, seen if raw is None else raw)
+        _require_our_observations(name, space, seen, raw)
+        features = statistics_for(name, observation_size(players), seen, raw, statistics, path)
     options = _part(path, data, "policy_kwargs")
     try:
         with borrowed_torch():
@@ -122,44 +144,7 @@ def load_zip(path: Path, name: str, statistics: Path | None, rules: Rules | None
         raise InputError(f"the network of {path} could not be rebuilt: {type(error).__name__}: {error}") from error
     if not all(one.isfinite().all() for one in network.parameters()):
         raise InputError(f"{path} is damaged: its weights hold NaN or infinity")
-    return _agent(name, network, _scaling(str(path), network, seen, raw, statistics, path), players, rules)
-
-
-def _scaling(
-    name: str, network: Any, seen: Any, raw: Any, named: Path | None, path: Path | None = None
-) -> Statistics | None:
-    """The statistics that a model's observations need, or None if it saw them as they are.
-
-    `seen` is its last input, which SB3 clears in `set_env` and in `load(env=...)`. `raw` is its last observation
-    before any VecNormalize: PPO keeps that only under a VecNormalize, and DQN always does.
-    """
-    space, size = network.observation_space, network.observation_space.shape[0]
-    if seen is not None and is_observation(seen):
-        if named:
-            logger.warning("%s was trained on plain observations, so it plays without %s.", name, named)
-        return None
-    if not _were_ours(space, seen if raw is None else raw):
-        fix = (
-            f"make the same change to obs, and {OWN_CODE}"
-            if path
-            else "give as_policy features=, a function that makes the same change"
-        )
-        raise InputError(f"{name} was trained on observations that a wrapper had changed; {fix}")
-    if named:
-        return read_statistics(named, size)
-    if raw is None:
-        return None
-    if path and seen is not None and (found := find_statistics(path, seen)):
-        return found
-    how = either("agents.as_policy(model, statistics='vecnormalize.pkl')", "--statistics vecnormalize.pkl")
-    fix = f"name the file that its env.save wrote, with {how}"
-    if seen is None and isinstance(network, DQNPolicy):
-        if path and statistics_beside(path, size):
-            raise InputError(f"{name} may have been trained under the VecNormalize beside it; {fix}, or move it away")
-        logger.warning("%s no longer shows whether it was trained under VecNormalize. If it was, %s.", name, fix)
-        return None
-    why = "no statistics beside it fit" if path and seen is not None else "it does not show with which statistics"
-    raise InputError(f"{name} was trained under VecNormalize, so a wrapper had changed what it saw, and {why}; {fix}")
+    return Agent(name, _plays(name, network, features, players))
 
 
 def _open(path: Path) -> tuple[dict[str, Any], dict[str, torch.Tensor]]:
@@ -208,10 +193,15 @@ def _table_size(name: str, seen: Any, actions: Any, last_seen: Any) -> int:
             f"{name} was trained on a frame stack of {frames} observations; score an object whose reset() "
             "clears the stack, and whose act(observation) adds to it and asks the model"
         )
+    if actions == spaces.Discrete(2) and isinstance(seen, spaces.Discrete):
+        raise InputError(
+            f"{name} observes numbered states, as of a TabularEnv; with that env, in Python or in a file.py, write "
+            "policy = env.policy(lambda state: model.predict(state, deterministic=True))"
+        )
     if actions != spaces.Discrete(2) or size not in SIZES or len(seen.shape) != 1:
         raise InputError(
             f"{name} was not trained on Chase the Ace, or not on its plain observations: "
-            f"it observes {seen} and acts in {actions}"
+            f"it observes {seen} and acts in {actions}. If its input is of your own design, {GIVE_FEATURES}"
         )
     return players_in(size)
 
@@ -226,7 +216,9 @@ def _stacked_frames(size: int, last_seen: Any) -> int:
     return size // lengths[-1] if lengths and size not in SIZES else 0
 
 
-def _were_ours(space: Any, last_seen: Any) -> bool:
-    if last_seen is not None:
-        return is_observation(last_seen)
-    return bool((space.low == 0).all() and (space.high == 1).all())
+def _require_our_observations(name: str, space: Any, seen: Any, raw: Any) -> None:
+    """Refuse a model whose input, before any VecNormalize, was not what our environments give."""
+    last = seen if raw is None else raw
+    are_ours = (space.low == 0).all() and (space.high == 1).all() if last is None else is_observation(last)
+    if not are_ours and (seen is None or not is_observation(seen)):
+        raise InputError(f"{name} was trained on observations that a wrapper had changed; {GIVE_FEATURES}")

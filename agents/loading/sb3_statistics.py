@@ -12,11 +12,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from agents.loading.specs import NO_STATISTICS
+from agents.naming import either
 from chase_env.errors import InputError
-from chase_env.game.observation import Observations, observation_slices, players_in
+from chase_env.game.observation import Observations, is_observation, observation_slices, players_in
 
 EXACT_FIT = 1e-4
-CLOSE_FIT = 0.1  # The statistics go on moving if the environment is used between the two saves.
+CLOSE_FIT = 0.1  # A checkpoint's statistics are one step newer than its last input.
 LARGEST_FILE = 2**26
 ARRAY_PARTS = {"_reconstruct", "_frombuffer", "ndarray", "dtype", "scalar"}
 
@@ -41,38 +43,52 @@ class Statistics:
         return float(np.minimum(np.abs(flags), np.abs(flags - 1)).max())
 
 
-def read_statistics(path: Path, size: int) -> Statistics:
-    """The file that the user named, for observations of this size."""
-    if (statistics := _read(path, size)) is None:
-        raise InputError(f"{path} is not a VecNormalize of this model's {size} inputs; name what its env.save wrote")
-    return statistics
+def statistics_for(
+    name: str, size: int, seen: Any, raw: Any, named: str | None, model: Path | None = None
+) -> Statistics | None:
+    """The statistics that a model's observations need, or None if it saw them as they are.
 
-
-def statistics_beside(model: Path, size: int) -> list[Statistics]:
-    """All those of this size in the zip's folder, or one folder down."""
-    patterns = "*.p*kl*", "*/*[Nn]orm*.pkl", "*[Nn]orm*"
-    paths = sorted({path for pattern in patterns for path in model.parent.glob(pattern)})
-    return [one for path in paths if (one := _read(path, size))]
-
-
-def find_statistics(model: Path, last_seen: Observations) -> Statistics | None:
-    """The statistics beside the zip that explain the model's last observation, if there are any."""
-    found = statistics_beside(model, last_seen.shape[-1])
-    alone = len({model, *model.parent.glob("*.zip")}) == 1
-    fitting = [
-        one
-        for one in found
-        if one.misfit(last_seen) < (CLOSE_FIT if alone or _words(model) <= _words(one.path) else EXACT_FIT)
-    ]
-    if not fitting:
+    `seen` is its last input, which SB3 clears in `set_env` and in `load(env=...)`. `raw` is its last observation
+    before any VecNormalize: PPO keeps that only under a VecNormalize, and DQN always does.
+    """
+    if seen is not None and is_observation(seen):
         return None
-    chosen = min(fitting, key=lambda one: one.misfit(last_seen))
-    logger.info("%s was trained under VecNormalize, and plays with the statistics in %s.", model, chosen.path)
-    return chosen
+    if named not in (None, NO_STATISTICS):
+        if (statistics := _read(Path(str(named)), size)) is None:
+            raise InputError(
+                f"{named} is not a VecNormalize of this model's {size} inputs; name what its env.save wrote"
+            )
+        return statistics
+    if raw is None or (seen is None and named):
+        return None
+    fix = f"name the file that its env.save wrote, with {_how_to_name('vecnormalize.pkl')}"
+    if seen is None:
+        raise InputError(
+            f"{name} no longer shows whether it was trained under VecNormalize. If it was, {fix}; "
+            f"if it was not, say so with {_how_to_name(NO_STATISTICS)}"
+        )
+    if model and not named and (found := _find_beside(model, seen)):
+        logger.info("%s was trained under VecNormalize, and plays with the statistics in %s.", model, found.path)
+        return found
+    why = ", and no statistics beside it fit" if model and not named else ""
+    raise InputError(f"{name} was trained under VecNormalize, so a wrapper had changed what it saw{why}; {fix}")
 
 
-def _words(path: Path) -> set[str]:
-    return set(re.findall(r"[^\W_]+", path.stem.lower()))
+def _how_to_name(statistics: str) -> str:
+    return either(f"agents.as_policy(model, statistics='{statistics}')", f"--statistics {statistics}")
+
+
+def _find_beside(model: Path, last_seen: Observations) -> Statistics | None:
+    """The statistics that SB3's CheckpointCallback saved with the zip, or else those that made its last input."""
+    size = last_seen.shape[-1]
+    if checkpoint := re.fullmatch(r"(.*)_(\d+_steps)", model.stem):
+        own = _read(model.with_name(f"{checkpoint[1]}_vecnormalize_{checkpoint[2]}.pkl"), size)
+        if own and own.misfit(last_seen) < CLOSE_FIT:
+            return own
+    paths = sorted(
+        {path for pattern in ("*.p*kl*", "*/*[Nn]orm*.pkl", "*[Nn]orm*") for path in model.parent.glob(pattern)}
+    )
+    return next((one for path in paths if (one := _read(path, size)) and one.misfit(last_seen) < EXACT_FIT), None)
 
 
 def _read(path: Path, size: int) -> Statistics | None:

@@ -2,10 +2,12 @@
 
 import io
 import pickle
+import sys
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
-from types import ModuleType
+from threading import Lock
+from types import FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -13,70 +15,102 @@ import cloudpickle
 from agents.loading.objects import is_a
 from agents.loading.python_file import FilePolicy
 from agents.policies.agent import Agent
-from agents.policies.probe import Probe
-from chase_env import Rules
+from chase_env import CardRule
+from chase_env.errors import InputError
+from chase_env.players.policy import is_users_file
 
-LARGEST_COPY = 2**26  # Bytes. A larger policy drags a replay buffer along, and copying it would slow the user's loop.
-SAME = 1e-5  # A copy's answers may differ from the original's by this much.
+_registering = Lock()  # Cloudpickle's list of modules to copy belongs to the whole process.
 
 
 class Snapshot:
-    """Pickles the policy in memory. Unlike deepcopy, cloudpickle takes along what a function closes over."""
+    """Pickles how an agent plays. A user's functions and classes are copied too, with the globals that they read.
 
-    def __init__(self, agent: Agent, rules: Rules) -> None:
-        self.agent = agent
-        self.probe = Probe(agent, rules)
-        self._pickler: Any = None
-        if agent.kind in ("chart", "external", "sequential"):  # Our other policies never change.
-            with suppress(Exception):  # Copying runs the user's code, and so can raise anything.
-                self._pickler = _pickled((agent.policy, agent.reset))
+    Raises InputError if the agent holds something that cannot be copied, such as a lock or an open file.
+    """
+
+    def __init__(self, agent: Agent) -> None:
+        self._agent = agent
+        try:
+            try:
+                self._pickler = _Pickler(agent.plays, deep_copies_modules=False)
+            except (RuntimeError, TypeError, pickle.PickleError):  # As for a scripted or parametrized torch module.
+                self._pickler = _Pickler(agent.plays, deep_copies_modules=True)
+        except Exception as error:  # Copying runs the user's code, and so can raise anything.
+            raise InputError(f"{agent.name} cannot be copied ({type(error).__name__}: {error})") from error
 
     def recall(self) -> Agent:
-        """The agent as it was; or as it is now, if it could not be copied or the copy reads a global that changed."""
-        with suppress(Exception):  # Also if there is no pickle.
-            policy, reset = _Unpickler(self._pickler).load()
-            if self.probe.agrees(policy, SAME):
-                return replace(self.agent, policy=policy, reset=reset)
-        return self.agent
+        """A new copy of the agent as it was. Raises InputError unless that gives the answers of the agent's trial."""
+        agent = self._agent
+        try:
+            copy = replace(agent, plays=_Unpickler(self._pickler).load())
+        except Exception as error:
+            raise InputError(f"{agent.name} cannot be copied ({type(error).__name__}: {error})") from error
+        if agent.trial and not agent.trial.holds_for(copy.policy):
+            raise InputError(f"a copy of {agent.name} plays otherwise, so it reads something that cannot be copied")
+        return copy
 
 
-def _pickled(policy: Any) -> "_Pickler":
-    """Pickle refuses scripted and parametrized torch modules, and deepcopy refuses some others, so try each."""
-    try:
-        return _Pickler(policy, deep_copies_modules=False)
-    except (RuntimeError, TypeError, pickle.PickleError):
-        return _Pickler(policy, deep_copies_modules=True)
-
-
-class _Buffer(io.BytesIO):
-    def write(self, data: Any) -> int:
-        if self.tell() + memoryview(data).nbytes > LARGEST_COPY:
-            raise OverflowError
-        return super().write(data)
+def copy_if_possible(agent: Agent) -> Agent:
+    """A chart, or a user's code, may be changed by its owner. Our other policies never are."""
+    with suppress(InputError):
+        if agent.trial or type(agent.plays) is CardRule:
+            return Snapshot(agent).recall()
+    return agent
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    """Some parts are shared with the copy: loading would rewrite a user's class, or run a user's file again."""
+    """Libraries' classes and modules, and a file's process, are shared with the copy."""
 
-    def __init__(self, policy: Any, deep_copies_modules: bool) -> None:
-        self.buffer = _Buffer()
+    def __init__(self, plays: Any, deep_copies_modules: bool) -> None:
+        self.buffer = io.BytesIO()
         self.shared: list[Any] = []
         self._deep_copies_modules = deep_copies_modules
+        self._users_modules: set[ModuleType] = set()
         super().__init__(self.buffer)
-        self.dump(policy)
+        with _registering:
+            try:
+                self.dump(plays)
+            finally:
+                for module in self._users_modules:
+                    cloudpickle.unregister_pickle_by_value(module)
 
     def persistent_id(self, part: Any) -> int | None:
-        if self._deep_copies_modules and is_a(part, "torch.nn", "Module"):
+        if isinstance(part, type | ModuleType | FunctionType):
+            if self._is_users(part) or isinstance(part, FunctionType):
+                return None
+        elif self._deep_copies_modules and is_a(part, "torch.nn", "Module"):
             part = deepcopy(part)
-        elif not isinstance(part, type | ModuleType | FilePolicy):
+        elif not isinstance(part, FilePolicy):
             return None
         self.shared.append(part)
         return len(self.shared) - 1
 
+    def reducer_override(self, part: Any) -> Any:
+        """A class loses cloudpickle's mark of identity. With it, loading would rewrite the user's own class."""
+        reduced = super().reducer_override(part)
+        if not isinstance(part, type) or reduced is NotImplemented:
+            return reduced
+        make, (*arguments, _mark, extra), *rest = reduced
+        return make, (*arguments, None, extra), *rest
+
+    def _is_users(self, part: Any) -> bool:
+        """If it is, cloudpickle is told to copy what is in its module, and not to refer to that by name."""
+        name = part.__name__ if isinstance(part, ModuleType) else getattr(part, "__module__", None)
+        if name == "__main__":
+            return not isinstance(part, ModuleType)
+        module = sys.modules.get(str(name))
+        file = str(getattr(module, "__file__", ""))
+        if module is None or not file.endswith(".py") or not is_users_file(file):
+            return False
+        if name not in cloudpickle.list_registry_pickle_by_value():
+            cloudpickle.register_pickle_by_value(module)
+            self._users_modules.add(module)
+        return True
+
 
 class _Unpickler(pickle.Unpickler):
     def __init__(self, pickler: _Pickler) -> None:
-        super().__init__(io.BytesIO(pickler.buffer.getvalue()))
+        super().__init__(io.BytesIO(pickler.buffer.getbuffer()))
         self._shared = pickler.shared
 
     def persistent_load(self, number: int) -> Any:

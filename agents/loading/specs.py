@@ -3,13 +3,14 @@
 import difflib
 import os
 import zipfile
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from agents.policies.agent import Spec
 from agents.policies.baselines import CUTOFFS, PLAIN, WITH_CUTOFF
-from agents.runs.folder import is_run
+from agents.runs.folder import RUN_FILES, is_run
 from agents.runs.record import RECORD, SELF
 from agents.storage import user_path
 from chase_env.errors import InputError
@@ -20,14 +21,14 @@ PERFECT = ("best", "myopic", "equilibrium")  # The solver chooses each of their 
 LONGEST_SPEC = 4000
 STATISTICS = ",statistics="  # After a zip, as in model.zip,statistics=vecnormalize.pkl.
 RANKS = {str(cutoff): cutoff for cutoff in CUTOFFS} | {"A": 1, "J": 11, "Q": 12, "K": 13}
+NO_STATISTICS = "none"
 _TORCH = (
     "your network, network.load_state_dict(torch.load({})) and policy = agents.as_policy(network, 'logits' or 'values')"
 )
 _LOOKUP = " and a function policy(obs) that returns the action in it"
 # By suffix: what a Python file needs in order to play such a file.
-SAVED_DATA = dict.fromkeys((".pt", ".pth"), _TORCH) | dict.fromkeys(
-    (".npy", ".npz"), "table = numpy.load({})" + _LOOKUP
-)
+SAVED_DATA = dict.fromkeys((".pt", ".pth"), _TORCH)
+SAVED_DATA |= dict.fromkeys((".npy", ".npz"), "table = numpy.load({})" + _LOOKUP)
 SAVED_DATA |= dict.fromkeys((".pkl", ".pickle"), "table = pickle.load(open({}, 'rb'))" + _LOOKUP)
 FORMS = (
     *PLAIN,
@@ -60,12 +61,11 @@ def parse_spec(text: str) -> Spec:
         raise InputError(f"{text[:40]!r} is no spec: it is too long, or holds a null character")
     if STATISTICS in text:
         model, _, statistics = text.partition(STATISTICS)
-        if (spec := parse_spec(model)).kind != "zip":
+        if (spec := parse_spec(model)).form != "zip":
             raise InputError(f"statistics belong to a Stable-Baselines3 model or its zip, and {model} is neither")
-        return replace(spec, text=text, statistics=_existing(statistics))
+        return replace(spec, text=text, statistics=statistics_named(statistics))
     word, colon, rank = (part.strip() for part in text.lower().partition(":"))
-    # A run folder called tuned may be older than the word, so that folder wins.
-    if not colon and (word in PLAIN or word in SOLVED) and not (word == "tuned" and is_run(Path(text))):
+    if not colon and (word in PLAIN or word in SOLVED):
         return Spec("baseline" if word in PLAIN else "solved", word)
     if word in WITH_CUTOFF and (colon or not is_run(Path(text))):
         ranks = [part.strip().upper() for part in rank.split(",")]
@@ -86,20 +86,40 @@ def parse_spec(text: str) -> Spec:
             raise InputError(f"{text} is not a run folder: it has no {RECORD}")
         return Spec("run", text, path)
     if text.lower().endswith(".zip"):
-        return Spec("zip", text, _existing(text))
+        return _saved_file(text, _existing(text))
     if text and os.path.isfile(saved := f"{path}.zip"):  # noqa: PTH113  (SB3's `save` adds .zip to the name.)
-        return Spec("zip", text, Path(saved))
-    if path.is_file() and path.suffix.lower() in SAVED_DATA and not is_run(path.parent) and not is_model(path):
-        lines = SAVED_DATA[path.suffix.lower()].format(repr(text))
-        raise InputError(f"{text} holds weights or data, but not the code that plays them; name a file.py with {lines}")
-    if text and not is_run(path.parent) and zipfile.is_zipfile(path):  # But not to a name that has a dot.
-        return Spec("zip", text, path)
+        return _saved_file(text, Path(saved))
+    if os.path.isfile(path) and not (path.name in RUN_FILES and (path.parent / RECORD).exists()):  # noqa: PTH113
+        return _saved_file(text, path)
     raise InputError(_unknown(text, word, rank, path))
 
 
+def _saved_file(text: str, path: Path) -> Spec:
+    """A Stable-Baselines3 model is a zip under any name. Other saved weights cannot play without their code."""
+    members, suffix = _members(path), path.suffix.lower()
+    is_checkpoint = any(Path(name).name == "data.pkl" for name in members)
+    if "policy.pth" in members or (not is_checkpoint and suffix not in SAVED_DATA and (members or suffix == ".zip")):
+        return Spec("zip", text, path)
+    if is_checkpoint or suffix in SAVED_DATA:
+        lines = (_TORCH if is_checkpoint else SAVED_DATA[suffix]).format(repr(text))
+        raise InputError(f"{text} holds weights or data, but not the code that plays them; name a file.py with {lines}")
+    raise InputError(f"{text} is neither a Python file nor a Stable-Baselines3 model; name a file.py that plays it")
+
+
 def is_model(path: Path) -> bool:
-    """Stable-Baselines3 saves a zip under any name that it is given, and torch's own files are zips too."""
-    return zipfile.is_zipfile(path) and zipfile.Path(path, "policy.pth").exists()
+    return "policy.pth" in _members(path)
+
+
+def _members(path: Path) -> list[str]:
+    """Empty if it is no zip. In a model that is cut short, `zipfile` would find the zip of weights inside."""
+    with suppress(zipfile.BadZipFile, ValueError, NotImplementedError), zipfile.ZipFile(path) as archive:
+        return archive.namelist() if any(one.header_offset == 0 for one in archive.infolist()) else []
+    return []
+
+
+def statistics_named(text: str) -> str:
+    """A VecNormalize's file, checked; or NO_STATISTICS."""
+    return NO_STATISTICS if text.strip().lower() == NO_STATISTICS else str(_existing(text))
 
 
 def _existing(text: str) -> Path:

@@ -6,25 +6,27 @@ agents will be scored, so no answer can depend on what was asked before it or be
 
 from dataclasses import dataclass, replace
 from math import inf
-from typing import Literal
+from typing import Any, Literal
 
 from agents.exact.counting.risks import why_not_counted
+from agents.exact.responses import Response
 from agents.exact.round_solvers import are_alike, common_cutoffs
 from agents.planning import limits
 from agents.planning.limits import TooLargeError
-from agents.policies.agent import Agent, Lineup, check_seats
+from agents.planning.limits import situation_count as situation_count
+from agents.policies.agent import Agent, Entrant
+from agents.policies.lineup import Lineup, check_seats
+from agents.policies.player import PlayerAdapter
 from chase_env import Rules
 from chase_env.game import chance
 from chase_env.game.rules import whole_number
 from chase_env.players.policy import chart_of
 
 DEFAULT_GAMES = 100_000  # About ±0.25 points at five players.
-SEQUENTIAL_GAMES = 10_000
+PLAYERS_GAMES = 10_000
 MAX_GAMES = 10**9
 MAX_PAIRED_GAMES = 10**8  # A comparison keeps a byte for each agent's result in each game.
 YARDSTICK_DECISIONS = 60_000_000  # The most work for a sample that nobody asked for.
-TINY_GAME = 30_000  # Situations. Up to here an exact score is as quick as a sampled one.
-STEPS_A_SITUATION = 1.4  # Between two measures of exploitability. That keeps them to about a twelfth of PPO's time.
 
 # How long `best` may take as the ceiling: about a second, the few seconds that a report can spare, or any time.
 Patience = Literal["usual", "report", "unlimited"]
@@ -32,59 +34,43 @@ Patience = Literal["usual", "report", "unlimited"]
 
 @dataclass(frozen=True)
 class Plan:
-    """How to score agents at one table. `make_plan` makes it, and an `Evaluator` carries it out."""
+    """How to score agents at one table. `make_plan` makes it, and a `Table` carries it out."""
 
     rules: Rules
     opponents: str  # Their kind: a key of `limits.AGAINST`.
     not_counted: str | None  # Why risks cannot be counted against these thresholds. See `why_not_counted`.
+    is_small: bool  # Whether any exact score or exploitability at a table of this size takes a few seconds at most.
+    any_policy_is_exact: bool
+    charts_are_quick: bool  # Whether a search can afford to score hundreds of charts exactly.
+    has_quick_risks: bool  # Whether the risk of losing a round can be counted, without solving the game.
+    solves_best: bool  # Whether `best` is solved for even if no agent is `best`.
+    ceiling: str | None  # What headroom is measured up to: "best", or "myopic" where `best` would take too long.
     position: int | None  # The agent's place in the first round. None is uniform.
     games: int | None  # If set, every agent is sampled, with this many games.
     seed: int  # Fixes the deals of sampled games.
-    patience: Patience
     paired: bool  # Whether agents will be compared game by game.
-
-    # Exact or sampled.
 
     def is_exact(self, agent: Agent) -> bool:
         return self.games is None and self.why_not_exact(agent) is None
 
     def why_not_exact(self, agent: Agent, job: str | None = None) -> str | None:
         """The limit that puts this agent's exact win rate out of reach, or None if it is in reach."""
-        if agent.kind == "sequential":
-            return f"policy {agent.name} {agent.why_sequential}, and only games can score it"
-        column = {"chart": "chart", "tuned": "chart", "best": "best", "myopic": "best"}.get(agent.kind, "policy")
-        return getattr(self._limits, column).refusal(self.rules, job or f"the exact win rate of {agent.name}")
-
-    @property
-    def samples_regret(self) -> bool:
-        """Whether a sample measures what the agent's choices gave away, which is far sharper than counting wins."""
-        return self.games is None and self.solves_best
-
-    def sampled_games(self, *agents: Agent) -> int:
-        """The most games that these agents play. Those that play one game at a time get fewer."""
-        return self.games or (SEQUENTIAL_GAMES if any(one.kind == "sequential" for one in agents) else DEFAULT_GAMES)
-
-    def yardstick_games(self, *agents: Agent) -> int:
-        """The same for a sample that nobody asked for. Long games get fewer."""
-        return min(self.sampled_games(*agents), games_for(self.rules, YARDSTICK_DECISIONS))
-
-    def margin_wanted(self, agent: Agent) -> float:
-        """A sample of regret stops once the interval reaches no further than this from the win rate."""
-        return 0.0005 if agent.kind == "sequential" else 0.0002
-
-    def leads_over_tuned(self, agent: Agent) -> bool:
-        """Whether to add the agent's paired lead over `tuned`: its interval is wide, and `best` cannot narrow it."""
-        return (
-            not self.is_exact(agent) and not self.solves_best and (self.games is None or not self.any_policy_is_exact)
-        )
-
-    # What can be solved.
+        plays, against = agent.plays, limits.AGAINST[self.opponents]
+        if isinstance(plays, PlayerAdapter):
+            return f"policy {agent.name} {plays.why}, and only games can score it"
+        if chart_of(plays) is not None:
+            limit = against.chart
+        elif agent.solved_as in ("best", "myopic") or (type(plays) is Response and plays.ignores_counters):
+            limit = against.best
+        else:
+            limit = against.policy
+        return limit.refusal(self.rules, job or f"the exact win rate of {agent.name}")
 
     def why_not_solved(self, word: str, job: str | None = None) -> str | None:
         """Why the solved spec `word` is out of reach, or None if it is in reach."""
         if word == "tuned" or (word == "myopic" and self.opponents == "threshold" and not self.not_counted):
             return None
-        limit = limits.EQUILIBRIUM if word == "equilibrium" else self._limits.best
+        limit = limits.EQUILIBRIUM if word == "equilibrium" else limits.AGAINST[self.opponents].best
         if word == "myopic" and self.not_counted:
             limit = replace(limit, states=inf, where=self.not_counted)
         return limit.refusal(self.rules, job or word)
@@ -92,106 +78,23 @@ class Plan:
     def require(self, word: str, job: str | None = None) -> None:
         refuse(self.why_not_solved(word, job))
 
-    def why_no_values(self, job: str) -> str | None:
-        """Why a job that needs every situation of the game is out of reach, or None if it is in reach."""
-        return self._limits.policy.refusal(self.rules, job)
+    def sampled_games(self, *agents: Agent) -> int:
+        """The most games that these agents play. Players, who play one game at a time, get fewer."""
+        return self.games or (PLAYERS_GAMES if any(agent.is_player for agent in agents) else DEFAULT_GAMES)
 
-    def why_no_table(self, kinds: int) -> str | None:
-        """The same for a transition table, if a player tells apart `kinds` or more turns in each place."""
-        places = limits.place_counts(self.rules)
-        transitions = sum(2 * count * kinds**2 * (survivors - 1) for survivors, count in places.items())
-        too_large = why_no_transitions(kinds * sum(places.values()), transitions, "at least")
-        return too_large or self.why_no_values("a transition table")
-
-    # The ceiling.
+    def yardstick_games(self, *agents: Agent) -> int:
+        """The same for a sample that nobody asked for. Long games get fewer."""
+        return min(self.sampled_games(*agents), games_for(self.rules, YARDSTICK_DECISIONS))
 
     @property
-    def solves_best(self) -> bool:
-        """Whether `best` is solved for even if no agent is `best`."""
-        in_a_report = self.patience == "report" and self.opponents != "field" and self.is_small
-        return self.patience == "unlimited" or in_a_report or self._limits.ceiling.allows(self.rules)
-
-    @property
-    def has_quick_risks(self) -> bool:
-        """Whether the risk of losing a round can be counted, without solving the game."""
-        few_players = self.rules.players <= self._limits.ceiling.most_players(self.rules)
-        return self.opponents == "threshold" and (not self.not_counted or few_players)
-
-    @property
-    def ceiling(self) -> str | None:
-        """What headroom is measured up to: "best", or "myopic" where `best` would take too long.
-
-        With `games`, the user asked for a quick sample, so `best` is used only where it can be counted.
-        """
-        if self.solves_best and (self.games is None or self.has_quick_risks or self.patience != "usual"):
-            return "best"
-        return "myopic" if self.has_quick_risks else None
-
-    def ceiling_for(self, agent: Agent) -> str | None:
-        """`best` has been solved if it is the agent, so it is its own ceiling. That changes no other agent's."""
-        return "best" if agent.kind == "best" and (self.games is None or self.has_quick_risks) else self.ceiling
-
-    @property
-    def why_no_ceiling(self) -> str:
-        unless = "" if self.why_not_solved("best") else " unless it is asked for"
-        return self.why_not_solved("myopic") or f"perfect play is too costly to solve for at this table{unless}"
-
-    # Work that comes unasked, and so must be quick.
-
-    @property
-    def is_small(self) -> bool:
-        """Whether any exact score or exploitability at this table takes a few seconds at most."""
-        return limits.FEW_SECONDS.allows(self.rules)
-
-    def meets_every_threshold(self, agent: Agent) -> bool:
-        """Whether a report scores the agent exactly against each threshold as well."""
-        return self.is_small and agent.kind != "sequential"
-
-    def closes_fully(self, agent: Agent) -> bool:
-        """Whether a run ends with the score that `evaluate` gives, and not with a smaller count of wins."""
-        return self.solves_best or (self.is_small and self.is_exact(agent))
-
-    @property
-    def adviser(self) -> str:
-        """Who gives a player hints: "myopic" where that spares them a wait for "best"."""
-        return "myopic" if self.opponents == "threshold" and not self.solves_best else "best"
-
-    @property
-    def any_policy_is_exact(self) -> bool:
-        return self._limits.policy.allows(self.rules)
-
-    @property
-    def charts_are_quick(self) -> bool:
-        """Whether a search can afford to score hundreds of charts exactly."""
-        return self.opponents != "policies" and self._limits.ceiling.allows(self.rules)
-
-    def curve_method(self, agent: Agent) -> Literal["exact", "regret", "needless", "wins"]:
-        """How a point on a learning curve is scored. `Evaluator.curve_point` explains each method."""
-        if limits.situation_count(self.rules) <= TINY_GAME and self.opponents != "field":
-            return "exact" if self.is_exact(agent) else "regret"
-        if not self.prices_turns:
-            return "wins"
-        return "regret" if self.solves_best else "needless"
-
-    @property
-    def prices_turns(self) -> bool:
-        """Whether the solver can say what each choice costs, quickly enough for a learning curve."""
-        return self.has_quick_risks or (self.charts_are_quick and self.is_small)
-
-    @property
-    def exploitability_interval(self) -> float:
-        """How many steps of self-play lie between two measures of exploitability."""
-        situations = limits.situation_count(self.rules)
-        return 0 if situations <= TINY_GAME else STEPS_A_SITUATION * situations
-
-    @property
-    def _limits(self) -> limits.Limits:
-        return limits.AGAINST[self.opponents]
+    def samples_regret(self) -> bool:
+        """Whether a sample measures what the agent's choices gave away, which is far sharper than counting wins."""
+        return self.games is None and self.solves_best
 
 
 def make_plan(
     rules: Rules,
-    lineup: Lineup,
+    lineup: Lineup[Entrant],
     position: int | None = None,
     games: int | None = None,
     seed: int = 0,
@@ -202,22 +105,65 @@ def make_plan(
     check_seats(lineup.seating, lineup.members, rules.players)
     chance.check_seed(seed)
     if games is not None:
-        whole_number("in a comparison, " * paired + "games", games, 1, MAX_PAIRED_GAMES if paired else MAX_GAMES)
+        whole_number(
+            "in a comparison, games" if paired else "games", games, 1, MAX_PAIRED_GAMES if paired else MAX_GAMES
+        )
     check_position(position, rules)
-    policies = [member.policy for member in lineup.members]
-    if cutoffs := common_cutoffs(policies, rules.players):
-        opponents = "threshold"
-    elif lineup.seating == "field" and not are_alike(policies):
-        opponents = "field"
-    elif any(chart_of(policy) is None for policy in policies):
-        opponents = "policies"
-    else:
-        opponents = "chart" if are_alike(policies) else "charts by seat"
-    not_counted = why_not_counted(rules, cutoffs) if cutoffs else None
-    plan = Plan(rules, opponents, not_counted, position, games, seed, patience, paired)
+    opponents, not_counted = _sort_opponents(lineup, rules)
+    against, is_small = limits.AGAINST[opponents], limits.FEW_SECONDS.allows(rules)
     if patience == "unlimited":
-        plan.require("best")
-    return plan
+        refuse(against.best.refusal(rules, "best"))
+    is_quick = against.ceiling.allows(rules)
+    solves_best = is_quick or patience == "unlimited" or (patience == "report" and is_small and opponents != "field")
+    few_players = rules.players <= against.ceiling.most_players(rules)
+    has_quick_risks = opponents == "threshold" and (not not_counted or few_players)
+    # With `games`, the user asked for a quick sample, so `best` is the ceiling only where it can be counted.
+    best_is_ceiling = solves_best and (games is None or has_quick_risks or patience != "usual")
+    return Plan(
+        rules=rules,
+        opponents=opponents,
+        not_counted=not_counted,
+        is_small=is_small,
+        any_policy_is_exact=against.policy.allows(rules),
+        charts_are_quick=is_quick and opponents != "policies",
+        has_quick_risks=has_quick_risks,
+        solves_best=solves_best,
+        ceiling="best" if best_is_ceiling else "myopic" if has_quick_risks else None,
+        position=position,
+        games=games,
+        seed=seed,
+        paired=paired,
+    )
+
+
+def _sort_opponents(lineup: Lineup[Entrant], rules: Rules) -> tuple[str, str | None]:
+    """A plan's `opponents` and `not_counted`. A word that is not solved yet counts as any policy."""
+    policies: list[Any] = [member.plays if isinstance(member, Agent) else member for member in lineup.members]
+    if cutoffs := common_cutoffs(policies, rules.players):
+        return "threshold", why_not_counted(rules, cutoffs)
+    if lineup.seating == "field" and not are_alike(policies):
+        return "field", None
+    if any(chart_of(policy) is None for policy in policies):
+        return "policies", None
+    return "chart" if are_alike(policies) else "charts by seat", None
+
+
+def why_no_ceiling(plan: Plan) -> str:
+    unless = "" if plan.why_not_solved("best") else " unless it is asked for"
+    return plan.why_not_solved("myopic") or f"perfect play is too costly to solve for at this table{unless}"
+
+
+def why_no_values(plan: Plan, job: str) -> str | None:
+    """Why a job that needs every situation of the game is out of reach, or None if it is in reach."""
+    return limits.AGAINST[plan.opponents].policy.refusal(plan.rules, job)
+
+
+def why_no_table(plan: Plan, kinds: int) -> str | None:
+    """The same for a transition table, if a player tells apart `kinds` or more turns in each place."""
+    places = limits.place_counts(plan.rules)
+    transitions = sum(2 * count * kinds**2 * (survivors - 1) for survivors, count in places.items())
+    too_large = why_no_transitions(kinds * sum(places.values()), transitions, "at least")
+    return too_large or why_no_values(plan, "a transition table")
 
 
 def check_position(position: int | None, rules: Rules) -> None:

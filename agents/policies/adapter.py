@@ -1,6 +1,5 @@
 """Reading a network's outputs as chances of a swap. An adapter follows the network as it learns."""
 
-import warnings
 from collections.abc import Callable
 from typing import Any, Literal
 
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from agents.policies.network import NetworkPolicy
 from chase_env import PASS, SWAP
 from chase_env.game.observation import Observations
-from chase_env.players.policy import PolicyError, Probabilities, to_numpy
+from chase_env.players.policy import ROUNDING, PolicyError, Probabilities, to_numpy
 
 Outputs = Literal["logits", "values", "probability"]
 Features = Callable[[Observations], Any]
@@ -20,7 +19,8 @@ SAY_OUTPUTS = (
     "is a torch module, whose outputs could mean several things; "
     'say which with agents.as_policy(network, outputs="logits"), or "values" or "probability"'
 )
-MANY_ROWS = 32  # Logits may sum to one in a few rows by chance.
+MANY_ROWS = 32  # Logits may look like probabilities in a few rows by chance.
+NEARLY_SURE = 0.95
 
 
 class Adapter:
@@ -31,6 +31,7 @@ class Adapter:
         self.network = network
         self.outputs = outputs
         self.features = features
+        self._rows_like_probabilities: int | None = 0  # Since its first answer. None once a row has been a real logit.
 
     def swap_probability(self, observations: Observations) -> Probabilities:
         answer = self.forward(self.features(observations) if self.features else observations)
@@ -53,25 +54,21 @@ class Adapter:
         return []
 
     def as_network(self) -> NetworkPolicy | None:
-        """A copy of the weights, if the network is plain Linear layers with ReLU between them."""
+        """A copy of the weights, if the network is plain Linear layers with ReLU or Tanh between them."""
 
     def _read(self, scores: NDArray[np.float64], batch: int) -> Probabilities:
         if np.isnan(scores).any():  # A greedy choice would hide it.
             raise PolicyError(f"policy {self.name} has NaN among its outputs; has its training diverged?")
         if batch == 1 and scores.ndim < 2:  # As squeeze() leaves a batch of one.
             scores = scores.reshape(1, -1)
+        if self.outputs == "logits" and self._rows_like_probabilities is not None:
+            self._refuse_probabilities(scores)
         if scores.shape == (batch, 2):
             if self.outputs == "values":
                 return (scores[:, SWAP] > scores[:, PASS]).astype(np.float64)
             if self.outputs == "logits":
-                if batch >= MANY_ROWS and scores.min() >= 0 and np.allclose(scores.sum(axis=1), 1, atol=1e-4):
-                    warnings.warn(
-                        f'the "logits" of {self.name} are never negative and always sum to one, so they look like '
-                        'probabilities. If its last layer is a softmax, give as_policy outputs="probability"',
-                        stacklevel=1,
-                    )
                 return _sigmoid(scores[:, SWAP] - scores[:, PASS])
-            if not np.allclose(scores.sum(axis=1), 1, atol=1e-2):
+            if not are_distributions(scores):
                 raise PolicyError(
                     f"policy {self.name} returns pairs that do not sum to 1, so they are not probabilities; "
                     'give as_policy outputs="logits" or "values"'
@@ -83,6 +80,25 @@ class Adapter:
             f'policy {self.name} must return shape {SHAPES[str(self.outputs)]} for outputs="{self.outputs}", '
             f"got {scores.shape} for a batch of {batch}"
         )
+
+    def _refuse_probabilities(self, logits: NDArray[np.float64]) -> None:
+        """A softmax's pairs sum to one. A sigmoid's outputs come close to both 0 and 1, and never pass them."""
+        are_pairs = logits.shape[1:] == (2,)
+        if logits.min() < 0 or logits.max() > 1 or (are_pairs and not are_distributions(logits)):
+            self._rows_like_probabilities = None
+            return
+        self._rows_like_probabilities = (self._rows_like_probabilities or 0) + len(logits)
+        spans_both_ends = logits.min() < 1 - NEARLY_SURE and logits.max() > NEARLY_SURE
+        if self._rows_like_probabilities >= MANY_ROWS and (are_pairs or spans_both_ends):
+            raise PolicyError(
+                f'the "logits" of {self.name} look like probabilities, as from a softmax or a sigmoid; '
+                'if they are, write agents.as_policy(network, outputs="probability")'
+            )
+
+
+def are_distributions(pairs: NDArray[np.float64]) -> bool:
+    """Whether each row could be the chances of a pass and of a swap, perhaps in half precision."""
+    return bool(pairs.min() >= -ROUNDING and np.abs(pairs.sum(axis=1) - 1).max() <= 1e-2)
 
 
 def _sigmoid(logits: NDArray[np.float64]) -> Probabilities:

@@ -1,108 +1,85 @@
-"""An `Agent` is a policy together with all that we know about it. A `Lineup` is the agents in the other seats."""
+"""What a user names, once it is loaded: an `Agent` that can play, or a word that a table has yet to solve."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
-from agents.naming import either, option
-from chase_env import Field, Rules
+from agents.policies.player import PlayerAdapter
+from agents.policies.trial import Trial
+from chase_env import Policy, Rules
 from chase_env.errors import InputError
-
-Seating = Literal["alike", "seats", "field"]
+from chase_env.players.policy import name_of
 
 
 @dataclass(frozen=True)
 class Spec:
     """A parsed spec, such as "threshold:6", "runs/a" or "mine.py:policy"."""
 
-    kind: Literal["baseline", "solved", "run", "zip", "file"]
+    form: Literal["baseline", "solved", "run", "zip", "file"]
     text: str  # As it was typed, tidied.
     path: Path = Path()
-    name: str = ""  # The policy's name in a Python file, if the spec gives one.
-    statistics: Path | None = None  # A zip's VecNormalize file, if the spec names it.
+    name: str = ""  # The agent's name in a Python file, if the spec gives one.
+    statistics: str | None = None  # What the spec says of a zip's VecNormalize: its file, or "none".
+
+
+@dataclass(frozen=True)
+class UnknownRules:
+    """An agent was made for some rules, which cannot be read. The user must then name them."""
+
+    why: str
 
 
 @dataclass(frozen=True, eq=False)
 class Agent:
-    """What a user named, loaded once. `agents.loading.load` makes it, and nothing further in parses or guesses.
+    """Something that can play.
 
     Attributes:
         name: What results call it.
-        kind: "chart" for a `CardRule`; "built_in" for our other policies, which depend on the observation alone;
-            "external" for a user's code, which is probed before it is trusted; "sequential" for one that tosses
-            coins or remembers, and so plays one game at a time; or the word of a solved spec: "best",
-            "myopic", "tuned" or "equilibrium".
-        policy: What plays. For a solved spec it is None until an `Evaluator` has solved it.
-        rules: The rules that it was trained or solved for. They apply if the user names none. Text says why they
-            cannot be known, and then the user must name them.
+        plays: A policy, which answers from the observation alone, or a player, which does not.
+        rules: The rules that it was trained or solved for. They apply if the user names none.
         spec: None if the user gave an object.
-        why_sequential: For a sequential agent, the reason, in words that follow its name.
-        reset: What tells a sequential agent that a game starts, if it needs telling.
-        greedy: Whether a solved spec is to play its likelier action, once it is solved.
+        trial: For a user's own policy, the games in which a table has checked it.
     """
 
     name: str
-    kind: str
-    policy: Any = None
-    rules: Rules | str | None = None
+    plays: Policy | PlayerAdapter
+    rules: Rules | UnknownRules | None = None
     spec: Spec | None = None
-    why_sequential: str = ""
-    reset: Callable[[], object] | None = None
-    greedy: bool = False
+    trial: Trial | None = None
+
+    @property
+    def is_player(self) -> bool:
+        return isinstance(self.plays, PlayerAdapter)
+
+    @property
+    def solved_as(self) -> str | None:
+        """The word, such as "best", if a table has solved for it."""
+        return self.spec.text if self.spec and self.spec.form == "solved" else None
 
     @property
     def label(self) -> str:
         """Its name, and for `tuned` the cutoffs that were found."""
-        return f"{self.name} ({self.policy.name})" if self.kind == "tuned" else self.name
-
-
-@dataclass(frozen=True)
-class Lineup:
-    """The opponents: one for all seats ("alike"), one for each from the player's left, or a field to draw from."""
-
-    seating: Seating
-    members: tuple[Agent, ...]
+        return f"{self.name} ({name_of(self.policy)})" if self.solved_as == "tuned" else self.name
 
     @property
-    def name(self) -> str:
-        return lineup_name(self.seating, [member.name for member in self.members])
+    def policy(self) -> Policy:
+        """For a job that needs a policy. A player is refused."""
+        if isinstance(self.plays, PlayerAdapter):
+            raise InputError(f"policy {self.name} {self.plays.why}, and only games can score it")
+        return self.plays
+
+
+@dataclass(frozen=True, eq=False)
+class Unsolved:
+    """`best`, `myopic`, `tuned` or `equilibrium`. It depends on the table, which makes an `Agent` of it."""
+
+    name: str
+    greedy: bool = False
+    rules = None
 
     @property
-    def policies(self) -> Any:
-        """The opponents in the form that the environments take."""
-        return join_vs(self.seating, [member.policy for member in self.members])
-
-    def by_seat(self, players: int) -> list[Agent]:
-        """One for each other seat. For a field, that is its first member in every seat."""
-        return list(self.members if self.seating == "seats" else self.members[:1] * (players - 1))
-
-    def map(self, change: Callable[[Agent], Agent]) -> "Lineup":
-        """A member that has two seats is changed once, so that those seats are still known to play alike."""
-        changed = {member: change(member) for member in dict.fromkeys(self.members)}
-        return Lineup(self.seating, tuple(map(changed.__getitem__, self.members)))
+    def spec(self) -> Spec:
+        return Spec("solved", self.name)
 
 
-def split_vs(vs: Any) -> tuple[Seating, Sequence[Any]]:
-    """Read a `vs` argument: one opponent, a list with one for each seat, or a `Field`."""
-    if isinstance(vs, Field):
-        return "field", vs.policies
-    return ("seats", vs) if isinstance(vs, list | tuple) else ("alike", [vs])
-
-
-def join_vs(seating: str, members: Sequence[Any]) -> Any:
-    """The inverse of `split_vs`."""
-    return Field(members) if seating == "field" else list(members) if seating == "seats" else members[0]
-
-
-def lineup_name(seating: str, names: Sequence[str]) -> str:
-    return f"{seating}({' '.join(names)})" if seating in ("seats", "field") else names[0]
-
-
-def check_seats(seating: str, members: Sequence[Any], players: int) -> None:
-    if seating == "seats" and len(members) != players - 1:
-        fix = f", or set {option('players')} to {len(members) + 1}" if members else ""
-        raise InputError(
-            f"a table of {players} has {players - 1} other seats, and {either('the list of seats', '--seats')} "
-            f"names {len(members)}; name one for each{fix}"
-        )
+Entrant = Agent | Unsolved

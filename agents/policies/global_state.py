@@ -7,9 +7,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-# Our threads take turns with torch's generators and with Python's table of modules. One lock covers both,
-# because a user's file may load a model, and a model may train against a user's file.
-PROCESS_STATE = threading.RLock()
+_TURNS = threading.RLock()  # Our threads take turns with the generators.
 
 
 @contextmanager
@@ -21,7 +19,7 @@ def borrowed_torch() -> Iterator[None]:
     """
     import torch
 
-    with PROCESS_STATE, torch.random.fork_rng(devices=[]):
+    with _TURNS, torch.random.fork_rng(devices=[]):
         threads, python_state, numpy_state = torch.get_num_threads(), random.getstate(), np.random.get_state()  # noqa: NPY002
         torch.set_num_threads(1)
         try:

@@ -1,11 +1,14 @@
 """Any agent, played by its likelier action. It passes where both are as likely."""
 
+from copy import copy
 from dataclasses import replace
+from typing import Any
 
 from numpy.typing import ArrayLike
 
-from agents.policies.agent import Agent
-from agents.policies.network import NetworkPolicy
+from agents.policies.agent import Agent, Entrant, Unsolved
+from agents.policies.network import NETWORKS
+from agents.policies.player import wrapped
 from chase_env import CardRule, Policy
 from chase_env.game.observation import Observations
 from chase_env.players.policy import ask, name_of
@@ -23,15 +26,23 @@ class Greedy:
         return ask(self.policy, observations) > EVEN
 
 
-def greedily(agent: Agent) -> Agent:
+def greedily(entrant: Entrant) -> Entrant:
+    if isinstance(entrant, Unsolved):
+        return replace(entrant, greedy=entrant.name == "equilibrium")  # The others never mix.
+    return greedy_agent(entrant)
+
+
+def greedy_agent(agent: Agent) -> Agent:
+    return replace(agent, plays=wrapped(agent.plays, _greedy_policy))
+
+
+def _greedy_policy(policy: Policy) -> Policy:
     """A chart stays a chart, and stored weights stay weights, so that each is scored and stored as before."""
-    policy = agent.policy
-    if policy is None:
-        return replace(agent, greedy=agent.kind == "equilibrium")  # The other solved specs never mix.
-    if type(policy) is CardRule:
-        rule = CardRule(agent.name, lambda card, given: 0.0)
-        rule.chart = (policy.chart > EVEN).astype(float)
-        return replace(agent, policy=rule)
-    if type(policy) is NetworkPolicy:
-        return replace(agent, policy=NetworkPolicy(policy.layers, greedy=True, name=policy.name))
-    return agent if agent.kind == "myopic" else replace(agent, policy=Greedy(policy))
+    if type(policy) is CardRule or type(policy) in NETWORKS:
+        changed: Any = copy(policy)
+        if isinstance(changed, CardRule):
+            changed.chart = (changed.chart > EVEN).astype(float)
+        else:
+            changed.greedy = True
+        return changed
+    return Greedy(policy)

@@ -30,6 +30,10 @@ class NetworkPolicy:
         self.name = name
         self.players = players_in(len(self.layers[0][0]))
 
+    @staticmethod
+    def activate(values: Weights) -> Weights:
+        return np.maximum(values, 0, out=values)
+
     def swap_probability(self, observations: Observations) -> NDArray[np.float64]:
         observations = np.asarray(observations, np.float32)
         lead = np.empty(len(observations))
@@ -37,7 +41,7 @@ class NetworkPolicy:
         def forward(rows: slice) -> None:
             values = observations[rows]
             for depth, (weight, bias) in enumerate(self.layers):
-                values = (np.maximum(values, 0, out=values) if depth else values) @ weight
+                values = (self.activate(values) if depth else values) @ weight
                 values += bias
             lead[rows] = values[:, 1] - values[:, 0]
 
@@ -60,3 +64,14 @@ class NetworkPolicy:
             for depth, (inputs, outputs) in enumerate(pairwise(widths))
         ]
         return cls(layers, bool(shaped(arrays, "greedy", ())), name)
+
+
+class TanhNetworkPolicy(NetworkPolicy):
+    """The same with Tanh between the layers, as Stable-Baselines3's PPO has by default."""
+
+    @staticmethod
+    def activate(values: Weights) -> Weights:
+        return np.tanh(values, out=values)
+
+
+NETWORKS = (NetworkPolicy, TanhNetworkPolicy)

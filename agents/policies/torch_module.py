@@ -9,12 +9,13 @@ import torch
 from torch import nn
 
 from agents.policies.adapter import SAY_OUTPUTS, Adapter, Features, Outputs
-from agents.policies.network import NetworkPolicy
+from agents.policies.network import NetworkPolicy, TanhNetworkPolicy
 from chase_env import Policy
 from chase_env.errors import InputError
 from chase_env.game.observation import players_in
 
 IDLE_LAYERS = (nn.Dropout, nn.Flatten, nn.Identity)  # In evaluation mode, these leave each row as it is.
+ACTIVATIONS = {nn.ReLU: NetworkPolicy, nn.Tanh: TanhNetworkPolicy}
 
 
 class ModuleAdapter(Adapter):
@@ -34,11 +35,34 @@ class ModuleAdapter(Adapter):
             return self.network(as_input(inputs, self.network))
 
     def as_network(self) -> NetworkPolicy | None:
-        layers = [layer for layer in _in_order(self.network) if type(layer) not in IDLE_LAYERS]
-        plain = [type(layer) for layer in layers] == [nn.Linear, nn.ReLU] * (len(layers) // 2) + [nn.Linear]
-        if not plain or self.features or self.outputs not in ("logits", "values"):
-            return None
-        return network_of(layers, greedy=self.outputs == "values")
+        return None if self.features else plain_network(self.network, self.outputs)
+
+
+def plain_network(module: nn.Module, outputs: Outputs | None) -> NetworkPolicy | None:
+    """A copy that plays as the module does, if that is only Linear layers with ReLU, or with Tanh, between them."""
+    layers = [layer for layer in _in_order(module) if type(layer) not in IDLE_LAYERS]
+    if outputs == "probability" and layers and _is_squashing(layers[-1], layers[:-1]):
+        layers, outputs = layers[:-1], "logits"
+    if outputs not in ("logits", "values") or any(map(is_altered, module.modules())):
+        return None
+    for activation, kind in ACTIVATIONS.items():
+        if [type(layer) for layer in layers] == [nn.Linear, activation] * (len(layers) // 2) + [nn.Linear]:
+            fits = layers[-1].out_features == 2 or (layers[-1].out_features == 1 and outputs == "logits")
+            with suppress(InputError):  # Its input is no observation.
+                return network_of(layers, outputs == "values", kind) if fits else None
+    return None
+
+
+def _is_squashing(last: nn.Module, earlier: list[nn.Module]) -> bool:
+    """Whether `last` turns the logits of the `earlier` layers into their probabilities."""
+    logits = getattr(earlier[-1], "out_features", None) if earlier else None
+    return (type(last), logits) == (nn.Sigmoid, 1) or ((type(last), logits) == (nn.Softmax, 2) and last.dim in (1, -1))
+
+
+def is_altered(layer: nn.Module) -> bool:
+    """Whether it may compute something else than its class does, or does so in less precision than our copy."""
+    is_rough = any(weights.dtype not in (torch.float32, torch.float64) for weights in layer.parameters(recurse=False))
+    return bool(is_rough or layer._forward_hooks or layer._forward_pre_hooks or "forward" in vars(layer))
 
 
 def adapt(
@@ -52,6 +76,8 @@ def adapt(
         )
     if outputs is None and type(_in_order(module)[-1]).__module__.startswith("torch.nn."):
         raise InputError(f"{name} {SAY_OUTPUTS}")
+    if outputs == "logits" and type(_in_order(module)[-1]) in (nn.Softmax, nn.Sigmoid):
+        raise InputError(f'{name} ends in probabilities; write agents.as_policy(network, outputs="probability")')
     if batched is False:
         raise InputError(f"{name} is a torch module, which is always given a batch; leave out batched")
     return ModuleAdapter(name, module, outputs, features)
@@ -68,7 +94,7 @@ def _policy_part(module: nn.Module) -> str:
     return f"torch.nn.Sequential(agent.{body}, agent.{head})" if body else f"agent.{head or 'actor'}"
 
 
-def network_of(modules: list[nn.Module], greedy: bool) -> NetworkPolicy:
+def network_of(modules: list[nn.Module], greedy: bool, kind: type[NetworkPolicy] = NetworkPolicy) -> NetworkPolicy:
     """The Linear layers among `modules`. A single output is the logit of a swap."""
     layers = []
     for layer in (module for module in modules if isinstance(module, nn.Linear)):
@@ -77,7 +103,7 @@ def network_of(modules: list[nn.Module], greedy: bool) -> NetworkPolicy:
     weight, offset = layers[-1]
     if len(offset) == 1:
         layers[-1] = np.pad(weight, ((0, 0), (1, 0))), np.pad(offset, (1, 0))
-    return NetworkPolicy(layers, greedy)
+    return kind(layers, greedy)
 
 
 @contextmanager
@@ -101,8 +127,10 @@ def _set_mode(module: nn.Module, training: bool) -> None:
             module.train(training)
 
 
-def as_input(values: Any, module: nn.Module) -> torch.Tensor:
+def as_input(values: Any, module: nn.Module) -> Any:
     """On the module's device, and in its precision. Whole numbers stay whole, for embeddings."""
+    if isinstance(values, dict):
+        return {key: as_input(part, module) for key, part in values.items()}
     tensor = values if isinstance(values, torch.Tensor) else torch.tensor(np.ascontiguousarray(values))
     like = next((weights for weights in module.parameters() if weights.is_floating_point()), torch.zeros(0))
     return tensor.to(like.device, like.dtype if tensor.is_floating_point() or tensor.dtype == torch.bool else None)

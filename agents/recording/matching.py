@@ -3,10 +3,11 @@
 import os
 from pathlib import Path
 
-from agents.evaluation.evaluator import Evaluator
+from agents.evaluation.table import Table
 from agents.loading.fingerprint import digest, fingerprint, sample_answers
 from agents.loading.load import load
-from agents.policies.agent import Agent, Lineup
+from agents.policies.agent import Agent
+from agents.policies.lineup import Lineup
 from agents.runs.curve import Point, bare_name, curve_of
 from agents.runs.record import Record, StoredLineup, StoredOpponent
 from chase_env import Rules
@@ -14,7 +15,7 @@ from chase_env import Rules
 SAME_SCORE = 1e-5
 
 
-def stored_form(lineup: Lineup, rules: Rules, self_play: bool = False) -> StoredLineup:
+def stored_form(lineup: Lineup[Agent], rules: Rules, self_play: bool = False) -> StoredLineup:
     members = (
         StoredOpponent(one.spec.text if one.spec else one.name, one.spec is not None, fingerprint(one, rules))
         for one in lineup.members
@@ -22,23 +23,23 @@ def stored_form(lineup: Lineup, rules: Rules, self_play: bool = False) -> Stored
     return StoredLineup("self" if self_play else lineup.seating, tuple(members))
 
 
-def are_same(stored: tuple[StoredOpponent, ...], lineup: Lineup, rules: Rules) -> bool:
+def are_same(stored: tuple[StoredOpponent, ...], lineup: Lineup[Agent], rules: Rules) -> bool:
     pairs = zip(stored, lineup.members, strict=False)
     return len(stored) == len(lineup.members) and all(_is_same(then, now, rules) for then, now in pairs)
 
 
-def points_against(folder: Path, record: Record, evaluator: Evaluator) -> list[Point]:
-    """The part of a run's curve that was measured against the evaluator's opponents, however they were spelt."""
-    own, lineup = record.opponents, evaluator.lineup
+def points_against(folder: Path, record: Record, table: Table) -> list[Point]:
+    """The part of a run's curve that was measured against the table's opponents, however they were spelt."""
+    own, lineup = record.opponents, table.lineup
     scored = {own.scored_label: ("alike" if own.seating == "self" else own.seating, own.members)}
     if own.seating == "field":
         scored |= {member.name: ("alike", (member,)) for member in own.members}
     for label, (seating, members) in scored.items():
-        if (record.rules, seating) == (evaluator.rules, lineup.seating) and are_same(members, lineup, record.rules):
+        if (record.rules, seating) == (table.rules, lineup.seating) and are_same(members, lineup, record.rules):
             points = [point for point in curve_of(folder, record) if bare_name(point.vs) == bare_name(label)]
             pairs = zip(members, lineup.members, strict=True)
             is_sure = all(then.fingerprint or then.name == fingerprint(now, record.rules) for then, now in pairs)
-            if is_sure or not points or not record.finished or _scores_as_then(folder, points[-1], evaluator):
+            if is_sure or not points or not record.finished or _scores_as_then(folder, points[-1], table):
                 return points
     return []
 
@@ -56,8 +57,8 @@ def _spelling(name: str) -> str:
     return os.path.abspath(name.replace(" ", "")).lower()  # noqa: PTH100
 
 
-def _scores_as_then(folder: Path, closing: Point, evaluator: Evaluator) -> bool:
+def _scores_as_then(folder: Path, closing: Point, table: Table) -> bool:
     """Score the run again. If an opponent of the same name has been edited since, the score will differ."""
-    (score,) = evaluator.scores([evaluator.seat(load(folder))])
+    score = table.score(table.seat(load(folder)))
     slack = 0.0 if score.method == closing.method else 2 * ((closing.high or 0) - (closing.low or 0))
     return abs(score.win_rate - closing.win_rate) <= SAME_SCORE + slack

@@ -13,18 +13,18 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
-from agents.evaluation.evaluator import prepare
 from agents.evaluation.scores import Result, Score
+from agents.evaluation.table import set_table
 from agents.loading.load import load, load_lineup
 from agents.loading.objects import load_object
-from agents.loading.snapshot import SAME, Snapshot
+from agents.loading.snapshot import copy_if_possible
 from agents.loading.specs import is_self
 from agents.loading.table_rules import chosen_in, rules_for
-from agents.planning.plan import why_not_tabulated
-from agents.policies.adapter import Adapter
-from agents.policies.agent import Agent, Lineup
+from agents.policies.agent import Agent, Entrant
 from agents.policies.baselines import DEFAULT_OPPONENT
+from agents.policies.lineup import Lineup
 from agents.progress import Progress, silent
+from agents.recording.keeping import Keeper, Logged
 from agents.recording.matching import stored_form
 from agents.recording.scorekeeper import Scorekeeper
 from agents.recording.tensorboard_log import EventLog
@@ -46,16 +46,26 @@ class RunWriter:
 
     agent: Agent  # What the closing scores are of.
 
-    def __init__(self, out: Path, record: Record, lineup: Lineup, curve: list[Point], progress: Progress) -> None:
+    def __init__(
+        self,
+        out: Path,
+        record: Record,
+        lineup: Lineup[Agent],
+        curve: list[Point],
+        progress: Progress,
+        keep_policy: bool = True,
+    ) -> None:
         self.out = out.absolute()  # The loop may change the working folder.
         self.record = record
         self.curve = curve
         self.results: list[Result] = []  # The closing scores.
-        self.scorekeeper = Scorekeeper(record, lineup)
+        self.scorekeeper = Scorekeeper(record, lineup, progress)
+        self._keeper = Keeper(self.scorekeeper.table, keep_policy)
         self._progress = progress
         self._began = time.time() - record.seconds
         self._events = EventLog(self.out / folder.TENSORBOARD, self._began)
-        self._latest: Snapshot | None = None
+        self._latest: Logged | None = None
+        self._last_scored: list[Result] = []
         self._lock = ExitStack()
         self._closed = False
 
@@ -70,12 +80,13 @@ class RunWriter:
             The point's `Score`. At most tables it is a quick estimate, which `close` replaces with a full score.
 
         Raises:
-            InputError: If the steps go backwards, the policy fails, or the run is closed. The run is left as it was.
+            InputError: If the steps go backwards, the policy fails or could not be stored, or the run is closed.
+                The run is left as it was.
         """
-        steps, agent, snapshot = self._accept(steps, policy)
-        results = self._add_points(steps, lambda: self.scorekeeper.points(agent, steps))
-        self._keep(steps, snapshot)
-        return replace(results[0].score, exploitability=results[0].exploitability)
+        steps, logged = self._accept(steps, policy)
+        self._last_scored = self._add_points(steps, lambda: self.scorekeeper.points(logged.for_a_point(), steps))
+        self._keep(steps, logged)
+        return replace(self._last_scored[0].score, exploitability=self._last_scored[0].exploitability)
 
     def save(self, steps: int, policy: Any) -> None:
         """Make the policy the run's own, without taking the time to score it.
@@ -85,10 +96,10 @@ class RunWriter:
             policy: Anything that `evaluate` takes.
 
         Raises:
-            InputError: If the steps go backwards, the policy fails, or the run is closed. The run is left as it was.
+            InputError: If the steps go backwards, the policy fails or could not be stored, or the run is closed.
+                The run is left as it was.
         """
-        steps, _, snapshot = self._accept(steps, policy)
-        self._keep(steps, snapshot)
+        self._keep(*self._accept(steps, policy))
 
     def close(self) -> None:
         """Store the latest policy, and put its full score in the last point and in `results`.
@@ -99,12 +110,15 @@ class RunWriter:
             return
         self._closed = True
         with self._lock:
-            if self._latest is not None:
-                self.agent, steps = self._store(self._latest), self.record.steps_done
-                self.results = self._add_points(
-                    steps, lambda: self.scorekeeper.closing_scores(self.agent, steps, self._progress)
-                )
+            if self._latest is None:
+                return
+            if agent := self._store(self._latest):
+                self.agent, steps = agent, self.record.steps_done
+                self.results = self._add_points(steps, lambda: self.scorekeeper.closing_scores(agent, steps))
                 self._update_record(finished=True, held_steps=None)
+            elif self.curve:  # The agent may have changed, and is not to be stored, so its last point stands.
+                self.results = self._last_scored
+                self._update_record(finished=True, steps_done=self.curve[-1].steps)
 
     def __enter__(self) -> Self:
         return self
@@ -121,8 +135,7 @@ class RunWriter:
             except (ValueError, OSError) as failure:  # The loop's own error is the one to raise.
                 logger.warning("%s keeps its curve, but not its policy: %s", self.out, failure)
 
-    def _accept(self, steps: int, policy: Any) -> tuple[int, Agent, Snapshot]:
-        """Check a call, and copy the policy: as plain weights if there are some that play as it does."""
+    def _accept(self, steps: int, policy: Any) -> tuple[int, Logged]:
         if self._closed:
             raise InputError(f"the recorder of {self.out} is closed; log inside its with block")
         steps = whole_number("steps", steps, 0, MOST_STEPS)
@@ -131,14 +144,7 @@ class RunWriter:
                 f"steps must not go backwards: got {steps:,} after {self.record.steps_done:,}; count from the start "
                 "of the run (in Stable-Baselines3, learn again with reset_num_timesteps=False)"
             )
-        agent = self.scorekeeper.evaluators[0].seat(load(policy))
-        snapshot = Snapshot(agent, self.record.rules)
-        if agent.kind == "sequential":  # Games are played by a copy, so that the user's loop keeps its agent's memory.
-            return steps, snapshot.recall(), snapshot
-        network = agent.policy.as_network() if isinstance(agent.policy, Adapter) else None
-        if network and snapshot.probe.agrees(network, SAME):
-            snapshot = Snapshot(load_object(network, name=agent.name), self.record.rules)
-        return steps, agent, snapshot
+        return steps, self._keeper.take(load(policy))
 
     def _add_points(self, steps: int, score: Callable[[], list[Result]]) -> list[Result]:
         began = time.monotonic()
@@ -152,31 +158,25 @@ class RunWriter:
         self._events.append(points)
         return results
 
-    def _keep(self, steps: int, snapshot: Snapshot) -> None:
+    def _keep(self, steps: int, logged: Logged) -> None:
         """Weights are stored at once. Any other policy takes seconds to store, and waits for the end."""
-        kind = stored_kind(snapshot.agent.policy)
+        kind = stored_kind(logged.agent.plays) if logged.is_kept else None
         if self.record.held_steps is not None:  # A finished run that is being extended keeps its policy until the end.
-            self._latest = snapshot
+            self._latest = logged
             return self._update_record(steps_done=steps)
         if kind:
-            write_weights(self.out, snapshot.agent, self.record.rules)
-        self._latest = snapshot
+            write_weights(self.out, logged.agent, self.record.rules)
+        self._latest = logged
         self._update_record(steps_done=steps, policy=kind, finished=False)
         if not kind:
             (self.out / WEIGHTS).unlink(missing_ok=True)
 
-    def _store(self, snapshot: Snapshot) -> Agent:
-        """Store what `_keep` has not. Returns the agent as stored; or as logged, if it cannot be stored."""
-        agent = snapshot.recall()
-        if not snapshot.probe.agrees(agent.policy, SAME):
-            logger.warning(
-                "%s has changed since it was last logged, and could not be copied then, so the run ends with it as "
-                "it is now. Log it once more after the last update.",
-                agent.name,
-            )
-        kind = stored_kind(agent.policy)
-        cannot_be_stored = agent.kind == "sequential" or (not kind and why_not_tabulated(self.record.rules))
-        if cannot_be_stored or (kind and self.record.held_steps is None):
+    def _store(self, logged: Logged) -> Agent | None:
+        """Store what `_keep` has not. Returns the agent as it is stored or was logged, if that is still known."""
+        if (recalled := logged.recall()) is None:
+            return None
+        agent = self.scorekeeper.table.seat(recalled)
+        if not logged.is_kept or agent.is_player or (stored_kind(agent.plays) and self.record.held_steps is None):
             return agent
         stored = write_weights(self.out, agent, self.record.rules, self._progress)
         self._update_record(policy=stored_kind(stored))
@@ -203,6 +203,8 @@ class Recorder(RunWriter):
         name: What reports call the learner.
         seed: Your run's seed. Reports group the runs that differ only in this.
         config: Your settings, as anything that JSON can hold. Leave the seed out of it.
+        keep_policy: With False, the folder gets only a curve. Otherwise `log` raises for a policy that cannot be
+            stored. A `chase_env.Player` is never stored.
 
     Attributes:
         results: Once the run is closed, a list of `Result`. The first is its final score against `vs`.
@@ -228,20 +230,22 @@ class Recorder(RunWriter):
         name: str = "learner",
         seed: int | None = 0,
         config: Any = None,
+        *,
+        keep_policy: bool = True,
     ) -> None:
         if not isinstance(name, str) or not name.strip():
             raise InputError(f"name must be some text, such as 'my-dqn', got {name!r}")
         path, seed, config = user_path(out), chance.check_seed(seed), plain_data(config)
         folder.require_unused(path, "delete that one")
-        lineup = load_lineup(DEFAULT_OPPONENT if is_self(vs) else vs)
-        rules = rules_for(lineup.members, chosen_in(rules))
-        lineup = seat_for_a_run(lineup, rules)
+        opponents = load_lineup(DEFAULT_OPPONENT if is_self(vs) else vs)
+        rules = rules_for(opponents.members, chosen_in(rules))
+        lineup = seat_for_a_run(opponents, rules)
         record = Record(rules, stored_form(lineup, rules, is_self(vs)), name, False, config, seed)
         with ExitStack() as stack:
             stack.enter_context(folder.locked(path))
             folder.require_unused(path, "delete that one")
             write_record(path, record)
-            super().__init__(path, record, lineup, [], silent)
+            super().__init__(path, record, lineup, [], silent, keep_policy)
             self._lock = stack.pop_all()
 
     def callback(self, every: int = 50_000) -> Any:
@@ -261,7 +265,7 @@ class Recorder(RunWriter):
         return LogCallback(self.log, whole_number("every", every, 1, MOST_STEPS))
 
 
-def seat_for_a_run(lineup: Lineup, rules: Rules, progress: Progress = silent) -> Lineup:
+def seat_for_a_run(lineup: Lineup[Entrant], rules: Rules, progress: Progress = silent) -> Lineup[Agent]:
     """The opponents, checked before the run has a folder, and copied so that they do not change while it lasts."""
-    evaluator, _ = prepare([], lineup, rules, progress)
-    return evaluator.lineup.map(lambda opponent: Snapshot(opponent, rules).recall())
+    table, _ = set_table([], lineup, rules, progress)
+    return table.lineup.map(copy_if_possible)

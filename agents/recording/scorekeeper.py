@@ -2,53 +2,86 @@
 
 from dataclasses import replace
 
-from agents.evaluation.evaluator import Evaluator, exploitability_of
-from agents.evaluation.scores import Result
-from agents.planning.plan import make_plan
-from agents.policies.agent import Agent, Lineup
+from agents.evaluation.headroom import Scale, count_briefly
+from agents.evaluation.regret import sample_regret, watch
+from agents.evaluation.sampling import MOST_TABLES, play_games
+from agents.evaluation.scores import Result, Score
+from agents.evaluation.table import Table, exploitability_of
+from agents.planning.plan import Plan, games_for, situation_count
+from agents.policies.agent import Agent
+from agents.policies.lineup import Lineup
 from agents.progress import Progress, silent
 from agents.runs.record import Record
 
+TINY_GAME = 30_000  # Situations. Up to here an exact score is as quick as a sampled one.
+CURVE_GAMES = 1000  # For a point that is scored by regret, or whose games are played one at a time.
+CURVE_DECISIONS = 400_000  # For a point that is scored by its wins.
+STEPS_A_SITUATION = 1.4  # Between two measures of exploitability. That keeps them to about a twelfth of PPO's time.
+
 
 class Scorekeeper:
-    """The first evaluator has the run's own opponents. A field also gets one for each of its members."""
+    """The first scale is at the run's own table. A field also gets one at a table of each of its members."""
 
-    def __init__(self, record: Record, lineup: Lineup) -> None:
+    def __init__(self, record: Record, lineup: Lineup[Agent], progress: Progress = silent) -> None:
         pairs = zip(lineup.members, record.opponents.members, strict=True)
         members = tuple(replace(agent, name=stored.name) for agent, stored in pairs)  # As the run first spelt them.
         lineups = [Lineup(lineup.seating, members)]
         if lineup.seating == "field":
             lineups += {member.name: Lineup("alike", (member,)) for member in members}.values()
-        self.evaluators = [Evaluator(make_plan(record.rules, one), one) for one in lineups]
-        self._plan = self.evaluators[0].plan
-        self._measures_exploitability = record.opponents.seating == "self" and self._plan.is_small
+        self.scales = [Scale(Table(record.rules, one)) for one in lineups]
+        self.table = self.scales[0].table
+        self._progress = progress
+        self._measures_exploitability = record.opponents.seating == "self" and self.table.plan.is_small
         self._exploitability_at = record.steps_done
 
-    def points(self, agent: Agent, steps: int) -> list[Result]:
-        """A quick score from each evaluator, with the exploitability if that is due."""
-        gain, is_due = None, steps - self._exploitability_at >= self._plan.exploitability_interval
-        if is_due:
-            gain, self._exploitability_at = self._exploitability(agent, silent), steps
-        return [replace(one.curve_point(agent, seed=steps), exploitability=gain) for one in self.evaluators]
+    @property
+    def points_are_quick(self) -> bool:
+        return all(prices_turns(scale.table.plan) for scale in self.scales)
 
-    def closing_scores(self, agent: Agent, steps: int, progress: Progress) -> list[Result]:
+    def points(self, agent: Agent, steps: int) -> list[Result]:
+        """A quick score at each table, with the exploitability if that is due."""
+        gain, situations = None, situation_count(self.table.rules)
+        if situations <= TINY_GAME or steps - self._exploitability_at >= STEPS_A_SITUATION * situations:
+            gain, self._exploitability_at = self._exploitability(agent, silent), steps
+        return [replace(curve_point(scale.table, agent, seed=steps), exploitability=gain) for scale in self.scales]
+
+    def closing_scores(self, agent: Agent, steps: int) -> list[Result]:
         """Nobody asked for these, so past the reach of `best` they count wins, and long games get fewer."""
-        gain = self._exploitability(agent, progress)
+        gain = self._exploitability(agent, self._progress)
         results = []
-        for evaluator in self.evaluators:
-            plan, evaluator.progress = evaluator.plan, progress
-            full = plan.closes_fully(agent)
-            score = (
-                evaluator.scores([agent])[0] if full else evaluator.sample_briefly(agent, plan.yardstick_games(agent))
-            )
-            needless = evaluator.curve_point(agent, seed=steps).needless_losses if plan.ceiling == "myopic" else None
-            result = evaluator.result(agent, score)
-            results.append(
-                replace(result, yardsticks=evaluator.yardsticks, exploitability=gain, needless_losses=needless)
-            )
+        for done, scale in enumerate(self.scales):
+            self._progress(f"Scoring against {scale.table.lineup.name}", done / len(self.scales))
+            table, plan = scale.table, scale.table.plan
+            in_full = plan.solves_best or (plan.is_small and plan.is_exact(agent))
+            score = table.score(agent) if in_full else count_briefly(table, agent, plan.yardstick_games(agent))
+            needless = curve_point(table, agent, seed=steps).needless_losses if plan.ceiling == "myopic" else None
+            result = replace(scale.result(agent, score), yardsticks=scale.yardsticks)
+            results.append(replace(result, exploitability=gain, needless_losses=needless))
         return results
 
     def _exploitability(self, agent: Agent, progress: Progress) -> float | None:
-        """In self-play, where that is quick. A sequential agent cannot take the other seats, so it has none."""
-        is_measured = self._measures_exploitability and agent.kind != "sequential"
-        return exploitability_of(agent, self._plan.rules, progress) if is_measured else None
+        """In self-play, where that is quick. A player cannot take the other seats, so it has none."""
+        is_measured = self._measures_exploitability and not agent.is_player
+        return exploitability_of(agent, self.table.rules, progress) if is_measured else None
+
+
+def curve_point(table: Table, agent: Agent, seed: int) -> Result:
+    """A rough score, quick enough to take many times during training. docs/reference/methods.md has the methods."""
+    plan, needless = replace(table.plan, seed=seed), None
+    is_tiny = situation_count(table.rules) <= TINY_GAME and plan.opponents != "field"
+    games = CURVE_GAMES if agent.is_player else games_for(table.rules, CURVE_DECISIONS)
+    if is_tiny and plan.is_exact(agent):
+        score = Score(table.win_rates([agent])[0])
+    elif is_tiny or (prices_turns(plan) and plan.solves_best):
+        score = sample_regret(agent, table.solved("best"), table.optimum(), table.lineup, plan, CURVE_GAMES)
+    elif prices_turns(plan):
+        score, _, visits = watch(agent, table.solved("myopic"), table.lineup, plan, range(min(games, MOST_TABLES)))
+        needless = float(visits.loss.sum())
+    else:
+        score = play_games(agent, table.lineup.policies, table.rules, range(games), seed).score
+    return Result(agent.name, table.lineup.name, table.labelled(agent, score), needless_losses=needless)
+
+
+def prices_turns(plan: Plan) -> bool:
+    """Whether the solver can say what each choice costs, quickly enough for a learning curve."""
+    return plan.has_quick_risks or (plan.charts_are_quick and plan.is_small)

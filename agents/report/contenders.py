@@ -7,21 +7,30 @@ from typing import Any, NamedTuple
 
 from agents.loading.load import load_all
 from agents.loading.specs import spec_of
-from agents.policies.agent import Agent, Spec
+from agents.policies.agent import Agent, Entrant, Spec
 from agents.runs.folder import is_run
 from agents.runs.record import Record, read_record
 from agents.runs.weights import why_no_policy
 from agents.storage import user_path
+from chase_env import Rules
 
 MOST_SETTINGS = 3  # How many of the settings that differ between runs go into a group's name.
 
 
+class CurveOnly(NamedTuple):
+    """A run that holds no policy."""
+
+    name: str
+    rules: Rules
+    spec: Spec
+    why: str
+
+
 @dataclass(frozen=True, eq=False)
 class Contender:
-    agent: Agent
+    agent: Entrant | CurveOnly
     label: str | None  # The key that the user gave it under, which it may share with others.
     record: Record | None = None  # If it is a run.
-    why_no_seat: str | None = None  # If it is a run that holds no policy.
 
     @property
     def is_self_play(self) -> bool:
@@ -46,11 +55,12 @@ def list_contenders(agents: Any, greedy: bool) -> list[Contender]:
 
 
 def _contender(named: Any, label: str | None, greedy: bool) -> Contender:
-    record = read_record(named.path) if isinstance(named, Spec) and named.kind == "run" else None
+    record = read_record(named.path) if isinstance(named, Spec) and named.form == "run" else None
     if record and (reason := why_no_policy(named.path, record)):
-        return Contender(Agent(named.text, "built_in", None, record.rules, named), label, record, reason)
+        return Contender(CurveOnly(named.text, record.rules, named, reason), label, record)
     (agent,) = load_all([named], greedy)
-    return Contender(agent if agent.spec else replace(agent, name=label or agent.name), label, record)
+    is_an_object = isinstance(agent, Agent) and agent.spec is None
+    return Contender(replace(agent, name=label) if is_an_object and label else agent, label, record)
 
 
 def group_contenders(contenders: Sequence[Contender]) -> list[Group]:

@@ -15,7 +15,7 @@ from agents.report.sections import ReportSection
 from agents.text import csv_text
 
 COLUMNS = {
-    "win-rates": ("agent", "vs", "win_rate", "method", "low", "high"),
+    "win-rates": ("agent", "vs", "win_rate", "method", "low", "high", "exploitability"),
     "strategy": ("agent", "situation", "position", "card", "swap_probability"),
     "other-tables": ("agent", "vs", "distance_from_best"),
     "mistakes": ("agent", "situation", "does", "best", "win_rate_lost", "counters_lost"),
@@ -26,12 +26,8 @@ def write_report(sections: Sequence[ReportSection], figures: Mapping[str, Figure
     files = {f"{name}.{kind}": picture(figure, kind) for name, figure in figures.items() for kind in PICTURES}
     numbers = [(one.rules, _numbers(one)) for one in sections]
     for name, columns in COLUMNS.items():
-        split, header = len(columns), [*columns, "players", "counters", *["exploitability"] * (name == "win-rates")]
-        rows = [
-            [*row[:split], rules.players, rules.counters, *row[split:]]
-            for rules, tables in numbers
-            for row in tables[name]
-        ]
+        header = [*columns, "players", "counters"]
+        rows = [[*row, rules.players, rules.counters] for rules, tables in numbers for row in tables[name]]
         files[f"{name}.csv"] = csv_text([header, *rows]).encode()
     files[PAGE] = render("page.html", sections, {name: files[f"{name}.svg"] for name in figures}).encode()
     replace_report(out, files)

@@ -1,11 +1,9 @@
 """Which files in a folder are a report's. No other file is written over or removed, and a report lands whole."""
 
-import base64
 import hashlib
 import json
 import shutil
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from pathlib import Path
 
 from agents.naming import option
@@ -16,10 +14,6 @@ PAGE = "index.html"
 PICTURES = ("png", "svg", "pdf")
 MANIFEST = ".chase-report.json"
 MANIFEST_FORMAT = 1
-SIGNATURE = b'<meta name="generator" content="chase report">'
-FIRST_HEADERS = {"win-rates.csv": b"agent,vs,win_rate,", "strategy.csv": b"agent,situation,position,"}
-FIRST_HEADERS |= {"mistakes.csv": b"agent,situation,does,", "other-tables.csv": b"agent,vs,distance_from_best,"}
-FIGURES = ("learning-curves", "exploitability", "win-rates", "other-tables", "strategy-")
 
 
 def check_room(out: Path, names: Iterable[str], flag: str = "out") -> dict[str, str]:
@@ -62,7 +56,7 @@ def replace_report(out: Path, files: Mapping[str, bytes], flag: str = "out") -> 
 
 def _written_here(out: Path, flag: str) -> dict[str, str]:
     if not (out / MANIFEST).is_file():
-        return {path.name: _digest(path.read_bytes()) for path in _written_without_a_manifest(out)}
+        return {}
     try:
         manifest = json.loads((out / MANIFEST).read_bytes())
         listed = [(str(name), str(digest)) for name, digest in manifest["files"]]
@@ -73,22 +67,6 @@ def _written_here(out: Path, flag: str) -> dict[str, str]:
     return {
         name: digest for name, digest in listed if name in present and _digest(present[name].read_bytes()) == digest
     }
-
-
-def _written_without_a_manifest(out: Path) -> list[Path]:
-    """An early report has no manifest. Its files are its page, that page's figures, and CSVs with our headers."""
-    page = b""
-    with suppress(OSError):
-        page = (out / PAGE).read_bytes()
-    if SIGNATURE not in page:
-        return []
-    drawn = [path for path in out.glob("*.svg") if b'base64,%s"' % base64.b64encode(path.read_bytes()) in page]
-    drawn = [path for path in drawn if path.stem.startswith(FIGURES)]
-    tables = [out / name for name in FIRST_HEADERS if (out / name).is_file()]
-    tables = [path for path in tables if path.read_bytes().startswith(FIRST_HEADERS[path.name])]
-    kinds = PICTURES if out / "other-tables.csv" in tables else ("png", "svg")  # PDFs came with that table.
-    pictures = [one.with_suffix(f".{kind}") for one in drawn for kind in kinds]
-    return [path for path in (out / PAGE, *pictures, *tables) if path.is_file()]
 
 
 def _write_manifest(out: Path, files: list[tuple[str, str]]) -> None:

@@ -6,14 +6,16 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from agents.evaluation.evaluator import check, prepare
+from agents.evaluation.headroom import Scale
+from agents.evaluation.table import plan_table, set_table
 from agents.loading.load import load_lineup
 from agents.loading.table_rules import chosen_in, rules_for
 from agents.naming import either
-from agents.policies.agent import Lineup
+from agents.policies.agent import Entrant
 from agents.policies.baselines import DEFAULT_OPPONENT
+from agents.policies.lineup import Lineup
 from agents.progress import Progress, silent
-from agents.report.contenders import Contender, Group, group_contenders, list_contenders
+from agents.report.contenders import Contender, CurveOnly, Group, group_contenders, list_contenders
 from agents.report.ownership import PAGE, PICTURES
 from agents.report.sections import ReportSection, figure_prefix, score_section
 from agents.storage import user_path
@@ -113,7 +115,7 @@ class SectionPlan(NamedTuple):
     """What one section is about."""
 
     groups: list[Group]
-    lineup: Lineup
+    lineup: Lineup[Entrant]
     rules: Rules
     patience: str
 
@@ -173,7 +175,9 @@ def plan_sections(
         groups = group_contenders(seated)
         if len(groups) > MOST_GROUPS:
             raise InputError(f"a report can tell {MOST_GROUPS} agents apart, and these are {len(groups)}; name fewer")
-        check([one.agent for one in seated if not one.why_no_seat], lineup, rules, patience=patience)
+        plan_table(
+            [one.agent for one in seated if not isinstance(one.agent, CurveOnly)], lineup, rules, patience=patience
+        )
         plans.append(SectionPlan(groups, lineup, rules, patience))
     return plans
 
@@ -189,8 +193,8 @@ def files_of(plans: Sequence[SectionPlan]) -> list[str]:
 
 
 def study(plans: Sequence[SectionPlan], progress: Progress) -> Report:
-    evaluators = (prepare([], plan.lineup, plan.rules, progress, patience=plan.patience)[0] for plan in plans)
-    return Report([score_section(plan.groups, evaluator) for plan, evaluator in zip(plans, evaluators, strict=True)])
+    tables = (set_table([], plan.lineup, plan.rules, progress, patience=plan.patience)[0] for plan in plans)
+    return Report([score_section(plan.groups, Scale(table)) for plan, table in zip(plans, tables, strict=True)])
 
 
 def _usual_opponents(contenders: Sequence[Contender]) -> Any:

@@ -7,15 +7,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from agents.evaluation.advice import in_words
-from agents.evaluation.evaluator import Evaluator, exploitability_of
+from agents.evaluation.headroom import Scale
 from agents.evaluation.intervals import across_seeds
 from agents.evaluation.other_tables import distances_from_best
 from agents.evaluation.scores import Result, Score, Yardsticks, result_at
 from agents.evaluation.survey import Survey, survey
+from agents.evaluation.table import Table, exploitability_of
 from agents.exact.round import Floats
+from agents.planning.plan import why_no_ceiling
 from agents.policies.agent import Agent
 from agents.recording.matching import points_against
-from agents.report.contenders import Contender, Group
+from agents.report.contenders import Contender, CurveOnly, Group
 from agents.runs.curve import Point
 from chase_env import Rules
 from chase_env.errors import InputError
@@ -80,65 +82,73 @@ def figure_prefix(rules: Rules, of_all_sections: Sequence[Rules]) -> str:
     return "".join(f"{getattr(rules, name)}-{name}-" for name in varied)
 
 
-def score_section(groups: Sequence[Group], evaluator: Evaluator) -> ReportSection:
-    curves = {one: _curve(one, evaluator) for group in groups for one in group.members}
-    results = {one: _as_recorded(one, curve, evaluator) for one, curve in curves.items() if one.why_no_seat}
-    seated = {one: evaluator.seat(one.agent) for one in curves if not one.why_no_seat}
-    results |= zip(seated, evaluator.results(list(seated.values())), strict=True)
-    if any(one.is_self_play for one in curves) and evaluator.plan.is_small:
-        for one in (one for one, agent in seated.items() if agent.kind != "sequential"):
+def score_section(groups: Sequence[Group], scale: Scale) -> ReportSection:
+    table, plan = scale.table, scale.table.plan
+    curves = {one: _curve(one, table) for group in groups for one in group.members}
+    results, seated = {}, {}
+    for one, curve in curves.items():
+        if isinstance(one.agent, CurveOnly):
+            results[one] = _as_recorded(one.agent, curve, scale)
+        else:
+            seated[one] = table.seat(one.agent)
+    results |= zip(seated, scale.results(list(seated.values())), strict=True)
+    policies = {one: agent for one, agent in seated.items() if not table.as_scored(agent).is_player}
+    if any(one.is_self_play for one in curves) and plan.is_small:
+        for one, agent in policies.items():
             with suppress(InputError):  # A user's policy may have no answer at a table of itself.
-                gain = exploitability_of(seated[one], evaluator.rules, evaluator.progress)
-                results[one] = replace(results[one], exploitability=gain)
+                results[one] = replace(
+                    results[one], exploitability=exploitability_of(agent, table.rules, table.progress)
+                )
     scored: list[ScoredGroup] = []
     travellers = []
     for name, series, members in groups:
-        for one in (one for one in members if one.label is not None):
-            results[one] = replace(results[one], agent=name if len(members) == 1 else f"{one.label}: {one.agent.name}")
+        for one in members:
+            if one.label is not None:
+                own_name = name if len(members) == 1 else f"{one.label}: {one.agent.name}"
+                results[one] = replace(results[one], agent=own_name)
         ranked = sorted(
             [one for one in members if one in seated] or members,
             key=lambda one: (-_exploitability_rank(results[one]), results[one].score.win_rate),
         )
         middle, own = ranked[(len(ranked) - 1) // 2], [results[one] for one in members]
-        evaluator.progress(f"Studying {name}", len(scored) / len(groups))
-        studied = survey(evaluator, seated[middle]) if middle in seated else None
+        table.progress(f"Studying {name}", len(scored) / len(groups))
+        studied = survey(table, seated[middle]) if middle in seated else None
+        why_no_seat = middle.agent.why if isinstance(middle.agent, CurveOnly) else None
         mean, lines = replace(across_seeds(own), agent=name), [curves[one] for one in members]
-        scored.append(
-            ScoredGroup(series, own, lines, mean, results[middle], studied, middle.why_no_seat, middle.is_self_play)
-        )
-        if middle in seated and evaluator.plan.meets_every_threshold(seated[middle]):
+        scored.append(ScoredGroup(series, own, lines, mean, results[middle], studied, why_no_seat, middle.is_self_play))
+        if middle in policies and plan.is_small:
             travellers.append((name, seated[middle]))
-    ceiling, tuned = evaluator.plan.ceiling, evaluator.solved("tuned")
+    tuned = table.solved("tuned")
     return ReportSection(
-        evaluator.rules,
-        evaluator.lineup.name,
+        table.rules,
+        table.lineup.name,
         scored,
-        evaluator.threshold_scores,
-        evaluator.yardsticks,
-        evaluator.tuned,
-        survey(evaluator, evaluator.solved(ceiling)) if ceiling else None,
-        evaluator.plan.why_no_ceiling,
-        in_words(tuned, evaluator.rules.players),
-        _distances([*travellers, ("tuned", tuned)], evaluator) if travellers else [],
+        scale.threshold_scores,
+        scale.yardsticks,
+        scale.tuned,
+        survey(table, table.solved(plan.ceiling)) if plan.ceiling else None,
+        why_no_ceiling(plan),
+        in_words(tuned, table.rules.players),
+        _distances([*travellers, ("tuned", tuned)], table) if travellers else [],
     )
 
 
-def _distances(named: Sequence[tuple[str, Agent]], evaluator: Evaluator) -> list[tuple[str, Floats]]:
+def _distances(named: Sequence[tuple[str, Agent]], table: Table) -> list[tuple[str, Floats]]:
     names, agents = zip(*named, strict=True)
-    distances = distances_from_best(agents, evaluator.rules, evaluator.progress)
+    distances = distances_from_best(agents, table.rules, table.progress)
     return list(zip([*names, "the best threshold for each table"], distances, strict=True))
 
 
-def _curve(contender: Contender, evaluator: Evaluator) -> list[Point]:
+def _curve(contender: Contender, table: Table) -> list[Point]:
     spec = contender.agent.spec
-    return points_against(spec.path, contender.record, evaluator) if spec and contender.record else []
+    return points_against(spec.path, contender.record, table) if spec and contender.record else []
 
 
-def _as_recorded(contender: Contender, curve: list[Point], evaluator: Evaluator) -> Result:
+def _as_recorded(run: CurveOnly, curve: list[Point], scale: Scale) -> Result:
     """A run that holds no policy has the last score on its curve."""
+    vs = scale.table.lineup.name
     if not curve:
         raise InputError(
-            f"{contender.agent.name} cannot take a seat: {contender.why_no_seat}; "
-            f"and it recorded no score against {evaluator.lineup.name} at {evaluator.rules}"
+            f"{run.name} cannot take a seat: {run.why}; and it recorded no score against {vs} at {scale.table.rules}"
         )
-    return replace(result_at(curve[-1], contender.agent.name, evaluator.yardsticks), vs=evaluator.lineup.name)
+    return replace(result_at(curve[-1], run.name, scale.yardsticks), vs=vs)

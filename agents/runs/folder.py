@@ -15,6 +15,7 @@ MODEL = "model.zip"
 CURVE = "curve.csv"
 TENSORBOARD = "tensorboard"
 LOCK = ".lock"
+RUN_FILES = (RECORD, WEIGHTS, CHECKPOINT, CURVE)
 
 
 def is_run(folder: Path) -> bool:

@@ -11,8 +11,8 @@ from typing import Any, get_args
 import numpy as np
 from llvmlite.binding import get_host_cpu_name
 
-from agents.policies.agent import Seating, join_vs, lineup_name
 from agents.policies.baselines import DEFAULT_OPPONENT
+from agents.policies.lineup import Seating, join_vs, lineup_name
 from agents.storage import check_format, read_bytes, write_atomically
 from chase_env import Rules
 from chase_env.errors import InputError

@@ -1,12 +1,13 @@
 """weights.npz: a run's policy as plain arrays, which load without pickle and without the learner's code."""
 
 from pathlib import Path
+from typing import Any
 
 from agents.exact.tabulated import TabulatedPolicy
 from agents.naming import either
 from agents.planning.plan import refuse, tabulates_other_rules, why_not_tabulated
 from agents.policies.agent import Agent
-from agents.policies.network import NetworkPolicy
+from agents.policies.network import NetworkPolicy, TanhNetworkPolicy
 from agents.policies.q_table import QTablePolicy
 from agents.progress import Progress, silent
 from agents.runs.record import RECORD, Record, read_record
@@ -18,7 +19,12 @@ WEIGHTS = "weights.npz"
 WEIGHTS_FORMAT = 1
 
 Storable = NetworkPolicy | QTablePolicy | TabulatedPolicy
-KINDS: dict[str, type[Storable]] = {"network": NetworkPolicy, "q_table": QTablePolicy, "written": TabulatedPolicy}
+KINDS: dict[str, type[Storable]] = {
+    "network": NetworkPolicy,
+    "tanh_network": TanhNetworkPolicy,
+    "q_table": QTablePolicy,
+    "written": TabulatedPolicy,
+}
 
 
 def stored_kind(policy: object) -> str | None:
@@ -28,10 +34,13 @@ def stored_kind(policy: object) -> str | None:
 
 def write_weights(folder: Path, agent: Agent, rules: Rules, progress: Progress = silent) -> Storable:
     """Store the agent's arrays, or if it has none, its answer in every situation. Returns what was stored."""
-    policy = agent.policy
+    policy: Any = agent.policy
     if not stored_kind(policy):
         refuse(why_not_tabulated(rules))
-        policy = TabulatedPolicy.of(policy, rules, agent.name, tabulates_other_rules(rules), progress)
+        try:
+            policy = TabulatedPolicy.of(agent.policy, rules, agent.name, tabulates_other_rules(rules), progress)
+        except InputError:  # It may have no answer to the turns of other house rules, and then plays only its own.
+            policy = TabulatedPolicy.of(agent.policy, rules, agent.name, False, progress)
     write_arrays(folder / WEIGHTS, policy.to_arrays(), WEIGHTS_FORMAT)
     return policy
 
@@ -42,11 +51,9 @@ def why_no_policy(folder: Path, record: Record) -> str | None:
         return None
     if record.built_in and not record.finished:
         return f"it stopped before it had saved a policy; go on with {either('resume=True', '--resume')}"
-    if too_large := why_not_tabulated(record.rules):
-        return f"it holds a curve and no policy, because {too_large}"
     if record.finished:
-        return "it holds a curve and no policy, because an agent that tosses coins or remembers cannot be stored"
-    return "it holds no policy, because its recorder logged none or has not been closed"
+        return "it holds only a curve, because its agent tosses coins or remembers, or its policy was not to be kept"
+    return "it holds no policy, because its recorder kept none or has not been closed"
 
 
 def load_run(folder: Path, name: str) -> tuple[Storable, Rules]:

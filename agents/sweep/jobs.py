@@ -2,19 +2,19 @@
 
 import re
 import shutil
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from agents.loading.fingerprint import digest
-from agents.loading.local_imports import files_used_by
-from agents.loading.specs import STATISTICS
-from agents.policies.agent import Lineup
+from agents.loading.specs import NO_STATISTICS, STATISTICS
+from agents.loading.used_files import files_used_by
+from agents.policies.agent import Agent
+from agents.policies.lineup import Lineup
 from agents.runs import folder
 from agents.runs.record import RECORD, Record
 from agents.runs.weights import WEIGHTS
-from agents.storage import partial_in, write_atomically
+from agents.storage import partial_in, write_files
 from chase_env.players.padding import unpadded
 
 Files = dict[str, bytes]  # By relative path.
@@ -41,22 +41,24 @@ class Job:
         return f"{self.record.learner}-{self.record.rules.players}p-{label}-{settings}seed{self.record.seed}"
 
 
-def pack(lineup: Lineup) -> tuple[list[str], Files]:
+def pack(lineup: Lineup[Agent]) -> tuple[list[str], Files]:
     """A job's `opponents` and `files`."""
     files: Files = {}
     packed = {}
     for number, agent in enumerate(dict.fromkeys(lineup.members)):
         spec, stem = agent.spec, f"opponent{number}"
-        if spec and spec.kind == "run":
+        if spec and spec.form == "run":
             packed[agent] = stem
             files |= {f"{stem}/{file}": (spec.path / file).read_bytes() for file in (RECORD, WEIGHTS)}
-        elif spec and spec.kind == "file":
+        elif spec and spec.form == "file":
             packed[agent] = f"{stem}/{spec.path.name}:{spec.name}".rstrip(":")
             files |= {f"{stem}/{file}": content for file, content in files_used_by(spec.path).items()}
-        elif spec and spec.kind == "zip":
+        elif spec and spec.form == "zip":
             packed[agent] = f"{stem}/{folder.MODEL}"
             files[packed[agent]] = spec.path.read_bytes()
-            if statistics := unpadded(agent.policy).features:
+            if spec.statistics == NO_STATISTICS:
+                packed[agent] += f"{STATISTICS}{NO_STATISTICS}"
+            elif statistics := unpadded(agent.policy).features:
                 packed[agent] += f"{STATISTICS}{stem}.pkl"
                 files[f"{stem}.pkl"] = statistics.path.read_bytes()
     return [packed.get(agent, agent.name) for agent in lineup.members], files
@@ -65,12 +67,6 @@ def pack(lineup: Lineup) -> tuple[list[str], Files]:
 def read_files(root: Path) -> Files:
     paths = (path for path in root.rglob("*") if path.is_file() and path.name != folder.LOCK)
     return {path.relative_to(root).as_posix(): path.read_bytes() for path in paths}
-
-
-def write_files(root: Path, files: Mapping[str, bytes]) -> None:
-    for name, content in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(root / name, content)
 
 
 def deliver(target: Path, files: Files) -> None:

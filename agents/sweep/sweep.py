@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from agents.evaluation.evaluator import Evaluator
+from agents.evaluation.headroom import Scale
 from agents.evaluation.scores import Result, result_at
 from agents.isolation.pool import Failure, run_in_subprocesses
 from agents.learning.settings import settings_of
@@ -27,7 +27,7 @@ from chase_env.errors import InputError
 class Experiment:
     """Runs that differ only in their seed."""
 
-    evaluator: Evaluator
+    scale: Scale
     jobs: dict[int | None, Job] = field(default_factory=dict)  # By seed: the runs that were asked for.
     results: dict[int | None, Result] = field(default_factory=dict)  # By seed: all finished runs, earlier ones too.
 
@@ -37,7 +37,7 @@ class Experiment:
         return next(iter(self.jobs.values()))
 
     def add(self, seed: int | None, closing: Point) -> None:
-        self.results[seed] = result_at(closing, self.job.record.learner, self.evaluator.yardsticks)
+        self.results[seed] = result_at(closing, self.job.record.learner, self.scale.yardsticks)
 
 
 def run_sweep(
@@ -76,16 +76,14 @@ def finished_runs(out: Path) -> dict[Path, Record]:
 
 def _add_earlier_runs(experiment: Experiment, stored: Mapping[Path, Record]) -> None:
     """Find the experiment's finished runs by their records. A folder's name depends on what its sweep varied."""
-    wanted, evaluator = experiment.job.record, experiment.evaluator
+    wanted, table = experiment.job.record, experiment.scale.table
     for path, record in stored.items():
         if not _same_settings(record, wanted):
             continue
-        if points := points_against(path, record, evaluator):
+        if points := points_against(path, record, table):
             experiment.add(record.seed, points[-1])
         elif record.opponents.identity == wanted.opponents.identity:  # Its curve is gone, so score it again.
-            scores = Scorekeeper(record, evaluator.lineup).closing_scores(
-                load(path), record.steps_done, evaluator.progress
-            )
+            scores = Scorekeeper(record, table.lineup).closing_scores(table.seat(load(path)), record.steps_done)
             experiment.add(record.seed, scores[0].point(record.steps_done))
 
 

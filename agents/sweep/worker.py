@@ -12,10 +12,12 @@ from pathlib import Path
 from agents.isolation.pool import Failure, run_in_subprocesses
 from agents.learning.training import carry_out
 from agents.loading.load import load_lineup
-from agents.policies.agent import Lineup, join_vs
+from agents.policies.agent import Agent
+from agents.policies.lineup import Lineup, join_vs
 from agents.recording.matching import are_same
 from agents.recording.recorder import seat_for_a_run
-from agents.sweep.jobs import Files, Job, read_files, write_files
+from agents.storage import write_files
+from agents.sweep.jobs import Files, Job, read_files
 
 
 def train_job(job: Job) -> Files:
@@ -27,7 +29,7 @@ def train_job(job: Job) -> Files:
     return read_files(root / "run")
 
 
-def _opponents(job: Job, parcel: Path) -> Lineup:
+def _opponents(job: Job, parcel: Path) -> Lineup[Agent]:
     """Load them from where they are, since a file may read anything there; on another machine, from the parcel."""
     stored, rules = job.record.opponents, job.record.rules
     with suppress(ValueError, OSError):

@@ -1,6 +1,5 @@
 """The Gymnasium environment with numbered states, in the convention of FrozenLake and Taxi."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import gymnasium
@@ -8,23 +7,22 @@ import numpy as np
 from gymnasium import spaces
 
 from agents.api.answer_key import with_copied_opponents
-from agents.evaluation.evaluator import check, prepare
-from agents.exact.lines import Integers
-from agents.exact.round import Floats
+from agents.evaluation.table import plan_table, set_table
+from agents.exact.strategy import for_any_shape
 from agents.loading.load import load_lineup
 from agents.loading.objects import to_policy
-from agents.planning.plan import refuse
+from agents.planning.plan import refuse, why_no_table
 from agents.policies.agent import Agent
 from agents.policies.baselines import DEFAULT_OPPONENT
-from agents.tabular.states import UNKNOWN, Features, StatePolicy
+from agents.tabular.policy import Outputs, StatePolicy, read_table
+from agents.tabular.states import UNKNOWN, Features
 from agents.tabular.transitions import tabulate
-from chase_env import PASS, SWAP, OneSeatEnv, Policy, Rules
+from chase_env import OneSeatEnv, Policy, Rules
 from chase_env.environments.guards import FixedRules
 from chase_env.errors import InputError
 from chase_env.game.observation import Observations
 from chase_env.game.rewards import Reward, counts_counters
 from chase_env.game.rules import KING, PRESETS, resolve_rules, whole_number
-from chase_env.players.policy import to_numpy
 
 SMALL_TABLE = {"players": 3, "counters": 2}
 
@@ -83,13 +81,13 @@ class TabularEnv(FixedRules, gymnasium.Env[Any, Any]):
             raise InputError(f'features must be a function of a batch of observations, or "all", got {features!r}')
         defaults = SMALL_TABLE | PRESETS.get(str(preset), {}) if rules is None else {}
         self.rules, lineup = resolve_rules(rules, preset, defaults | rule_fields), load_lineup(vs)
-        refuse(check([], lineup, self.rules).why_no_table(1 if callable(features) else KING))
-        evaluator = with_copied_opponents(prepare([], lineup, self.rules)[0])
+        refuse(why_no_table(plan_table([], lineup, self.rules), 1 if callable(features) else KING))
+        table = with_copied_opponents(set_table([], lineup, self.rules)[0])
         self._game = OneSeatEnv(
-            opponents=evaluator.lineup.policies, reward=reward, render_mode=render_mode, rules=self.rules
+            opponents=table.lineup.policies, reward=reward, render_mode=render_mode, rules=self.rules
         )
-        with evaluator.probing():
-            self._states, self.P, self.initial_state_distrib = tabulate(evaluator.solver, features, reward)
+        self._states, self.P, self.initial_state_distrib = tabulate(table.solver, features, reward)
+        table.require_same_opponents()
         self._met: dict[bytes, int] = {}  # Finding a state takes several times as long as playing a step.
         self.render_mode = render_mode
         self.observation_space = spaces.Discrete(len(self.P))
@@ -110,7 +108,7 @@ class TabularEnv(FixedRules, gymnasium.Env[Any, Any]):
         """
         observation, info = self._game.reset(seed=seed, options=options)
         self._np_random, self._np_random_seed = self._game.np_random, self._game.np_random_seed
-        return self._state(observation), info
+        return self.state_of(observation), info
 
     def step(self, action: Any) -> tuple[int, float, bool, bool, dict[str, Any]]:
         """Take a turn in a real game, and play on until the next.
@@ -126,7 +124,7 @@ class TabularEnv(FixedRules, gymnasium.Env[Any, Any]):
             gymnasium.error.ResetNeeded: If no game is in play.
         """
         observation, reward, terminated, truncated, info = self._game.step(action)
-        return self._state(observation), reward, terminated, truncated, info
+        return self.state_of(observation), reward, terminated, truncated, info
 
     def render(self) -> Any:
         """Show the table as the player sees it.
@@ -150,35 +148,45 @@ class TabularEnv(FixedRules, gymnasium.Env[Any, Any]):
         """
         return self._states.describe(whole_number("state", state, 0, self._states.end))
 
-    def state_of(self, observations: Observations) -> Integers:
+    def state_of(self, observations: Observations) -> Any:
         """Find the states that the other environments' observations fall in.
 
         Args:
             observations: One observation or a batch, each at the player's turn.
 
         Returns:
-            The state's number for each.
+            The state's number as an `int`, or for a batch an array of them.
 
         Raises:
             InputError: If these rules and opponents never lead to one of the observations.
         """
-        found = self._states.find(np.atleast_2d(observations))
+        observations = np.asarray(observations, np.float32)
+        if observations.ndim != 1:
+            return for_any_shape(self._find, observations).astype(np.int64)
+        if (key := observations.tobytes()) not in self._met:
+            self._met[key] = int(self._find(observations[None])[0])
+        return self._met[key]
+
+    def _find(self, observations: Observations) -> Any:
+        found = self._states.find(observations)
         if (found == UNKNOWN).any():
             raise InputError(
                 "an observation is in no state of this TabularEnv: it is not a turn that these rules and opponents "
                 "bring about, or the features do not depend on the observation alone"
             )
-        return found.reshape(np.shape(observations)[:-1])
+        return found
 
-    def policy(self, table: Any) -> Policy:
-        """Turn your table into a policy that can be scored, or seated in any environment.
+    def policy(self, table: Any, outputs: Outputs | None = None) -> Policy:
+        """Turn your table, or a function of the state, into a policy that can be scored or seated in any environment.
 
         It passes where the Q-values are equal, and in a state that a dict leaves out. Other opponents may lead to a
         turn that is in no state, and there it plays "informed:6".
 
         Args:
-            table: An array, a list or a dict, by state. Each entry is a pair of Q-values, an action, or the chance of
-                a swap. It is copied.
+            table: An array, a list or a dict by state, which is copied; or a function of the state. Each entry is an
+                action, the chance of a swap, or a pair for a pass and a swap. A dict may also be by `(state, action)`.
+            outputs: What the pairs are. Of two "values", the higher is played, and a "probability" is played as it
+                is. By default they are values, and a table whose pairs look like probabilities is refused.
 
         Returns:
             A `chase_env.Policy`.
@@ -186,28 +194,5 @@ class TabularEnv(FixedRules, gymnasium.Env[Any, Any]):
         Raises:
             InputError: If the table has another shape, or holds NaN or an impossible chance.
         """
-        policy = StatePolicy(self._states, _swap_chances(table, len(self.P)))
-        return to_policy(Agent("table", "external", policy, self.rules))
-
-    def _state(self, observation: Observations) -> int:
-        if (key := observation.tobytes()) not in self._met:
-            self._met[key] = int(self.state_of(observation))
-        return self._met[key]
-
-
-def _swap_chances(table: Any, states: int) -> Floats:
-    wanted = f"the table must be Q-values of shape ({states}, 2), or actions or chances of a swap of shape ({states},)"
-    try:
-        if isinstance(table, Mapping):
-            blank = np.zeros(np.shape(next(iter(table.values()), 0)))
-            for state in table:
-                whole_number("each key of a dict", state, 0, states - 1)
-            table = [table.get(state, blank) for state in range(states)]
-        values = to_numpy(table).astype(np.float64)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{wanted}; {error}") from error
-    if values.shape not in ((states, 2), (states,)):
-        raise InputError(f"{wanted}, got shape {values.shape}")
-    if np.isnan(values).any() or (values.ndim == 1 and not 0 <= values.min() <= values.max() <= 1):
-        raise InputError(f"{wanted}, got values from {values.min()} to {values.max()}")
-    return values if values.ndim == 1 else (values[:, SWAP] > values[:, PASS]).astype(np.float64)
+        policy = StatePolicy(self._states, read_table(table, len(self.P), outputs))
+        return to_policy(Agent("table", policy, self.rules))

@@ -9,8 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from agents.exact.lines import Integers
-from agents.exact.round import Floats
-from agents.exact.strategy import FALLBACK, as_batch
+from agents.exact.strategy import as_batch
 from chase_env import decode
 from chase_env.errors import InputError
 from chase_env.game.observation import Observations, View
@@ -99,16 +98,3 @@ class States:
         view = decode(observations)
         noticed = notice(self.features, observations).tolist()
         return zip(map(tuple, view.counters.tolist()), view.position.tolist(), noticed, strict=True)
-
-
-class StatePolicy:
-    """A chance of a swap for each state. At a turn that is in no state, it plays FALLBACK."""
-
-    def __init__(self, states: States, swap: Floats) -> None:
-        self.states = states
-        self.swap = swap
-        self.players = states.players
-
-    def swap_probability(self, observations: Observations) -> Floats:
-        found = self.states.find(observations)
-        return np.where(found == UNKNOWN, FALLBACK.swap_probability(observations), self.swap[found])

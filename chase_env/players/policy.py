@@ -1,10 +1,11 @@
-"""What can sit at a table: the `Policy` protocol, and the checks on its answers."""
+"""What can sit at a table: a `Policy` or a `Player`, and the checks on their answers."""
 
 import os
 import reprlib
 import sysconfig
 import traceback
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from numbers import Integral
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
@@ -18,7 +19,8 @@ from chase_env.game.rules import KING, whole_number
 
 Probabilities = NDArray[np.float64]
 
-TRIAL_ROWS = 3  # No observation, and no pair of outputs, is this long, so three answers are one for each row.
+TRIAL_ROWS = (23, 3)  # No observation, slice of one, or pair of outputs has both these lengths.
+ROUNDING = 1e-6  # A mean of probabilities can land this far outside [0, 1].
 NO_OPPONENT = "can be scored but cannot be an opponent; give it a method swap_probability that only reads its input"
 
 
@@ -53,6 +55,37 @@ class Policy(Protocol):
         """
 
 
+@runtime_checkable
+class Player(Protocol):
+    """An agent that may remember or toss coins: any object with the method `act`. It need not inherit from this class.
+
+    It is scored by playing games, one after another, and cannot be an opponent. If it has a method `reset`, that is
+    called when a game starts.
+
+    Example:
+        >>> import agents
+        >>> from chase_env import decode
+        >>> class Tiring:
+        ...     def reset(self):
+        ...         self.turns = 0
+        ...     def act(self, observation):
+        ...         self.turns += 1
+        ...         return int(decode(observation).card <= (7 if self.turns < 5 else 6))
+        >>> agents.evaluate(Tiring(), games=100).method
+        'sampled'
+    """
+
+    def act(self, observation: Observations) -> Any:
+        """Take a turn.
+
+        Args:
+            observation: What the player sees, as a float32 vector.
+
+        Returns:
+            0 to pass or 1 to swap, or the chance of a swap. Of a pair such as `(action, log_prob)`, the first counts.
+        """
+
+
 class CardRule:
     """A policy that looks only at its card, and at the lowest card that it has given away in this round.
 
@@ -79,7 +112,7 @@ class CardRule:
         self.name = name
         self.chart = np.zeros((KING + 1, KING + 1))
         self.chart[1:] = [[rule(card, given) for given in range(KING + 1)] for card in range(1, KING + 1)]
-        _check_range(self, self.chart)
+        self.chart = _in_range(self, self.chart)
 
     @classmethod
     def by_survivors(cls, name: str, rules: Sequence["CardRule"]) -> "CardRule":
@@ -126,7 +159,7 @@ def threshold(cutoff: int) -> CardRule:
     return CardRule(f"threshold:{cutoff}", lambda card, _: card <= cutoff)
 
 
-def chart_of(policy: Policy) -> Probabilities | None:
+def chart_of(policy: object) -> Probabilities | None:
     """A `CardRule`'s charts, or None for any other policy. A subclass gets None, because it may play otherwise."""
     return policy.chart.reshape(-1, KING + 1, KING + 1) if type(policy) is CardRule else None
 
@@ -151,31 +184,59 @@ class FunctionPolicy:
         self.players = players
         self.batched = batched
 
-    def swap_probability(self, observations: Observations) -> Any:
+    def swap_probability(self, inputs: Any) -> Any:
+        """`inputs` are observations, or features that were made of them: an array or a dict of arrays."""
         if self.batched is None:
-            self.batched = self._takes_batches(np.resize(observations, (TRIAL_ROWS, observations.shape[1])))
+            self.batched = self._takes_batches(inputs)
         if self.batched:
-            return _action_in(self.function(observations))
-        answers = np.array([_plain(_action_in(self.function(observation))) for observation in observations])
+            return _action_in(self.function(inputs))
+        answers = np.array([_plain(_action_in(self.function(row))) for row in _rows(inputs)])
         return answers.reshape(len(answers)) if answers.size == len(answers) else answers
 
-    def _takes_batches(self, observations: Observations) -> bool:
-        """It does if it gives an answer for each row. If it fails on one observation too, both errors are told."""
+    def _takes_batches(self, inputs: Any) -> bool:
+        """It does if it gives an answer for each row. If it fails on one observation too, both errors are told.
+
+        One observation comes first and last. A function that keeps notes would otherwise be left with a batch in them.
+        """
+        on_one = on_a_batch = None
         try:
-            answer = _action_in(self.function(observations.copy()))
-            if isinstance(answer, dict | tuple) or to_numpy(answer).shape[:1] == (TRIAL_ROWS,):
+            self.function(next(_rows(_repeated(inputs, 1))))
+        except Exception as error:
+            on_one = describe_error(error)
+        try:
+            if all(_answers_each(self.function(_repeated(inputs, rows)), rows) for rows in TRIAL_ROWS):
                 return True
-            on_a_batch = None
         except Exception as error:
             on_a_batch = describe_error(error)
-        try:
-            self.function(observations[0])
-        except Exception as error:
-            if on_a_batch is None:
-                return True
-            also = f" on one observation, and on a batch: {on_a_batch}" * (describe_error(error) != on_a_batch)
-            raise PolicyError(f"policy {self.name} failed: {describe_error(error)}{also}") from error
-        return False
+        if on_one is None:
+            with suppress(Exception):
+                self.function(next(_rows(_repeated(inputs, 1))))
+            return False
+        if on_a_batch is None:
+            return True
+        also = "" if on_one == on_a_batch else f" on one observation, and on a batch: {on_a_batch}"
+        raise PolicyError(f"policy {self.name} failed: {on_one}{also}")
+
+
+def _rows(inputs: Any) -> Iterator[Any]:
+    if isinstance(inputs, dict):
+        return (dict(zip(inputs, row, strict=True)) for row in zip(*inputs.values(), strict=True))
+    return iter(inputs)
+
+
+def _repeated(inputs: Any, rows: int) -> Any:
+    """A new batch with so many rows."""
+    if isinstance(inputs, dict):
+        return {key: _repeated(part, rows) for key, part in inputs.items()}
+    numbers = np.arange(rows) % len(inputs)
+    return [inputs[number] for number in numbers] if isinstance(inputs, list) else inputs[numbers]
+
+
+def _answers_each(answer: Any, rows: int) -> bool:
+    answer = _action_in(answer)
+    if isinstance(answer, dict):
+        return True  # It is refused later, for what it is.
+    return to_numpy(answer[0] if isinstance(answer, tuple) else answer).shape[:1] == (rows,)
 
 
 def _action_in(answer: Any) -> Any:
@@ -224,6 +285,11 @@ class Field:
         if not self.policies:
             raise InputError("a Field needs at least one policy")
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Field) and vars(self) == vars(other)
+
+    __hash__ = None  # type: ignore[assignment]
+
 
 def name_of(policy: Policy) -> str:
     return str(getattr(policy, "name", type(policy).__name__))
@@ -265,15 +331,15 @@ def ask(policy: Policy, observations: Observations) -> Probabilities:
     if answer.shape == () and len(observations) == 1:  # As squeeze() leaves a batch of one.
         answer = answer[None]
     if answer.shape != (len(observations),):
+        pairs = (
+            ". If it returns a pair such as (action, log_prob), return the action alone; for a pair of scores, "
+            'use agents.as_policy(function, outputs="logits" or "values")'
+        )
         raise InputError(
             f"policy {name_of(policy)} must return shape ({len(observations)},), "
-            f"one probability for each observation, got {answer.shape}"
-            + '; for a pair of scores, use agents.as_policy(function, outputs="logits" or "values")'
-            * (answer.shape[1:] == (2,))
+            f"one probability for each observation, got {answer.shape}{pairs if 2 in answer.shape else ''}"
         )
-    probabilities = answer.astype(np.float64)
-    _check_range(policy, probabilities)
-    return probabilities
+    return _in_range(policy, answer.astype(np.float64))
 
 
 def to_numpy(answer: Any) -> NDArray[Any]:
@@ -281,30 +347,36 @@ def to_numpy(answer: Any) -> NDArray[Any]:
     if hasattr(answer, "probs"):
         chances = to_numpy(answer.probs)
         return chances[..., -1] if chances.ndim > 1 or "Categorical" in type(answer).__name__ else chances
+    if type(answer) is tuple:
+        return np.array([to_numpy(part) for part in answer])
     return np.asarray(answer.detach().cpu().double() if hasattr(answer, "detach") else answer)
 
 
-def _check_range(policy: Policy, probabilities: Probabilities) -> None:
+def _in_range(policy: Policy, probabilities: Probabilities) -> Probabilities:
     valid = (probabilities >= 0) & (probabilities <= 1)
-    if not valid.all():
-        wrong = probabilities[~valid][0]
-        raise InputError(
-            f"policy {name_of(policy)} must return probabilities in [0, 1], got {'NaN' if np.isnan(wrong) else wrong}"
-        )
+    if valid.all():
+        return probabilities
+    for wrong in probabilities[~valid]:
+        if not -ROUNDING <= wrong <= 1 + ROUNDING:
+            shown = "NaN" if np.isnan(wrong) else wrong
+            raise InputError(f"policy {name_of(policy)} must return probabilities in [0, 1], got {shown}")
+    return probabilities.clip(0, 1)
+
+
+def is_users_file(path: str) -> bool:
+    """Whether this source file is neither ours, nor Python's, nor an installed library's."""
+    ours = (f"{Path(__file__).parents[2] / package}{os.sep}" for package in ("chase_env", "agents"))
+    is_installed = "site-packages" in path or "dist-packages" in path
+    return not is_installed and not path.startswith((*ours, sysconfig.get_path("stdlib"), "<"))
 
 
 def describe_error(error: BaseException) -> str:
-    """An error from a user's code in one line, with the line of theirs that led to it."""
-    not_theirs = tuple(f"{Path(__file__).parents[2] / package}{os.sep}" for package in ("chase_env", "agents"))
-    not_theirs += (sysconfig.get_path("stdlib"),)
-    frames = [
-        frame
-        for frame in traceback.extract_tb(error.__traceback__)
-        if not frame.filename.startswith(not_theirs)
-        and "site-packages" not in frame.filename
-        and frame.filename[0] != "<"
-    ]
-    where = f" ({Path(frames[0].filename).name}, line {frames[0].lineno})" if frames else ""
+    """An error from a user's code in one line, with the last and the first line of theirs that led to it."""
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if is_users_file(frame.filename)]
+    lines = dict.fromkeys(f"{Path(frame.filename).name}, line {frame.lineno}" for frame in frames[-1:] + frames[:1])
+    where = f" ({', called from '.join(lines)})" if lines else ""
     if isinstance(error, KeyError) and len(str(error)) > 200:
         return f"KeyError: its table has no entry for some observation{where}; give a default, as in Q.get(key, [0, 0])"
+    if isinstance(error, NameError) and error.name == "get_ipython":
+        return f"it calls get_ipython(), which only a notebook has{where}; delete the lines that do"
     return f"{type(error).__name__}: {error}{where}"

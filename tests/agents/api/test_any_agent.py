@@ -35,6 +35,7 @@ class Agent:
     def act(self, obs):
         self.turns += 1
         return int(decode(obs).card <= 7)
+policy = Agent
 """
 
 
@@ -149,26 +150,26 @@ def test_an_agent_that_remembers_is_compared_with_others():
 
 
 @pytest.mark.parametrize("agent", [Diarist(), lambda obs: random.randrange(2)])
-def test_a_sequential_agent_is_no_opponent(agent):
+def test_a_player_is_no_opponent(agent):
     with pytest.raises(ValueError, match="cannot be an opponent"):
         evaluate("pass", agent, SMALL)
 
 
-def test_a_sequential_agent_is_recorded_and_not_stored(tmp_path):
+def test_a_player_is_recorded_and_not_stored(tmp_path):
     agent = Diarist()
     agent.reset()
     with Recorder(tmp_path / "run", rules=SMALL) as run:
         assert covers(run.log(10, agent), exact("threshold:7"))
     assert agent.games == [[]]  # The loop's own game goes on undisturbed.
     assert covers(run.results[0].score, exact("threshold:7"))
-    with pytest.raises(ValueError, match="cannot be stored"):
+    with pytest.raises(ValueError, match="holds only a curve"):
         load_policy(tmp_path / "run")
     assert make_report(tmp_path / "run").rows[0]["win_rate"] == run.results[0].score.win_rate
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("source", [EXPLORER, ACTOR], ids=["explorer", "actor"])
-def test_every_command_takes_a_sequential_agent(chase, source):
+def test_every_command_takes_a_player(chase, source):
     Path("mine.py").write_text(source)
     ran = chase("eval mine.py --json", TABLE)
     assert ran.rows[0]["method"] == "sampled"
@@ -292,9 +293,51 @@ def test_a_module_may_return_a_distribution(distribution):
     assert exact(Actor()) == pytest.approx(exact(as_policy(torch_network(3), outputs="logits")), abs=1e-6)
 
 
-def test_probabilities_that_are_called_logits_get_a_warning():
-    with pytest.warns(UserWarning, match='outputs="probability"'):
-        exact(as_policy(nn.Sequential(torch_network(3), nn.Softmax(dim=1)), outputs="logits"))
+def test_probabilities_that_are_called_logits_are_refused_with_the_line_that_works():
+    softmax, steep = nn.Sequential(torch_network(3), nn.Softmax(dim=1)), torch_network(3)
+    steep[-1].weight.data *= 30
+
+    def sigmoid(seen):
+        return steep(torch.tensor(seen)).diff().sigmoid()[:, 0].detach().numpy() * (decode(seen).card < 13)
+
+    for network in (softmax, sigmoid, lambda obs: softmax(torch.tensor(obs).reshape(1, 62))[0]):
+        with pytest.raises(ValueError, match=r'as_policy\(network, outputs="probability"\)'):
+            exact(as_policy(network, outputs="logits"))
+    logits = exact(as_policy(torch_network(3), outputs="logits"))
+    assert exact(as_policy(softmax, outputs="probability")) == pytest.approx(logits, abs=1e-6)
+    assert exact(as_policy(nn.Sequential(torch_network(3), nn.LogSoftmax(dim=1)), "logits")) == pytest.approx(logits)
+
+
+def test_act_may_return_its_action_with_more_and_a_function_is_told_not_to():
+    class Reinforce:
+        def act(self, obs):
+            return low_card(obs), torch.tensor([-0.7], requires_grad=True)
+
+    assert evaluate(Reinforce(), rules=SMALL, games=100) == evaluate("threshold:7", rules=SMALL, games=100)
+    with pytest.raises(ValueError, match=r"\(action, log_prob\), return the action alone"):
+        exact(lambda obs: (low_card(obs), torch.tensor(-0.7, requires_grad=True)))
+
+
+def test_a_probability_may_be_rounded_past_one():
+    assert exact(lambda obs: 1.0000000000000002 * low_card(obs)) == exact(low_card)
+    with pytest.raises(ValueError, match=r"in \[0, 1\], got 1.001"):
+        exact(lambda obs: 1.001)
+
+
+def test_features_may_be_a_dict():
+    class ByName(nn.Module):
+        def forward(self, parts):
+            return torch.stack([parts["card"], parts["cutoff"]], dim=1)
+
+    def features(seen):
+        return {"card": decode(seen).card.astype(float), "cutoff": np.full(len(seen), 7.5)}
+
+    for agent, outputs in [
+        (ByName(), "values"),
+        (lambda parts: parts["card"] < parts["cutoff"], None),
+        (lambda parts: 1 if parts["card"] < parts["cutoff"] else 0, None),
+    ]:
+        assert exact(as_policy(agent, outputs, features)) == pytest.approx(exact("threshold:7"), abs=1e-12)
 
 
 def test_a_network_of_the_wrong_width_is_told_which_table_fits():

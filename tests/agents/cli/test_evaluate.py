@@ -42,7 +42,7 @@ def test_where_best_is_out_of_reach_headroom_is_against_myopic_and_labelled_so(c
 
 @pytest.mark.slow
 def test_headroom_against_a_costly_opponent_waits_to_be_asked_for(chase):
-    Path("b.py").write_text("def play(observations):\n    return observations[:, 6] == 0")
+    Path("b.py").write_text("def policy(observations):\n    return observations[:, 6] == 0")
     flags = "eval pass --vs b.py --players 3 --counters 9 --json"
     unasked, asked = chase(flags), chase(flags, "--headroom")
     assert (unasked.rows[0]["ceiling"], asked.rows[0]["ceiling"]) == (None, "best")
@@ -137,9 +137,9 @@ def test_names_stay_text_in_a_terminal(chase):
 def test_past_exact_scores_a_good_agent_is_still_scored_sharply(chase):
     Path("mine.py").write_text(
         "from agents import load_policy\ninformed = load_policy('informed:7')\n"
-        "def play(observations): return informed.swap_probability(observations)"
+        "def policy(observations): return informed.swap_probability(observations)"
     )
-    sampled, exact = chase("eval mine.py:play informed:7 --players 7 --json").rows
+    sampled, exact = chase("eval mine.py informed:7 --players 7 --json").rows
     assert (sampled["method"], exact["method"]) == ("sampled", "exact")
     assert sampled["interval"][0] < exact["win_rate"] < sampled["interval"][1] < sampled["interval"][0] + 0.0005
 

@@ -20,7 +20,7 @@ def test_bad_opponents_are_one_clear_line(chase, command, flags, words):
 
 
 def test_a_repeated_list_adds_up():
-    _, flags = read_command("sweep", ["--algo", "ppo", "--seed", "3", "--algos=dqn", "--seeds", "4", "5", "--json"])
+    _, flags = read_command("sweep", ["--algo", "ppo", "--seed", "3", "--algo=dqn", "--seeds", "4", "5", "--json"])
     assert (flags.algo, flags.seeds) == (("ppo", "dqn"), (3, 4, 5))
     _, flags = read_command("train", ["--vs=random", "--n_steps", "3", "--vs=pass", "--n-steps", "3"])
     assert (flags.vs, flags.n_steps) == (("random", "pass"), 3)
@@ -72,8 +72,11 @@ def test_every_word_after_two_dashes_is_a_spec(chase):
     chase("solve best").refused("there is no flag best")
 
 
-def test_a_second_word_after_vs_is_an_agent_and_the_user_is_told(chase):
+def test_a_second_word_after_vs_is_an_agent(chase):
     ran = chase("eval pass --vs threshold:4 threshold:8 --json --players 2")
     assert [(row["agent"], row["vs"]) for row in ran.rows] == [("pass", "threshold:4"), ("threshold:8", "threshold:4")]
-    assert "--field threshold:4 threshold:8" in ran.err
-    assert "--field" not in chase("eval pass --vs threshold:4 --json --players 2").err
+
+
+@pytest.mark.parametrize("flags", ["--vs pass swap", "--vs pass --vs swap"])
+def test_train_takes_one_opponent_after_vs(chase, flags):
+    chase("train", flags).refused("--field pass swap")

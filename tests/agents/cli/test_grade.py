@@ -3,16 +3,15 @@ import io
 import shutil
 from pathlib import Path
 
-import psutil
 import pytest
 
 from tests.conftest import FIXTURES
-from tests.processes import CHASE, posix_only, started, wait_until
+from tests.processes import CHASE, is_running, posix_only, started, wait_until
 
 TABLE = "--players 2 --counters 2"
 GOOD = """
 from chase_env import decode
-def play(observations):
+def policy(observations):
     print("thinking")
     return decode(observations).card <= {}
 """
@@ -26,18 +25,11 @@ sum(range(10**18))
 """
 BROKEN = {
     "typo.py": ("def (", "SyntaxError"),
-    "exits.py": ("import sys\ndef play(observations):\n    sys.exit()", "SystemExit"),
+    "exits.py": ("import sys\ndef policy(observations):\n    sys.exit()", "SystemExit"),
     "crashes.py": ("import os\nos.kill(os.getpid(), 9)", "signal 9"),
     "asks.py": ("input()", "EOFError"),
     "=endless.py": (ENDLESS, "time limit of 3 s while it was loaded"),
 }
-
-
-def is_running(process_id):
-    try:
-        return psutil.Process(int(process_id)).status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 @pytest.mark.slow

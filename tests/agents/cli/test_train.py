@@ -14,7 +14,7 @@ from chase_env import Field
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("flags", "vs"), [("--vs pass swap", Field(["pass", "swap"])), ("--seats pass swap", ["pass", "swap"])]
+    ("flags", "vs"), [("--field pass swap", Field(["pass", "swap"])), ("--seats pass swap", ["pass", "swap"])]
 )
 def test_a_run_is_scored_and_reported_against_its_own_table(chase, flags, vs):
     printed = chase("train --algo tabular --steps 20000 --players 3 --counters 1 --out run", flags).out

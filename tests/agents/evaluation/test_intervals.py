@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from agents import compare, evaluate, load_policy
+from agents.evaluation.headroom import Scale
 from agents.evaluation.intervals import (
     interquartile_mean,
     mean_over_seeds,
@@ -9,8 +12,9 @@ from agents.evaluation.intervals import (
     regret_score,
     wilson_score,
 )
+from agents.evaluation.regret import sample_regret, watch
 from chase_env import Rules, decode
-from tests.players import evaluator_for
+from tests.players import table_for
 
 RULES = Rules(4, 2, last_tie="share")
 
@@ -33,8 +37,8 @@ def test_agents_that_never_differed_are_not_thereby_shown_equal():
 @pytest.mark.slow
 def test_sampled_headroom_covers_the_exact_one():
     def headroom(**effort):
-        evaluator, agent = evaluator_for(RULES, "threshold:6", "informed:5", **effort)
-        return evaluator.results([agent])[0].headroom
+        table, agent = table_for(RULES, "threshold:6", "informed:5", **effort)
+        return Scale(table).results([agent])[0].headroom
 
     truth, covered = headroom().share, []
     for seed in range(40):
@@ -53,14 +57,15 @@ def careless_with_an_ace(best):
 @pytest.mark.parametrize("agent", ["random", "threshold:7", "informed:7", "myopic", careless_with_an_ace])
 def test_samples_of_regret_cover_the_truth_and_are_never_wider_than_a_count(agent):
     agent = agent(load_policy("best", RULES)) if callable(agent) else agent
-    evaluator, seated = evaluator_for(RULES, "threshold:6", agent)
-    (truth,), covered = evaluator.win_rates([seated]), []
+    table, seated = table_for(RULES, "threshold:6", agent)
+    (truth,), covered = table.win_rates([seated]), []
     for seed in range(200):
-        score = evaluator._sample_regret(seated, 1000, seed)
-        counted, *_ = evaluator.watch(seated, range(1000), seed)
+        plan, best = replace(table.plan, seed=seed), table.solved("best")
+        score = sample_regret(seated, best, table.optimum(), table.lineup, plan, 1000)
+        counted = watch(seated, best, table.lineup, plan, range(1000)).score
         covered.append(score.interval[0] <= truth <= score.interval[1])
         assert np.ptp(score.interval) <= np.ptp(counted.interval) + 1e-12
-        assert score.interval[1] <= evaluator.optimum()
+        assert score.interval[1] <= table.optimum()
     assert np.mean(covered) >= 0.92
 
 

@@ -10,7 +10,7 @@ from tests.conftest import FIXTURES
 ROWS = json.loads((FIXTURES / "released_answers.json").read_text())
 MINE = """
 from chase_env import decode
-def play(observations):
+def policy(observations):
     view = decode(observations)
     return view.card <= 5 + (view.counters[:, 0] > 1) + (view.after == 0)
 """

@@ -3,12 +3,12 @@ import pytest
 
 from agents.evaluation.survey import survey
 from chase_env import Rules
-from tests.players import evaluator_for
+from tests.players import table_for
 
 
 @pytest.mark.parametrize("players", [3, 9])
 def test_the_strategy_map_of_a_known_rule(players):
-    rates = survey(*evaluator_for(Rules(players, 2), "random", "informed:5")).swap_rates
+    rates = survey(*table_for(Rules(players, 2), "random", "informed:5")).swap_rates
     untraded, lower, higher = rates[:, 1]
     assert untraded == pytest.approx([1] * 5 + [0] * 8)
     assert lower == pytest.approx([1] * 5 + [0] * 7 + [np.nan], nan_ok=True)
@@ -17,10 +17,10 @@ def test_the_strategy_map_of_a_known_rule(players):
 
 
 def test_mistakes_are_told_in_words():
-    evaluator, never, best = evaluator_for(Rules.from_preset("le_her"), "pass", "pass", "best")
-    worst = survey(evaluator, never).mistakes[0]
+    table, never, best = table_for(Rules.from_preset("le_her"), "pass", "pass", "best")
+    worst = survey(table, never).mistakes[0]
     assert worst.description == "I hold an Ace, first of 2 to act, and nobody traded with me"
     assert (worst.does, worst.best) == ("always passes", "swap")
     # Half of games as first player, 1 in 13 with an Ace, and a swap wins against the 44 cards from 2 to Queen.
     assert worst.loss == pytest.approx(1 / 2 * 1 / 13 * 44 / 51)
-    assert survey(evaluator, best).mistakes == []
+    assert survey(table, best).mistakes == []

@@ -11,7 +11,7 @@ from agents.exact.visits import exact_visits
 from agents.loading.load import load
 from agents.policies.baselines import PLAIN, informed, threshold
 from chase_env import ChaseVectorEnv, Rules
-from tests.players import Opaque, any_rules, erratic_network, evaluator_for
+from tests.players import Opaque, any_rules, erratic_network, table_for
 
 SEEDS = st.integers(0, 999)
 
@@ -113,9 +113,9 @@ def test_a_strategy_plays_informed_6_outside_the_game_it_was_solved_for():
 
 @pytest.mark.parametrize("opponents", [threshold(6), erratic_network(3, 5)], ids=["chart", "network"])
 def test_the_losses_at_each_turn_add_up_to_the_distance_from_best(opponents):
-    evaluator, agent = evaluator_for(Rules(3, 2), opponents, erratic_network(3, 0))
-    lost = sum(visits.loss.sum() for visits in exact_visits(evaluator.solver, agent.policy))
-    assert lost == pytest.approx(evaluator.optimum() - evaluator.win_rates([agent])[0], abs=1e-7)
+    table, agent = table_for(Rules(3, 2), opponents, erratic_network(3, 0))
+    lost = sum(visits.loss.sum() for visits in exact_visits(table.solver, agent.policy))
+    assert lost == pytest.approx(table.optimum() - table.win_rates([agent])[0], abs=1e-7)
 
 
 def test_the_thread_count_changes_no_game_and_an_exact_value_only_by_rounding(monkeypatch):

@@ -109,3 +109,11 @@ def test_a_turn_that_never_comes_about_is_nan():
 def test_refusals(options, error, words):
     with pytest.raises(error, match=words):
         true_values(**{"policy": "best"} | options)
+
+
+def test_values_take_observations_of_any_leading_shape():
+    rules = Rules(2, 2)
+    truth, seen = true_values("informed:7", rules=rules), ChaseVectorEnv(6, rules=rules).reset(seed=0)[0]
+    for values in (truth.q, truth.v):
+        assert np.array_equal(values(seen[4]), values(seen)[4])
+        assert np.array_equal(values(seen.reshape(2, 3, -1))[1], values(seen)[3:])

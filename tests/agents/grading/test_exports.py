@@ -120,14 +120,6 @@ def test_notes_and_another_convention(chase):
     assert "FileNotFoundError" in rows["e"]["error"]
 
 
-def test_a_file_runs_in_its_own_folder_or_else_in_the_working_folder(chase):
-    write(".", {"a/policy.py": LOADS, "a/cutoff.txt": "7", "b/policy.py": LOADS, "cutoff.txt": "5"})
-    ran = chase("eval a/policy.py b/policy.py threshold:7 threshold:5 --json", TABLE)
-    rates = [row["win_rate"] for row in ran.rows]
-    assert rates[:2] == pytest.approx(rates[2:])
-    assert f"{Path('b/policy.py')} fails in its own folder" in ran.err
-
-
 def test_feedback_is_refused_before_grading_if_it_would_replace_a_teachers_file(chase):
     write(".", {"class/a.py": "", "feedback/a.py.html": "mine"})
     chase("grade class --feedback feedback").refused("would be lost", "--feedback")

@@ -100,7 +100,7 @@ def test_each_algorithm_learns_from_the_win_reward(tmp_path, algo, vs):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("vs", [("threshold:6",), ("self",), Field(["random", "informed:5"])])
+@pytest.mark.parametrize("vs", ["threshold:6", "self", Field(["random", "informed:5"])])
 @pytest.mark.parametrize("algo", QUICK)
 def test_the_same_seed_gives_the_same_weights_and_curve(tmp_path, algo, vs):
     for name, seed in (("a", 1), ("b", 1), ("c", 2)):
@@ -138,7 +138,7 @@ def test_the_zip_and_the_weights_are_one_policy(tmp_path, algo, algorithm, vs):
 
 @pytest.mark.slow
 def test_a_run_records_itself_and_ends_beside_the_yardsticks(chase):
-    ran = chase("train --algo tabular --players 3 --steps 200000 --seed 4 --vs threshold:6 --vs pass --out a")
+    ran = chase("train --algo tabular --players 3 --steps 200000 --seed 4 --field threshold:6 pass --out a")
     record = json.loads(Path("a/run.json").read_text())
     assert (record["format"], record["rules"]["players"], record["seed"]) == (2, 3, 4)
     assert {"numpy", "stable-baselines3", "chase-the-ace"} <= record["versions"].keys()

@@ -1,5 +1,3 @@
-import warnings
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +17,7 @@ SMALL = Rules(3, 2)
 @pytest.mark.slow
 def test_seats_and_fields_from_python(tmp_path):
     seats = ["threshold:9", lambda seen: decode(seen).card <= 2]
-    trained = train(tmp_path / "a", Settings(algo="tabular", steps=1, seats=seats), SMALL)
+    trained = train(tmp_path / "a", Settings(algo="tabular", steps=1, vs=seats), SMALL)
     assert trained.results[0].score == evaluate(tmp_path / "a", seats)
     with Recorder(tmp_path / "b", SMALL, vs=Field(seats)) as run:
         run.log(0, "informed:6")
@@ -51,19 +49,19 @@ def test_bad_settings_are_refused_before_a_folder_is_made(chase, flags, words):
 
 @pytest.mark.slow
 def test_a_programs_view_of_settings_and_outcomes(tmp_path):
-    settings = Settings("counter", 100, 8, algo="tabular")
+    settings = Settings(reward="counter", steps=100, tables=8, algo="tabular")
     record = train(tmp_path, settings, Rules(2, 1)).record
     assert record.settings == settings.completed(Rules(2, 1))
-    assert (record.settings.tables, record.settings.vs, record.settings.exploration) == (8, ("threshold:6",), 1.0)
+    assert (record.settings.tables, record.settings.vs, record.settings.exploration) == (8, "threshold:6", 1.0)
 
 
-def test_a_list_under_vs_is_a_field_with_a_warning_and_a_field_needs_none():
-    with pytest.warns(UserWarning, match=r"vs=chase_env.Field.*seats="):
-        listed = Settings(vs=["pass", "swap"])
-    with warnings.catch_warnings(action="error"):
-        assert Settings(vs=Field(["pass", "swap"])) == listed == replace(listed)
-        assert listed.completed(SMALL).vs == ("pass", "swap")
-        assert Settings(vs=["pass"]).vs == ("pass",)
+def test_settings_are_keywords_and_a_list_under_vs_is_one_opponent_a_seat():
+    for old_call in (lambda: Settings("counter"), lambda: Settings(seats=["pass", "swap"])):
+        with pytest.raises(TypeError):
+            old_call()
+    assert Settings(vs=["pass", "swap"]).completed(SMALL).scored_against() == ["pass", "swap"]
+    with pytest.raises(ValueError, match=r"4 other seats.*chase_env\.Field"):
+        Settings(vs=["pass", "swap"]).completed(Rules())
 
 
 def test_numpys_integers_are_whole_numbers(tmp_path):

@@ -17,7 +17,7 @@ from stable_baselines3.common.torch_layers import FlattenExtractor
 from stable_baselines3.common.vec_env import SubprocVecEnv, VecFrameStack, VecNormalize
 
 import chase_env
-from agents import ChaseVecEnv, as_policy, evaluate
+from agents import ChaseVecEnv, TabularEnv, as_policy, evaluate
 from chase_env import ChaseVectorEnv, OneSeatEnv, Rules
 from chase_env.game.observation import is_observation
 from tests.conftest import FIXTURES, TINY_TABLE
@@ -158,11 +158,56 @@ def test_a_live_model_that_has_lost_its_normalisation_is_refused_and_a_plain_one
     trained(PPO, VecNormalize(ChaseVecEnv(4, rules=TINY))).save("scaled")
     with pytest.raises(ValueError, match="statistics="):
         evaluate(PPO.load("scaled", env=ChaseVecEnv(4, rules=TINY)))
-    for algorithm in (PPO, DQN):
-        model = trained(algorithm, ChaseVecEnv(4, rules=TINY))
-        model.set_env(ChaseVecEnv(4, rules=TINY))
-        model.save(f"{algorithm.__name__}/plain")
-        assert evaluate(f"{algorithm.__name__}/plain.zip", rules=TINY) == evaluate(model)
+    model = trained(PPO, ChaseVecEnv(4, rules=TINY))
+    model.set_env(ChaseVecEnv(4, rules=TINY))
+    model.save("plain")
+    assert evaluate("plain.zip", rules=TINY) == evaluate(model)
+
+
+@pytest.mark.slow
+def test_a_dqn_that_may_have_been_normalised_is_refused_until_the_user_says(chase):
+    model = trained(DQN, ChaseVecEnv(4, rules=TINY))
+    truth = evaluate(model)
+    model.set_env(ChaseVecEnv(4, rules=TINY))
+    model.save("model")
+    chase("eval model.zip", TINY_TABLE).refused("no longer shows", "--statistics none")
+    with pytest.raises(ValueError, match="statistics='none'"):
+        evaluate(model)
+    assert chase("eval model.zip --statistics none --json", TINY_TABLE).rows[0]["win_rate"] == truth.win_rate
+    for held in ("model.zip,statistics=none", *(as_policy(one, statistics="none") for one in (model, "model.zip"))):
+        assert evaluate(held, rules=TINY) == truth
+    trained(DQN, VecNormalize(ChaseVecEnv(4, rules=TINY))).save("scaled")
+    chase("eval scaled.zip --statistics none", TINY_TABLE).refused("was trained under VecNormalize")
+
+
+@pytest.mark.slow
+def test_a_zip_takes_features_and_they_may_be_a_dict(chase):
+    def features(seen):
+        return {"card": seen[..., :13], "rest": 1 - seen[..., 13:]}
+
+    space = gymnasium.spaces.Dict(
+        {"card": gymnasium.spaces.Box(0, 1, (13,)), "rest": gymnasium.spaces.Box(0, 1, (35,))}
+    )
+    env = gymnasium.wrappers.TransformObservation(OneSeatEnv(rules=TINY), features, space)
+    model = PPO("MultiInputPolicy", env, seed=0)
+    model.save("model")
+    chase("eval model.zip", TINY_TABLE).refused("features=f")
+    own = evaluate(lambda obs: model.predict(features(obs), deterministic=True), rules=TINY).win_rate
+    for held in (model, "model.zip"):
+        assert evaluate(as_policy(held, features=features, greedy=True), rules=TINY).win_rate == pytest.approx(own)
+
+
+def test_a_model_of_numbered_states_is_refused_with_the_line_that_works(chase):
+    env = TabularEnv(rules=TINY)
+    model = DQN("MlpPolicy", env, seed=0, buffer_size=9, policy_kwargs={"net_arch": []})
+    model.save("model")
+    chase("eval model.zip", TINY_TABLE).refused("TabularEnv", "env.policy(lambda state")
+    with pytest.raises(ValueError, match="TabularEnv") as refusal:
+        evaluate(model)
+    advised = eval(str(refusal.value).partition("policy = ")[2], {"env": env, "model": model})
+    actions, _ = model.predict(np.arange(len(env.P)), deterministic=True)
+    assert 0 < actions.mean() < 1
+    assert evaluate(advised) == evaluate(env.policy(actions))
 
 
 @pytest.mark.slow

@@ -35,7 +35,7 @@ def test_a_damaged_spec_means_the_same_or_is_quoted_with_the_cause(spec, data):
     at = data.draw(st.integers(0, len(spec)))
     typed = spec[:at] + data.draw(st.text(" :,~\\\0\n\t-é²٣%*", min_size=1, max_size=3)) + spec[at:]
     try:
-        assert parse_spec(typed).kind == parse_spec(spec).kind
+        assert parse_spec(typed).form == parse_spec(spec).form
         assert "".join(load_policy(typed).name.split()) == spec
     except InputError as error:
         assert typed.strip() in str(error) or repr(typed.strip()[:40])[1:-1] in str(error)
@@ -61,7 +61,7 @@ def test_a_windows_path_keeps_its_drive_letter(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path(r"C:\agents\mine.py").touch()
     shutil.copytree(FIXTURES / "format-1" / "ppo", r"D:\runs\é a")
-    assert (parse_spec(r"C:\agents\mine.py:Low").path, parse_spec(r"D:\runs\é a").kind) == (
+    assert (parse_spec(r"C:\agents\mine.py:Low").path, parse_spec(r"D:\runs\é a").form) == (
         Path(r"C:\agents\mine.py"),
         "run",
     )
@@ -81,11 +81,16 @@ def test_a_windows_path_keeps_its_drive_letter(tmp_path, monkeypatch):
         (".", "not a run folder"),
         ("none.zip", "no file none.zip"),
         ("none.py:Agent", "no file none.py"),
-        ("mine.py", "could mean instance or chart or function; name one, as in mine.py:instance"),
+        (
+            "mine.py",
+            "defines no 'policy'; it has Low, instance, chart, function, Needy: add a line such as policy = Low",
+        ),
         ("mine.py:High", "defines no 'High'; it has Low, instance, chart, function"),
         ("mine.py:Needy", "could not be made without arguments"),
         ("mine.py:number", "is not a policy"),
         ("net.pt", "load_state_dict(torch.load('net.pt'))"),
+        *((name, f"load_state_dict(torch.load('{name}'))") for name in ("net.ckpt", "net.zip", "net.pth.tar", "net")),
+        ("notes.txt", "neither a Python file nor a Stable-Baselines3 model"),
         ("q.npy", "numpy.load('q.npy')"),
         ("q.pkl", "pickle.load(open('q.pkl', 'rb'))"),
         ("typo.py:Agent", "SyntaxError"),
@@ -93,6 +98,7 @@ def test_a_windows_path_keeps_its_drive_letter(tmp_path, monkeypatch):
         ("nan.py:agent", "policy nan.py:agent must return probabilities in [0, 1], got NaN"),
     ],
 )
+@pytest.mark.slow
 def test_a_bad_spec_is_one_clear_line(chase, spec, words):
     files = {
         "mine": MINE,
@@ -102,12 +108,15 @@ def test_a_bad_spec_is_one_clear_line(chase, spec, words):
     }
     for name, source in files.items():
         Path(f"{name}.py").write_text(source)
-    torch.save(torch.nn.Linear(76, 2).state_dict(), "net.pt")
+    for name in ("net.pt", "net.ckpt", "net.zip", "net.pth.tar"):
+        torch.save(torch.nn.Linear(76, 2).state_dict(), name)
+    Path("notes.txt").write_text("7")
     np.save("q.npy", np.zeros((13, 2)))
     Path("q.pkl").write_bytes(pickle.dumps({}))
     chase("eval", spec).refused(words)
-    chase("train --out run --vs threshold:6", spec).refused("self" if spec == "self" else words)
-    assert not Path("run").exists()
+    if ".py:" not in spec:
+        chase("train --out run --field threshold:6", spec).refused("self" if spec == "self" else words)
+        assert not Path("run").exists()
 
 
 @pytest.mark.parametrize("algorithm", [PPO, A2C, DQN])

@@ -26,13 +26,14 @@ def test_a_curve_follows_its_opponent_by_content(chase):
     chase("train --resume --out by-file --steps 20000").refused("a/policy.py has changed since")
 
 
+@pytest.mark.slow
 def test_a_format_1_run_shows_by_its_score_whether_its_opponent_is_the_same(chase):
     run = Path(shutil.copytree(FIXTURES / "format-1" / "tabular", "run"))
     for name in ("run.json", "curve.csv"):
-        (run / name).write_text((run / name).read_text().replace("threshold:6", "a/policy.py:play"))
+        (run / name).write_text((run / name).read_text().replace("threshold:6", "a/policy.py:policy"))
     for limit, has_curve in ((6, True), (9, False)):
         write_policy("a", limit)
-        assert bool(make_report(run, vs="./a/policy.py:play").sections[0].groups[0].curves[0]) == has_curve
+        assert bool(make_report(run, vs="./a/policy.py:policy").sections[0].groups[0].curves[0]) == has_curve
 
 
 def test_a_run_that_knows_a_renamed_opponent_by_its_answers_alone_keeps_its_curve(tmp_path):

@@ -12,7 +12,7 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecNormalize
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 
-from agents import ChaseVecEnv, Recorder, as_policy, evaluate, exploitability, load_policy, make_report
+from agents import ChaseVecEnv, Recorder, TabularEnv, as_policy, evaluate, exploitability, load_policy, make_report
 from agents.runs.curve import read_curve
 from chase_env import EverySeatEnv, Rules, decode
 from tests.conftest import FIXTURES, ROOT
@@ -42,7 +42,12 @@ def curve(folder):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("activation", "outputs", "kind"),
-    [(torch.nn.ReLU, "values", "network"), (torch.nn.ReLU, "logits", "network"), (torch.nn.Tanh, "logits", "written")],
+    [
+        (torch.nn.ReLU, "values", "network"),
+        (torch.nn.ReLU, "logits", "network"),
+        (torch.nn.Tanh, "logits", "tanh_network"),
+        (torch.nn.ELU, "logits", "written"),
+    ],
 )
 def test_the_folder_scores_as_the_policy_last_logged(chase, activation, outputs, kind):
     network = torch_network(3, activation)
@@ -90,14 +95,64 @@ def test_what_a_function_closes_over_is_kept_as_it_was_logged(tmp_path):
     assert evaluate(tmp_path).win_rate == pytest.approx(evaluate("threshold:7", rules=SMALL).win_rate, abs=1e-12)
 
 
-def test_a_policy_that_cannot_be_copied_and_has_changed_is_stored_as_it_is_with_a_warning(tmp_path, caplog):
+CUTOFF = 7
+
+
+class ReadsAGlobal:
+    def swap_probability(self, observations):
+        return decode(observations).card <= CUTOFF
+
+
+def reads_a_global(observations):
+    return decode(observations).card <= CUTOFF
+
+
+@pytest.mark.parametrize("policy", [ReadsAGlobal(), reads_a_global], ids=["method", "function"])
+def test_the_globals_that_a_policy_reads_are_kept_as_they_were_logged(tmp_path, monkeypatch, policy):
+    method = ReadsAGlobal.swap_probability
+    with Recorder(tmp_path, rules=Rules(2, 1)) as run:
+        logged = run.log(0, policy)
+        monkeypatch.setitem(globals(), "CUTOFF", 2)
+    assert evaluate(tmp_path).win_rate == pytest.approx(logged.win_rate, abs=1e-12)
+    assert ReadsAGlobal.swap_probability is method
+
+
+def test_a_policy_that_cannot_be_copied_is_refused_at_the_first_log_unless_only_a_curve_is_wanted(tmp_path):
     policy = Opaque(load_policy("threshold:7"))
     policy.lock = threading.Lock()
-    with Recorder(tmp_path, rules=SMALL) as run:
+    with Recorder(tmp_path / "a", rules=SMALL) as run, pytest.raises(ValueError, match=r"lock.*keep_policy=False"):
         run.log(0, policy)
+    with Recorder(tmp_path / "b", rules=SMALL, keep_policy=False) as run:
+        logged = run.log(0, policy)
         policy.policy = load_policy("threshold:2")
-    assert "has changed since it was last logged" in caplog.text
-    assert curve(tmp_path)[-1].win_rate == pytest.approx(evaluate(tmp_path).win_rate, abs=1e-12)
+    assert run.results[0].score == logged
+    assert make_report(tmp_path / "b").rows[0]["win_rate"] == logged.win_rate
+    assert not (tmp_path / "b" / "weights.npz").exists()
+
+
+def test_a_policy_that_has_no_answer_for_other_opponents_is_refused_at_the_first_log(tmp_path):
+    env = TabularEnv(rules=Rules(2, 1))
+    with Recorder(tmp_path, env.rules) as run, pytest.raises(ValueError, match=r"other opponents.*keep_policy=False"):
+        run.log(0, lambda obs: env.state_of(obs) % 2)
+
+
+@pytest.mark.parametrize("greedy", [False, True])
+def test_sb3s_default_network_is_stored_as_weights_at_six_players(tmp_path, greedy):
+    rules = Rules(6, 1)
+    policy = as_policy(PPO("MlpPolicy", ChaseVecEnv(rules=rules), seed=0), greedy=greedy)
+    with Recorder(tmp_path, rules=rules) as run:
+        run.log(0, policy)
+    assert run.record.policy == "tanh_network"
+    assert evaluate(tmp_path).win_rate == pytest.approx(evaluate(policy).win_rate, abs=1e-5)
+
+
+def test_a_network_with_a_hook_is_not_taken_for_its_weights(tmp_path):
+    network = torch_network(2)
+    network[-1].register_forward_hook(lambda layer, inputs, logits: -logits)
+    with Recorder(tmp_path, rules=Rules(2, 1)) as run:
+        logged = run.log(0, as_policy(network, outputs="logits"))
+    assert run.record.policy == "written"
+    assert evaluate(tmp_path).win_rate == pytest.approx(logged.win_rate, abs=1e-6)
 
 
 def test_a_seed_repeats_its_curve_where_points_are_sampled(tmp_path):
@@ -161,13 +216,15 @@ with agents.Recorder({str(tmp_path / "run")!r}, rules=chase_env.Rules(2, 1)) as 
 def test_past_five_players_a_function_keeps_its_scores_and_a_plain_network_its_seat(chase):
     rules, network = Rules(9, 1), as_policy(torch_network(9), outputs="values")
     for name, policy in (("function", up_to(4)), ("network", network)):
-        with Recorder(name, rules=rules) as run:
+        with Recorder(name, rules=rules, keep_policy=name == "network") as run:
             run.log(0, policy)
-    chase("eval function").refused("function cannot take a seat", "limited to 5 players")
+    with Recorder("refused", rules=rules) as run, pytest.raises(ValueError, match=r"5 players.*keep_policy=False"):
+        run.log(0, up_to(4))
+    chase("eval function").refused("function cannot take a seat", "only a curve")
     assert evaluate("network", games=2000) == evaluate(network, rules=rules, games=2000)
     report = make_report("function")
     assert report.rows[0]["win_rate"] == evaluate(up_to(4), rules=rules).win_rate
-    assert "limited to 5 players" in report._repr_html_()
+    assert "only a curve" in report._repr_html_()
     chase("report function --vs pass").refused("recorded no score against pass")
 
 

@@ -9,8 +9,7 @@ from tests.stored_files import files
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("with_manifest", [True, False])
-def test_a_report_touches_only_what_a_report_wrote(chase, with_manifest):
+def test_a_report_touches_only_what_a_report_wrote(chase):
     Path("paper").mkdir()
     mine = {"strategy.csv": b"mine", "strategy-7.png": b"mine too"}
     for name, content in mine.items():
@@ -20,8 +19,6 @@ def test_a_report_touches_only_what_a_report_wrote(chase, with_manifest):
 
     Path("paper/strategy.csv").unlink()
     chase("report pass swap --out paper", TINY_TABLE)
-    if not with_manifest:
-        Path("paper", ownership.MANIFEST).unlink()
     assert chase("report pass --out paper", TINY_TABLE).status == 0
     assert sorted(name for name in files("paper") if "-" in name and name.endswith("png")) == [
         "other-tables.png",

@@ -107,7 +107,7 @@ def test_a_table_too_large_to_solve_still_gets_a_report(chase):
 @pytest.mark.slow
 def test_without_best_mistakes_and_curves_are_priced_in_counters(tmp_path):
     rules = Rules(11, 1)
-    with Recorder(tmp_path, rules) as run:
+    with Recorder(tmp_path, rules, keep_policy=False) as run:
         for steps, agent in enumerate(["pass", "myopic", "threshold:4"]):
             run.log(steps, agent)
     never, myopic, threshold = (point.needless_losses for point in run.curve)
@@ -174,7 +174,7 @@ def test_a_name_and_the_counters_tell_rows_apart_everywhere(chase):
             run.log(0, "pass")
     report = make_report({"mine": "run1", "yours": "run2"})
     assert [(row["agent"], row["counters"]) for row in report.rows] == [("mine", 1), ("yours", 2)]
-    Path("report/.k3_x9q2z.partial").mkdir(parents=True)
+    Path("report/.0123456789ab.partial").mkdir(parents=True)
     report.save("report")
     for name in ("win-rates", "strategy", "mistakes"):
         assert table(name)[0]["agent"] == "mine"

@@ -6,7 +6,8 @@ import pytest
 
 from agents import evaluate
 from agents.isolation.pool import Failure
-from agents.sweep.jobs import deliver, write_files
+from agents.storage import write_files
+from agents.sweep.jobs import deliver
 from agents.sweep.worker import _opponents
 from chase_env import Rules
 from chase_env.players.policy import FunctionPolicy
@@ -34,6 +35,7 @@ def test_a_run_is_delivered_into_an_empty_folder_as_on_windows_and_never_lost(tm
     assert [path.read_bytes() for path in tmp_path.glob(".*/run.json")] == [b"second"]
 
 
+@pytest.mark.slow
 def test_a_files_imports_travel_with_a_job(chase, monkeypatch, tmp_path):
     def elsewhere(work, jobs, cores):
         (job,) = jobs

@@ -15,16 +15,16 @@ SWEEP = f"sweep --algo tabular --steps 9000 --out s --json {TINY_TABLE}"
 SMALL = "sweep --algo tabular --steps 20000 --players 2 --counters 2 --json"
 # An opponent that ends its run's process, or waits, when a file in the test's folder says so.
 MOODY = """
-import os, pathlib, time
+import os, pathlib, psutil, time
 HERE = pathlib.Path({here!r})
 
 def agent(observations):
     if os.environ.get("CHASE_THREADS") == "1":
         try:
             (HERE / "crash").unlink()
-            os.kill(os.getpid(), 9)
+            os.kill(os.getppid(), 9)
         except FileNotFoundError:
-            (HERE / f"started-by-{{os.getppid()}}").touch()
+            (HERE / f"started-by-{{psutil.Process().parent().ppid()}}").touch()
         while (HERE / "wait").exists():
             time.sleep(0.05)
     return observations[:, 6] == 0
@@ -40,7 +40,7 @@ def test_an_edited_opponent_is_another_experiment_and_a_respelt_one_is_not(chase
     rates = []
     for limit in (2, 9):
         write_policy("a", limit)
-        ran = chase(SWEEP, "--seeds 0 --vs a/policy.py:play")
+        ran = chase(SWEEP, "--seeds 0 --vs a/policy.py:policy")
         assert "1 trained" in ran.err
         assert ran.rows[0]["headroom"] <= 1
         rates.append(ran.rows[0]["win_rate"])

@@ -1,3 +1,4 @@
+import json
 import pickle
 import subprocess
 import sys
@@ -102,11 +103,39 @@ def test_every_form_of_a_table_takes_a_seat(env):
     q = np.random.default_rng(0).normal(size=(len(env.P), 2))
     actions = q.argmax(axis=1)
     sparse = {state: row for state, row in enumerate(q) if row.argmax()}
-    policies = [env.policy(table) for table in (q, q.tolist(), actions, actions == 1, sparse, dict(enumerate(actions)))]
+    by_pair = {(state, action): q[state, action] for state in env.P for action in (0, 1)}
+    through_json = json.loads(json.dumps({state: row.tolist() for state, row in sparse.items()}))
+    nested = json.loads(json.dumps({state: dict(enumerate(row)) for state, row in enumerate(q)}))
+    tables = [q, q.tolist(), actions, actions == 1, sparse, dict(enumerate(actions)), by_pair, through_json, nested]
+    policies = [env.policy(table) for table in (*tables, np.eye(2)[actions], actions.item, q.tolist().__getitem__)]
     q[:] = 0
     for policy in policies:
         assert np.array_equal(policy.swap_probability(seen), actions[env.state_of(seen)])
     assert evaluate(env.policy(np.full(len(q), 0.5))) == evaluate(lambda one: 0.5, rules=env.rules)
+
+
+def test_a_table_of_distributions_needs_outputs(env):
+    q = optimal_q(env)
+    soft = 0.1 + 0.8 * np.eye(2)[q.argmax(axis=1)]
+    soft[-1] = 0
+    for table in (soft, soft.__getitem__):
+        with pytest.raises(InputError, match='outputs="probability"'):
+            env.policy(table)
+        assert evaluate(env.policy(table, outputs="probability")) == evaluate(env.policy(soft[:, 1]))
+        assert evaluate(env.policy(table, outputs="values")) == evaluate(env.policy(q))
+    for table, words in ((q, "do not sum to 1"), (np.full(641, 2), "from 2.0 to 2.0"), (q * np.nan, "NaN")):
+        with pytest.raises(InputError, match=words):
+            env.policy(table, outputs="probability")
+
+
+def test_a_function_of_the_state_that_explores_is_sampled(env):
+    tosses = np.random.default_rng(0)
+    assert "tosses coins" in evaluate(env.policy(lambda state: tosses.random() < 0.001), games=10).why_sampled
+
+
+def test_a_dict_can_be_indexed_by_the_state_of_an_observation(env):
+    actions = dict(enumerate(optimal_q(env).argmax(axis=1)))
+    assert evaluate(lambda obs: actions[env.state_of(obs)], rules=env.rules) == evaluate(env.policy(actions))
 
 
 def test_its_policy_is_recorded_reported_and_scored_elsewhere(env, tmp_path):
@@ -124,9 +153,7 @@ def test_its_policy_is_graded(chase):
     assert mine["win_rate"] == pytest.approx(swap["win_rate"])
 
 
-@pytest.mark.parametrize(
-    "table", [[0, 1], np.zeros((641, 3)), np.full(641, 2), np.full((641, 2), np.nan), {(0, 1): 2}, "q"]
-)
+@pytest.mark.parametrize("table", [[0, 1], np.zeros((641, 3)), {"(0, 1)": 2}, {(0, 1, 2): 2}, {0: 1, 1: [0, 1]}, "q"])
 def test_a_bad_table_is_told_the_shapes(env, table):
     with pytest.raises(InputError, match=r"shape \(641, 2\)"):
         env.policy(table)

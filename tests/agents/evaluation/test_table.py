@@ -1,22 +1,24 @@
 import pytest
 
 from agents import Recorder, make_report
+from agents.evaluation.headroom import Scale
 from agents.policies.baselines import informed, threshold
+from agents.recording.scorekeeper import curve_point
 from chase_env import Rules
-from tests.players import Opaque, evaluator_for
+from tests.players import Opaque, table_for
 
 
 def test_sampled_regrets_estimate_the_win_rate_closely(monkeypatch):
-    monkeypatch.setattr("agents.evaluation.evaluator.CURVE_GAMES", 4000)
-    evaluator, agent = evaluator_for(Rules(), threshold(6), informed(7))
-    low, high = evaluator.curve_point(agent, seed=0).score.interval
+    monkeypatch.setattr("agents.recording.scorekeeper.CURVE_GAMES", 4000)
+    table, agent = table_for(Rules(), threshold(6), informed(7))
+    low, high = curve_point(table, agent, seed=0).score.interval
     assert low < 0.233361351614 < high < low + 0.002
 
 
 @pytest.mark.slow
 def test_a_row_does_not_depend_on_what_is_listed_beside_it(chase):
     rules, flags = Rules(9, 1), "--players 9 --counters 1 --json"
-    with Recorder("no-policy", rules) as run:
+    with Recorder("no-policy", rules, keep_policy=False) as run:
         run.log(0, lambda observations: observations[:, 4] == 0)
     (alone,), (beside, _) = (make_report(named, rules=rules).rows for named in (["best"], ["best", "no-policy"]))
     assert alone == beside
@@ -34,7 +36,7 @@ def test_a_row_does_not_depend_on_what_is_listed_beside_it(chase):
 
 def test_an_answer_does_not_depend_on_earlier_calls():
     def last_result(*named):
-        evaluator, *agents = evaluator_for(Rules(3, 9), Opaque(threshold(6)), *named)
-        return [evaluator.results([agent]) for agent in agents][-1]
+        table, *agents = table_for(Rules(3, 9), Opaque(threshold(6)), *named)
+        return [Scale(table).results([agent]) for agent in agents][-1]
 
     assert last_result("best", "pass") == last_result("pass")

@@ -1,0 +1,103 @@
+"""The check by play: does a user's code depend on the observation alone, as an exact score needs?
+
+It plays whole games, and is then asked about the same turns in other orders. A coin or a memory shows as a difference.
+"""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from agents.evaluation.sampling import play_games
+from agents.loading.objects import is_ours
+from agents.naming import either
+from agents.planning.plan import games_for
+from agents.policies.agent import Agent
+from agents.policies.player import PlayerAdapter
+from agents.policies.trial import NEAR_TIES, Trial, differences
+from chase_env import Policy, Rules
+from chase_env.errors import InputError
+from chase_env.game.observation import Observations, observation_size
+from chase_env.game.rules import MAX_PLAYERS
+from chase_env.players.policy import Probabilities, ask
+from chase_env.players.seating import Opponents
+
+GAMES = 3000
+MOST_DECISIONS = 1_500_000  # Tables that allow an exact score have fewer in GAMES games. Larger ones play fewer games.
+SEED = 2**41  # Far from the seeds that agents are scored on.
+SHARE_ASKED_ALONE = 1 / 60  # Of the turns. A batch of one is slow, and only a function of batches needs it.
+
+NOT_REPEATABLE = "gives different answers to the same observation, so it tosses coins or remembers earlier calls"
+
+
+def check_by_play(agent: Agent, opponents: Opponents, rules: Rules, games: int = GAMES) -> Agent:
+    """The agent with its trial, or as a player if it fails that. Our own policies, and players, need no check.
+
+    The games are played side by side, which is quick, and then asked about game after game. A policy that answers
+    alike would have played just those games, one after another.
+    """
+    if agent.is_player or is_ours(agent.policy):
+        return agent
+    policy, played = agent.policy, range(min(games, games_for(rules, MOST_DECISIONS)))
+    try:
+        game, turns, answers = play_games(agent, opponents, rules, played, SEED, watch=True).turns
+    except InputError as error:
+        raise InputError(f"{error}{_table_that_fits(policy, rules)}") from error.__cause__
+    order = np.argsort(game, kind="stable")
+    trial = Trial(turns[order], answers[order])
+    return replace(agent, trial=trial) if _answers_alike(agent, trial) else as_player(agent)
+
+
+def as_player(agent: Agent) -> Agent:
+    return replace(agent, plays=PlayerAdapter(agent.policy, NOT_REPEATABLE), trial=None)
+
+
+def still_answers_alike(agent: Agent, most: int | None = None) -> bool:
+    """The last part of the check, for when the solver has asked its questions."""
+    return agent.trial is None or agent.trial.holds_for(agent.policy, most)
+
+
+def _answers_alike(agent: Agent, trial: Trial) -> bool:
+    """Raises InputError if it is the batch, and not the order, that changes its answers."""
+    policy, first = agent.policy, slice(int(len(trial.turns) * SHARE_ASKED_ALONE) + 1)
+    in_order = ask(policy, trial.turns.copy())
+    changes = differences(in_order, trial.answers)
+    if changes and differences(in_order, ask(policy, trial.turns.copy())):
+        return False
+    try:
+        alone = _ask_alone(policy, trial.turns[first])
+    except InputError:
+        if not changes:
+            raise
+        raise _depends_on_the_batch(agent) from None  # Batch normalisation refuses a batch of one.
+    by_batch = differences(alone, in_order[first])
+    if (changes or by_batch) and differences(alone, _ask_alone(policy, trial.turns[first][::-1])[::-1]):
+        return False
+    if by_batch > NEAR_TIES:
+        raise _depends_on_the_batch(agent)
+    return changes <= NEAR_TIES
+
+
+def _ask_alone(policy: Policy, turns: Observations) -> Probabilities:
+    return np.concatenate([ask(policy, turn[None].copy()) for turn in turns])
+
+
+def _depends_on_the_batch(agent: Agent) -> InputError:
+    return InputError(
+        f"policy {agent.name} answers an observation differently in another batch, which is a bug: look for a "
+        "softmax or a mean over the wrong axis, or call eval() on a network. If it is written for one "
+        "observation, say so with agents.as_policy(function, batched=False)"
+    )
+
+
+def _table_that_fits(policy: Policy, rules: Rules) -> str:
+    """Advice for a policy that failed, if it works on the observations of just one other size of table."""
+    fitting = []
+    for players in range(2, MAX_PLAYERS + 1):
+        with suppress(InputError):
+            ask(policy, np.zeros((3, observation_size(players)), np.float32))
+            fitting.append(players)
+    if len(fitting) != 1 or fitting == [rules.players]:
+        return ""
+    fix = either(f"rules=chase_env.Rules(players={fitting[0]})", f"--players {fitting[0]}")
+    return f"; its input fits a table of {fitting[0]} players, and this one has {rules.players}, so pass {fix}"

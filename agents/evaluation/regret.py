@@ -1,0 +1,60 @@
+"""Scoring by regret: the optimum, less what an agent's choices gave away in real games.
+
+That is unbiased for any agent, and has none of the luck of the cards.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from agents.evaluation.intervals import regret_score
+from agents.evaluation.sampling import play_games
+from agents.evaluation.scores import Score
+from agents.exact.lines import Integers
+from agents.exact.visits import Visits, swap_gains
+from agents.planning.plan import Plan
+from agents.policies.agent import Agent
+from agents.policies.lineup import Lineup
+from agents.progress import Progress, silent
+from chase_env.compiling.threads import blocks
+
+STAGES = 20  # A full sample is played in this many parts, and may stop after any.
+MARGIN, PLAYERS_MARGIN = 0.0002, 0.0005  # It stops once the interval reaches no further than this from the win rate.
+
+
+class WatchedGames(NamedTuple):
+    score: Score  # From the count of its wins.
+    game: Integers  # For each of the agent's turns.
+    visits: Visits
+
+
+def watch(agent: Agent, ceiling: Agent | None, lineup: Lineup[Agent], plan: Plan, games: range) -> WatchedGames:
+    """Play games, and price each of the agent's turns by the ceiling."""
+    played = play_games(agent, lineup.policies, plan.rules, games, plan.seed, plan.position, watch=True)
+    game, observations, swap = played.turns
+    gains = swap_gains(ceiling.policy, observations) if ceiling else np.zeros(len(swap))  # type: ignore[arg-type]
+    return WatchedGames(played.score, game, Visits(observations, np.full(len(swap), 1 / len(games)), swap, gains))
+
+
+def sample_regret(
+    agent: Agent,
+    best: Agent,
+    optimum: float,
+    lineup: Lineup[Agent],
+    plan: Plan,
+    most_games: int,
+    progress: Progress = silent,
+) -> Score:
+    regrets, costliest, wins = np.zeros(0), 0.0, 0.0
+    for stage in blocks(most_games, -(-plan.sampled_games(agent) // STAGES)):
+        progress(f"Sampling {agent.name}", stage.start / most_games)
+        games = range(stage.start, stage.stop)
+        counted, game, visits = watch(agent, best, lineup, plan, games)
+        regrets = np.append(regrets, np.bincount(game, visits.loss * len(games), len(games)))
+        costliest, wins = max(costliest, np.abs(visits.gain).max()), wins + counted.win_rate * len(games)
+        score = regret_score(optimum, regrets, costliest, wins)
+        if max(abs(end - score.win_rate) for end in score.interval or ()) <= (
+            PLAYERS_MARGIN if agent.is_player else MARGIN
+        ):
+            break
+    return score

@@ -1,0 +1,177 @@
+"""Inside a file's own process: run the file as its author did, and answer observations with its agent."""
+
+import json
+import os
+import random
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from importlib.machinery import ModuleSpec, PathFinder
+from pathlib import Path
+from types import ModuleType
+from typing import IO, Any
+
+import numpy as np
+
+from agents.isolation.process import adopt_orphans, wait_for_the_watchdog
+from agents.loading import messages
+from agents.loading.load import load_agent
+from agents.loading.objects import load_object, looks_playable
+from agents.loading.python_file import USUAL_NAME
+from agents.naming import naming_flags
+from agents.policies.agent import Agent, Spec
+from agents.policies.player import PlayerAdapter, answers_of
+from chase_env.errors import InputError
+from chase_env.players.policy import ask, chart_of, describe_error
+
+MODULE = "__policy__"  # The file's `__name__`.
+LONGEST_ERROR = 2000
+
+
+def serve(form: Any, path: str, name: str, shown: str, most_bytes: str) -> None:
+    """`shown` is what messages call the agent. The rest is as in a `Spec`, and "0" is no limit on memory."""
+    adopt_orphans()
+    channel = messages.Channel(*_take_pipes(), Path(tempfile.gettempdir()))
+    _limit_memory(int(most_bytes))
+    _seed_generators()
+    served = _Served(Spec(form, shown, Path(path), name))
+    with suppress(EOFError, BrokenPipeError), naming_flags():
+        while True:
+            subject, content, rows = channel.receive()
+            try:
+                reply = served.reply(subject, content, rows)
+            except InputError as error:
+                subject, reply = messages.FAILED, str(error)[:LONGEST_ERROR].encode(errors="replace")
+            except MemoryError:
+                subject, reply = messages.FAILED, f"{shown} ran out of memory".encode(errors="replace")
+            channel.send(subject, reply)
+    wait_for_the_watchdog()
+
+
+class _Served:
+    def __init__(self, spec: Spec) -> None:
+        self._spec = spec
+        self._agent: Agent | None = None
+        self._chosen = ""
+
+    def reply(self, subject: int, content: memoryview, rows: int) -> bytes:
+        if self._agent is None:
+            self._chosen, self._agent = (
+                run_file(self._spec) if self._spec.form == "file" else ("", load_agent(self._spec))
+            )
+        plays = self._agent.plays
+        if subject == messages.ANSWER:
+            return ask(answers_of(plays), np.frombuffer(content, np.float32).reshape(rows, -1)).tobytes()
+        if subject == messages.RESET and isinstance(plays, PlayerAdapter):
+            plays.reset()
+            return b""
+        players, chart = getattr(answers_of(plays), "players", None), chart_of(plays)
+        description = {
+            "chosen": self._chosen,
+            "players": int(players) if isinstance(players, int | np.integer) else None,
+            "why_a_player": plays.why if isinstance(plays, PlayerAdapter) else None,
+            "chart": None if chart is None else chart.tolist(),
+            "used_solver": getattr(sys.modules.get("agents.api.answer_key"), "solver_was_used", False),
+        }
+        return json.dumps(description).encode()
+
+
+def run_file(spec: Spec) -> tuple[str, Agent]:
+    """The agent in a Python file, and its name there. It may also be a class that needs no arguments."""
+    module = sys.modules["__main__"] = sys.modules[MODULE] = ModuleType(MODULE)  # Pickles look for classes in __main__.
+    module.__file__ = str(spec.path)
+    sys.argv, sys.dont_write_bytecode = [spec.path.name], True
+    sys.path.insert(0, str(spec.path.resolve().parent))
+    with _own_module_called_agents(spec.path.resolve().parent):
+        try:
+            exec(compile(spec.path.read_bytes(), spec.path, "exec", dont_inherit=True), vars(module))
+        except BaseException as error:
+            raise InputError(f"{_file_in(spec)} failed to load: {describe_error(error)}") from error
+        chosen = _choose(spec, vars(module))
+        found = vars(module)[chosen]
+        try:
+            found = found() if isinstance(found, type) else found
+        except BaseException as error:
+            raise InputError(f"{spec.text} could not be made without arguments: {describe_error(error)}") from error
+    if not callable(found) and not looks_playable(found):
+        raise InputError(
+            f"{spec.text} is not a policy: {chosen} is of type {type(found).__name__}, and must be a function, or have "
+            "a method swap_probability or act"
+        )
+    return chosen, load_object(found, name=spec.text)
+
+
+def _choose(spec: Spec, names: dict[str, Any]) -> str:
+    """The name that the spec gives, in any letter case, or else exactly `policy`."""
+    wanted = spec.name or USUAL_NAME
+    matches = [wanted] if wanted in names else [name for name in names if name.casefold() == spec.name.casefold()]
+    if len(matches) == 1:
+        return matches[0]
+    own = [name for name, value in names.items() if looks_playable(value) or _is_defined_here(value)]
+    fix = f"add a line such as {wanted} = {own[0]}, or name one, as in {_file_in(spec)}:{own[0]}" if own else ""
+    fix = f"it has {', '.join(own)}: {fix}" if own else f"write def {wanted}(obs), which returns 0 to pass or 1 to swap"
+    raise InputError(f"{_file_in(spec)} defines no {wanted!r}; {fix}")
+
+
+def _is_defined_here(value: Any) -> bool:
+    return callable(value) and getattr(value, "__module__", None) == MODULE
+
+
+def _file_in(spec: Spec) -> str:
+    return spec.text.removesuffix(f":{spec.name}")
+
+
+@contextmanager
+def _own_module_called_agents(folder: Path) -> Iterator[None]:
+    """A user's agents.py comes before our package of that name while the file runs, as it did for its author."""
+    theirs = PathFinder.find_spec("agents", [str(folder)])
+    is_hidden = theirs and theirs.origin and Path(theirs.origin) != Path(__file__).parents[1] / "__init__.py"
+    ours = [name for name in sys.modules if name.partition(".")[0] == "agents"] if is_hidden else []
+    hidden = {name: sys.modules.pop(name) for name in ours}
+    yield
+    sys.modules.update(hidden)
+
+
+def _take_pipes() -> tuple[IO[bytes], IO[bytes]]:
+    """Move our pipes out of the file's way. It then has no input, and what it prints goes to stderr."""
+    numbers = os.dup(0), os.dup(1)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    if hasattr(os, "register_at_fork"):  # A child that kept the pipe open would hide a crash of this process.
+        os.register_at_fork(after_in_child=lambda: os.dup2(0, numbers[1]))
+    return os.fdopen(numbers[0], "rb"), os.fdopen(numbers[1], "wb")
+
+
+def _limit_memory(most_bytes: int) -> None:
+    if most_bytes and sys.platform == "linux":
+        import resource
+
+        with suppress(ValueError):  # A lower limit is in force already.
+            resource.setrlimit(resource.RLIMIT_DATA, (most_bytes, most_bytes))
+
+
+def _seed_generators() -> None:
+    """So that a file that tosses coins, or never trained its network, gets the same score each time."""
+    random.seed(0)
+    np.random.seed(0)  # noqa: NPY002
+    sys.meta_path.insert(0, _SeedTorch())
+
+
+class _SeedTorch:
+    """Seeds torch as soon as it is imported. Importing it beforehand would cost every file seconds."""
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
+        spec: Any = PathFinder.find_spec(name, path) if name == "torch" else None
+        if spec is None or spec.loader is None:
+            return None
+        run_module = spec.loader.exec_module
+
+        def run_and_seed(module: ModuleType) -> None:
+            run_module(module)
+            if hasattr(module, "manual_seed"):
+                module.manual_seed(0)
+
+        spec.loader.exec_module = run_and_seed
+        return spec

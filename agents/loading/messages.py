@@ -1,0 +1,74 @@
+"""What passes between us and a file's process: observations one way, and plain numbers or JSON the other."""
+
+import mmap
+import os
+import select
+import struct
+import sys
+import time
+from functools import cached_property
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from chase_env.game.observation import Observations
+
+# We send a subject, and it replies with the same one, or with FAILED and the reason.
+DESCRIBE, ANSWER, RESET, FAILED = range(4)
+
+HEADER = struct.Struct("<BIQ")  # The subject, the number of rows, and the length of the content.
+SHARED_BYTES = range(2**16, 2**24)  # A batch of such a size goes through shared memory, at ten times a pipe's speed.
+AWAKE_SECONDS = 0.0003  # Waking a sleeping process takes longer than most turns do, so each side first waits awake.
+
+
+class Channel:
+    """One side's two pipes, and the memory that both share, which is a file in `folder`."""
+
+    def __init__(self, incoming: IO[bytes], outgoing: IO[bytes], folder: Path) -> None:
+        self._incoming = incoming
+        self._outgoing = outgoing
+        self._folder = folder
+
+    def send(self, subject: int, content: bytes) -> None:
+        self._outgoing.write(HEADER.pack(subject, 0, len(content)) + content)
+        self._outgoing.flush()
+
+    def send_observations(self, observations: Observations) -> None:
+        content = np.ascontiguousarray(observations, np.float32).data.cast("B")
+        if len(content) in SHARED_BYTES:
+            self._shared[: len(content)] = content
+        self._outgoing.write(HEADER.pack(ANSWER, len(observations), len(content)))
+        self._outgoing.write(b"" if len(content) in SHARED_BYTES else content)
+        self._outgoing.flush()
+
+    def receive(self, longest: float = float("inf")) -> tuple[int, memoryview, int]:
+        """The subject, the content and the rows. Raises EOFError if the other side has gone, or sends nonsense."""
+        self._wait_awake()
+        header = self._incoming.read(HEADER.size)
+        if len(header) < HEADER.size:
+            raise EOFError
+        subject, rows, length = HEADER.unpack(header)
+        if length > longest:
+            raise EOFError
+        if rows and length in SHARED_BYTES:
+            return subject, memoryview(self._shared)[:length], rows
+        content = bytearray(length)
+        if self._incoming.readinto(content) < length:  # type: ignore[attr-defined]
+            raise EOFError
+        return subject, memoryview(content), rows
+
+    def _wait_awake(self) -> None:
+        if sys.platform != "win32":  # There a pipe cannot be polled.
+            pipes, until = select.poll(), time.monotonic() + AWAKE_SECONDS
+            pipes.register(self._incoming, select.POLLIN)
+            while not pipes.poll(0) and time.monotonic() < until:
+                os.sched_yield()
+
+    @cached_property
+    def _shared(self) -> mmap.mmap:
+        path = self._folder / "observations"
+        if not path.exists():  # It is written in full, so that a full disk is an error now and no crash later.
+            path.write_bytes(bytes(SHARED_BYTES.stop))
+        with path.open("r+b") as file:
+            return mmap.mmap(file.fileno(), 0)
