@@ -1,5 +1,7 @@
 """How Sphinx builds the site. The pages are plain Markdown; only the .myst and .rst files are written for Sphinx."""
 
+import re
+
 import chase_env
 
 project = "Chase the Ace"
@@ -28,10 +30,19 @@ html_show_copyright = False
 html_copy_source = False
 
 
-def link_to_homework(app, page, source):
-    """The assignment lies outside this folder, so the site has it through homework.myst."""
-    source[0] = source[0].replace("(../examples/homework/README.md)", "(homework.myst)")
+OUTSIDE = {"examples/homework/README.md": "homework.myst", "CHANGELOG.md": "changelog.myst"}
+
+
+def link_inside(text):
+    """Two pages lie outside this folder, so the site has them through pages that include them."""
+    for path, page in OUTSIDE.items():
+        text = re.sub(rf"\]\((\.\./)*{re.escape(path)}\)", f"](/{page})", text)
+    return text
 
 
 def setup(app):
-    app.connect("source-read", link_to_homework)
+    def rewrite(*arguments):
+        arguments[-1][0] = link_inside(arguments[-1][0])
+
+    app.connect("source-read", rewrite)
+    app.connect("include-read", rewrite)
