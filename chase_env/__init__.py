@@ -66,14 +66,16 @@ def env(**arguments: Any) -> ChaseTheAceEnv:
         ...     if terminated:
         ...         print(agent, reward)
         ...     env.step(None if terminated else int(chase_env.decode(observation).card <= 6))
-        player_2 -0.5
         player_0 1.0
         player_1 -0.5
+        player_2 -0.5
     """
     return OrderCheckedEnv(**arguments)
 
 
 pettingzoo.register("aec", "chase_env/chase_the_ace-v0", entry_point="chase_env:env")
 gymnasium.register(
-    "chase_env/ChaseTheAce-v0", entry_point="chase_env:OneSeatEnv", vector_entry_point="chase_env:ChaseVectorEnv"
+    "chase_env/ChaseTheAce-v0",
+    entry_point="chase_env:OneSeatEnv",
+    vector_entry_point="chase_env.environments.vector:for_make_vec",
 )

@@ -5,7 +5,6 @@ Usage: python examples/reinforce.py [UPDATES]
 
 import sys
 
-import gymnasium
 import torch
 
 import agents
@@ -16,7 +15,7 @@ updates = int(sys.argv[1]) if len(sys.argv) > 1 else 600
 
 torch.manual_seed(0)
 torch.set_num_threads(1)
-env = gymnasium.make_vec("chase_env/ChaseTheAce-v0", num_envs=TABLES, reward="counter")
+env = chase_env.ChaseVectorEnv(TABLES, reward="counter")
 inputs = env.single_observation_space.shape[0]
 network = torch.nn.Sequential(torch.nn.Linear(inputs, 32), torch.nn.ReLU(), torch.nn.Linear(32, 1), torch.nn.Flatten(0))
 optimiser = torch.optim.Adam(network.parameters(), lr=0.02)

@@ -18,7 +18,7 @@ from stable_baselines3.common.vec_env import SubprocVecEnv, VecMonitor, VecNorma
 import chase_env
 from agents import ChaseVecEnv, load_policy
 from chase_env import decode
-from tests.conftest import ROOT
+from tests.conftest import ROOT, blocks
 
 ID = "chase_env/ChaseTheAce-v0"
 WIN_RETURNS = {-0.25, 1.0}
@@ -62,13 +62,70 @@ def test_tianshou_collects_whole_games():
     from tianshou.env import DummyVectorEnv, PettingZooEnv
 
     def make():
-        return PettingZooEnv(chase_env.env(terminate="at_game_end"))
+        return PettingZooEnv(chase_env.env())
 
     env = make()
     players = MultiAgentOffPolicyAlgorithm(algorithms=[Random(env.action_space) for _ in env.agents], env=env)
     collector = Collector(players, DummyVectorEnv([make] * 3), VectorReplayBuffer(3000, 3))
     returns = collector.collect(n_episode=9, random=True, reset_before_collect=True).returns
     assert np.sort(returns).tolist() == [[-0.25] * 4 + [1.0]] * 9
+
+
+def assert_every_reward_is_there(before, after, rewards):
+    lost = decode(before).counters[..., 0] - decode(after).counters[..., 0]
+    assert lost.sum() > 20
+    assert np.array_equal(np.ravel(rewards), -lost.ravel())
+
+
+@pytest.mark.slow
+def test_every_reward_reaches_the_manuals_tianshou_learner():
+    (recipe,) = [code for _, code in blocks(ROOT / "docs" / "clients.md") if "run_training" in code]
+    exec(recipe, names := {})
+    buffer = names["collector"].buffer
+    batch, indices = buffer.sample(0)
+    learned_from = names["dqn"]._preprocess_batch(batch, buffer, indices)
+    assert len(batch) == 400
+    assert_every_reward_is_there(batch.obs, batch.obs_next, learned_from.returns)
+
+
+@pytest.mark.slow
+def test_every_reward_reaches_an_sb3_learner():
+    model = PPO("MlpPolicy", ChaseVecEnv(8, reward="counter"), gamma=0.0, n_steps=32, n_epochs=1, seed=0).learn(256)
+    buffer = model.rollout_buffer
+    before = decode(buffer.observations).counters[:, 0].reshape(8, 32)
+    returns, fell = buffer.returns.reshape(8, 32)[:, :-1].round(4), before[:, 1:] < before[:, :-1]
+    restarted = buffer.episode_starts.T[:, 1:] > 0
+    assert np.array_equal(returns[~restarted], -1.0 * fell[~restarted])
+    assert (returns[before[:, 1:] > before[:, :-1]] == -1).any()
+    assert fell.sum() > 20
+
+
+VECTOR_WRAPPERS = {
+    "NormalizeObservation": (),
+    "NormalizeReward": (),
+    "FlattenObservation": (),
+    "RescaleObservation": (-1.0, 1.0),
+    "DtypeObservation": (np.float64,),
+    "ReshapeObservation": ((9, 10),),
+    "TransformObservation": (lambda seen: seen,),
+    "TransformReward": (lambda paid: 2 * paid,),
+    "ClipReward": (-0.1, 0.1),
+    "DictInfoToList": (),
+    "RecordEpisodeStatistics": (),
+    "TransformAction": (lambda actions: actions,),
+}
+
+
+@pytest.mark.parametrize("name", VECTOR_WRAPPERS)
+def test_gymnasiums_vector_wrappers_take_the_id_as_it_comes(name):
+    env = getattr(gymnasium.wrappers.vector, name)(gymnasium.make_vec(ID, 4), *VECTOR_WRAPPERS[name])
+    env.reset(seed=0)
+    assert sum(env.step(np.ones(4, int))[2].sum() for _ in range(40)) >= 4
+
+
+def test_the_id_resets_in_the_next_step_and_the_class_in_the_same():
+    assert gymnasium.make_vec(ID, 2).metadata["autoreset_mode"] is AutoresetMode.NEXT_STEP
+    assert chase_env.ChaseVectorEnv(2).metadata["autoreset_mode"] is AutoresetMode.SAME_STEP
 
 
 def test_sb3s_own_check():
@@ -122,7 +179,7 @@ def test_sb3s_subprocesses_take_a_users_policy_along():
     "arguments",
     [
         {},
-        {"autoreset_mode": AutoresetMode.NEXT_STEP},
+        {"autoreset_mode": AutoresetMode.SAME_STEP},
         {"vectorization_mode": "sync"},
         {"vectorization_mode": "async", "vector_kwargs": {"context": "spawn"}},
     ],
@@ -158,8 +215,11 @@ def test_torchrl_plays_whole_games():
 
     one_seat = GymEnv(ID, categorical_action_encoding=True).rollout(500)
     assert one_seat["next", "reward"].sum().item() in WIN_RETURNS
-    table = PettingZooWrapper(chase_env.env(terminate="at_game_end"), use_mask=True, categorical_actions=True)
-    assert table.rollout(2000)["next", "done"][-1].all()
+    table = PettingZooWrapper(chase_env.env(), use_mask=True, categorical_actions=True)
+    game = table.rollout(2000)["next"]
+    assert sorted(game[agent, "reward"].sum().item() for agent in table.group_map) == [-0.25] * 4 + [1.0]
+    played = GymEnv(ID, reward="counter", categorical_action_encoding=True).rollout(200, break_when_any_done=False)
+    assert_every_reward_is_there(played["observation"], played["next", "observation"], played["next", "reward"])
 
 
 def test_an_unknown_argument_is_a_type_error_and_a_value_error():
@@ -179,17 +239,7 @@ def test_the_sb3_vec_env_answers_for_one_table_and_its_advice_on_rendering_works
     assert rendering.render().shape == (800, 1120, 3)
 
 
-def test_an_old_gymnasium_gets_a_warning_about_its_statistics(monkeypatch, recwarn):
-    monkeypatch.setattr(gymnasium, "__version__", "1.3.0")
-    chase_env.ChaseVectorEnv(autoreset_mode="SameStep"), ChaseVecEnv()
-    assert not recwarn
-    with pytest.warns(UserWarning, match="RecordEpisodeStatistics drops each game's first reward"):
-        gymnasium.make_vec(ID, 2)
-
-
-@pytest.mark.parametrize(
-    "options", [{"autoreset_mode": "NextStep"}, {"vectorization_mode": "sync", "showdowns": False}]
-)
+@pytest.mark.parametrize("options", [{}, {"vectorization_mode": "sync", "showdowns": False}])
 def test_gymnasiums_numpy_to_torch(options):
     env = gymnasium.wrappers.vector.NumpyToTorch(gymnasium.make_vec("chase_env/ChaseTheAce-v0", 4, **options))
     env.reset(seed=0)

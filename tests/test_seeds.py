@@ -43,7 +43,7 @@ def hesitant(observations):
 
 def aec(rules):
     toss = coins(0)
-    for options in ({}, {"reward": "counter", "terminate": "at_game_end", "action_mask": True}):
+    for options in ({"terminate": "on_elimination"}, {"reward": "counter", "action_mask": True}):
         env = chase_env.env(rules=rules, **options)
         for game in range(8 if rules.players < 9 else 1):
             env.reset(seed=None if game % 2 else game, options={"decks": DECKS, "dealer": 1} if game == 0 else None)

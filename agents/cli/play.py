@@ -68,7 +68,7 @@ def run(flags: Flags) -> None:
 
 
 def _play(flags: Flags, table: Table, stand_in: Agent | None) -> None:
-    env = chase_env.env(rules=table.rules, render_mode="human")
+    env = chase_env.env(rules=table.rules, terminate="on_elimination", render_mode="human")
     assert env.renderer is not None
     env.renderer.viewer = None if stand_in else 0
     env.reset(seed=flags.seed)

@@ -36,9 +36,7 @@ class Task(Generic[OwnConfig]):
 
     def vector_env(self) -> ChaseVectorEnv:
         tables, reward = self.config.tables, self.config.reward
-        return ChaseVectorEnv(
-            tables, rules=self.rules, opponents=self.opponents, reward=reward, autoreset_mode="SameStep"
-        )
+        return ChaseVectorEnv(tables, rules=self.rules, opponents=self.opponents, reward=reward)
 
     def every_seat(self) -> EverySeat:
         return EverySeat(EverySeatEnv(self.config.tables, rules=self.rules, reward=self.config.reward), self.seed)

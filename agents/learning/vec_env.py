@@ -112,7 +112,9 @@ class ChaseVecEnv(BatchedVecEnv):
             )
         env = num_envs if isinstance(num_envs, ChaseVectorEnv) else ChaseVectorEnv(num_envs, **_loaded(arguments))
         if env.metadata["autoreset_mode"] is not gymnasium.vector.AutoresetMode.SAME_STEP:
-            raise InputError("Stable-Baselines3 resets in the same step; leave out autoreset_mode")
+            raise InputError(
+                "Stable-Baselines3 resets in the same step; write ChaseVecEnv(num_envs), without autoreset_mode"
+            )
         super().__init__(env, env.num_envs)
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
@@ -215,9 +217,7 @@ class QuietVecEnv(ChaseVecEnv):
 def _loaded(arguments: dict[str, Any]) -> dict[str, Any]:
     chosen = {name: arguments[name] for name in asdict(Rules()) if name in arguments}
     rules = resolve_rules(arguments.get("rules"), arguments.get("preset"), chosen)
-    return (
-        {"autoreset_mode": "SameStep"} | arguments | {"opponents": _load_opponents(rules, arguments.get("opponents"))}
-    )
+    return arguments | {"opponents": _load_opponents(rules, arguments.get("opponents"))}
 
 
 def _load_opponents(rules: Rules, opponents: Any) -> Opponents:

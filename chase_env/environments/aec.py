@@ -20,7 +20,7 @@ from chase_env.game.staging import read_stage
 from chase_env.game.state import full_state, state_space
 from chase_env.rendering.renderer import FRAMES_PER_SECOND, RENDER_MODES, Frame, Renderer
 
-Terminate = Literal["on_elimination", "at_game_end"]
+Terminate = Literal["at_game_end", "on_elimination"]
 
 FLOAT32 = np.dtype(np.float32)
 ALL_LEGAL, NONE_LEGAL = np.ones(2, np.int8), np.zeros(2, np.int8)
@@ -35,8 +35,8 @@ class ChaseTheAceEnv(FixedRules, AECEnv[str, Any, Any]):  # type: ignore[misc]  
     Args:
         reward: "win" pays once, when a player's game is decided: +1 to the winner, and -1 / (players - 1) to each of
             the others. "counter" pays -1 for each counter lost.
-        terminate: "on_elimination" ends a player's episode when their last counter goes. "at_game_end" keeps everyone
-            in `agents` until the game is over, which Tianshou and TorchRL need.
+        terminate: "at_game_end" keeps everyone in `agents` until the game is over. "on_elimination" ends a player's
+            episode when their last counter goes, which Tianshou and TorchRL take for the end of the game.
         render_mode: None, "ansi" for text, "human" to print the game as it goes, or "rgb_array" for a picture.
         action_mask: If True, an observation is a dict with the keys "observation" and "action_mask".
         rules: A `Rules`. By default five players have three counters each.
@@ -58,7 +58,7 @@ class ChaseTheAceEnv(FixedRules, AECEnv[str, Any, Any]):  # type: ignore[misc]  
         self,
         *,
         reward: Reward = "win",
-        terminate: Terminate = "on_elimination",
+        terminate: Terminate = "at_game_end",
         render_mode: str | None = None,
         action_mask: bool = False,
         rules: Rules | None = None,

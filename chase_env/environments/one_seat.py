@@ -71,7 +71,7 @@ class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
         **rule_fields: Any,
     ) -> None:
         self.rules = resolve_rules(rules, preset, rule_fields)
-        self._game = ChaseTheAceEnv(reward=reward, terminate="at_game_end", render_mode=render_mode, rules=self.rules)
+        self._game = ChaseTheAceEnv(reward=reward, render_mode=render_mode, rules=self.rules)
         if self._game.renderer:
             self._game.renderer.viewer = LEARNER
         self.render_mode = render_mode

@@ -1,12 +1,10 @@
 """The native Gymnasium vector environment: the learner's seat at thousands of tables."""
 
-import warnings
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from threading import RLock
 from typing import Any
 
-import gymnasium
 import numpy as np
 from gymnasium import spaces
 from gymnasium.error import ResetNeeded
@@ -27,17 +25,13 @@ from chase_env.players.seating import Opponents, Roster
 
 StepResult = tuple[Observations, NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_], dict[str, Any]]
 
-OLD_STATISTICS = (
-    "before Gymnasium 1.4, the vector wrapper RecordEpisodeStatistics drops each game's first reward when tables reset "
-    "in the same step. With that wrapper, pass autoreset_mode='NextStep'; without it, 'SameStep' silences this."
-)
-
 
 class ChaseVectorEnv(OneCallAtATime, VectorEnv[Observations, Any, Any]):
     """The Gymnasium vector environment: the learner's seat at many tables at once.
 
-    It plays as `OneSeatEnv` does, and far faster than many copies of that. `gymnasium.make_vec` makes it from the id
-    "chase_env/ChaseTheAce-v0". For Stable-Baselines3, use `agents.ChaseVecEnv`.
+    It plays as `OneSeatEnv` does, and far faster than many copies of that. For Stable-Baselines3, use
+    `agents.ChaseVecEnv`. `gymnasium.make_vec("chase_env/ChaseTheAce-v0")` makes it with Gymnasium's own default,
+    `autoreset_mode="NextStep"`.
 
     Args:
         num_envs: The number of tables, up to 100,000.
@@ -73,7 +67,7 @@ class ChaseVectorEnv(OneCallAtATime, VectorEnv[Observations, Any, Any]):
         *,
         opponents: Opponents = None,
         reward: Reward = "win",
-        autoreset_mode: AutoresetMode | str | None = None,
+        autoreset_mode: AutoresetMode | str = "SameStep",
         render_mode: None = None,
         max_episode_steps: None = None,
         rules: Rules | None = None,
@@ -87,10 +81,6 @@ class ChaseVectorEnv(OneCallAtATime, VectorEnv[Observations, Any, Any]):
                 "the native vector environment plays every game to its end; to cut games short, "
                 f"use make_vec(..., vectorization_mode='sync', max_episode_steps={max_episode_steps})"
             )
-        if autoreset_mode is None:
-            autoreset_mode = AutoresetMode.SAME_STEP
-            if tuple(map(int, gymnasium.__version__.split(".")[:2])) < (1, 4):
-                warnings.warn(OLD_STATISTICS, stacklevel=2)
         if autoreset_mode not in ("SameStep", "NextStep", AutoresetMode.SAME_STEP, AutoresetMode.NEXT_STEP):
             raise InputError(f"autoreset_mode must be SameStep or NextStep, got {autoreset_mode!r}")
         self.rules = resolve_rules(rules, preset, rule_fields)
@@ -223,3 +213,9 @@ class ChaseVectorEnv(OneCallAtATime, VectorEnv[Observations, Any, Any]):
             else:
                 observations[finished] = batch.last_seen[finished]
         return observations, ledger.rewards.copy(), ended.copy(), np.zeros(self.num_envs, np.bool_), infos
+
+
+def for_make_vec(num_envs: int = 1, **arguments: Any) -> ChaseVectorEnv:
+    """What the id stands for. Gymnasium's wrappers expect a finished table to start again in the next step."""
+    arguments.setdefault("autoreset_mode", AutoresetMode.NEXT_STEP)
+    return ChaseVectorEnv(num_envs, **arguments)

@@ -8,7 +8,7 @@ A, J, Q, K = 1, 11, 12, 13
 
 def staged(*decks, players=5, dealer=None, chips=None, **arguments):
     """The last seat deals unless told, so that the first deck's cards go to seats 0, 1, 2..."""
-    env = chase_env.env(players=players, **arguments)
+    env = chase_env.env(players=players, **{"terminate": "on_elimination"} | arguments)
     dealer = players - 1 if dealer is None else dealer
     env.reset(seed=0, options={"dealer": dealer, "counters": chips, "decks": list(decks)})
     return env

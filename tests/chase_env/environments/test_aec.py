@@ -16,7 +16,7 @@ from tests.players import any_rules
 
 VARIANTS = [
     {},
-    {"terminate": "at_game_end"},
+    {"terminate": "on_elimination"},
     {"reward": "counter", "past_dealer": "wrap"},
     {"preset": "le_her", "last_tie": "share"},
     {"players": 51, "counters": 1},

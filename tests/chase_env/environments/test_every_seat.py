@@ -15,7 +15,10 @@ from tests.players import any_rules
 @settings(max_examples=40)
 @given(any_rules(6), st.sampled_from(["win", "counter"]), st.integers(0, 999))
 def test_a_table_plays_the_aec_environments_game(rules, reward, seed):
-    env, game = EverySeatEnv(1, rules=rules, reward=reward), chase_env.env(rules=rules, reward=reward)
+    env, game = (
+        EverySeatEnv(1, rules=rules, reward=reward),
+        chase_env.env(rules=rules, reward=reward, terminate="on_elimination"),
+    )
     observations, seats = env.reset(seed=seed)
     game.reset(seed=seed)
     random, endings = np.random.default_rng(seed), np.zeros(rules.players, int)

@@ -38,7 +38,7 @@ def test_gymnasiums_own_check():
 @given(any_rules(6), REWARDS, st.integers(0, 999))
 def test_a_one_seat_return_equals_that_seats_aec_return(rules, reward, seed):
     seats = [threshold(8), *(informed(3 + seat) for seat in range(1, rules.players))]
-    game = chase_env.env(rules=rules, reward=reward)
+    game = chase_env.env(rules=rules, reward=reward, terminate="on_elimination")
     game.reset(seed=seed)
     expected = []
     for agent in game.agent_iter():
@@ -79,7 +79,7 @@ def test_each_table_of_the_vector_env_plays_as_the_single_env_does(rules, reward
 
 
 def test_a_trainer_sees_only_its_own_live_turns_and_rewards():
-    env = gymnasium.make_vec(ID, num_envs=256, reward="counter")
+    env = gymnasium.make_vec(ID, num_envs=256, reward="counter", autoreset_mode="SameStep")
     assert isinstance(env, ChaseVectorEnv)
     observations, _ = env.reset(seed=0)
     for _ in range(40):

@@ -20,7 +20,7 @@ FULL_DECK = Counter(dict.fromkeys(range(1, 14), 4))
 class Game(RuleBasedStateMachine):
     @initialize(rules=any_rules(6), crowded=st.integers(0, 9), seed=st.integers(0, 2**32))
     def sit_down(self, rules, crowded, seed):
-        self.env = chase_env.env(rules=rules, players=51 if crowded == 9 else rules.players)
+        self.env = chase_env.env(terminate="on_elimination", rules=rules, players=51 if crowded == 9 else rules.players)
         self.rules = self.env.rules
         self.start(seed)
 
