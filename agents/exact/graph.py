@@ -12,6 +12,7 @@ for the dealer. Large rounds forget such ranks there, and *repay* them: beside t
 that deals the dealer that rank alone, with a factor of -1. The sums are the same, on a third of the nodes.
 """
 
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,6 +36,7 @@ HOLDERS, HOLDER_BITS = LOWEST + RANK_BITS, 8
 FIRST_REGISTER = HOLDERS + HOLDER_BITS
 NOTHING_DEALT = KING << LOWEST
 
+ROOM_AT_ONCE = 2**23  # Edges.
 REPAID_FROM = 6  # Rounds with this many survivors or more forget and repay ranks.
 MINUS_ONE = DECK_SIZE + 1  # The factor that stands for -1.
 CARDS_BY_FACTOR = np.array([*range(MINUS_ONE), -1], np.float64)
@@ -65,33 +67,41 @@ def build_graph(script: list[NDArray[np.void]], survivors: int) -> Graph:
         branches = np.where(np.isin(steps["kind"], (DEAL, DRAW)) & (steps["is_king"] == 0), PLAIN_RANKS + 1, 1)
         branches *= survivors if forgets else 1
         room = np.bincount(steps["target"], branches * np.diff(scene_starts)[steps["source"]]).astype(np.int64)
-        sources, targets, factors = np.empty((3, room.sum()), np.int32)
-        reached = np.empty(room.sum(), np.int64)
-        hash_table = np.zeros(2 << int(room.max()).bit_length(), np.int32)
-        next_starts = np.zeros(len(room) + 1, np.int64)
-        all_dealt = len(layers) >= 2 * (survivors - 1)
-        count = _expand(
-            steps,
-            at_nodes,
-            scene_starts,
-            dealt,
-            forgets,
-            all_dealt,
-            sources,
-            targets,
-            factors,
-            reached,
-            next_starts,
-            hash_table,
-        )
+        stage = dealt, forgets, len(layers) >= 2 * (survivors - 1)
+        edges, reached, scene_starts = _next_layer(steps, at_nodes, scene_starts, stage, room)
         cards_left = 0 if decides else DECK_SIZE - dealt
-        edges = sources[:count], targets[:count], factors[:count]
-        layers.append(Layer(*edges, len(at_nodes), int(next_starts[-1]), cards_left))
-        at_nodes, scene_starts = reached[: next_starts[-1]].copy(), next_starts
+        layers.append(Layer(edges[0], edges[1], edges[2], len(at_nodes), len(reached), cards_left))
+        at_nodes = reached
         dealt += not decides
     holders = at_nodes >> HOLDERS
     # Kings are never settled, so where nobody holds a lower card, everyone holds a King.
     return Graph(layers, np.where(holders == 0, 2**survivors - 1, holders))
+
+
+def _next_layer(
+    steps: NDArray[np.void], at_nodes: Integers, scene_starts: Integers, stage: tuple[int, bool, bool], room: Integers
+) -> tuple[NDArray[np.int32], Integers, Integers]:
+    """Its edges, the nodes that they reach, and where each scene's nodes start.
+
+    `room` is the most edges that can lead to each scene. That is generous, so it is found for a few scenes at a time.
+    """
+    edges, nodes, next_starts = [], [], np.zeros(len(room) + 1, np.int64)
+    firsts = np.unique(room.cumsum() // ROOM_AT_ONCE, return_index=True)[1].tolist()
+    for first, end in pairwise([*firsts, len(room)]):
+        own = steps[(steps["target"] >= first) & (steps["target"] < end)]
+        own["target"] -= first
+        columns, reached = np.empty((3, room[first:end].sum()), np.int32), np.empty(room[first:end].sum(), np.int64)
+        hash_table = np.zeros(2 << int(room[first:end].max()).bit_length(), np.int32)
+        starts = np.zeros(end - first + 1, np.int64)
+        count = _expand(
+            own, at_nodes, scene_starts, *stage, columns[0], columns[1], columns[2], reached, starts, hash_table
+        )
+        columns[1, :count] += next_starts[first]
+        next_starts[first : end + 1] = next_starts[first] + starts
+        edges.append(columns[:, :count].copy())
+        nodes.append(reached[: starts[-1]].copy())
+        del columns, reached, hash_table
+    return np.concatenate(edges, axis=1), np.concatenate(nodes), next_starts
 
 
 @compiled

@@ -23,6 +23,7 @@ from chase_env.players.policy import chart_of
 
 # Up to here, charts are scored on the graph that `best` needs anyway; beyond, on a smaller one without history.
 SHARED_GRAPH_SURVIVORS = 5
+FEWER_STATES = 16  # In a block of the largest rounds, which have 100,000 situations.
 
 
 class GraphRounds:
@@ -51,7 +52,8 @@ class GraphRounds:
         """A level's states, a few at a time. Where the opponents differ, a block's states have the same seats empty."""
         alive = (chain.counters(level.states) > 0) @ (1 << np.arange(self.rules.players)) * (not self.alike)
         groups = (level.states[alive == pattern] for pattern in np.unique(alive))
-        return (states[block] for states in groups for block in blocks(len(states), self.states_at_once))
+        at_once = FEWER_STATES if level.survivors == 6 and self.rules.dealt_king == "shown" else self.states_at_once
+        return (states[block] for states in groups for block in blocks(len(states), at_once))
 
     def fixed_chances(self, chain: CounterStates, policy: Policy, survivors: int) -> Floats:
         """[position, showdown]: its chance, where the opponents and the policy all ignore the counters."""

@@ -23,7 +23,7 @@ from agents.exact.opposition import Opposition
 from agents.exact.responses import Response, Worth
 from agents.exact.round import Floats, round_of
 from agents.exact.round_solvers import CountedRounds, GraphRounds, rounds_against
-from agents.exact.strategy import BySurvivors, Strategy
+from agents.exact.strategy import BySurvivors, Strategy, blank_table
 from agents.progress import Progress, silent
 from chase_env import Policy, Rules
 from chase_env.game.rewards import Reward
@@ -166,7 +166,7 @@ class Solver:
     def _tabulate(self, payoffs_of: Backup, precision: type) -> tuple[Worth, Floats]:
         """What each action is worth in every situation; and by position, the value of always taking the higher."""
         table: BySurvivors = {
-            alive: np.full((states, round_of(self.rules, alive, history=True).situations.count, 2), np.nan, precision)
+            alive: blank_table(states, round_of(self.rules, alive, history=True).situations.count, 2, precision)
             for alive, states in chain_of(self.rules).counts.items()
         }
 

@@ -39,6 +39,7 @@ TURN_BITS = PARTNER_BITS + OUTCOME_BITS
 RANK_BITS = 4
 FIRST_KING_BIT = 56
 
+MOST_CELLS = 30_000_000  # In double precision. Only six players whose dealt Kings are shown have more.
 FALLBACK = informed(DEFAULT_THRESHOLD)
 
 
@@ -86,6 +87,13 @@ class Strategy:
         out = np.zeros((3, len(observations)), np.int64)
         _locate(observations, self.players, self.rules.counters + 1, np.zeros(self.players, np.int64), *out)
         return out
+
+
+def blank_table(states: int, situations: int, entries: int, precision: type = np.float64) -> NDArray[Any]:
+    """[state, situation, entry], all NaN. The very largest have single precision, so that a job fits in 4 GB."""
+    return np.full(
+        (states, situations, entries), np.nan, precision if states * situations <= MOST_CELLS else np.float32
+    )
 
 
 def for_any_shape(look_up: Callable[[Observations], Floats], observations: Any) -> Floats:

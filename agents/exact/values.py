@@ -9,7 +9,7 @@ from agents.exact.responses import EQUAL
 from agents.exact.round import Floats
 from agents.exact.situations import Examples
 from agents.exact.solver import Solver, StateBlock
-from agents.exact.strategy import BySurvivors, Strategy, for_any_shape
+from agents.exact.strategy import BySurvivors, Strategy, blank_table, for_any_shape
 from agents.exact.visits import follow_game
 from chase_env import PASS, SWAP, Policy
 from chase_env.game.observation import Observations
@@ -36,7 +36,7 @@ class TrueValues:
             opposition, alive = block.opposition, block.survivors
             if alive not in situations:
                 situations[alive] = opposition.situations
-                entries[alive] = np.full((block.chain.counts[alive], opposition.situations.count, 4), np.nan)
+                entries[alive] = blank_table(block.chain.counts[alive], opposition.situations.count, 4)
             returns = block.rewards(reward) + gamma * next_values * ~block.ends_game
             weighted, reach = opposition.action_values(returns), opposition.reach()
             with np.errstate(invalid="ignore", divide="ignore"):

@@ -38,9 +38,18 @@ def counted_products(rules: Rules) -> float:
     )
 
 
-def when_rounds_are_larger(rules: Rules) -> str:
-    """The house rule, in words, that gives this table's rounds several times the usual situations; else ""."""
+def kings_are_shown(rules: Rules) -> str:
+    """In words, or else "". A round then has several times the usual situations."""
     return "when dealt Kings are shown" if rules.dealt_king == "shown" else ""
+
+
+def offers_wrap(rules: Rules) -> str:
+    """In words, or else "". A round's graph is then about twice as wide."""
+    return "when offers wrap past the dealer" if (rules.king, rules.past_dealer) == ("skip", "wrap") else ""
+
+
+def values_kept(rules: Rules) -> float:
+    return situation_count(rules) * (3 if kings_are_shown(rules) else 1)
 
 
 @dataclass(frozen=True)
@@ -50,10 +59,11 @@ class Limit:
     size: Callable[[Rules], float] = situation_count
     states: float = 500_000  # The most ways for the counters to lie.
     where: str = ""  # The case that this limit is for, in the words of a refusal.
-    fewer_in_larger_rounds: int = 0  # How many fewer players it allows `when_rounds_are_larger`.
+    fewer: int = 0  # How many fewer players it allows, where `larger_rounds` names a house rule of the table.
+    larger_rounds: Callable[[Rules], str] = kings_are_shown
 
     def most_players(self, rules: Rules) -> int:
-        return self.players - self.fewer_in_larger_rounds * bool(when_rounds_are_larger(rules))
+        return self.players - self.fewer if self.larger_rounds(rules) else self.players
 
     def allows(self, rules: Rules) -> bool:
         return (
@@ -70,7 +80,7 @@ class Limit:
         if not players:
             return f"{job} cannot be computed{where}"
         if rules.players > players:
-            where += f" {when_rounds_are_larger(rules)}" * (players < self.players)
+            where += f" {self.larger_rounds(rules)}" if players < self.players else ""
             return f"{job} is limited to {players} players{where}, and this table has {rules.players}"
         most = max(count for count in range(1, MAX_COUNTERS) if self.allows(replace(rules, counters=count)))
         counters = f"{most} counters{where}, and this table has {rules.counters}"
@@ -88,20 +98,21 @@ class Limits(NamedTuple):
 
 _GRAPH = Limit(6, 45e6)  # One pass through each round's graph, for each state of the counters.
 _GRAPH_BEST = replace(_GRAPH, where="unless all opponents play one threshold")
-_COUNTED = Limit(10, states=1_100_000, where="against a threshold", fewer_in_larger_rounds=2)
+_COUNTED = Limit(10, states=1_100_000, where="against a threshold", fewer=2)
 _NEVER = Limit(
     0,
     where="against a field: who drew which seat is hidden, so earlier rounds tell a player something that the "
     "observation does not hold; name the seats instead",
 )
 FEW_SECONDS = Limit(5, 4.5e6)  # Up to here `best` takes a few seconds against any opponents but a field.
+VALUES_AGAINST_POLICIES = replace(_GRAPH, size=values_kept, where="against networks, files and functions")
 EQUILIBRIUM = Limit(6, 4.5e6)
 TABULATED = replace(_GRAPH, players=5)  # For storing a policy as its answer in every situation.
 MOST_TRANSITIONS = 10_000_000  # In `TabularEnv.P`, whose tuples then take about 1 GB.
 
 AGAINST = {
-    "threshold": Limits(_COUNTED, _GRAPH, _COUNTED, Limit(8, 2e10, counted_products, fewer_in_larger_rounds=1)),
-    "chart": Limits(Limit(8), _GRAPH, _GRAPH_BEST, _GRAPH),
+    "threshold": Limits(_COUNTED, _GRAPH, _COUNTED, Limit(8, 2e10, counted_products, fewer=1)),
+    "chart": Limits(Limit(8, fewer=1, larger_rounds=offers_wrap), _GRAPH, _GRAPH_BEST, _GRAPH),
     "charts by seat": Limits(Limit(6, where="against seats that differ"), _GRAPH, _GRAPH_BEST, FEW_SECONDS),
     "policies": Limits(_GRAPH, _GRAPH, _GRAPH_BEST, Limit(5, 4e5)),
     "field": Limits(_NEVER, _NEVER, _NEVER, _NEVER),

@@ -155,7 +155,10 @@ def why_no_ceiling(plan: Plan) -> str:
 
 def why_no_values(plan: Plan, job: str) -> str | None:
     """Why a job that needs every situation of the game is out of reach, or None if it is in reach."""
-    return limits.AGAINST[plan.opponents].policy.refusal(plan.rules, job)
+    too_large = limits.AGAINST[plan.opponents].policy.refusal(plan.rules, job)
+    if plan.opponents == "policies":  # Their passes through the graph need a gigabyte beside the values.
+        return too_large or limits.VALUES_AGAINST_POLICIES.refusal(plan.rules, job)
+    return too_large
 
 
 def why_no_table(plan: Plan, kinds: int) -> str | None:
@@ -193,7 +196,7 @@ def why_not_tabulated(rules: Rules) -> str | None:
 
 def tabulates_other_rules(rules: Rules) -> bool:
     """Whether a stored policy also gets answers for other house rules. In larger rounds there is no room for them."""
-    return not limits.when_rounds_are_larger(rules)
+    return not limits.kings_are_shown(rules)
 
 
 def refuse(reason: str | None) -> None:

@@ -28,7 +28,7 @@ class Process(NamedTuple):
 
 def tabulate(solver: Solver, features: Features, reward: Reward) -> Process:
     """Find the states and check the size, and only then make the table."""
-    examples, numbers, count = [], [], 0
+    examples, numbers, count, so_far = [], [], 0, 0
     arrivals: dict[int, dict[int, float]] = defaultdict(dict)  # For each place, the chance of each of its states.
     for block in solver.all_blocks():
         opposition, own = block.opposition, np.full(block.situation_places.shape, -1)
@@ -43,6 +43,8 @@ def tabulate(solver: Solver, features: Features, reward: Reward) -> Process:
                 arrivals[place][count] = float(chance)
                 count += 1
         numbers.append(own)
+        so_far += _most_transitions(block, arrivals)  # The first blocks are small, so this refuses early.
+        refuse(why_no_transitions(count + 1, so_far, "at least"))
     size = sum(_most_transitions(block, arrivals) for block in solver.all_blocks())
     refuse(why_no_transitions(count + 1, size))
 

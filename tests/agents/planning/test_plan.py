@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from agents import TooLargeError, exact_win_rate, load_policy
+from agents import TooLargeError, exact_win_rate, load_policy, true_values
 from agents.loading.load import load, load_lineup
 from agents.planning.plan import make_plan
 from agents.policies.baselines import informed, threshold
@@ -73,3 +73,10 @@ def test_the_manuals_limits_on_counters_are_the_plans():
 def test_a_plan_travels_to_another_process():
     plan = make_plan(Rules(9), load_lineup(lambda observations: 0), games=7)
     assert pickle.loads(pickle.dumps(plan)) == plan
+
+
+def test_what_would_not_fit_in_4_gb_under_a_house_rule_is_refused():
+    with pytest.raises(ValueError, match="7 players when offers wrap"):
+        exact_win_rate("pass", "informed:6", Rules(8, 1, past_dealer="wrap"))
+    with pytest.raises(ValueError, match="limited to 2 counters against networks"):
+        true_values("pass", lambda seen: 0, Rules(6, 3, dealt_king="shown"))

@@ -10,6 +10,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from agents import Recorder, TabularEnv, TooLargeError, evaluate, make_report, true_values
+from agents.exact import round_solvers
 from chase_env import ChaseVectorEnv, Field, InputError, OneSeatEnv, Rules, decode
 from tests.players import erratic_network
 
@@ -162,7 +163,7 @@ def test_a_bad_table_is_told_the_shapes(env, table):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"players": 5, "counters": 3}, "up to 51,418 states .* lower players or counters"),
+        ({"players": 5, "counters": 3}, "at least .* states .* lower players or counters"),
         ({"players": 9}, "at least [0-9,]+ states"),
         ({"players": 7, "counters": 1, "features": len}, "limited to 6 players"),
         ({"vs": Field(["pass", "swap"])}, "against a field"),
@@ -177,3 +178,11 @@ def test_a_table_that_is_too_large_is_refused(options, words):
 def test_bad_features_are_refused(features):
     with pytest.raises(InputError, match="features must"):
         TabularEnv(features=features)
+
+
+def test_too_many_transitions_are_refused_before_the_larger_rounds_are_built(monkeypatch):
+    built, round_of = [], round_solvers.round_of
+    monkeypatch.setattr(round_solvers, "round_of", lambda rules, n, **how: built.append(n) or round_of(rules, n, **how))
+    with pytest.raises(ValueError, match="10,000,000"):
+        TabularEnv("random", players=5, counters=3, features="all", dealt_king="shown")
+    assert max(built) == 3
