@@ -5,6 +5,7 @@ import os
 import re
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,11 +14,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from agents.naming import option
 from chase_env.errors import InputError
 
 Arrays = dict[str, NDArray[Any]]
 
 PARTIAL_SUFFIX = ".partial"
+LOCK = ".lock"
 
 
 def user_path(typed: str | os.PathLike[str]) -> Path:
@@ -50,6 +53,41 @@ def write_atomically(path: Path, content: bytes | str) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         partial.unlink(missing_ok=True)
+
+
+def append_whole(path: Path, content: bytes) -> None:
+    """After a full disk or Ctrl-C, the file is as it was."""
+    size = path.stat().st_size
+    try:
+        with path.open("ab") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+    except BaseException as error:
+        os.truncate(path, size)
+        if isinstance(error, OSError):
+            error.filename = str(path)
+        raise
+
+
+@contextmanager
+def locked(folder: Path, flag: str = "out") -> Iterator[None]:
+    """Be the only writer of a folder that can be written. The system frees the lock however the process ends."""
+    from filelock import FileLock, Timeout  # It imports asyncio, which readers of a run need not wait for.
+
+    lock, fix = FileLock(folder / LOCK, timeout=0, thread_local=False), f"choose another {option(flag)}"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"another process is writing to {folder}; wait for it, or {fix}") from None
+    except OSError as error:
+        raise InputError(f"the folder {folder} cannot be written: {error.strerror}; {fix}") from error
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def write_files(root: Path, files: Mapping[str, bytes]) -> None:

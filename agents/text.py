@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Any
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
@@ -11,6 +11,15 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 def printable(text: object) -> str:
     """Spell out control characters, so that a name cannot move the cursor or start a line."""
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in str(text))
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    """The name, or the first of "name #2", "name #3" and so on that is not taken."""
+    unused, number = name, 1
+    while unused in taken:
+        number += 1
+        unused = f"{name} #{number}"
+    return unused
 
 
 def csv_text(rows: Iterable[Iterable[Any]]) -> str:
@@ -23,7 +32,7 @@ def csv_text(rows: Iterable[Iterable[Any]]) -> str:
 def to_cell(value: Any) -> Any:
     if not isinstance(value, str):
         return value
-    return "'" * value.lstrip(" ").startswith(FORMULA_STARTS) + printable(value)
+    return f"'{printable(value)}" if value.lstrip(" ").startswith(FORMULA_STARTS) else printable(value)
 
 
 def from_cell(cell: str) -> str:

@@ -1,6 +1,7 @@
 import json
 import multiprocessing
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +12,7 @@ from hypothesis import HealthCheck, settings
 
 from agents.cli.main import main
 from agents.learning.learner import LEARNERS, learner_named
+from agents.planning import limits
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -23,9 +25,30 @@ FIXTURES = ROOT / "tests" / "fixtures"
 TINY_TABLE = "--players 2 --counters 1"
 
 
+def blocks(page):
+    """The language and the code of each block of a page of the manual."""
+    return re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
+
+
 @pytest.fixture(autouse=True, scope="session")
 def private_cache(tmp_path_factory):
     os.environ["CHASE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture
+def small_limits(monkeypatch):
+    """Four players are then treated as nine are: `best` must be asked for, and only charts are scored exactly."""
+    three, usual = limits.Limit(3), limits.AGAINST["threshold"]
+    monkeypatch.setitem(limits.AGAINST, "threshold", usual._replace(policy=three, ceiling=three))
+    monkeypatch.setattr(limits, "FEW_SECONDS", three)
+    monkeypatch.setattr(limits, "TABULATED", three)
+
+
+@pytest.fixture(autouse=True)
+def blank_pictures(request, monkeypatch):
+    """A saved report's figures are all made, but turning each into three files takes seconds. Few tests need that."""
+    if not request.node.get_closest_marker("draws"):
+        monkeypatch.setattr("agents.report.folder.picture", lambda figure, kind: kind.encode())
 
 
 @pytest.hookimpl(wrapper=True)

@@ -15,20 +15,18 @@ import chase_env
 import make
 from chase_env import observation_slices
 from chase_env.game.rules import HOUSE_RULES, PRESETS
-from tests.conftest import ROOT
+from tests.conftest import ROOT, blocks
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
-# These make a documented run short without changing what it means.
-BRIEFLY = {"train": ["--steps 1"], "sweep": ["--steps 1", "--seeds 0"]}
+# These make a documented run short. A flag that the line gives itself is left alone.
+SMALL_TABLE = ["--players 3", "--counters 2"]
+BRIEFLY = {"train": ["--steps 1", *SMALL_TABLE], "sweep": ["--steps 1", "--seeds 0", *SMALL_TABLE], "eval": SMALL_TABLE}
+SETS_THE_TABLE = {"--resume", "--preset", "--seats"}
 
 
 def text(page):
     return page.read_text(encoding="utf-8")
-
-
-def blocks(page):
-    return re.findall(r"^```(\w*)\n(.*?)^```", text(page), re.MULTILINE | re.DOTALL)
 
 
 @pytest.mark.slow
@@ -52,6 +50,7 @@ def test_every_code_block_runs(chase, monkeypatch, page):
             else:
                 command = command.removesuffix(".py")
                 extra = [one for one in BRIEFLY.get(command, ()) if not {one.split()[0], "--resume"} & set(flags)]
+                extra = [one for one in extra if one not in SMALL_TABLE or not SETS_THE_TABLE & set(flags)]
                 ran = chase(command, *flags, *extra)
                 assert ran.status == 0, (line, ran.err)
 

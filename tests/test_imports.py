@@ -15,7 +15,7 @@ from tests.conftest import ROOT
 LAYERS = [
     *("chase_env.errors", "chase_env.libraries", "chase_env.compiling", "chase_env.game", "chase_env.players"),
     *("chase_env.rendering", "chase_env.environments", "chase_env"),
-    *("agents.text", "agents.progress", "agents.blas", "agents.storage", "agents.spreadsheets", "agents.naming"),
+    *("agents.text", "agents.progress", "agents.blas", "agents.naming", "agents.storage", "agents.spreadsheets"),
     *("agents.isolation", "agents.policies", "agents.exact", "agents.planning", "agents.runs", "agents.loading"),
     *("agents.evaluation", "agents.api", "agents.tabular"),
     *("agents.recording", "agents.learning", "agents.sweep", "agents.report", "agents.grading", "agents.cli"),

@@ -14,8 +14,8 @@ import torch
 
 from agents import exploitability
 from agents.exact import cache
-from agents.report.ownership import check_room
-from agents.sweep.summary_file import Summary
+from agents.report.ownership import replace_files
+from agents.sweep.summary_file import RunList, Summary
 from chase_env import Rules
 from tests.conftest import FIXTURES
 
@@ -173,7 +173,7 @@ def test_a_run_opens_whatever_settings_its_learner_has_gained_or_lost(chase, run
     chase("train --resume --out run").refused("run.json", "no setting 'momentum'")
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_stored_summary_keeps_every_cell_when_a_sweep_adds_a_row(tmp_path, version):
     def rows():
         return list(csv.DictReader((tmp_path / "summary.csv").read_text().splitlines()))
@@ -182,10 +182,17 @@ def test_a_stored_summary_keeps_every_cell_when_a_sweep_adds_a_row(tmp_path, ver
     before = rows()
     Summary(tmp_path).update([{"algo": "dqn", "players": 9, "vs": "pass", "win_rate": 0.5, "experiment": "x1"}], [])
     *kept, added = rows()
-    assert [{name: row[name] for name in before[0]} for row in kept] == [row | {"format": "2"} for row in before]
-    assert added["players"] == "9"
+    assert [{name: row[name] for name in before[0]} for row in kept] == before
+    assert {row["interval_method"] for row in kept} == {"yuen" if version == 3 else "bootstrap"}
+    assert (added["players"], added["interval_method"], added["format"]) == ("9", "yuen", "3")
+
+
+def test_a_stored_list_of_runs_opens():
+    runs = RunList(FIXTURES / "format-3")
+    assert [runs.read(line)["seed"] for line in runs.our_lines()] == ["0", "1"]
 
 
 def test_a_stored_manifest_knows_its_reports_files(tmp_path):
     shutil.copytree(STORED / "report", tmp_path, dirs_exist_ok=True)
-    assert list(check_room(tmp_path, ["win-rates.csv"])) == ["win-rates.csv"]
+    replace_files(tmp_path, {"win-rates.csv": b"new"})
+    assert (tmp_path / "win-rates.csv").read_bytes() == b"new"

@@ -6,9 +6,10 @@ from typing import Any
 
 from agents.evaluation.comparing import lead
 from agents.evaluation.scores import Comparison, Score
+from agents.evaluation.seeds import lead_over_seeds
 from agents.evaluation.table import Table, exploitability_of, plan_table, seat_opponents, set_table
 from agents.evaluation.tournament import Tournament, payoff_matrix
-from agents.loading.load import load, load_all, load_lineup
+from agents.loading.load import load, load_all, load_lineup, load_lineups
 from agents.loading.table_rules import chosen_in, rules_for
 from agents.policies.agent import Agent
 from agents.policies.baselines import DEFAULT_OPPONENT
@@ -77,9 +78,12 @@ def compare(
 
     If the answer is sampled, both agents play the same deals, which makes its interval narrower.
 
+    A list stands for a method, with one run for each seed. Its win rate is the interquartile mean of theirs, and the
+    interval then covers the luck of the seeds. If that interval leaves out 0, one method is the better.
+
     Args:
-        a: The first agent: anything that `evaluate` takes.
-        b: The second agent.
+        a: The first agent, which is anything that `evaluate` takes; or a list of one method's runs.
+        b: The second agent, or a list of another method's runs.
         vs: The opponents: one agent for all the other seats, a list with one for each, or a `chase_env.Field`.
         rules: The table. By default it is the one that a trained agent was made for, or else five players.
         position: The agent's place in the first round: 0 acts first, and players - 1 deals. By default it is random.
@@ -97,8 +101,20 @@ def compare(
         >>> round(agents.compare("informed:7", "threshold:7").difference, 4)
         0.0292
     """
-    table, seated = load_table([a, b], vs, rules, position=position, games=games, seed=seed, paired=True)
-    return lead(table, *seated)
+    effort: dict[str, Any] = {"position": position, "games": games, "seed": seed}
+    if not isinstance(a, list | tuple) and not isinstance(b, list | tuple):
+        table, seated = load_table([a, b], vs, rules, paired=True, **effort)
+        return lead(table, *seated)
+    first, second = split_vs(a)[1], split_vs(b)[1]
+    if not first or not second:
+        raise InputError("a list of runs is empty; check the pattern that found them")
+    table, seated = load_table([*first, *second], vs, rules, **effort)
+    sides: list[Any] = []
+    for named, runs in ((a, seated[: len(first)]), (b, seated[len(first) :])):
+        if len(set(runs)) < len(runs):
+            raise InputError("a list names one run twice, which would count as two seeds; name each once")
+        sides.append(table.scores(runs) if isinstance(named, list | tuple) else table.score(runs[0]))
+    return lead_over_seeds(*sides)
 
 
 def tournament(
@@ -132,8 +148,8 @@ def tournament(
     for name, named in {"agents": agents, "against": agents if against is None else against}.items():
         if split_vs(named)[0] != "seats" or not len(named):
             raise InputError(f"{name} must be a list with one or more entries, got {reprlib.repr(named)}")
-    rows = load_all(agents)
-    lineups = [Lineup("alike", (row,)) for row in rows] if against is None else [*map(load_lineup, against)]
+    everyone, *lineups = load_lineups([agents, *(agents if against is None else against)])
+    rows = everyone.members
     rules = rules_for([*rows, *(member for lineup in lineups for member in lineup.members)], chosen_in(rules))
     return payoff_matrix(rows, lineups, rules, games=games, seed=seed)[0]
 

@@ -1,5 +1,6 @@
 """Score each submission in a process of its own, best first. It is no sandbox: each runs with your rights."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,7 @@ from agents.grading.grader import Assignment, Grade, grade
 from agents.grading.submissions import list_submissions
 from agents.loading.load import load_lineup
 from agents.loading.table_rules import rules_for
-from agents.report.ownership import check_room
+from agents.report.ownership import claimed
 from agents.storage import user_path
 from chase_env.errors import InputError
 
@@ -55,16 +56,17 @@ def run(flags: Flags) -> None:
     at_once, feedback = jobs_at_once(flags), flags.feedback and user_path(flags.feedback)
     submissions = list_submissions(flags.specs, flags.file, feedback)
     pages = page_names(submissions)
-    if feedback:
-        check_room(feedback, pages.values(), "feedback")
-
-    with output.working(log_lines=True) as progress:
+    with output.working(log_lines=True) as progress, ExitStack() as stack:
         lineup = load_lineup(named_opponents(flags))
         rules = rules_for(lineup.members, chosen_rules(flags))  # A submission does not bring its own rules.
+        if feedback:
+            stack.enter_context(claimed(feedback, pages.values(), "feedback"))
         scale = Scale(set_table([], lineup, rules, **sampling(flags))[0])
         yardsticks = scale.yardsticks if scale.table.plan.ceiling else None
         assignment = Assignment(flags.file, flags.name, flags.greedy, bool(feedback), flags.timeout)
         grades = grade(scale, assignment, submissions, at_once, progress)
+        if feedback:
+            write_feedback(feedback, pages, grades, scale)
     records = [_record(one, lineup.name) for one in grades]
 
     if flags.json or flags.csv:
@@ -81,7 +83,6 @@ def run(flags: Flags) -> None:
     if any(one.notes for one in grades):
         output.remark("A note is a hint, and no proof: simple agents often play alike.")
     if feedback:
-        write_feedback(feedback, pages, grades, scale)
         output.remark(f"Wrote a page for each: {feedback}")
 
 

@@ -1,5 +1,6 @@
 """What commands print: results on stdout, and progress and remarks on stderr."""
 
+import io
 import json
 import sys
 import time
@@ -49,6 +50,8 @@ def print_records(records: Sequence[Mapping[str, Any]], as_json: bool) -> None:
     if as_json:
         print(*(json.dumps(record) + "\n" for record in records), sep="", end="")
     elif rows := [flat(record) for record in records]:
+        if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+            sys.stdout.reconfigure(encoding="utf-8")  # Windows would give a redirected file its own code page.
         print(csv_text([rows[0].keys(), *(row.values() for row in rows)]), end="")
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from agents.cli import output
 from agents.cli.flags import add_greedy, add_opponents, add_rules, chosen_rules, named_opponents
 from agents.cli.parser import Flags, Parser
-from agents.report.ownership import check_room
+from agents.report.ownership import claimed
 from agents.report.report import files_of, plan_sections, study
 from agents.storage import user_path
 from chase_env.libraries import require_libraries
@@ -28,12 +28,14 @@ def add_flags(parser: Parser) -> None:
 def run(flags: Flags) -> None:
     require_libraries("drawing a report", "matplotlib")
     os.environ.pop("MPLBACKEND", None)  # A notebook's shell names one that Matplotlib may refuse, and we need none.
+    from agents.report.folder import write_report  # It imports Matplotlib.
+
+    out = user_path(flags.out)
     with output.working() as progress:
-        plans = plan_sections(
-            flags.specs, named_opponents(flags, default=None), chosen_rules(flags), flags.headroom, flags.greedy
-        )
-        check_room(user_path(flags.out), files_of(plans))
-        report = study(plans, progress)
-        progress("Drawing", 0.9)
-        page = report.save(flags.out)
+        vs = named_opponents(flags, default=None)
+        plans = plan_sections(flags.specs, vs, chosen_rules(flags), flags.headroom, flags.greedy)
+        with claimed(out, files_of(plans)):
+            report = study(plans, progress)
+            progress("Drawing", 0.9)
+            page = write_report(report.sections, report.figures, out)
     output.say(f"Wrote the report: {page}")

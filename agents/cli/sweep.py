@@ -14,8 +14,8 @@ from agents.cli.flags import add_formats, add_opponents, add_rules, chosen_rules
 from agents.cli.parser import Flags, Parser
 from agents.cli.settings import ALGO, add_settings, values_to_try
 from agents.evaluation.headroom import Scale
-from agents.evaluation.intervals import across_seeds
 from agents.evaluation.scores import Result
+from agents.evaluation.seeds import across_seeds
 from agents.evaluation.table import Table, plan_table
 from agents.learning.learner import require_learner
 from agents.learning.resuming import new_record
@@ -29,12 +29,10 @@ from agents.policies.lineup import Lineup
 from agents.progress import Progress
 from agents.recording.matching import stored_form
 from agents.recording.recorder import seat_for_a_run
-from agents.runs.folder import locked
-from agents.runs.record import SELF
-from agents.storage import user_path
+from agents.storage import locked, user_path
 from agents.sweep.jobs import Job, pack
-from agents.sweep.summary_file import Summary, experiment_id
-from agents.sweep.sweep import Experiment, finished_runs, run_sweep
+from agents.sweep.summary_file import RunList, Summary, experiment_id
+from agents.sweep.sweep import Experiment, closing_scores, finished_runs, run_sweep
 from chase_env import Rules
 from chase_env.errors import InputError
 from chase_env.game.rules import whole_number
@@ -46,7 +44,7 @@ PlannedRun = tuple[Settings, Rules, Lineup[Entrant], dict[str, Any]]  # The last
 
 
 def add_flags(parser: Parser) -> None:
-    parser.flag("--out", Path, "The folder for the runs and summary.csv.", Path("runs/sweep"))
+    parser.flag("--out", Path, "The folder for the runs, summary.csv and runs.csv.", Path("runs/sweep"))
     parser.flag("--seeds --seed", int, "The seeds, listed.", (0, 1, 2, 3, 4), takes="list")
     parser.flag("--algo", ALGO, "The learners.", ("ppo",), takes="list")
     parser.flag("--jobs", int, "Runs at a time on this machine (one for each core).")
@@ -63,7 +61,7 @@ def run(flags: Flags) -> int:
     try:
         with output.working(log_lines=True) as progress:
             planned = _plan(flags, varied)
-            Summary(out)  # If the file is damaged, say so before any training.
+            Summary(out), RunList(out)  # If either file is damaged, say so before any training.
             experiments = _experiments(planned, progress)
             with locked(out):
                 started, failures = run_sweep(experiments, out, cores, flags.scheduler, progress)
@@ -71,7 +69,9 @@ def run(flags: Flags) -> int:
                 asked = [(one, results) for one, results in asked if results]
                 rows = [_summary_row(one, varied) for one, _ in asked]
                 if rows:
-                    Summary(out).update(rows, [*finished_runs(out).values(), *(one.job.record for one in experiments)])
+                    runs = finished_runs(out)
+                    Summary(out).update(rows, [*runs.values(), *(one.job.record for one in experiments)])
+                    RunList(out).update(closing_scores(runs, experiments))
     except KeyboardInterrupt:
         raise KeyboardInterrupt("Finished runs are kept, and the same command goes on with the rest.") from None
 
@@ -95,12 +95,13 @@ def _varied(flags: Flags) -> list[str]:
 
 def _plan(flags: Flags, varied: list[str]) -> list[PlannedRun]:
     """Every run, checked. Nothing is solved yet."""
-    lineups = [*(flags.vs or ()), *mixed_lineups(flags)] or [DEFAULT_OPPONENT] * (flags.vs is None)
+    lineups = [*(flags.vs or ()), *mixed_lineups(flags)] or ([DEFAULT_OPPONENT] if flags.vs is None else [])
     sizes = {name: values for name, values in (("players", flags.players), ("counters", flags.counters)) if values}
     tuning = values_to_try(flags)
     lists = {"seeds": flags.seeds, "algo": flags.algo, "vs": lineups, **sizes, **tuning}
-    for name in (name for name, values in lists.items() if not values):
-        raise InputError(f"{option(name)} needs at least one value")
+    for name, values in lists.items():
+        if not values:
+            raise InputError(f"{option(name)} needs at least one value")
     whole_number("the number of runs (the product of the lists' lengths)", prod(map(len, lists.values())), 1, MAX_RUNS)
     planned, loaded = [], [(vs, load_lineup(Settings(vs=vs).scored_against())) for vs in lineups]
     for algo, size, (vs, lineup) in product(flags.algo, _combinations(sizes), loaded):
@@ -148,7 +149,7 @@ def _combinations(lists: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
 
 def _record(experiment: Experiment, results: list[Result], varied: list[str]) -> dict[str, Any]:
     job, mean, yardsticks = experiment.job, across_seeds(results), experiment.scale.yardsticks
-    return {
+    record = {
         "algo": job.record.learner,
         "players": job.record.rules.players,
         "vs": job.record.opponents.label,
@@ -161,15 +162,19 @@ def _record(experiment: Experiment, results: list[Result], varied: list[str]) ->
         "optimum": yardsticks.optimum,
         **{name: mean.record()[name] for name in ("headroom", "headroom_interval", "ceiling")},
         "exploitability": mean.exploitability,
+        "scored_against": job.record.opponents.scored_label,
     }
+    # One seed says nothing of the spread of seeds.
+    return record if len(results) > 1 else record | {"interval": None, "headroom_interval": None}
 
 
 def _print_table(records: list[dict[str, Any]], varied: list[str]) -> None:
-    named = ("algo", "vs", "players", *varied, "runs")
-    columns = {name: ["" if row[name] is None else str(row[name]) for row in records] for name in named}
+    titles = {"vs": "trained against", "scored_against": "scored against"}
+    named = ("algo", *titles, "players", *varied, "runs")
+    columns = {
+        titles.get(name, name): ["" if row[name] is None else str(row[name]) for row in records] for name in named
+    }
     columns |= output.score_columns(records)
     columns["exploitability"] = [output.exploitability_text(row["exploitability"]) for row in records]
-    output.print_columns(columns, words=("vs",))
-    output.say("Each is the interquartile mean across seeds, with a bootstrap interval.")
-    if any(record["vs"] == SELF for record in records):
-        output.say(f"Self-play's win rate is against {DEFAULT_OPPONENT}.")
+    output.print_columns(columns, words=titles.values())
+    output.say("Each is the interquartile mean across seeds. Its interval is Yuen's, and needs two seeds or more.")

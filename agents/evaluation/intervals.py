@@ -1,13 +1,11 @@
-"""From sampled games and from several seeds to estimates with 95% intervals."""
+"""From sampled games to estimates with 95% intervals."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.evaluation.scores import Comparison, Headroom, Interval, Result, Score
+from agents.evaluation.scores import Comparison, Headroom, Score
 from chase_env.compiling.threads import blocks
 from chase_env.game.rules import SUITS
 
@@ -17,7 +15,6 @@ SHARES = np.array([0, *(1 / sharers for sharers in range(1, SUITS + 1))])  # Of 
 Z_95 = 1.959964
 GAMES_AT_ONCE = 2**20
 CLEAR_GAP = 4  # In standard errors. If the yardsticks are closer than this, a share of their gap means nothing.
-RESAMPLES = 10_000
 
 
 def wilson_score(wins: float, games: int) -> Score:
@@ -82,37 +79,3 @@ def paired_headroom(agent: Outcomes, threshold: Outcomes, ceiling: Outcomes) -> 
     share = float(lead.sum() / gap.sum())
     half = Z_95 * math.sqrt(np.square(lead - share * gap).sum()) / float(gap.sum())
     return Headroom(share, (share - half, share + half))
-
-
-def across_seeds(results: Sequence[Result]) -> Result:
-    """One result for runs that differ only in their seed: the interquartile mean of each number."""
-    score = Score(*mean_over_seeds([(one.score.win_rate, one.score.interval) for one in results]))
-    headrooms = [one.headroom for one in results if one.headroom]
-    gains = [one.exploitability for one in results if one.exploitability is not None]
-    headroom = Headroom(*mean_over_seeds(headrooms)) if headrooms else None
-    return replace(
-        results[0], score=score, headroom=headroom, exploitability=float(interquartile_mean(gains)) if gains else None
-    )
-
-
-def mean_over_seeds(estimates: Sequence[tuple[float, Interval]]) -> tuple[float, Interval]:
-    """The interquartile mean of values, and its percentile bootstrap interval.
-
-    Sampled values have intervals of their own. All seeds are scored on the same deals, so that error does not
-    average out, and it is added to the bootstrap's.
-    """
-    if len(estimates) == 1:
-        return estimates[0]
-    values = np.sort([value for value, _ in estimates])
-    middle = float(interquartile_mean(values))
-    resampled = np.random.default_rng(0).choice(values, (RESAMPLES, len(values)))
-    low, high = np.quantile(interquartile_mean(resampled), [0.025, 0.975])
-    sampling = np.mean([(interval[1] - interval[0]) / 2 if interval else 0 for _, interval in estimates])
-    return middle, (middle - math.hypot(middle - low, sampling), middle + math.hypot(high - middle, sampling))
-
-
-def interquartile_mean(values: Sequence[float] | NDArray[np.float64]) -> NDArray[np.float64]:
-    """The mean along the last axis, without the lowest and highest quarter (rounded down)."""
-    ordered = np.sort(values, axis=-1)
-    trim = ordered.shape[-1] // 4
-    return ordered[..., trim : ordered.shape[-1] - trim].mean(axis=-1)

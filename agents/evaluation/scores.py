@@ -46,19 +46,23 @@ class Score:
 
 @dataclass(frozen=True)
 class Comparison:
-    """One agent's win rate less another's. `compare` returns one.
+    """One agent's win rate less another's, or one method's less another's. `compare` returns one.
 
     Attributes:
-        difference: The first agent's win rate less the second's.
-        interval: Its 95% interval as `(low, high)` if it was sampled, and None if it is exact.
+        difference: The first win rate less the second.
+        interval: Its 95% interval as `(low, high)`. It is None if the difference is exact, or a method has one run.
+        runs: If methods were compared over their seeds, how many runs each side has. Otherwise None.
     """
 
     difference: float
     interval: Interval = None
+    runs: tuple[int, int] | None = None
 
     @property
-    def method(self) -> Literal["exact", "sampled"]:
-        """Whether the difference is "exact" or "sampled"."""
+    def method(self) -> Literal["exact", "sampled", "seeds"]:
+        """Whether the difference is "exact", "sampled", or estimated over "seeds"."""
+        if self.runs:
+            return "seeds"
         return "exact" if self.interval is None else "sampled"
 
 

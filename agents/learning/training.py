@@ -39,6 +39,7 @@ from agents.runs.weights import WEIGHTS, write_weights
 from agents.storage import (
     Arrays,
     blamed_on,
+    locked,
     read_arrays,
     remove_partial,
     shaped,
@@ -136,7 +137,7 @@ def train_under(
         require_learner(str(settings.completed(rules).algo))  # Refuses bad settings before an opponent is solved.
         lineup = seat_for_a_run(opponents, rules, progress)
         record = resuming.new_record(settings, rules, stored_form(lineup, rules, settings.self_play))
-    with folder.locked(out):
+    with locked(out):
         if resuming.stored_run(out, resume) != stored:
             raise InputError(f"another process is writing to {out}, or has just done so; try again")
         return carry_out(out, record, lineup, progress)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from agents.exact.tabulated import TabulatedPolicy
@@ -17,6 +18,7 @@ from agents.policies.player import answers_of, wrapped
 from agents.runs.folder import MODEL
 from agents.runs.record import RECORD, read_record
 from agents.runs.weights import load_run
+from agents.text import unused_name
 from chase_env import Rules
 from chase_env.libraries import SB3_LIBRARIES, require_libraries
 from chase_env.players.padding import fitted, unpadded
@@ -50,16 +52,27 @@ def load_agent(spec: Spec, features: Features | None = None) -> Agent:
 
 
 def load_all(named: Iterable[Any], greedy: bool = False) -> list[Entrant]:
-    """What is named twice is loaded once, so that it is known to be one agent."""
-    keyed = [(one if isinstance(one, str) else id(one), one) for one in named]
+    """What is named twice is loaded once, so that it is known to be one agent. Different agents get different names."""
+    keyed = [(spec_of(one) or id(one), one) for one in named]
     loaded = {key: greedily(load(one)) if greedy else load(one) for key, one in dict(keyed).items()}
+    taken = {entrant.name for entrant in loaded.values() if entrant.spec}  # A spec's name says how to load it again.
+    for key, entrant in loaded.items():
+        if entrant.spec is None:
+            loaded[key] = replace(entrant, name=unused_name(entrant.name, taken))
+            taken.add(loaded[key].name)
     return [loaded[key] for key, _ in keyed]
 
 
 def load_lineup(vs: Any) -> Lineup[Entrant]:
     """`vs` is one opponent, a list with one for each other seat, or a `Field`."""
-    seating, members = split_vs(vs)
-    return Lineup(seating, tuple(load_all(members)))
+    return load_lineups([vs])[0]
+
+
+def load_lineups(several: Iterable[Any]) -> list[Lineup[Entrant]]:
+    """Together, so that no two of their members share a name."""
+    parts = [split_vs(vs) for vs in several]
+    loaded = iter(load_all(member for _, members in parts for member in members))
+    return [Lineup(seating, tuple(islice(loaded, len(members)))) for seating, members in parts]
 
 
 def fit(agent: Agent, rules: Rules) -> Agent:

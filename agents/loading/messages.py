@@ -20,6 +20,7 @@ DESCRIBE, ANSWER, RESET, FAILED = range(4)
 HEADER = struct.Struct("<BIQ")  # The subject, the number of rows, and the length of the content.
 SHARED_BYTES = range(2**16, 2**24)  # A batch of such a size goes through shared memory, at ten times a pipe's speed.
 AWAKE_SECONDS = 0.0003  # Waking a sleeping process takes longer than most turns do, so each side first waits awake.
+PATIENCE = 50  # After a wait that other work has stretched, it does not try that for so many times as long.
 
 
 class Channel:
@@ -29,6 +30,7 @@ class Channel:
         self._incoming = incoming
         self._outgoing = outgoing
         self._folder = folder
+        self._busy_until = 0.0
 
     def send(self, subject: int, content: bytes) -> None:
         self._outgoing.write(HEADER.pack(subject, 0, len(content)) + content)
@@ -59,11 +61,16 @@ class Channel:
         return subject, memoryview(content), rows
 
     def _wait_awake(self) -> None:
-        if sys.platform != "win32":  # There a pipe cannot be polled.
-            pipes, until = select.poll(), time.monotonic() + AWAKE_SECONDS
-            pipes.register(self._incoming, select.POLLIN)
-            while not pipes.poll(0) and time.monotonic() < until:
-                os.sched_yield()
+        """Unless other work needs the cores. It would then get our whole turn on one, at every message."""
+        began = time.monotonic()
+        if sys.platform == "win32" or began < self._busy_until:  # On Windows a pipe cannot be polled.
+            return
+        pipes = select.poll()
+        pipes.register(self._incoming, select.POLLIN)
+        while not pipes.poll(0) and time.monotonic() < began + AWAKE_SECONDS:
+            os.sched_yield()
+        if (waited := time.monotonic() - began) > 2 * AWAKE_SECONDS:
+            self._busy_until = began + PATIENCE * waited
 
     @cached_property
     def _shared(self) -> mmap.mmap:

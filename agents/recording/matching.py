@@ -8,7 +8,7 @@ from agents.loading.fingerprint import digest, fingerprint, sample_answers
 from agents.loading.load import load
 from agents.policies.agent import Agent
 from agents.policies.lineup import Lineup
-from agents.runs.curve import Point, bare_name, curve_of
+from agents.runs.curve import Point, curve_of, points_named
 from agents.runs.record import Record, StoredLineup, StoredOpponent
 from chase_env import Rules
 
@@ -36,7 +36,7 @@ def points_against(folder: Path, record: Record, table: Table) -> list[Point]:
         scored |= {member.name: ("alike", (member,)) for member in own.members}
     for label, (seating, members) in scored.items():
         if (record.rules, seating) == (table.rules, lineup.seating) and are_same(members, lineup, record.rules):
-            points = [point for point in curve_of(folder, record) if bare_name(point.vs) == bare_name(label)]
+            points = points_named(label, curve_of(folder, record))
             pairs = zip(members, lineup.members, strict=True)
             is_sure = all(then.fingerprint or then.name == fingerprint(now, record.rules) for then, now in pairs)
             if is_sure or not points or not record.finished or _scores_as_then(folder, points[-1], table):

@@ -1,6 +1,6 @@
 """A run folder for any training loop. Our own learners use it too.
 
-The curve and the record are replaced atomically at each point, so a loop that dies leaves all that it logged.
+Each point is on disk before `log` returns, so a loop that dies leaves all that it logged.
 """
 
 import logging
@@ -12,6 +12,7 @@ from os import PathLike
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
+from weakref import WeakValueDictionary
 
 from agents.evaluation.scores import Result, Score
 from agents.evaluation.table import set_table
@@ -27,18 +28,20 @@ from agents.progress import Progress, silent
 from agents.recording.keeping import Keeper, Logged
 from agents.recording.matching import stored_form
 from agents.recording.scorekeeper import Scorekeeper
-from agents.recording.tensorboard_log import EventLog
+from agents.recording.tensorboard_log import EventLog, event_files
 from agents.runs import folder
-from agents.runs.curve import Point, curve_csv
-from agents.runs.record import MOST_STEPS, Record, plain_data, write_record
+from agents.runs.curve import CurveFile, Point
+from agents.runs.record import MOST_STEPS, RECORD, Record, plain_data, read_record, write_record
 from agents.runs.weights import WEIGHTS, stored_kind, write_weights
-from agents.storage import user_path, write_atomically
+from agents.storage import locked, user_path
 from chase_env import Rules
 from chase_env.errors import InputError
 from chase_env.game import chance
 from chase_env.game.rules import whole_number
 
 logger = logging.getLogger(__name__)
+
+_recorders: WeakValueDictionary[Path, "Recorder"] = WeakValueDictionary()  # This process's latest, for each folder.
 
 
 class RunWriter:
@@ -57,7 +60,7 @@ class RunWriter:
     ) -> None:
         self.out = out.absolute()  # The loop may change the working folder.
         self.record = record
-        self.curve = curve
+        self._curve = CurveFile(self.out / folder.CURVE, curve)
         self.results: list[Result] = []  # The closing scores.
         self.scorekeeper = Scorekeeper(record, lineup, progress)
         self._keeper = Keeper(self.scorekeeper.table, keep_policy)
@@ -68,6 +71,11 @@ class RunWriter:
         self._last_scored: list[Result] = []
         self._lock = ExitStack()
         self._closed = False
+
+    @property
+    def curve(self) -> list[Point]:
+        """The points so far, as `curve.csv` has them."""
+        return self._curve.points
 
     def log(self, steps: int, policy: Any) -> Score:
         """Score the policy, add that point to the learning curve, and make the policy the run's own.
@@ -152,9 +160,8 @@ class RunWriter:
         scoring_seconds = round(self.record.scoring_seconds + time.monotonic() - began, 2)
         # The run's own opponents come last, so that the curve ends with its latest score.
         points = [result.point(steps, self._seconds) for result in (*results[1:], results[0])]
-        curve = [kept for kept in self.curve if kept.steps < steps] + points
-        write_atomically(self.out / folder.CURVE, curve_csv(curve))
-        self.curve, self.record = curve, replace(self.record, scoring_seconds=scoring_seconds)
+        self._curve.add(points)
+        self.record = replace(self.record, scoring_seconds=scoring_seconds)
         self._events.append(points)
         return results
 
@@ -196,7 +203,7 @@ class Recorder(RunWriter):
     """Gives your own training loop a learning curve, a final score, and a run folder that every command can read.
 
     Args:
-        out: The run folder, which must be new or empty.
+        out: The run folder, which must be new or empty, unless you `overwrite`.
         rules: The table that the policy is scored at. By default five players have three counters each.
         vs: The opponents that it is scored against, as in `evaluate`. "self" is for self-play: it scores against
             "threshold:6", and adds exploitability.
@@ -205,6 +212,8 @@ class Recorder(RunWriter):
         config: Your settings, as anything that JSON can hold. Leave the seed out of it.
         keep_policy: With False, the folder gets only a curve. Otherwise `log` raises for a policy that cannot be
             stored. A `chase_env.Player` is never stored.
+        overwrite: Replace an earlier recorder's run in `out`, as when a notebook's cell is run again. Your own files
+            there stay, and a run of `train` is never replaced.
 
     Attributes:
         results: Once the run is closed, a list of `Result`. The first is its final score against `vs`.
@@ -232,21 +241,28 @@ class Recorder(RunWriter):
         config: Any = None,
         *,
         keep_policy: bool = True,
+        overwrite: bool = False,
     ) -> None:
         if not isinstance(name, str) or not name.strip():
             raise InputError(f"name must be some text, such as 'my-dqn', got {name!r}")
         path, seed, config = user_path(out), chance.check_seed(seed), plain_data(config)
-        folder.require_unused(path, "delete that one")
+        _require_room(path, overwrite)
         opponents = load_lineup(DEFAULT_OPPONENT if is_self(vs) else vs)
         rules = rules_for(opponents.members, chosen_in(rules))
         lineup = seat_for_a_run(opponents, rules)
         record = Record(rules, stored_form(lineup, rules, is_self(vs)), name, False, config, seed)
+        if overwrite and (earlier := _recorders.get(path.resolve())):  # A cell may have left it open.
+            earlier._closed = True
+            earlier._lock.close()
         with ExitStack() as stack:
-            stack.enter_context(folder.locked(path))
-            folder.require_unused(path, "delete that one")
+            stack.enter_context(locked(path))
+            _require_room(path, overwrite)
+            for file in (path / WEIGHTS, path / folder.CURVE, *event_files(path / folder.TENSORBOARD)):
+                file.unlink(missing_ok=True)
             write_record(path, record)
             super().__init__(path, record, lineup, [], silent, keep_policy)
             self._lock = stack.pop_all()
+        _recorders[path.resolve()] = self
 
     def callback(self, every: int = 50_000) -> Any:
         """Make a Stable-Baselines3 callback that logs the model at the start, at intervals, and at the end.
@@ -263,6 +279,13 @@ class Recorder(RunWriter):
         from agents.recording.callback import LogCallback  # Only this needs torch.
 
         return LogCallback(self.log, whole_number("every", every, 1, MOST_STEPS))
+
+
+def _require_room(out: Path, overwrite: bool) -> None:
+    if not overwrite or not (out / RECORD).exists():
+        folder.require_unused(out, "pass overwrite=True to replace an earlier recorder's run")
+    elif read_record(out).built_in:
+        raise InputError(f"{out} holds a run of train, and overwrite replaces only a recorder's; choose another out")
 
 
 def seat_for_a_run(lineup: Lineup[Entrant], rules: Rules, progress: Progress = silent) -> Lineup[Agent]:

@@ -18,11 +18,16 @@ PREFIX = "events.out.tfevents.curve"
 logger = logging.getLogger(__name__)
 
 
+def event_files(folder: Path) -> list[Path]:
+    """Ours, and none that a user's own writer has put beside them."""
+    return list(folder.glob(f"{PREFIX}*"))
+
+
 class EventLog:
     """Each sitting of a run has a file of its own, since a kill can leave the last one torn."""
 
     def __init__(self, folder: Path, began: float) -> None:
-        self._path = folder / f"{PREFIX}.{len(list(folder.glob(f'{PREFIX}*'))):04}"
+        self._path = folder / f"{PREFIX}.{len(event_files(folder)):04}"
         self._began = began
         self._has_tensorboard = is_installed("tensorboard")
         if not self._has_tensorboard:

@@ -12,6 +12,8 @@ from agents.runs.folder import is_run
 from agents.runs.record import Record, read_record
 from agents.runs.weights import why_no_policy
 from agents.storage import user_path
+from agents.sweep.summary_file import RUN_LIST, SUMMARY
+from agents.text import unused_name
 from chase_env import Rules
 
 MOST_SETTINGS = 3  # How many of the settings that differ between runs go into a group's name.
@@ -73,22 +75,19 @@ def group_contenders(contenders: Sequence[Contender]) -> list[Group]:
             name, series = (label, label) if len(peers) == 1 else (f"{label}: {name}", f"{label}: {series}")
         if len(members) > 1 and name in [group.name for group in groups]:
             name = f"{members[0].agent.name} and {len(members) - 1} more seeds"
-        name, series = _unused(name, [one.name for one in groups]), _unused(series, [one.series for one in groups])
+        name = unused_name(name, [one.name for one in groups])
+        series = unused_name(series, [one.series for one in groups])
         groups.append(Group(name, series, members))
     return groups
 
 
-def _unused(name: str, taken: list[str]) -> str:
-    return _unused(name + "'", taken) if name in taken else name
-
-
 def _expanded(named: Any) -> list[Any]:
-    """A parsed spec or an object; or for a sweep's folder, its runs. `sweep/*` also matches the summary."""
+    """A parsed spec or an object; or for a sweep's folder, its runs. `sweep/*` also matches the sweep's CSV files."""
     if not isinstance(named, str | os.PathLike):
         return [named]
     path = user_path(named.strip() if isinstance(named, str) else named)
     try:
-        return [] if path.name == "summary.csv" else [spec_of(named)]
+        return [] if path.name in (SUMMARY, RUN_LIST) else [spec_of(named)]
     except ValueError:
         inside = sorted(path.iterdir()) if str(named).strip() and path.is_dir() else []
         if runs := [spec_of(run) for run in inside if is_run(run) and not run.name.startswith(".")]:
@@ -124,6 +123,6 @@ def _describe(members: list[Contender], peers: list[Record]) -> tuple[str, str]:
     configs = [peer.config for peer in alike if isinstance(peer.config, dict)]
     varied = [f"{name}={value}" for name, value in config.items() if any(one.get(name) != value for one in configs)]
     learner = " ".join([record.learner, *varied[:MOST_SETTINGS]])
-    against = f"{learner} vs {record.opponents.label}"
+    against = f"{learner} trained against {record.opponents.label}"
     series = learner if all(peer.opponents.identity == rivals for peer in peers) else against
     return f"{against} ({len(members)} seeds)" if len(members) > 1 else members[0].agent.name, series

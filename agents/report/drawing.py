@@ -1,15 +1,18 @@
 """What the report's figures share. Colours are Okabe and Ito's, or cividis, and never the only cue."""
 
 import io
+import textwrap
 import warnings
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from itertools import cycle
 from typing import Any
 
 from matplotlib import rc_context, rcParamsDefault
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
 
 from agents.text import printable
 
@@ -27,7 +30,10 @@ GREY = "#666666"
 THRESHOLD_LINE: dict[str, Any] = {"color": GREY, "linestyle": ":"}
 TUNED_LINE: dict[str, Any] = {"color": GREY, "linestyle": "-.", "linewidth": 1}
 CEILING_LINE: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1}
-LONGEST_NAME = 48
+LINE_INCHES = 0.17  # The height of a line of text.
+MARGIN = 0.8  # Inches beside a title, or beside a name in a legend.
+TITLE_SCALE = 1.2  # Matplotlib's size of a title, against other text.
+MOST_LETTERS_AN_INCH = 16
 UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}  # The same report is the same bytes.
 
 
@@ -38,15 +44,18 @@ class NotebookFigure(Figure):
         return picture(self, "png", dpi=100)
 
 
-def own_style() -> AbstractContextManager[Any]:
+@contextmanager
+def own_style() -> Iterator[None]:
     """From Matplotlib's defaults, since a user's matplotlibrc may ask for LaTeX. Drawing needs no backend."""
-    return rc_context({name: rcParamsDefault[name] for name in rcParamsDefault if name != "backend"} | STYLE)
+    defaults = {name: rcParamsDefault[name] for name in rcParamsDefault if name != "backend"}
+    with rc_context(defaults | STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # The page still spells such a name in full.
+        yield
 
 
 def picture(figure: Figure, kind: str, dpi: int = 150) -> bytes:
     buffer = io.BytesIO()
-    with own_style(), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # The page still spells such a name in full.
+    with own_style():
         figure.savefig(buffer, format=kind, dpi=dpi, metadata=UNDATED.get(kind))
     return buffer.getvalue()
 
@@ -55,14 +64,31 @@ def looks() -> Iterator[dict[str, Any]]:
     return ({"color": colour, "marker": marker} for colour, marker in zip(cycle(COLOURS), cycle(MARKERS)))
 
 
+def add_title(figure: Figure, title: str) -> None:
+    """The figure grows to hold it."""
+    text = figure.suptitle(wrapped(title, (figure.get_figwidth() - MARGIN) / TITLE_SCALE))
+    grow(figure, text.get_window_extent().height / figure.dpi)
+
+
 def add_legend(figure: Figure, *panels: Axes) -> None:
+    """In two columns below the panels. The figure grows to hold it."""
     # Lines are listed by hand, because Matplotlib would drop a name that starts with an underscore.
     lines = {str(line.get_label()): line for axes in panels for line in axes.get_lines()}
     legend = figure.legend(lines.values(), ["x"] * len(lines), loc="outside lower center", ncols=2, frameon=False)
     for text, name in zip(legend.get_texts(), lines, strict=True):
-        text.set_text(name)
+        text.set_text(wrapped(name, figure.get_figwidth() / 2 - MARGIN))
+    grow(figure, legend.get_window_extent().height / figure.dpi)
 
 
-def label(name: str) -> str:
-    name = printable(name)
-    return name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME // 2]}…{name[1 - LONGEST_NAME // 2 :]}"
+def grow(figure: Figure, inches: float) -> None:
+    figure.set_figheight(figure.get_figheight() + inches)
+
+
+def wrapped(text: str, inches: float) -> str:
+    """All of the text, in lines that fit that width at the usual size."""
+    text, font = printable(text), FontProperties(size=STYLE["font.size"])
+    for letters in range(min(len(text), int(inches * MOST_LETTERS_AN_INCH)), 1, -1):
+        lines = textwrap.wrap(text, letters, break_on_hyphens=False)
+        if all(text_to_path.get_text_width_height_descent(line, font, False)[0] <= 72 * inches for line in lines):
+            return "\n".join(lines)
+    return text

@@ -1,6 +1,5 @@
 """The report's figures."""
 
-import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,12 +16,14 @@ from agents.report import drawing
 from agents.report.drawing import (
     CEILING_LINE,
     GREY,
+    LINE_INCHES,
     THRESHOLD_LINE,
     TUNED_LINE,
     NotebookFigure,
     add_legend,
-    label,
+    add_title,
     looks,
+    wrapped,
 )
 from agents.report.sections import ReportSection, ScoredGroup, figure_prefix
 from agents.text import percent
@@ -30,6 +31,8 @@ from chase_env.game.rules import KING
 from chase_env.rendering.narration import RANK_LETTERS
 
 MOST_ROWS = 12  # Of a strategy map. Larger tables show positions spread over the round.
+MAP_INCHES = 4.4  # The width of one agent's strategy map.
+NAME_INCHES = 2.6  # The most for an agent's name beside an axis.
 
 
 def draw_all(sections: Sequence[ReportSection]) -> dict[str, Figure]:
@@ -54,12 +57,13 @@ def table_sizes(sections: Sequence[ReportSection]) -> Figure | None:
     series: dict[str, list[tuple[int, float, Headroom | None]]] = {}
     for players, one in zip(sizes, sections, strict=True):
         for group in one.groups:
-            series.setdefault(label(group.series), []).append((players, group.mean.score.win_rate, group.mean.headroom))
+            point = players, group.mean.score.win_rate, group.mean.headroom
+            series.setdefault(group.labelled(group.series), []).append(point)
     lines = [(name, points, look) for (name, points), look in zip(series.items(), looks(), strict=False)]
     tuned = [(one.rules.players, one.tuned.score.win_rate, one.tuned.headroom) for one in sections]
     lines.append(("tuned", tuned, TUNED_LINE | {"marker": "h"}))
 
-    figure = NotebookFigure((9, 4.1 + 0.1 * len(lines)), layout="constrained")
+    figure = NotebookFigure((9, 3.7), layout="constrained")
     rates, shares = figure.subplots(1, 2)
     for name, points, look in lines:
         rates.plot([size for size, _, _ in points], [100 * rate for _, rate, _ in points], label=name, ms=5, **look)
@@ -75,8 +79,9 @@ def table_sizes(sections: Sequence[ReportSection]) -> Figure | None:
         name = "best" + (f", or myopic from {myopic[0]} players" if myopic else "")
         rates.plot(list(ceilings), list(ceilings.values()), label=name, **CEILING_LINE)
     shares.axhline(100, **CEILING_LINE)
-    vs = label(sections[0].vs) if len({one.vs for one in sections}) == 1 else "each table's opponents"
-    rates.set(title=f"Against {vs}", ylabel="win rate (%)")
+    vs = sections[0].vs if len({one.vs for one in sections}) == 1 else "each table's opponents"
+    add_title(figure, f"Scored against {vs}")
+    rates.set(title="Win rate", ylabel="win rate (%)")
     shares.set(title="From the best threshold to best", ylabel="headroom (%), with 95% intervals")
     for axes in (rates, shares):
         axes.set(xlabel="players", xticks=sizes)
@@ -91,7 +96,7 @@ def learning_curves(section: ReportSection) -> Figure | None:
     learned = [(group, look) for group, look in pairs if any(group.curves)]
     if not learned:
         return None
-    figure = NotebookFigure((9, 4.2 + 0.2 * len(learned)), layout="constrained")
+    figure = NotebookFigure((9, 3.8), layout="constrained")
     whole, detail = figure.subplots(1, 2)
     needless = any(curves_on_one_grid(group, "needless_losses")[0].size for group, _ in learned)
     for axes, measure in ((whole, "win_rate"), (detail, "needless_losses" if needless else "win_rate")):
@@ -100,7 +105,8 @@ def learning_curves(section: ReportSection) -> Figure | None:
         axes.set(xlabel="training steps (millions)", ylabel="win rate (%)")
         if measure == "win_rate":
             _draw_yardsticks(axes, section)
-    whole.set(title=f"{'Scored' if section.has_self_play else 'Learning'} against {label(section.vs)}")
+    add_title(figure, f"Scored against {section.vs}")
+    whole.set(title="The whole climb")
     if needless:
         detail.set(title="Counters lost needlessly", ylabel="in a game (myopic loses none)")
         detail.set_yscale("symlog", linthresh=1e-3, linscale=0.3)
@@ -124,7 +130,7 @@ def exploitability_curves(section: ReportSection) -> Figure | None:
     learned = [(group, look) for group, look in pairs if curves_on_one_grid(group, "exploitability")[0].size]
     if not learned:
         return None
-    figure = NotebookFigure((9, 4.2 + 0.2 * len(learned)), layout="constrained")
+    figure = NotebookFigure((9, 4.0), layout="constrained")
     axes = figure.subplots()
     for group, look in learned:
         _draw_curve(axes, group, "exploitability", look)
@@ -147,7 +153,7 @@ def _draw_curve(axes: Axes, group: ScoredGroup, measure: str, look: dict[str, An
     steps, values = curves_on_one_grid(group, measure)
     if steps.size:
         values = values * (100 if measure == "win_rate" else 1)
-        axes.plot(steps / 1e6, np.median(values, axis=0), label=label(group.mean.agent), markevery=0.15, ms=4, **look)
+        axes.plot(steps / 1e6, np.median(values, axis=0), label=group.label, markevery=0.15, ms=4, **look)
         axes.fill_between(steps / 1e6, values.min(0), values.max(0), color=look["color"], alpha=0.2, lw=0)
 
 
@@ -155,14 +161,15 @@ def other_tables(section: ReportSection) -> Figure | None:
     if not section.distances:
         return None
     *agents, tuned, threshold = section.distances
-    own_looks = dict(zip((group.mean.agent for group in section.groups), looks(), strict=False))
-    lines = [(one, own_looks[one[0]]) for one in agents] + [(tuned, TUNED_LINE), (threshold, THRESHOLD_LINE)]
-    figure = NotebookFigure((9, 4.4 + 0.1 * len(lines)), layout="constrained")
+    own, pairs = dict(agents), zip(section.groups, looks(), strict=False)
+    lines = [(group.label, own[group.mean.agent], look) for group, look in pairs if group.mean.agent in own]
+    lines += [(*tuned, TUNED_LINE), (*threshold, THRESHOLD_LINE)]
+    figure = NotebookFigure((9, 4.2), layout="constrained")
     axes = figure.subplots()
-    for (name, distances), look in lines:
-        axes.plot(100 * distances, label=label(name), ms=4, **look)
+    for name, distances, look in lines:
+        axes.plot(100 * distances, label=name, ms=4, **look)
     axes.set_xticks(range(KING + 1), ["never", *RANK_LETTERS[1:]])
-    axes.set(title="Distance from best at other tables", xlabel="the opponents swap this card or lower")
+    axes.set(title="Distance from best, scored against each threshold", xlabel="the opponents swap this card or lower")
     axes.set_yscale("symlog", linthresh=0.1, linscale=0.4)
     axes.set(ylabel="points of win rate below best", ylim=(0, None))
     ticks = FixedLocator([0, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50])
@@ -186,26 +193,30 @@ def curves_on_one_grid(group: ScoredGroup, measure: str) -> tuple[Floats, Floats
 def win_rates(section: ReportSection) -> Figure:
     """Each threshold's win rate; and beside them the agents by name, on a scale that tells close ones apart."""
     groups, marks = section.groups, section.yardsticks
-    figure = NotebookFigure((9, max(4.2, 2.6 + 0.4 * len(groups))), layout="constrained")
-    thresholds, agents = figure.subplots(1, 2, width_ratios=(5, 4))
-    thresholds.plot([100 * one.win_rate for one in section.thresholds], color=GREY, marker=".", label="threshold play")
-    thresholds.set_xticks(range(KING + 1), ["0", *RANK_LETTERS[1:]])
-    thresholds.set(xlabel="threshold: swap this card or lower", ylabel="win rate (%)")
-    thresholds.set_title(f"Win rate against {label(section.vs)}")
-    _draw_yardsticks(thresholds, section)
-
-    points = [(label(group.mean.agent), group.mean.score, look) for group, look in zip(groups, looks(), strict=False)]
+    points = [(group.label, group.mean.score, look) for group, look in zip(groups, looks(), strict=False)]
     points.append(("the best threshold", marks.threshold, {"color": GREY, "marker": "."}))
     points.append(("tuned", section.tuned.score, {"color": GREY, "marker": "h"}))
     if marks.ceiling:
         points.append((str(marks.ceiling_name), marks.ceiling, {"color": "black", "marker": "*"}))
-    for row, (_, score, look) in enumerate(points):
+    names = [wrapped(name, NAME_INCHES) for name, _, _ in points]
+    heights = np.array([max(len(name.splitlines()) + 1, 2.5) for name in names])  # In lines of text.
+    rows = heights.cumsum() - heights / 2
+
+    figure = NotebookFigure((10, max(3.6, 1 + LINE_INCHES * heights.sum())), layout="constrained")
+    thresholds, agents = figure.subplots(1, 2, width_ratios=(5, 4))
+    thresholds.plot([100 * one.win_rate for one in section.thresholds], color=GREY, marker=".", label="threshold play")
+    thresholds.set_xticks(range(KING + 1), ["0", *RANK_LETTERS[1:]])
+    thresholds.set(xlabel="threshold: swap this card or lower", ylabel="win rate (%)")
+    add_title(figure, f"Scored against {section.vs}")
+    _draw_yardsticks(thresholds, section)
+
+    for row, (_, score, look) in zip(rows, points, strict=True):
         rate = 100 * score.win_rate
         agents.plot(rate, row, markersize=9, linestyle="", **look)
         agents.hlines(row, *100 * np.array(score.interval or (np.nan, np.nan)), color=look["color"])
         agents.annotate(f"{rate:.2f}", (rate, row), (0, 7), textcoords="offset points", ha="center")
-    agents.set_yticks(range(len(points)), [textwrap.fill(name, 24) for name, _, _ in points])
-    agents.set(xlabel="win rate (%)", ylim=(len(points) - 0.5, -0.8), xmargin=0.12)
+    agents.set_yticks(rows, names)
+    agents.set(xlabel="win rate (%)", ylim=(heights.sum(), -0.7), xmargin=0.12)
     agents.grid(alpha=0.25)
     add_legend(figure, thresholds)
     return figure
@@ -220,21 +231,23 @@ def strategy_map(group: ScoredGroup, section: ReportSection) -> Figure | None:
     rows = ["dealer" if position == players - 1 else str(position) for position in positions]
     if players > 2:
         positions, rows = np.append(positions, [players, players + 1]), [*rows, "last two: 0", "last two: dealer"]
-    maps = [(label(group.typical.agent if len(group.members) > 1 else group.mean.agent), group.survey.swap_rates)]
+    maps = [(wrapped(group.labelled(group.typical.agent), MAP_INCHES - 0.5), group.survey.swap_rates)]
     if section.ceiling_survey:
         maps.append((section.yardsticks.ceiling_label, section.ceiling_survey.swap_rates))
-    size = (1.7 + 4.4 * len(maps), 1.2 + len(PANELS) * (0.75 + 0.27 * len(positions)))
+    name_inches = LINE_INCHES * len(maps[0][0].splitlines())
+    size = (1.7 + MAP_INCHES * len(maps), 1.0 + name_inches + len(PANELS) * (0.75 + 0.27 * len(positions)))
     figure = NotebookFigure(size, layout="constrained")
     panels = figure.subplots(len(PANELS), len(maps), squeeze=False, sharey=True, gridspec_kw={"hspace": 0.08})
     for row, title in enumerate(PANELS):
         for axes, (name, rates) in zip(panels[row], maps, strict=True):
             image = _draw_panel(axes, rates[row, positions])
             axes.set_yticks(range(len(rows)), rows)
-            axes.axhline(len(rows) - 2.5, color="white", linewidth=4 * (players > 2))
+            axes.axhline(len(rows) - 2.5, color="white", linewidth=4 if players > 2 else 0)
             axes.set_title(f"{name}\n{title}" if row == 0 else title, fontsize=10)
         panels[row, 0].set_ylabel("position")
     for axes in panels[-1]:
         axes.set_xlabel("my card")
+    add_title(figure, f"Playing against {section.vs}")
     blank = "it was not met in the sampled games" if group.survey.sampled else "it never arises"
     caption = f"chance of a swap (%); blank where {blank}"
     figure.colorbar(image, ax=panels, location="bottom", shrink=0.6, aspect=40, label=caption)

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from agents.evaluation.survey import PANELS
 from agents.report.drawing import picture
-from agents.report.ownership import PAGE, PICTURES, replace_report
+from agents.report.ownership import PAGE, PICTURES, is_a_reports, replace_files
 from agents.report.page import render
 from agents.report.sections import ReportSection
 from agents.text import csv_text
@@ -23,15 +23,25 @@ COLUMNS = {
 
 
 def write_report(sections: Sequence[ReportSection], figures: Mapping[str, Figure], out: Path) -> Path:
+    """The caller has claimed the folder."""
     files = {f"{name}.{kind}": picture(figure, kind) for name, figure in figures.items() for kind in PICTURES}
-    numbers = [(one.rules, _numbers(one)) for one in sections]
+    numbers = [(one, _numbers(one)) for one in sections]
     for name, columns in COLUMNS.items():
-        header = [*columns, "players", "counters"]
-        rows = [[*row, rules.players, rules.counters] for rules, tables in numbers for row in tables[name]]
+        header = [*columns, "players", "counters", "trained_against", *([] if "vs" in columns else ["vs"])]
+        rows = []
+        for section, tables in numbers:
+            trained, scored = _trained_against(section), [] if "vs" in columns else [section.vs]
+            size = section.rules.players, section.rules.counters
+            rows += [[*row, *size, trained.get(row[0]), *scored] for row in tables[name]]
         files[f"{name}.csv"] = csv_text([header, *rows]).encode()
     files[PAGE] = render("page.html", sections, {name: files[f"{name}.svg"] for name in figures}).encode()
-    replace_report(out, files)
+    replace_files(out, files, is_a_reports)
     return out / PAGE
+
+
+def _trained_against(section: ReportSection) -> dict[object, str | None]:
+    """By the name of each group, and of each run."""
+    return {one.agent: group.trained_against for group in section.groups for one in (group.mean, *group.members)}
 
 
 def _numbers(section: ReportSection) -> dict[str, list[list[object]]]:
@@ -56,7 +66,7 @@ def _numbers(section: ReportSection) -> dict[str, list[list[object]]]:
         for (panel, position, card), chance in np.ndenumerate(survey.swap_rates):
             if not np.isnan(chance):
                 last_two, position = divmod(position, section.rules.players)
-                situation = PANELS[panel] + ", with two players left" * last_two
+                situation = f"{PANELS[panel]}, with two players left" if last_two else PANELS[panel]
                 tables["strategy"].append([name, situation, position, card + 1, float(chance)])
         records = (mistake.record() for mistake in survey.mistakes or ())
         tables["mistakes"] += [[name, *(record[column] for column in COLUMNS["mistakes"][1:])] for record in records]

@@ -1,13 +1,14 @@
-"""Which files in a folder are a report's. No other file is written over or removed, and a report lands whole."""
+"""Which files in a folder are our reports or feedback. No other is written over or removed, and ours land whole."""
 
 import hashlib
 import json
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from agents.naming import option
-from agents.storage import check_format, partial_in, remove_partial, write_atomically
+from agents.storage import check_format, locked, partial_in, remove_partial, write_atomically
 from chase_env.errors import InputError
 
 PAGE = "index.html"
@@ -16,10 +17,53 @@ MANIFEST = ".chase-report.json"
 MANIFEST_FORMAT = 1
 
 
-def check_room(out: Path, names: Iterable[str], flag: str = "out") -> dict[str, str]:
-    """Refuse if any of `names` is somebody's own file. Returns the earlier report's files, with their digests."""
+@contextmanager
+def claimed(out: Path, names: Iterable[str], flag: str = "out") -> Iterator[None]:
+    """Hold the folder while files of these names are made for it. What would stop them is refused at once."""
     if out.exists() and not out.is_dir():
         raise InputError(f"{out} is not a folder; choose another {option(flag)}")
+    _check_room(out, names, flag)
+    with locked(out, flag):
+        yield
+
+
+def is_a_reports(name: str) -> bool:
+    """Of the files that we write. Any other page is a student's feedback."""
+    return name == PAGE or not name.endswith(".html")
+
+
+def replace_files(
+    out: Path, files: Mapping[str, bytes], outdates: Callable[[str], bool] | None = None, flag: str = "out"
+) -> None:
+    """Write all of `files` into a claimed folder, or none. Those of our earlier files that it `outdates` go too."""
+    earlier = _check_room(out, files, flag)
+    replaced = [name for name in earlier if name in files or (outdates and outdates(name))]
+    remove_partial(out)
+    scratch = partial_in(out)
+    scratch.mkdir()
+    moves = [(out / name, scratch / f"old-{number}") for number, name in enumerate(replaced)]
+    moves += [(scratch / name, out / name) for name in files]
+    done = []
+    try:
+        for name, content in files.items():
+            write_atomically(scratch / name, content)
+        digests = [(name, _digest(content)) for name, content in files.items()]
+        _write_manifest(out, [*earlier.items(), *digests])  # Old and new, in case we are killed mid-way.
+        for source, target in moves:
+            source.replace(target)
+            done.append((target, source))
+    except BaseException as error:
+        for source, target in reversed(done):
+            source.replace(target)
+        if isinstance(error, OSError):
+            error.filename = str(out)  # The user knows nothing of the scratch folder.
+        raise
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _check_room(out: Path, names: Iterable[str], flag: str) -> dict[str, str]:
+    """Refuse if any of `names` is somebody's own file. Returns our earlier files, with their digests."""
     earlier = _written_here(out, flag)
     for path in (out / name for name in names if name not in earlier):
         if path.exists() or path.is_symlink():
@@ -28,30 +72,6 @@ def check_room(out: Path, names: Iterable[str], flag: str = "out") -> dict[str, 
                 f"move it, or choose another {option(flag)}"
             )
     return earlier
-
-
-def replace_report(out: Path, files: Mapping[str, bytes], flag: str = "out") -> None:
-    earlier, digests = check_room(out, files, flag), {name: _digest(content) for name, content in files.items()}
-    remove_partial(out)
-    scratch = partial_in(out)
-    scratch.mkdir(parents=True)
-    moves = [(out / name, scratch / f"old-{name}") for name in earlier] + [
-        (scratch / name, out / name) for name in files
-    ]
-    done = []
-    try:
-        for name, content in files.items():
-            write_atomically(scratch / name, content)
-        _write_manifest(out, [*earlier.items(), *digests.items()])  # Old and new, in case we are killed mid-way.
-        for source, target in moves:
-            source.replace(target)
-            done.append((target, source))
-    except BaseException:
-        for source, target in reversed(done):
-            source.replace(target)
-        raise
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _written_here(out: Path, flag: str) -> dict[str, str]:

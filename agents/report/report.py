@@ -1,5 +1,6 @@
 """A report as an object: plain records, figures, a view in a notebook, and a folder on request."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from os import PathLike
@@ -10,13 +11,13 @@ from agents.evaluation.headroom import Scale
 from agents.evaluation.table import plan_table, set_table
 from agents.loading.load import load_lineup
 from agents.loading.table_rules import chosen_in, rules_for
-from agents.naming import either
+from agents.naming import either, option
 from agents.policies.agent import Entrant
 from agents.policies.baselines import DEFAULT_OPPONENT
 from agents.policies.lineup import Lineup
 from agents.progress import Progress, silent
 from agents.report.contenders import Contender, CurveOnly, Group, group_contenders, list_contenders
-from agents.report.ownership import PAGE, PICTURES
+from agents.report.ownership import PAGE, PICTURES, claimed
 from agents.report.sections import ReportSection, figure_prefix, score_section
 from agents.storage import user_path
 from chase_env import Rules
@@ -27,6 +28,8 @@ if TYPE_CHECKING:  # Matplotlib is slow to import, so drawing waits until it is 
 
 MOST_GROUPS = 12
 SIZE = ("players", "counters")
+
+logger = logging.getLogger(__name__)
 
 
 class Report:
@@ -43,7 +46,7 @@ class Report:
         """A dict for each agent, or for each group of runs that differ only in their seed, in the order named.
 
         The keys are those of `chase eval --json`, and `players`, `counters`, `runs`, `best_threshold`, `tuned`,
-        `optimum` and `exploitability`.
+        `optimum`, `exploitability` and `trained_against`. `vs` is whom the agent is scored against.
         """
         return [
             {
@@ -56,6 +59,7 @@ class Report:
                 "tuned": section.tuned.score.win_rate,
                 "optimum": section.yardsticks.optimum,
                 "exploitability": group.mean.exploitability,
+                "trained_against": group.trained_against,
             }
             for section in self.sections
             for group in section.groups
@@ -94,11 +98,12 @@ class Report:
             The path of the page, `index.html`.
 
         Raises:
-            InputError: If a file that is not an earlier report's is in the way.
+            InputError: If a file that is not an earlier report's is in the way, or the folder cannot be written.
         """
         from agents.report.folder import write_report
 
-        return write_report(self.sections, self.figures, user_path(out))
+        with claimed(user_path(out), [PAGE]):
+            return write_report(self.sections, self.figures, user_path(out))
 
     def _repr_html_(self) -> str:
         from agents.report.drawing import picture
@@ -200,4 +205,14 @@ def study(plans: Sequence[SectionPlan], progress: Progress) -> Report:
 def _usual_opponents(contenders: Sequence[Contender]) -> Any:
     trained = [one.record.opponents for one in contenders if one.record]
     agree = len({lineup.identity[1:] for lineup in trained}) == 1 or len({one.scored_label for one in trained}) == 1
-    return trained[0].scored_against() if agree and trained[0].are_specs else DEFAULT_OPPONENT
+    if agree and trained[0].are_specs:
+        return trained[0].scored_against()
+    if trained:
+        why = f"{trained[0].label} was made in a program" if agree else "the runs trained against different opponents"
+        logger.warning(
+            "The report is scored against %s, because %s. For other opponents, and the curves against them, give %s.",
+            DEFAULT_OPPONENT,
+            why,
+            option("vs"),
+        )
+    return DEFAULT_OPPONENT

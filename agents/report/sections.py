@@ -8,9 +8,9 @@ import numpy as np
 
 from agents.evaluation.advice import in_words
 from agents.evaluation.headroom import Scale
-from agents.evaluation.intervals import across_seeds
 from agents.evaluation.other_tables import distances_from_best
 from agents.evaluation.scores import Result, Score, Yardsticks, result_at
+from agents.evaluation.seeds import across_seeds
 from agents.evaluation.survey import Survey, survey
 from agents.evaluation.table import Table, exploitability_of
 from agents.exact.round import Floats
@@ -19,6 +19,7 @@ from agents.policies.agent import Agent
 from agents.recording.matching import points_against
 from agents.report.contenders import Contender, CurveOnly, Group
 from agents.runs.curve import Point
+from agents.runs.record import SELF
 from chase_env import Rules
 from chase_env.errors import InputError
 
@@ -34,7 +35,20 @@ class ScoredGroup:
     typical: Result  # The median member, whose play is surveyed.
     survey: Survey | None
     why_no_seat: str | None  # Why there is no survey: the run holds no policy.
-    self_play: bool
+    trained_against: str | None  # For runs. It need not be whom they are scored against.
+
+    @property
+    def self_play(self) -> bool:
+        return self.trained_against == SELF
+
+    def labelled(self, name: str) -> str:
+        """One of its names, with whom it trained against if that is not whom it is scored against."""
+        trained = f"trained against {self.trained_against}"
+        return name if self.trained_against in (None, self.mean.vs) or trained in name else f"{name}, {trained}"
+
+    @property
+    def label(self) -> str:
+        return self.labelled(self.mean.agent)
 
 
 @dataclass(frozen=True)
@@ -103,9 +117,10 @@ def score_section(groups: Sequence[Group], scale: Scale) -> ReportSection:
     travellers = []
     for name, series, members in groups:
         for one in members:
-            if one.label is not None:
-                own_name = name if len(members) == 1 else f"{one.label}: {one.agent.name}"
-                results[one] = replace(results[one], agent=own_name)
+            if len(members) == 1:
+                results[one] = replace(results[one], agent=name)
+            elif one.label is not None:
+                results[one] = replace(results[one], agent=f"{one.label}: {one.agent.name}")
         ranked = sorted(
             [one for one in members if one in seated] or members,
             key=lambda one: (-_exploitability_rank(results[one]), results[one].score.win_rate),
@@ -115,7 +130,8 @@ def score_section(groups: Sequence[Group], scale: Scale) -> ReportSection:
         studied = survey(table, seated[middle]) if middle in seated else None
         why_no_seat = middle.agent.why if isinstance(middle.agent, CurveOnly) else None
         mean, lines = replace(across_seeds(own), agent=name), [curves[one] for one in members]
-        scored.append(ScoredGroup(series, own, lines, mean, results[middle], studied, why_no_seat, middle.is_self_play))
+        trained = middle.record.opponents.label if middle.record else None
+        scored.append(ScoredGroup(series, own, lines, mean, results[middle], studied, why_no_seat, trained))
         if middle in policies and plan.is_small:
             travellers.append((name, seated[middle]))
     tuned = table.solved("tuned")

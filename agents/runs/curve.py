@@ -9,8 +9,8 @@ from typing import Any
 
 from agents.runs.folder import CURVE
 from agents.runs.record import Record
-from agents.spreadsheets import count, read_rows, real_number
-from agents.storage import check_format
+from agents.spreadsheets import count, read_rows, read_text, real_number
+from agents.storage import append_whole, check_format, write_atomically
 from agents.text import csv_text, from_cell, printable
 from chase_env.errors import InputError
 
@@ -39,8 +39,29 @@ COLUMNS = [*(field.name for field in fields(Point)), "format"]
 FORMAT_1_COLUMNS = [*COLUMNS[: COLUMNS.index("needless_losses")], "format"]
 
 
-def curve_csv(points: list[Point]) -> str:
-    return csv_text([COLUMNS, *([*astuple(point), CURVE_FORMAT] for point in points)])
+class CurveFile:
+    """A curve that grows. New points are appended, so a kill can tear only the last line, which readers skip."""
+
+    def __init__(self, path: Path, points: list[Point]) -> None:
+        self.points = points
+        self._path = path
+        self._size: int | None = None  # As we left the file.
+
+    def add(self, new: list[Point]) -> None:
+        """Points of one moment. They replace any at those steps or later. On an error, nothing has changed."""
+        follows = bool(self.points) and self.points[-1].steps < new[0].steps
+        if follows and self._path.exists() and self._path.stat().st_size == self._size:
+            append_whole(self._path, _rows(new).encode())
+            self.points += new
+        else:
+            points = [kept for kept in self.points if kept.steps < new[0].steps] + new
+            write_atomically(self._path, csv_text([COLUMNS]) + _rows(points))
+            self.points = points
+        self._size = self._path.stat().st_size
+
+
+def _rows(points: list[Point]) -> str:
+    return csv_text([*astuple(point), CURVE_FORMAT] for point in points)
 
 
 def curve_of(folder: Path, record: Record) -> list[Point]:
@@ -52,11 +73,18 @@ def curve_of(folder: Path, record: Record) -> list[Point]:
         return []
     curve = read_curve(path)
     names = {bare_name(name) for name in (record.opponents.scored_label, *record.opponents.names)}
-    for point in (point for point in curve if bare_name(point.vs) not in names):
-        raise InputError(f"{path} is damaged: the run was never scored against {point.vs!r}; {WITHOUT}")
+    for point in curve:
+        if bare_name(point.vs) not in names:
+            raise InputError(f"{path} is damaged: the run was never scored against {point.vs!r}; {WITHOUT}")
     if record.finished and (not curve or curve[-1].steps != record.steps_done):
         raise InputError(f"{path} is damaged: it does not end where the run does; {WITHOUT}")
     return curve
+
+
+def points_named(vs: str, curve: list[Point]) -> list[Point]:
+    """Those against these opponents. Two names may differ only in what `bare_name` drops, so that comes second."""
+    as_written = [point for point in curve if point.vs == printable(vs)]
+    return as_written or [point for point in curve if bare_name(point.vs) == bare_name(vs)]
 
 
 def bare_name(name: str) -> str:
@@ -65,8 +93,10 @@ def bare_name(name: str) -> str:
 
 
 def read_curve(path: Path) -> list[Point]:
-    points = []
-    for line, cells in read_rows(path, "win_rate"):
+    points, rows = [], read_rows(path, "win_rate")
+    if rows and not rows[-1][1].get("format") and not read_text(path).endswith(("\n", "\r")):
+        rows.pop()  # A kill tore it.
+    for line, cells in rows:
         version = _cell(path, line, cells, "format")
         check_format(path, version, CURVE_FORMAT)
         names = FORMAT_1_COLUMNS if version == 1 else COLUMNS

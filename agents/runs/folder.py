@@ -1,20 +1,17 @@
-"""A run folder as a whole: its files' names, whether it is taken, and its lock. See docs/reference/runs.md."""
+"""A run folder as a whole: its files' names, and whether it is taken. See docs/reference/runs.md."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from agents.naming import option
 from agents.runs.record import RECORD
 from agents.runs.weights import WEIGHTS
-from agents.storage import PARTIAL_SUFFIX
+from agents.storage import LOCK, PARTIAL_SUFFIX
 from chase_env.errors import InputError
 
 CHECKPOINT = "checkpoint.npz"
 MODEL = "model.zip"
 CURVE = "curve.csv"
 TENSORBOARD = "tensorboard"
-LOCK = ".lock"
 RUN_FILES = (RECORD, WEIGHTS, CHECKPOINT, CURVE)
 
 
@@ -34,22 +31,3 @@ def require_unused(folder: Path, other_fix: str) -> None:
         raise InputError(f"{folder} already holds a run; choose another {option('out')}, or {other_fix}")
     if not is_unused(folder):
         raise InputError(f"{folder} is not an empty folder; choose another {option('out')}")
-
-
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Be the folder's only writer. The system frees the lock however the process ends."""
-    from filelock import FileLock, Timeout  # It imports asyncio, which readers of a run need not wait for.
-
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / LOCK, timeout=0, thread_local=False)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise InputError(
-            f"another process is writing to {folder}; wait for it, or choose another {option('out')}"
-        ) from None
-    try:
-        yield
-    finally:
-        lock.release()

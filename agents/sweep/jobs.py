@@ -14,7 +14,7 @@ from agents.policies.lineup import Lineup
 from agents.runs import folder
 from agents.runs.record import RECORD, Record
 from agents.runs.weights import WEIGHTS
-from agents.storage import partial_in, write_files
+from agents.storage import LOCK, partial_in, write_files
 from chase_env.players.padding import unpadded
 
 Files = dict[str, bytes]  # By relative path.
@@ -65,7 +65,7 @@ def pack(lineup: Lineup[Agent]) -> tuple[list[str], Files]:
 
 
 def read_files(root: Path) -> Files:
-    paths = (path for path in root.rglob("*") if path.is_file() and path.name != folder.LOCK)
+    paths = (path for path in root.rglob("*") if path.is_file() and path.name != LOCK)
     return {path.relative_to(root).as_posix(): path.read_bytes() for path in paths}
 
 

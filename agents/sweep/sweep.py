@@ -1,5 +1,6 @@
 """A sweep: run what is not yet finished, and gather each experiment's closing scores by seed."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -21,6 +22,8 @@ from agents.sweep.cluster import run_on_cluster
 from agents.sweep.jobs import Job, deliver
 from agents.sweep.worker import train_job
 from chase_env.errors import InputError
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -71,6 +74,21 @@ def finished_runs(out: Path) -> dict[Path, Record]:
         with suppress(ValueError, OSError):  # If it is in a job's way, `_check_room` says what is wrong with it.
             if not path.name.startswith(".") and (record := read_record(path)).finished and record.built_in:
                 found[path] = record
+    return found
+
+
+def closing_scores(runs: Mapping[Path, Record], experiments: Sequence[Experiment]) -> dict[Path, tuple[Record, Point]]:
+    """As the summary has them, for this sweep's experiments. Another sweep's run has the last point of its curve."""
+    results = {one.job.record.experiment: one.results for one in experiments}
+    found = {}
+    for path, record in runs.items():
+        if result := results.get(record.experiment, {}).get(record.seed):
+            found[path] = record, result.point(record.steps_done)
+        else:
+            try:
+                found[path] = record, read_curve(path / folder.CURVE)[-1]
+            except (InputError, IndexError) as error:
+                logger.warning("%s has no row in runs.csv, because its curve cannot be read: %s", path, error)
     return found
 
 

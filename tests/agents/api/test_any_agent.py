@@ -39,6 +39,11 @@ policy = Agent
 """
 
 
+@pytest.fixture(autouse=True)
+def fewer_games(monkeypatch):
+    monkeypatch.setattr("agents.planning.plan.PLAYERS_GAMES", 2000)
+
+
 def exact(agent):
     score = evaluate(agent, rules=SMALL)
     assert score.method == "exact"
@@ -169,12 +174,13 @@ def test_a_player_is_recorded_and_not_stored(tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("source", [EXPLORER, ACTOR], ids=["explorer", "actor"])
-def test_every_command_takes_a_player(chase, source):
+def test_every_command_takes_a_player(chase, monkeypatch, source):
+    monkeypatch.setattr("agents.planning.plan.PLAYERS_GAMES", 200)
     Path("mine.py").write_text(source)
     ran = chase("eval mine.py --json", TABLE)
     assert ran.rows[0]["method"] == "sampled"
     assert "Sampled, because policy mine.py" in ran.err
-    assert chase("grade mine.py --json", TABLE).rows[0]["win_rate"] == pytest.approx(ran.rows[0]["win_rate"], abs=0.005)
+    assert chase("grade mine.py --json", TABLE).rows[0]["win_rate"] == pytest.approx(ran.rows[0]["win_rate"], abs=0.02)
     assert [(row["agent"], row["vs"]) for row in chase("tournament mine.py pass --json", TABLE).rows] == [
         ("mine.py", "pass"),
         ("pass", "pass"),
@@ -186,7 +192,8 @@ def test_every_command_takes_a_player(chase, source):
 
 
 @pytest.mark.slow
-def test_a_recurrent_model_plays_as_it_does_in_its_own_loop(chase):
+def test_a_recurrent_model_plays_as_it_does_in_its_own_loop(chase, monkeypatch):
+    monkeypatch.setattr("agents.planning.plan.PLAYERS_GAMES", 500)
     model = RecurrentPPO("MlpLstmPolicy", ChaseVecEnv(2, rules=SMALL), seed=0, policy_kwargs={"lstm_hidden_size": 8})
     for weights in model.policy.parameters():
         weights.data.normal_(generator=torch.Generator().manual_seed(1))

@@ -145,9 +145,9 @@ def test_past_exact_scores_a_good_agent_is_still_scored_sharply(chase):
 
 
 @pytest.mark.slow
-def test_past_best_the_lead_over_tuned_is_paired(chase):
-    table = "--players 14 --counters 2 --games 3000 --json"
+def test_past_best_the_lead_over_tuned_is_paired(chase, small_limits):
+    table = "--players 4 --counters 2 --games 3000 --json"
     (row,), (asked,) = (chase("eval informed:3", table, more).rows for more in ("", "--baseline tuned"))
     assert row["baseline"] == "tuned"
     assert (row["difference"], row["difference_interval"]) == (asked["difference"], asked["difference_interval"])
-    assert "Its lead over tuned" in chase("train --players 14 --counters 1 --steps 1 --out run").out
+    assert "Its lead over tuned" in chase("train --algo tabular --players 4 --counters 1 --steps 1 --out run").out

@@ -1,3 +1,4 @@
+import io
 import json
 import shlex
 import subprocess
@@ -9,6 +10,7 @@ import pytest
 import agents
 import chase_env
 from agents.cli import output
+from agents.cli.output import print_records
 from agents.exact.solver import Solver
 from tests.conftest import ROOT, TINY_TABLE
 from tests.processes import CHASE, posix_only
@@ -62,3 +64,10 @@ def test_the_version_is_the_same_everywhere(chase):
     assert chase("--version").out == f"chase {version}\n"
     assert agents.__version__ == chase_env.__version__ == version
     assert f"\nversion: {version}\n" in (ROOT / "CITATION.cff").read_text(encoding="utf-8")
+
+
+def test_a_redirected_csv_is_utf_8_whatever_the_code_page(monkeypatch):
+    monkeypatch.setattr("sys.stdout", out := io.TextIOWrapper(io.BytesIO(), "cp1252", "backslashreplace"))
+    print_records([{"student": "Łukasz"}], as_json=False)
+    out.flush()
+    assert out.buffer.getvalue().decode().split() == ["student", "Łukasz"]

@@ -46,7 +46,8 @@ def test_a_policy_that_depends_on_the_batch_is_refused(make, games):
             evaluate(agent, vs, Rules(2, 2), games=games)
 
 
-def test_a_policy_that_changes_while_it_is_scored_gets_no_exact_score():
+def test_a_policy_that_changes_while_it_is_scored_gets_no_exact_score(monkeypatch):
+    monkeypatch.setattr("agents.planning.plan.PLAYERS_GAMES", 100)
     calls = []
     evaluate(lambda seen: calls.append(0) or decode(seen).card <= 6, rules=TINY)
     for patience in {*range(2, 12), *range(12, len(calls), 40), *range(len(calls) - 12, len(calls))}:  # Each stage.

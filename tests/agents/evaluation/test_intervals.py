@@ -6,8 +6,6 @@ import pytest
 from agents import compare, evaluate, load_policy
 from agents.evaluation.headroom import Scale
 from agents.evaluation.intervals import (
-    interquartile_mean,
-    mean_over_seeds,
     paired_difference,
     regret_score,
     wilson_score,
@@ -78,16 +76,3 @@ def test_a_sample_without_a_mistake_allows_for_one():
 def test_the_interval_is_wilsons():
     assert wilson_score(0, 10).interval == pytest.approx((0, 0.27753), abs=1e-5)
     assert wilson_score(20, 100).interval == pytest.approx((0.13337, 0.28883), abs=1e-5)
-
-
-def test_the_interquartile_mean_and_its_interval():
-    def bootstrap_interval(values):
-        return mean_over_seeds([(value, None) for value in values])[1]
-
-    assert interquartile_mean([100, 1, 2, 3, -50]) == 2
-    assert interquartile_mean([1, 2, 3, 4, 5, 6, 7, 100]) == 4.5
-    assert bootstrap_interval([0.0, 1.0]) == (0, 1)
-    assert bootstrap_interval([0.2]) is None
-    assert mean_over_seeds([(0, (-4, 4)), (6, (2, 10))]) == (3, (-2, 8))  # 3 from the seeds, and 4 from the deals.
-    # For a uniform sample the standard error is the range / sqrt(6 n), here 4.06.
-    assert bootstrap_interval(list(range(101))) == pytest.approx((50 - 1.96 * 4.06, 50 + 1.96 * 4.06), abs=0.4)

@@ -1,4 +1,4 @@
-"""What `chase eval` answered in release 60e9f62, over a grid of tables, rules, agents and opponents."""
+"""What `chase eval` answered in release 60e9f62, where the reference values are silent: seeds, ceilings and `tuned`."""
 
 import json
 from pathlib import Path

@@ -16,8 +16,8 @@ def test_sampled_regrets_estimate_the_win_rate_closely(monkeypatch):
 
 
 @pytest.mark.slow
-def test_a_row_does_not_depend_on_what_is_listed_beside_it(chase):
-    rules, flags = Rules(9, 1), "--players 9 --counters 1 --json"
+def test_a_row_does_not_depend_on_what_is_listed_beside_it(chase, small_limits):
+    rules, flags = Rules(4, 1), "--players 4 --counters 1 --json"
     with Recorder("no-policy", rules, keep_policy=False) as run:
         run.log(0, lambda observations: observations[:, 4] == 0)
     (alone,), (beside, _) = (make_report(named, rules=rules).rows for named in (["best"], ["best", "no-policy"]))

@@ -94,7 +94,7 @@ def test_a_run_survives_a_failure_at_any_write(chase, monkeypatch, writes, failu
 
     def sync(descriptor):
         if next(left, None) is None:
-            os.ftruncate(descriptor, 5)
+            os.ftruncate(descriptor, os.fstat(descriptor).st_size - 5)
             raise failure
 
     flags = "--players 2 --counters 1 --steps 3000 --tables 64"

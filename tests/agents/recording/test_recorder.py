@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 import threading
@@ -271,3 +272,29 @@ def test_bad_arguments_make_no_folder(tmp_path, arguments, words):
     with pytest.raises(ValueError, match=words):
         Recorder(tmp_path / "run", **arguments)
     assert not (tmp_path / "run").exists()
+
+
+def test_overwrite_replaces_a_recorders_own_files_and_no_others(tmp_path):
+    rules = Rules(2, 1)
+    left_open = Recorder(tmp_path / "run", rules, overwrite=True)
+    left_open.log(500, "pass")
+    mine = [tmp_path / "run" / "model.zip", tmp_path / "run" / "tensorboard" / "events.out.tfevents.1"]
+    for path in mine:
+        path.write_text("mine")
+    with pytest.raises(ValueError, match="overwrite=True"):
+        Recorder(tmp_path / "run", rules)
+    with pytest.raises(ValueError, match="unknown policy"):
+        Recorder(tmp_path / "run", rules, vs="nonsense", overwrite=True)
+    left_open.log(600, "pass")
+    with Recorder(tmp_path / "run", rules, overwrite=True) as run:
+        run.log(0, "swap")
+    with pytest.raises(ValueError, match="closed"):
+        left_open.log(700, "pass")
+    assert [point.steps for point in read_curve(tmp_path / "run" / "curve.csv")] == [0]
+    assert [path.read_text() for path in mine] == ["mine"] * 2
+    assert len(list(mine[1].parent.iterdir())) == 2
+
+    shutil.copytree(FIXTURES / "format-2" / "tabular", tmp_path / "trained")
+    for taken, words in ((tmp_path / "trained", "a run of train"), (tmp_path, "not an empty folder")):
+        with pytest.raises(ValueError, match=words):
+            Recorder(taken, rules, overwrite=True)

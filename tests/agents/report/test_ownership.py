@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from agents.report import ownership
+from agents.storage import locked
 from tests.conftest import TINY_TABLE
 from tests.stored_files import files
 
@@ -33,7 +34,7 @@ def test_a_report_touches_only_what_a_report_wrote(chase):
 @pytest.mark.parametrize("failing", range(9))
 def test_a_report_is_replaced_whole_or_not_at_all(tmp_path, monkeypatch, failing):
     old, calls, replace = {"a.csv": b"1", "b.csv": b"2", "c.csv": b"3"}, iter(range(99)), Path.replace
-    ownership.replace_report(tmp_path, old)
+    ownership.replace_files(tmp_path, old)
 
     def unreliable(source, target):
         if next(calls) == failing:
@@ -43,9 +44,9 @@ def test_a_report_is_replaced_whole_or_not_at_all(tmp_path, monkeypatch, failing
     monkeypatch.setattr(Path, "replace", unreliable)
     new = {"a.csv": b"4", "d.csv": b"5", "e.csv": b"6"}
     with pytest.raises(OSError, match="No space"):
-        ownership.replace_report(tmp_path, new)
+        ownership.replace_files(tmp_path, new, ownership.is_a_reports)
     assert files(tmp_path) == old
-    ownership.replace_report(tmp_path, new)
+    ownership.replace_files(tmp_path, new, ownership.is_a_reports)
     assert (files(tmp_path), len(list(tmp_path.iterdir()))) == (new, 4)
 
 
@@ -53,3 +54,23 @@ def test_only_a_report_is_written_over(chase):
     Path("index.html").write_text("mine")
     chase("report pass --out .").refused("index.html is not a report")
     assert Path("index.html").read_text() == "mine"
+
+
+@pytest.mark.slow
+def test_a_command_removes_only_what_it_replaces(chase):
+    chase("grade pass swap --feedback fb", TINY_TABLE)
+    pages = files("fb")
+    assert chase("grade swap --feedback fb", TINY_TABLE).status == chase("report pass --out fb", TINY_TABLE).status == 0
+    assert chase("grade pass --feedback fb", TINY_TABLE).status == 0
+    assert sorted(pages) == ["pass.html", "swap.html"]
+    assert pages.items() < files("fb").items()
+    assert {"index.html", "win-rates.csv"} < set(files("fb"))
+
+
+@pytest.mark.parametrize("command", ["report pass --out", "grade pass --feedback"])
+def test_a_folder_that_is_busy_or_cannot_be_written_is_refused_before_the_work(chase, monkeypatch, command):
+    monkeypatch.setattr("agents.evaluation.table.Table.scores", None)
+    with locked(Path("busy")):
+        chase(command, "busy").refused("another process is writing to busy")
+    Path("file").touch()
+    chase(command, "file/out").refused(f"{Path('file/out')} cannot be written")

@@ -10,9 +10,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from agents import Recorder, Settings, evaluate, exploitability, make_report, train
+from agents import AnswerKey, Recorder, Settings, evaluate, exploitability, make_report, tournament, train
 from agents.report import figures
-from chase_env import Rules, decode
+from agents.report.drawing import own_style
+from chase_env import Field, Rules, decode
 from tests.conftest import FIXTURES, TINY_TABLE
 from tests.players import erratic_network
 from tests.processes import CHASE, posix_only
@@ -53,6 +54,7 @@ def table(name):
 
 
 @pytest.mark.slow
+@pytest.mark.draws
 def test_the_reports_numbers_are_evals(chase, runs):
     assert str(Path("report/index.html")) in chase("report --out report informed:6", runs[0].parent).out
     rates = {row["agent"]: float(row["win_rate"]) for row in table("win-rates")}
@@ -63,7 +65,7 @@ def test_the_reports_numbers_are_evals(chase, runs):
     assert lost == pytest.approx(rates["best"] - rates["informed:6"], abs=1e-7)
 
     page = Path("report/index.html").read_text(encoding="utf-8")
-    assert "tabular vs threshold:6 (3 seeds)" in page
+    assert "tabular trained against threshold:6 (3 seeds)" in page
     assert [source[:5] for source in re.findall(r'(?:src|href)="([^"]*)', page)] == ["data:"] * 5
     for name in ("learning-curves", "win-rates", "strategy-1", "strategy-2"):
         assert Path(f"report/{name}.png").read_bytes().startswith(b"\x89PNG")
@@ -87,6 +89,7 @@ def test_the_figures_draw_evals_numbers(chase, runs):
 
 @pytest.mark.slow
 @posix_only
+@pytest.mark.draws
 def test_names_stay_text(chase):
     name = Path("_<img src=x onerror=alert(1)>$\\frac{$")
     shutil.copytree(FIXTURES / "format-1" / "ppo", name)
@@ -99,7 +102,9 @@ def test_names_stay_text(chase):
 
 
 @pytest.mark.slow
-def test_a_table_too_large_to_solve_still_gets_a_report(chase):
+def test_a_table_too_large_to_solve_still_gets_a_report(chase, monkeypatch):
+    monkeypatch.setattr("agents.planning.plan.DEFAULT_GAMES", 2000)
+    monkeypatch.setattr("agents.evaluation.tuning.PLAYED_DECISIONS", 1)
     assert chase("report threshold:3 --vs random --players 14 --counters 1 --out report").status == 0
     assert "There is no headroom" in Path("report/index.html").read_text(encoding="utf-8")
 
@@ -164,7 +169,7 @@ def test_runs_form_a_group_only_if_nothing_but_the_seed_differs(tmp_path):
             run.log(0, erratic_network(2, number))
     rows = make_report(tmp_path, rules=Rules(2, 1)).rows
     assert [row["runs"] for row in rows] == [2, 1, 1, 1, 1, 1]
-    assert rows[0]["agent"] == "mine vs threshold:6 (2 seeds)"
+    assert rows[0]["agent"] == "mine trained against threshold:6 (2 seeds)"
 
 
 @pytest.mark.slow
@@ -204,7 +209,41 @@ def test_self_play_is_reported_and_ranked_by_its_exploitability(tmp_path):
     assert greedy["win_rate"] > balanced["win_rate"]
     assert greedy["exploitability"] == pytest.approx(exploitability(tmp_path / "greedy"))
     assert report.figures["exploitability"].axes[0].get_yscale() == "log"
-    assert report.figures["learning-curves"].axes[0].get_title() == "Scored against threshold:6"
+    assert report.figures["learning-curves"].get_suptitle() == "Scored against threshold:6"
     page = report.save(tmp_path / "report").read_text(encoding="utf-8")
     assert re.findall(r'<th scope="row">(greedy|balanced)', page) == ["balanced", "greedy"] * 2
     assert re.search(r"Its exploitability is 0\.0+\.\s+It never met", page)
+
+
+def test_two_opponents_of_one_name_stay_two(tmp_path, caplog):
+    rules = Rules(2, 1)
+    field = Field([AnswerKey(rules, vs).best for vs in ("pass", "threshold:9")])
+    with Recorder(tmp_path, rules, vs=field) as run:
+        run.log(0, "threshold:7")
+    assert [result.vs for result in run.results] == ["field(best best #2)", "best", "best #2"]
+    assert tournament(["pass"], field.policies, rules).opponents == ["best", "best #2"]
+    for opponent, result in zip(field.policies, run.results[1:], strict=True):
+        (group,) = make_report(tmp_path, vs=opponent).sections[0].groups
+        assert (
+            group.curves[0][-1].win_rate == result.score.win_rate == pytest.approx(group.mean.score.win_rate, abs=1e-6)
+        )
+
+    report = make_report({"mine": tmp_path})
+    assert "scored against threshold:6, because field(best best #2) was made in a program" in caplog.text
+    assert (report.rows[0]["vs"], report.rows[0]["trained_against"]) == ("threshold:6", "field(best best #2)")
+    figure = report.figures["win-rates"]
+    assert figure.get_suptitle() == "Scored against threshold:6"
+    assert figure.axes[1].get_yticklabels()[0].get_text().replace("\n", " ").startswith("mine, trained against field(")
+
+
+def test_twelve_long_names_are_shown_whole_and_apart():
+    names = [f"{'W' * 30} a method with a very long name indeed, number {number} {'x' * 40}" for number in range(12)]
+    (section,) = make_report(dict.fromkeys(names, "pass"), rules=Rules(2, 1)).sections
+    with own_style():
+        rates, distances = figures.win_rates(section), figures.other_tables(section)
+        for figure, texts in ((rates, rates.axes[1].get_yticklabels()), (distances, distances.legends[0].get_texts())):
+            figure.draw_without_rendering()
+            assert ["".join(text.get_text().split()) for text in texts[:12]] == ["".join(one.split()) for one in names]
+            boxes = [text.get_window_extent() for text in texts]
+            assert all(box.count_overlaps(boxes) == 1 for box in boxes)
+            assert all(figure.bbox.count_contains(box.corners()) == 4 for box in boxes)

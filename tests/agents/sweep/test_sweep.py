@@ -54,7 +54,16 @@ def test_a_second_sweep_adds_to_the_summary(chase):
     Path("s").mkdir()
     Path("s/summary.csv").write_bytes(b"algo;players;vs;runs;win_rate;format\r\ndqn;7;'=x;5;0,25;1\r\n")
     for flags in ("--seeds 0 --vs pass swap", "--seeds 1 --vs pass"):
-        assert chase(SWEEP, flags).rows[0]["runs"] == 1
+        row = chase(SWEEP, flags).rows[0]
+        assert (row["runs"], row["interval"]) == (1, None)
+    runs = list(csv.DictReader(Path("s/runs.csv").read_text().splitlines()))
+    assert [(run["vs"], run["seed"], run["counters"], run["steps"]) for run in runs] == [
+        (vs, seed, "1", "9000") for vs, seed in (("pass", "0"), ("swap", "0"), ("pass", "1"))
+    ]
+    assert (
+        float(runs[1]["win_rate"]) == chase("eval --json --vs swap", Path("s", runs[1]["folder"])).rows[0]["win_rate"]
+    )
+    assert [row["interval_method"] for row in summary()] == ["bootstrap", "yuen", "yuen"]
     assert [(row["vs"], row["runs"]) for row in summary()] == [("'=x", "5"), ("pass", "2"), ("swap", "1")]
     assert summary()[0]["win_rate"] == "0.25"
 

@@ -1,0 +1,80 @@
+"""A CSV file that we keep up to date, and to which users add columns, notes and totals.
+
+Every cell that we did not compute stays as it was typed.
+"""
+
+import csv
+import io
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from agents.spreadsheets import column_key, count, read_sheet
+from agents.storage import check_format, write_atomically
+from agents.text import from_cell, to_cell
+from chase_env.errors import InputError
+
+Line = list[str]
+
+
+class Sheet:
+    """The lines above the header, the header, and the later lines. A line that lacks any of `keys` is the user's."""
+
+    def __init__(self, path: Path, keys: Sequence[str], version: int) -> None:
+        self._path = path
+        self._keys = keys
+        try:
+            lines, at = read_sheet(path, "win_rate") if path.exists() else ([(0, [])], 0)
+            self._above, self._header = [cells for _, cells in lines[:at]], lines[at][1]
+            self.lines = [cells for _, cells in lines[at + 1 :]]
+            if self._header and not {*keys, "format"} <= set(self.columns):
+                raise InputError(f"{path} is damaged: a column is missing")
+            for line in self.our_lines():
+                found = None
+                with suppress(ValueError):
+                    found = count(self.read(line).get("format", ""))
+                check_format(path, found, version)
+        except ValueError as error:
+            raise InputError(f"{error}; move it away, and this sweep will start a new one") from error
+
+    @property
+    def columns(self) -> list[str]:
+        return [column_key(title) for title in self._header]
+
+    def our_lines(self) -> list[Line]:
+        return [line for line in self.lines if all(map(self.read(line).get, self._keys))]
+
+    def read(self, line: Line) -> dict[str, str]:
+        return {name: from_cell(cell.strip()) for name, cell in zip(self.columns, line, strict=False)}
+
+    def write(self, line: Line | None, values: Mapping[str, Any]) -> None:
+        """None is a new line. A new column goes last, so that the user's formulas still point at the same cells."""
+        if line is None:
+            self.lines.append(line := [])
+        columns = self.columns
+        for name, value in values.items():
+            if name not in columns:
+                self._header += [""] * (max(map(len, self.lines)) - len(self._header)) + [name]
+                columns = self.columns
+            line += [""] * (len(self._header) - len(line))
+            text = " ".join(map(str, value)) if isinstance(value, list) else "" if value is None else to_cell(value)
+            line[columns.index(name)] = str(text)
+
+    def save(self) -> None:
+        for (
+            line
+        ) in self.our_lines():  # The file is written with commas, so decimal commas in our results become points.
+            cells = self.read(line).items()
+            self.write(line, {name: float(cell.replace(",", ".")) for name, cell in cells if _has_comma(name, cell)})
+        out, width = io.StringIO(), len(self._header)
+        above = [line for line in self._above if not "".join(line).startswith("sep=")]
+        lines = [line + [""] * (width - len(line)) for line in self.lines]
+        csv.writer(out, lineterminator="\n").writerows([*above, self._header, *lines])
+        write_atomically(self._path, out.getvalue())
+
+
+def _has_comma(name: str, cell: str) -> bool:
+    is_result = re.fullmatch(r"win_rate|best_threshold|optimum|exploitability|headroom|(headroom_)?(low|high)", name)
+    return bool(is_result and re.fullmatch(r"-?\d+,\d+([eE]-?\d+)?", cell))
