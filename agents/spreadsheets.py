@@ -20,7 +20,7 @@ def read_sheet(path: Path, known_column: str) -> tuple[list[tuple[int, list[str]
     text = read_text(path)
     no_header = InputError(f"{path} is damaged: no line names the columns, {known_column} among them")
     # The separator is sniffed from around that title alone. Elsewhere, decimal commas and notes would mislead.
-    edge, title = f"[{SEPARATORS}]", known_column.replace("_", "[ _]")
+    edge, title = f"[{SEPARATORS}]", re.escape(known_column).replace("_", "[ _]")
     around = re.search(rf'(^|{edge})[ "]*{title}[ "]*({edge}|$)', text.replace("\r", "\n"), re.I | re.M)
     if around is None:
         raise no_header
@@ -39,7 +39,7 @@ def read_sheet(path: Path, known_column: str) -> tuple[list[tuple[int, list[str]
 def read_text(path: Path) -> str:
     decoded = charset_normalizer.from_bytes(read_bytes(path), cp_isolation=ENCODINGS, threshold=math.inf).best()
     if decoded is None:
-        raise InputError(f"{path} is damaged, or is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV UTF-8")
+        raise InputError(f"{path} is damaged, or is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
     return str(decoded)
 
 

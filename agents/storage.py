@@ -70,20 +70,26 @@ def append_whole(path: Path, content: bytes) -> None:
         raise
 
 
+def require_writable(folder: Path, fix: str) -> None:
+    """The folder is made if it is missing."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"the folder {folder} cannot be written: {error.strerror}; {fix}") from error
+
+
 @contextmanager
 def locked(folder: Path, flag: str = "out") -> Iterator[None]:
     """Be the only writer of a folder that can be written. The system frees the lock however the process ends."""
     from filelock import FileLock, Timeout  # It imports asyncio, which readers of a run need not wait for.
 
     lock, fix = FileLock(folder / LOCK, timeout=0, thread_local=False), f"choose another {option(flag)}"
+    require_writable(folder, fix)
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
         lock.acquire()
     except Timeout:
         raise InputError(f"another process is writing to {folder}; wait for it, or {fix}") from None
-    except OSError as error:
-        raise InputError(f"the folder {folder} cannot be written: {error.strerror}; {fix}") from error
     try:
         yield
     finally:

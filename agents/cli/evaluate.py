@@ -4,7 +4,17 @@ from collections.abc import Iterator
 from typing import Any
 
 from agents.cli import output
-from agents.cli.flags import add_greedy, add_opponents, add_rules, add_sampling, chosen_rules, named_opponents, sampling
+from agents.cli.flags import (
+    add_greedy,
+    add_marks,
+    add_opponents,
+    add_rules,
+    add_sampling,
+    chosen_marks,
+    chosen_rules,
+    named_opponents,
+    sampling,
+)
 from agents.cli.parser import Flags, Parser
 from agents.evaluation.comparing import lead
 from agents.evaluation.headroom import Scale, family
@@ -26,15 +36,17 @@ def add_flags(parser: Parser) -> None:
     parser.flag("--headroom", bool, "Measure it against perfect play even where that takes long, as against a network.")
     parser.flag("--exploitability", bool, "Add how much a best response gains against a table of each agent.")
     parser.flag("--json", bool, "Print one JSON object a line, and nothing else.")
+    add_marks(parser)
     add_opponents(parser)
     add_greedy(parser)
     add_rules(parser)
 
 
 def run(flags: Flags) -> None:
+    marks = chosen_marks(flags)
     with output.working() as progress:
         paired = flags.baseline is not None
-        named = load_all([*flags.specs, *[flags.baseline] * paired], flags.greedy)
+        named = load_all([*flags.specs, flags.baseline] if paired else flags.specs, flags.greedy)
         lineup = load_lineup(named_opponents(flags))
         rules = rules_for([*named, *lineup.members], chosen_rules(flags))
         effort = sampling(flags) | {"paired": paired}
@@ -52,6 +64,8 @@ def run(flags: Flags) -> None:
         records = [_record(scale, *pair, baseline, flags.exploitability) for pair in zip(agents, results, strict=True)]
         yardsticks = scale.yardsticks if table.plan.ceiling else None
 
+    if marks:
+        records = [record | {"mark": marks.of(record["win_rate"])} for record in records]
     for remark in _remarks(table.plan, agents, results, is_ladder=not flags.specs):
         output.remark(remark)
     if flags.json:

@@ -5,6 +5,7 @@ from dataclasses import fields
 from typing import Any, Literal
 
 from agents.cli.parser import Flags, Parser
+from agents.grading.marks import USUAL_POINTS, Marks
 from agents.loading.specs import STATISTICS, parse_spec
 from agents.policies.baselines import DEFAULT_OPPONENT
 from agents.policies.lineup import join_vs
@@ -92,6 +93,24 @@ def add_sampling(parser: Parser, position: bool = True) -> None:
 def sampling(flags: Flags) -> dict[str, Any]:
     """As arguments of `make_plan`."""
     return {name: getattr(flags, name, None) for name in ("games", "seed", "position")}
+
+
+def add_marks(parser: Parser) -> None:
+    about = "LOW HIGH: no points up to the first win rate, in percent, and all of them from the second."
+    parser.flag("--marks", float, about, takes="parts")
+    parser.flag("--points", float, "The full mark (100, or the gradebook's).")
+
+
+def chosen_marks(flags: Flags, most_points: float | None = None) -> Marks | None:
+    """`most_points` is what a gradebook allows."""
+    if flags.marks is None and flags.points is None:
+        return None
+    if len(flags.marks or ()) != 2:
+        raise InputError("a mark needs two win rates in percent, as in --marks 33.3 36.3")
+    points = (most_points or USUAL_POINTS) if flags.points is None else flags.points
+    if most_points and points > most_points:
+        raise InputError(f"--points is {points:g}, and the gradebook allows {most_points:g}; leave it out, or lower it")
+    return Marks(flags.marks[0], flags.marks[1], points)
 
 
 def add_formats(parser: Parser, row: str) -> None:

@@ -1,16 +1,19 @@
 """Score each submission in a process of its own, best first. It is no sandbox: each runs with your rights."""
 
+import tempfile
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from agents.cli import output
 from agents.cli.flags import (
     add_formats,
     add_greedy,
+    add_marks,
     add_opponents,
     add_rules,
     add_sampling,
+    chosen_marks,
     chosen_rules,
     jobs_at_once,
     named_opponents,
@@ -19,75 +22,136 @@ from agents.cli.flags import (
 from agents.cli.parser import Flags, Parser
 from agents.evaluation.headroom import Scale
 from agents.evaluation.scores import Result, Score
-from agents.evaluation.table import set_table
+from agents.evaluation.table import Table, set_table
+from agents.grading import gradebook
+from agents.grading.exports import list_submissions
 from agents.grading.feedback import page_names, write_feedback
+from agents.grading.gradebook import Gradebook
 from agents.grading.grader import Assignment, Grade, grade
-from agents.grading.submissions import list_submissions
+from agents.grading.marks import Marks
+from agents.grading.sites import SITES
 from agents.loading.load import load_lineup
 from agents.loading.table_rules import rules_for
 from agents.report.ownership import claimed
-from agents.storage import user_path
+from agents.storage import require_writable, user_path
 from chase_env.errors import InputError
 
-SPECS = "a folder, in which each file, folder or zip is a submission; or the submissions themselves."
-LONGEST_CAUSE = 300
+SPECS = "one export, as a folder or a zip; or several submissions."
+
+Row = dict[str, Any]
 
 
 def add_flags(parser: Parser) -> None:
-    parser.flag("--file", str, "The file to grade in each student's folder or zip.", "policy.py")
-    parser.flag("--name", str, "The agent's name in that file (policy).")
+    parser.flag("--site", Literal[tuple(SITES)], "Whose export it is. Without it, each entry is one submission.")
+    add_marks(parser)
+    parser.flag("--gradebook", Path, "Your download from Canvas or Moodle. A copy beside it gets the marks.")
+    parser.flag("--column", str, "The start of the assignment's title in Canvas, or Moodle's word for Grade.")
     parser.flag("--feedback", Path, "A folder for a page for each submission, with its mistakes or its error.")
-    parser.flag("--timeout", float, "Seconds that each may take to load and be scored.", 60.0)
+    parser.flag("--file", str, "The file to grade in each submission.", "policy.py")
+    parser.flag("--name", str, "The agent's name in that file (policy).")
+    parser.flag("--timeout", float, "Seconds that each may take in all (60, and 0.002 for each observation).")
     parser.flag("--jobs", int, "Submissions at a time (one for each core).")
     add_sampling(parser)
-    add_formats(parser, "submission")
+    add_formats(parser, "student")
     add_opponents(parser)
     add_greedy(parser)
     add_rules(parser)
 
 
 def run(flags: Flags) -> None:
-    if not flags.specs:
-        raise InputError("name the submissions, as in: chase grade submissions")
-    if Path(flags.file).name != flags.file or not flags.file.lower().endswith(".py"):
-        raise InputError(f"--file must be the name of a Python file, such as policy.py, got {flags.file!r}")
-    if not flags.timeout > 0:
-        raise InputError(f"--timeout must be more than 0 seconds, got {flags.timeout}")
+    _check(flags)
     at_once, feedback = jobs_at_once(flags), flags.feedback and user_path(flags.feedback)
-    submissions = list_submissions(flags.specs, flags.file, feedback)
-    pages = page_names(submissions)
+    book = Gradebook(user_path(flags.gradebook), flags.site, flags.column) if flags.gradebook else None
+    marks, ours = chosen_marks(flags, book.points if book else None), [feedback] if feedback else []
+    if book:
+        require_writable(book.marked.parent, "move the gradebook to another folder")
+        ours += [user_path(flags.gradebook), book.marked, book.marked.with_suffix(".csv.bak")]
+
     with output.working(log_lines=True) as progress, ExitStack() as stack:
         lineup = load_lineup(named_opponents(flags))
         rules = rules_for(lineup.members, chosen_rules(flags))  # A submission does not bring its own rules.
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="chase-")))
+        submissions = list_submissions(flags.specs, flags.site, flags.file, scratch, ours)
+        pages = page_names(submissions, flags.site)
         if feedback:
             stack.enter_context(claimed(feedback, pages.values(), "feedback"))
         scale = Scale(set_table([], lineup, rules, **sampling(flags))[0])
-        yardsticks = scale.yardsticks if scale.table.plan.ceiling else None
         assignment = Assignment(flags.file, flags.name, flags.greedy, bool(feedback), flags.timeout)
         grades = grade(scale, assignment, submissions, at_once, progress)
+        rows = [row for one in grades for row in _rows(one, scale.table, marks)]
         if feedback:
-            write_feedback(feedback, pages, grades, scale)
-    records = [_record(one, lineup.name) for one in grades]
+            write_feedback(feedback, pages, grades, scale, marks)
+        if book:
+            book.write({row["id"]: row["mark"] for row in rows if row["mark"] is not None})
 
     if flags.json or flags.csv:
-        output.print_records(records, flags.json)
+        output.print_records(rows, flags.json)
     else:
-        output.say(f"Against {lineup.name}: {rules}. A fair share is {1 / rules.players:.1%}.")
-        words = {"notes": ["; ".join(one.notes) for one in grades], "error": [row["error"] or "" for row in records]}
-        names = [one.submission.name for one in grades]
-        output.print_columns({"submission": names} | output.score_columns(records) | words, words)
-        if yardsticks:
-            output.say(output.yardstick_text(yardsticks))
-    failed = sum(one.error is not None for one in grades)
-    output.remark(f"{len(grades) - failed} scored, {failed} failed.")
+        _print_table(rows, scale)
+    failed = sum(row["error"] is not None for row in rows)
+    output.remark(f"{len(rows) - failed} scored, {failed} failed.")
+    if len(grades) == failed == 1 and not flags.site and grades[0].submission.name != flags.specs[0]:
+        output.remark("The export has only one entry. If it is from a course site, say which with --site.")
     if any(one.notes for one in grades):
         output.remark("A note is a hint, and no proof: simple agents often play alike.")
     if feedback:
         output.remark(f"Wrote a page for each: {feedback}")
+    if book:
+        _list_the_unmarked(rows, book)
 
 
-def _record(one: Grade, vs: str) -> dict[str, Any]:
-    unscored = Result(one.submission.spec, vs, Score(0)).record() | {"win_rate": None, "method": None}
-    error = one.error and (one.error if len(one.error) <= LONGEST_CAUSE else one.error[: LONGEST_CAUSE - 3] + "...")
-    scored = one.result.record() if one.result else unscored
-    return {"submission": one.submission.name} | scored | {"notes": one.notes, "error": error}
+def _check(flags: Flags) -> None:
+    if not flags.specs:
+        raise InputError("name the submissions, as in: chase grade submissions")
+    if Path(flags.file).name != flags.file or not flags.file.lower().endswith(".py"):
+        raise InputError(f"--file must be the name of a Python file, such as policy.py, got {flags.file!r}")
+    if flags.timeout is not None and not flags.timeout > 0:
+        raise InputError(f"--timeout must be more than 0 seconds, got {flags.timeout}")
+    if flags.gradebook and (flags.site not in gradebook.SITES or flags.marks is None):
+        raise InputError("--gradebook needs --marks LOW HIGH, and --site canvas or --site moodle")
+    if flags.column is not None and not flags.gradebook:
+        raise InputError("--column names a column of the gradebook, so it needs --gradebook")
+
+
+def _rows(one: Grade, table: Table, marks: Marks | None) -> list[Row]:
+    """One for each of its students."""
+    submission, rules = one.submission, table.rules
+    unscored = Result(submission.spec, table.lineup.name, Score(0)).record() | {"win_rate": None, "method": None}
+    return [
+        {"submission": submission.name, "student": student.name, "id": student.id, "late": submission.late}
+        | {"file": one.file, "mark": marks.of(one.result.score.win_rate) if marks and one.result else None}
+        | (one.result.record() if one.result else unscored)
+        | {"players": rules.players, "counters": rules.counters, "rules": str(rules)}
+        | {"notes": one.notes, "error": one.error}
+        for student in submission.students
+    ]
+
+
+def _print_table(rows: list[Row], scale: Scale) -> None:
+    rules = scale.table.rules
+    output.say(f"Against {scale.table.lineup.name}: {rules}. A fair share is {1 / rules.players:.1%}.")
+    who = {
+        "submission": [row["student"] or row["submission"] for row in rows],
+        "id": [row["id"] or "" for row in rows],
+        "late": ["late" if row["late"] else "" for row in rows],
+        "file": [row["file"] or "" for row in rows],
+    }
+    words = {"notes": ["; ".join(row["notes"]) for row in rows], "error": [row["error"] or "" for row in rows]}
+    output.print_columns(who | output.score_columns(rows) | words, {*who, *words})
+    if scale.table.plan.ceiling:
+        output.say(output.yardstick_text(scale.yardsticks))
+
+
+def _list_the_unmarked(rows: list[Row], book: Gradebook) -> None:
+    graded = {row["id"]: row for row in rows}
+    names = {student: f"{row['student'] or row['submission']} ({student})" for student, row in graded.items()}
+    names |= {student: f"{book.name_of(student)} ({student})" for student in book.students}
+    lists = {
+        "In the gradebook, with no submission": [one for one in book.students if one not in graded],
+        "Submitted, but not in the gradebook": [one for one in graded if one not in book.students],
+        "Not scored, so left as they were": [one for one in book.students if one in graded and graded[one]["error"]],
+    }
+    for title, students in lists.items():
+        if students:
+            output.remark(f"{title}: {'; '.join(names[student] for student in students)}")
+    output.remark(f"Wrote the marks: {book.marked}")

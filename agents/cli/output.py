@@ -89,6 +89,7 @@ def score_columns(records: Sequence[Mapping[str, Any]]) -> dict[str, list[str]]:
         "method": [row["method"] or "" for row in records],
         headroom_title(*ceilings): [headroom_text(row["headroom"], row["headroom_interval"]) for row in records],
         "up to": [row["ceiling"] or "" for row in records] if len(ceilings) > 1 else [],
+        "mark": ["" if row.get("mark") is None else f"{row['mark']:g}" for row in records],
     }
 
 

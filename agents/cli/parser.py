@@ -3,9 +3,13 @@
 import argparse
 import difflib
 import re
+import shlex
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Any, Literal, NoReturn, get_args, get_origin
 
+from agents.spreadsheets import read_text
+from agents.storage import user_path
 from chase_env.errors import InputError
 from chase_env.game.rules import one_of
 
@@ -17,8 +21,8 @@ class Parser(argparse.ArgumentParser):
     """`specs` describes the words that are no flag's value. A command without it takes none."""
 
     def __init__(self, name: str, description: str | None, specs: str | None) -> None:
-        usage = f"{name} {'[SPECS] ' * bool(specs)}[FLAGS]"
-        super().__init__(name, usage, f"{description} {f'SPECS: {specs}' * bool(specs)}", allow_abbrev=False)
+        usage = f"{name} [SPECS] [FLAGS] [@FILE]" if specs else f"{name} [FLAGS] [@FILE]"
+        super().__init__(name, usage, f"{description} SPECS: {specs}" if specs else description, allow_abbrev=False)
         self._takes_specs = bool(specs)
 
     def flag(self, names: str, kind: Any, about: str, default: Any = None, takes: Repeats = "one") -> None:
@@ -33,24 +37,50 @@ class Parser(argparse.ArgumentParser):
         )
 
     def read(self, arguments: Sequence[str]) -> Flags:
-        """A flag may be written --n_steps=3 as well as --n-steps 3. Every word after -- is a spec."""
-        end, words = [*arguments, "--"].index("--"), []
-        for word in arguments[:end]:
-            name, equals, value = word.partition("=")
-            words += [name.replace("_", "-"), *[value] * bool(equals)] if word.startswith("--") else [word]
-        flags, specs = self.parse_known_args(words)
-        for word in (word for word in specs if word.startswith("--") or not self._takes_specs):
-            close = difflib.get_close_matches(word, self._option_string_actions, 1)
-            raise InputError(
-                f"there is no flag {word}; {f'did you mean {close[0]}?' if close else '--help lists them'}"
-            )
-        if {"--json", "--csv"} <= set(words):
+        """@FILE stands for the flags in that file. Every word after -- is a spec."""
+        end = [*arguments, "--"].index("--")
+        flags, specs = Flags(), []
+        for is_a_file, words in groupby(arguments[:end], lambda word: word.startswith("@")):
+            for part in map(_words_in, words) if is_a_file else [list(words)]:
+                specs += self._read_part(part, flags)  # Apart, so that a file's last list takes no later word.
+        self._read_part([], flags)  # The defaults, if there were no words at all.
+        if getattr(flags, "json", False) and getattr(flags, "csv", False):
             raise InputError("give --json or --csv, not both")
         flags.specs = [*specs, *arguments[end + 1 :]]
         return flags
 
+    def _read_part(self, arguments: Sequence[str], flags: Flags) -> list[str]:
+        """Fill in `flags`, and return the specs. A flag may be written --n_steps=3 as well as --n-steps 3."""
+        words = []
+        for word in arguments:
+            name, equals, value = word.partition("=")
+            if word.startswith("--"):
+                words += [name.replace("_", "-"), value] if equals else [name.replace("_", "-")]
+            else:
+                words.append(word)
+        _, specs = self.parse_known_args(words, flags)
+        for word in specs:
+            if word.startswith("--") or not self._takes_specs:
+                close = difflib.get_close_matches(word, self._option_string_actions, 1)
+                fix = f"did you mean {close[0]}?" if close else "--help lists them"
+                raise InputError(f"there is no flag {word}; {fix}")
+        return specs
+
     def error(self, message: str) -> NoReturn:
         raise InputError(re.sub(r"argument ([\w-]+)\S*: expected one argument", r"\1 needs a value", message))
+
+
+def _words_in(argument: str) -> list[str]:
+    """As a shell would split them, with # for comments. A backslash stays, for Windows's paths."""
+    path = user_path(argument.removeprefix("@"))
+    if not path.is_file():
+        raise InputError(f"there is no file of flags {path}; check the path, or for an agent write ./{argument}")
+    words = shlex.shlex("\n".join(read_text(path).splitlines()), posix=True)
+    words.whitespace_split, words.escape = True, ""
+    try:
+        return list(words)
+    except ValueError as error:
+        raise InputError(f"{path} has a quotation mark that is not closed") from error
 
 
 class _Value(argparse.Action):

@@ -55,14 +55,19 @@ def notes_on(graded: Mapping[str, tuple[Score, Habits]], table: Table) -> dict[s
 
     notes = {}
     for name, (score, habits) in graded.items():
-        rivals = [one for one in classmates[habits.answers] if one[0] != name and habits.answers]
-        spec = built_in.get(habits.answers)
-        rivals = [(spec.name, table.score(spec)), *rivals] if spec else rivals
-        alike = [other for other, theirs in rivals if _agree(score, theirs)]
+        flags, spec = [], built_in.get(habits.answers)
+        spec = spec if spec and _agree(score, table.score(spec)) else None
         # A run folder does not say what was logged in it.
-        logged_solver = habits.is_run and bool({"best", "myopic"} & set(alike[:1]))
-        flags = {"used_solver": habits.used_solver or logged_solver, "one_action": habits.one_action}
-        notes[name] = [flag for flag, holds in flags.items() if holds] + [f"same_as:{other}" for other in alike]
+        if habits.used_solver or (habits.is_run and spec and spec.name in ("best", "myopic")):
+            flags.append("used_solver")
+        if habits.one_action:
+            flags.append("one_action")
+        if spec:
+            flags.append(f"same_as:{spec.name}")
+        alike = [other for other, theirs in classmates[habits.answers] if other != name and _agree(score, theirs)]
+        if alike and habits.answers:
+            flags.append(f"same_as:{alike[0]}" + (f" and {len(alike) - 1} more" if len(alike) > 1 else ""))
+        notes[name] = flags
     return notes
 
 

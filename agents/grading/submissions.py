@@ -1,135 +1,94 @@
-"""Which submissions an export holds, and where the agent is in each."""
+"""One student's files: copying them to a folder of their own, and finding the agent among them."""
 
-import logging
-import re
 import shutil
-import zipfile
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-from agents.loading.specs import is_model, parse_spec
+from agents.grading.archives import Allowance, files_in, require_distinct, unpack
+from agents.loading.specs import is_model
 from agents.policies.agent import Spec
-from agents.runs.folder import is_run
-from agents.storage import user_path
+from agents.runs.record import RECORD
 from chase_env.errors import InputError
 
-LITTER = ("__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini")  # And whatever starts with a dot.
-ROSTER = "submission_metadata.yml"  # Gradescope's.
-# Canvas, and Moodle without folders, put the student before each file's own name. Canvas numbers a second upload.
-PREFIXED = re.compile(r"(.+?_\d+)_(?:\d+|assignsubmission_file)_(.+?)(?:-\d+)?(\.\w+)?")
-MOST_BYTES, MOST_FILES = 200_000_000, 10_000  # In an unpacked zip.
-
-logger = logging.getLogger(__name__)
+MOST_BYTES, MOST_FILES = 200_000_000, 10_000  # With its zips unpacked.
+DEEPEST_ZIP = 3
+UNPACKED = " (unpacked)"  # After a zip's name, for the folder beside it. The zip stays, since a file may load it.
+MOST_LISTED = 8
 
 
-@dataclass(frozen=True)
+class Student(NamedTuple):
+    name: str | None = None
+    id: str | None = None
+
+
+class Part(NamedTuple):
+    path: Path
+    name: str  # Where it goes in the student's folder.
+    handed_in_as: str | None = None  # If the site had changed that name.
+
+
+@dataclass(frozen=True, eq=False)
 class Submission:
-    name: str  # The entry of the export.
-    spec: str  # Its path, or a spec as it was typed.
-    parts: tuple[Path, ...] = ()  # All the student's files, if they lie loose in the export and there are several.
+    name: str  # Of its entry in the export, or what its entries' names have in common.
+    spec: str  # Its path, or a word such as threshold:7.
+    parts: tuple[Part, ...] | None = None  # None for a word.
+    students: tuple[Student, ...] = (Student(),)  # A group has several, where the site lists them.
+    late: bool | None = None
+    main: str | None = None  # The part to grade, if the teacher has named it.
+    problem: str | None = None  # Why it cannot be graded, if its names show that already.
 
 
-def list_submissions(named: Sequence[str], file: str, feedback: Path | None) -> list[Submission]:
-    """A folder stands for its entries. But among several folders, one with `file` shows that each is one student's."""
-    folders = {name: path for name in named if name and (path := user_path(name)).is_dir() and not is_run(path)}
-    if len(folders) > 1 and any((folder / file).is_file() for folder in folders.values()):
-        folders = {}
-    found = []
-    for name in named:
-        entries = _entries(folders[name], file, feedback) if name in folders else []
-        found += entries or [Submission(name, name)]
-    found = list({one.spec: one for one in found}.values())
-    counts = Counter(one.name for one in found)
-    return [one if counts[one.name] == 1 else replace(one, name=one.spec) for one in found]
-
-
-def _entries(folder: Path, file: str, feedback: Path | None) -> list[Submission]:
-    by_student: dict[object, list[Path]] = {}
-    for entry in sorted(folder.iterdir()):
-        if entry.name == ROSTER:
-            logger.warning("%s is no submission: it tells whose each folder is.", entry)
-        elif not _is_litter(entry.name) and not (feedback and entry.resolve() == feedback.resolve()):
-            prefixed = entry.is_file() and PREFIXED.fullmatch(entry.name)
-            by_student.setdefault(prefixed[1] if prefixed else entry, []).append(entry)
-    found = []
-    for parts in by_student.values():
-        own_names = [_own_name(part).lower() for part in parts]
-        if len(parts) > 1 and own_names.count(file.lower()) == 1:
-            main = parts[own_names.index(file.lower())]
-            found.append(Submission(main.name, str(main), tuple(parts)))
-        elif len(parts) > 1 and not all(name.endswith(".py") for name in own_names):
-            found.append(Submission(parts[0].name, str(parts[0]), tuple(parts)))
-        else:  # Several Python files with numbers in their names need not be one student's.
-            found += [Submission(part.name, str(part)) for part in parts]
-    return found
-
-
-def _own_name(part: Path) -> str:
-    prefixed = PREFIXED.fullmatch(part.name)
-    return prefixed[2] + (prefixed[3] or "") if prefixed else part.name
-
-
-def _is_litter(name: str) -> bool:
-    return name.startswith(".") or name in LITTER
+def parts_of(entry: Path) -> tuple[Part, ...]:
+    """A folder's files, or a file alone."""
+    if entry.is_dir():
+        return tuple(Part(path, path.relative_to(entry).as_posix()) for path in files_in(entry))
+    return (Part(entry, entry.name),)
 
 
 def open_submission(submission: Submission, file: str, name: str | None, scratch: Path) -> Spec:
-    """The spec of its agent. Whatever must be unpacked or gathered goes into `scratch`."""
-    path = user_path(submission.spec)
-    if submission.parts:
-        for part in submission.parts:
-            shutil.copy(part, scratch / _own_name(part))
-        path = scratch
-    elif not (submission.spec and path.exists()) or (submission.spec == path.name and _is_word(submission.spec)):
-        return parse_spec(submission.spec)
-    found = _agent_in(path, file, scratch)
-    if found.suffix.lower() != ".py":
-        return parse_spec(submission.spec if found == path else str(found))
-    return Spec("file", str(found) if found == path else found.name, found, name or "")
+    """Copy it into `scratch`. Returns its agent's spec, whose text is that file's place in the submission."""
+    parts, allowance = submission.parts or (), Allowance("the submission", MOST_BYTES, MOST_FILES)
+    require_distinct([part.name for part in parts], "the submission")
+    allowance.spend([part.path.stat().st_size for part in parts])
+    for part in parts:
+        (scratch / part.name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(part.path, scratch / part.name)
+    found = scratch / submission.main if submission.main else _only_candidate(scratch, file, allowance)
+    renamed = {part.name: part.handed_in_as for part in parts if part.handed_in_as}
+    top, slash, rest = _shown(found, scratch).partition("/")
+    shown = renamed.get(top, top) + slash + rest
+    if found.name == RECORD:
+        return Spec("run", shown, found.parent)
+    return Spec("zip", shown, found) if is_model(found) else Spec("file", shown, found, name or "")
 
 
-def _is_word(text: str) -> bool:
-    try:
-        return parse_spec(text).form in ("baseline", "solved")
-    except InputError:
-        return False
+def _only_candidate(folder: Path, file: str, allowance: Allowance) -> Path:
+    """The file that was asked for. Failing that, the only Python file, run or Stable-Baselines3 model."""
+    _unpack_zips(folder, allowance, DEEPEST_ZIP)
+    files, wanted = files_in(folder), f"hand in one {file}, with any files that it loads"
+    candidates = [path for path in files if path.name.casefold() == file.casefold()]
+    if not candidates:
+        runs = [path for path in files if path.name == RECORD]
+        models = [path for path in files if path.with_name(RECORD) not in runs and is_model(path)]
+        candidates = [path for path in files if path.suffix.lower() == ".py"] + runs + models
+    if len(candidates) == 1:
+        return candidates[0]
+    listed = [_shown(path, folder) for path in candidates or files]
+    more = f" and {len(listed) - MOST_LISTED} more" if len(listed) > MOST_LISTED else ""
+    held = ", ".join(listed[:MOST_LISTED]) + more
+    if candidates:
+        raise InputError(f"it has {len(candidates)} files that could be graded: {held}; {wanted}")
+    notebooks = " A notebook cannot be graded;" if any(path.suffix == ".ipynb" for path in files) else ""
+    raise InputError(f"it has no Python file, and holds {held or 'nothing'}.{notebooks} Please {wanted}")
 
 
-def _agent_in(path: Path, file: str, scratch: Path, may_unpack: bool = True) -> Path:
-    """A Python file, a run folder or a Stable-Baselines3 zip."""
-    wanted = f"hand in {file}, with any files that it loads"
-    if is_run(path) or (path.is_file() and (path.suffix.lower() == ".py" or is_model(path))):
-        return path
-    if path.is_file() and path.suffix.lower() == ".zip" and may_unpack:
-        return _agent_in(_unpack(path, scratch / "unpacked"), file, scratch, may_unpack=False)
-    if not path.is_dir():
-        kind = "a notebook" if path.suffix.lower() == ".ipynb" else "no Python file"
-        raise InputError(f"{path.name} is {kind}, and cannot be graded; {wanted}")
-    files = [one for one in sorted(path.rglob("*")) if not any(map(_is_litter, one.relative_to(path).parts))]
-    files = [one for one in files if one.is_file()]
-    matches = [one for one in files if one.name.lower() == file.lower()]
-    least_depth = min((len(one.parts) for one in matches), default=0)
-    nearest = [one for one in matches if len(one.parts) == least_depth]
-    zips = [one for one in files if one.suffix.lower() == ".zip"]
-    if len(nearest) == 1 or (not nearest and len(zips) == 1):
-        return _agent_in((nearest or zips)[0], file, scratch, may_unpack)
-    held = ", ".join(one.relative_to(path).as_posix() for one in (nearest or files)[:5]) or "nothing"
-    raise InputError(f"it has {'more than one' if nearest else 'no'} {file}, and holds {held}; {wanted}")
+def _unpack_zips(folder: Path, allowance: Allowance, depth: int) -> None:
+    for path in files_in(folder) if depth else ():
+        if path.suffix.lower() == ".zip" and not is_model(path):
+            unpack(path, inside := path.with_name(path.name + UNPACKED), allowance)
+            _unpack_zips(inside, allowance, depth - 1)
 
 
-def _unpack(path: Path, into: Path) -> Path:
-    """`zipfile` writes no more than the sizes that the zip states, makes no links, and stays inside `into`."""
-    into.mkdir()
-    try:
-        with zipfile.ZipFile(path) as archive:
-            members = archive.infolist()
-            if len(members) > MOST_FILES or sum(member.file_size for member in members) > MOST_BYTES:
-                raise InputError(f"{path.name} holds more than {MOST_BYTES // 10**6} MB or {MOST_FILES:,} files")
-            for member in members:
-                member.filename = member.filename.replace("\\", "/")  # As older PowerShell writes them.
-            archive.extractall(into, members)
-    except (zipfile.BadZipFile, RuntimeError, EOFError) as error:
-        raise InputError(f"{path.name} cannot be unpacked: {error}; hand in a new zip, without a password") from error
-    return into
+def _shown(path: Path, folder: Path) -> str:
+    return path.relative_to(folder).as_posix().replace(UNPACKED, "")

@@ -42,11 +42,17 @@ def serve(form: Any, path: str, name: str, shown: str, most_bytes: str) -> None:
             try:
                 reply = served.reply(subject, content, rows)
             except InputError as error:
-                subject, reply = messages.FAILED, str(error)[:LONGEST_ERROR].encode(errors="replace")
+                subject, reply = messages.FAILED, _both_ends(str(error)).encode(errors="replace")
             except MemoryError:
                 subject, reply = messages.FAILED, f"{shown} ran out of memory".encode(errors="replace")
             channel.send(subject, reply)
     wait_for_the_watchdog()
+
+
+def _both_ends(error: str) -> str:
+    """The end of a long error says which line failed."""
+    half = LONGEST_ERROR // 2
+    return error if len(error) <= LONGEST_ERROR else f"{error[:half]} ... {error[-half:]}"
 
 
 class _Served:

@@ -24,7 +24,7 @@ from agents.policies.player import PlayerAdapter
 from agents.storage import write_files
 from chase_env import CardRule
 from chase_env.game.observation import Observations
-from chase_env.game.rules import KING
+from chase_env.game.rules import KING, MAX_PLAYERS, whole_number
 from chase_env.players.policy import PolicyError, Probabilities
 
 USUAL_NAME = "policy"
@@ -45,6 +45,7 @@ class FilePolicy:
         self.asked_at: float | None = None  # When the question that it is working on was sent.
         self.seconds = 0.0  # What its replies have taken.
         self.questions = 0  # The observations that it has been sent.
+        self.latest_questions = 0  # Those in the latest batch.
         self._confined = confined
         self._sources = _sources(self.spec.path)
         self._process: Process | None = None
@@ -56,14 +57,16 @@ class FilePolicy:
         told = self.describe()
         try:
             self.spec = replace(self.spec, name=str(told["chosen"]))
-            self.players = told["players"] and int(told["players"])
+            self.players = told["players"]
+            if self.players is not None:
+                whole_number("players", self.players, 2, MAX_PLAYERS)
             if told["chart"]:  # It needs none of the file's code to play.
                 return Agent(self.name, _card_rule(self.name, told["chart"]))
             if told["why_a_player"]:
                 return Agent(self.name, PlayerAdapter(self, str(told["why_a_player"]), self.reset))
             return Agent(self.name, self)
-        except (LookupError, TypeError, ValueError) as error:
-            raise PolicyError(f"{self.name} failed: its process replied with nonsense") from error
+        except (LookupError, TypeError, ValueError, OverflowError) as error:
+            raise PolicyError(f"{self.name} failed: its process replied with nonsense ({error})") from error
 
     def describe(self) -> dict[str, Any]:
         reply = self._request(messages.DESCRIBE)
@@ -93,6 +96,7 @@ class FilePolicy:
         with self._lock:
             process, channel = self._running()
             self.questions += len(observations)
+            self.latest_questions = len(observations)
             self.asked_at = began = time.monotonic()
             try:
                 if subject == messages.ANSWER:

@@ -107,7 +107,7 @@ def _saved_file(text: str, path: Path) -> Spec:
 
 
 def is_model(path: Path) -> bool:
-    return "policy.pth" in _members(path)
+    return {"data", "policy.pth"} <= set(_members(path))
 
 
 def _members(path: Path) -> list[str]:

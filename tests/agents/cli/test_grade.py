@@ -19,8 +19,8 @@ def policy(observations):
 ENDLESS = """
 import os, pathlib, subprocess, sys
 child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(300)"], start_new_session=True)
-pathlib.Path("ids.tmp").write_text(f"{os.getpid()} {child.pid}")
-os.rename("ids.tmp", "ids")
+pathlib.Path(os.environ["IDS"] + ".tmp").write_text(f"{os.getpid()} {child.pid}")
+os.rename(os.environ["IDS"] + ".tmp", os.environ["IDS"])
 sum(range(10**18))
 """
 BROKEN = {
@@ -32,6 +32,11 @@ BROKEN = {
 }
 
 
+@pytest.fixture(autouse=True)
+def file_for_ids(monkeypatch, tmp_path):
+    monkeypatch.setenv("IDS", str(tmp_path / "ids"))
+
+
 @pytest.mark.slow
 @posix_only
 def test_every_file_gets_a_row_best_first_and_nothing_is_left_running(chase):
@@ -40,20 +45,19 @@ def test_every_file_gets_a_row_best_first_and_nothing_is_left_running(chase):
     for name, source in sources.items():
         Path("class", name).write_text(source)
     shutil.copytree(FIXTURES / "format-1" / "tabular", "class/table")
-    rows = chase("grade class lost.py --timeout 3 --json", TABLE).rows
+    rows = chase("grade class --timeout 3 --json", TABLE).rows
     assert {note for row in rows for note in row.pop("notes")} == {"same_as:threshold:2", "same_as:threshold:7"}
 
     scored = chase("eval --json class/random.py class/table class/low.py", TABLE).rows
-    assert rows[:3] == [
-        pytest.approx(row | {"error": None, "submission": Path(row["agent"]).name}, abs=1e-12)
-        for row in sorted(scored, key=lambda row: -row["win_rate"])
-    ]
-    causes = {f"class/{name}": BROKEN[name][1] for name in sorted(BROKEN)} | {"lost.py": "no file lost.py"}
+    for row, alone in zip(rows, sorted(scored, key=lambda row: -row["win_rate"]), strict=False):
+        assert {name: row[name] for name in alone} == pytest.approx(alone, abs=1e-12)
+        assert (row["submission"], row["players"], row["student"]) == (Path(row["agent"]).name, 2, None)
+    causes = {f"class/{name}": BROKEN[name][1] for name in sorted(BROKEN)}
     assert [row["agent"] for row in rows[3:]] == list(causes)
     for row in rows[3:]:
         assert (row["win_rate"], list(row)) == (None, list(rows[0]))
         assert causes[row["agent"]] in row["error"]
-    wait_until(lambda: not any(map(is_running, Path("class/ids").read_text().split())), seconds=5)
+    wait_until(lambda: not any(map(is_running, Path("ids").read_text().split())), seconds=5)
 
 
 @pytest.mark.slow

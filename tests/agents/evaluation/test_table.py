@@ -30,7 +30,8 @@ def test_a_row_does_not_depend_on_what_is_listed_beside_it(chase, small_limits):
         ("best", ["used_solver"]),
         ("threshold:7", ["same_as:threshold:7"]),
     ]
-    assert graded == [row | {"error": None, "win_rate": pytest.approx(row["win_rate"], abs=1e-12)} for row in together]
+    for row, alone in zip(graded, together, strict=True):
+        assert {name: row[name] for name in alone} == alone | {"win_rate": pytest.approx(alone["win_rate"], abs=1e-12)}
     assert make_report("threshold:7", rules=rules, headroom=True).rows[0]["ceiling"] == "best"
 
 

@@ -1,125 +1,181 @@
-import zipfile
+"""Whose each file is, and which is graded. A student's cut.txt says whether the right files were gathered."""
+
+import tempfile
 from pathlib import Path
 
 import pytest
 
-from agents import Recorder
 from agents.grading import submissions
-from agents.grading.submissions import Submission, list_submissions, open_submission
-from chase_env import InputError, Rules
+from agents.grading.exports import list_submissions
+from agents.grading.submissions import open_submission
+from chase_env import InputError
+from tests.agents.grading.files import LOADS, write
 
-TABLE = "--players 3 --counters 2"
-LOADS = """
-from chase_env import decode
-cutoff = int(open("cutoff.txt").read())
-def policy(obs):
-    return decode(obs).card <= cutoff
-def random_policy(obs):
-    return 0.5
+UUID = "0a1b2c3d-0a1b-4c2d-8e3f-0a1b2c3d4e5f"
+ROSTER = """---
+submission_9:
+  :submitters:
+  - :name: Ann Lee
+    :sid: '007'
+submission_10:
+  :submitters:
+  - :name: Ann Lee
+    :sid: '007'
+    :email: a@example.org
+  - :name: Łukasz
+    :sid:
+    :email: l@example.org
+  :created_at: 2026-10-01 10:00:00.000000000 Z
+submission_11:
+  :submitters:
+  - :name: Cy
+    :sid: 3
 """
-TRAINS = "raise SystemExit('train.py was run')"
 EXPORTS = {
     "canvas": {
-        "studentone_101_9001_policy-1.py": LOADS,
-        "studentone_101_9002_cutoff.txt": "7",
-        "studentone_101_9003_train.py": TRAINS,
-        "studenttwo_LATE_102_9004_hw3.zip": {"hw3/policy.py": LOADS, "hw3/cutoff.txt": "5", "__MACOSX/policy.py": ""},
-        "studentthree_103_9005_hw3.ipynb": "{}",
+        "leeann_101_9001_policy-1.py": LOADS,
+        "leeann_101_9002_cut.txt": "7",
+        "leeann_101_9003_cut-100.txt": "1",
+        "leeann_101_9004_2_notes.txt": "",
+        "leeann_101_text.html": "",
+        "bo_LATE_102_9005_hw.zip": {"hw/inner.zip": {"Policy.py": LOADS, "cut.txt": "5"}, "__MACOSX/policy.py": ""},
+        "cy_103_link.html": "",
+        "team_1_104_9006_policy.py": "old",
+        "team_1_104_9007_cut.txt": "1",
+        f"team_1_104_9010_policy-{UUID}.py": LOADS,
+        "team_1_104_9011_cut-2.txt": "4",
+        "team_1_104_text.html": "",
+        "LATE_anon_x7Yz2_9008_mine.py": LOADS,
+        "LATE_anon_x7Yz2_9009_cut-7.txt": "3",
+        "LATE_anon_x7Yz2_9012_text.html": "",
+        "di_105_9013_policy.py": LOADS,
+        "di_105_9014_cut.txt": "1",
+        "di_105_9015_cut-1.txt": "2",
     },
     "moodle": {
-        "Participant_101_assignsubmission_file_/policy.py": LOADS,
-        "Participant_101_assignsubmission_file_/cutoff.txt": "7",
-        "Participant_101_assignsubmission_file_/train.py": TRAINS,
-        "Participant_102_assignsubmission_file_/hw3.zip": {"hw3\\Policy.py": LOADS, "hw3\\cutoff.txt": "5"},
-        "Participant_103_assignsubmission_file_/hw3.ipynb": "{}",
-        "__MACOSX/._x": "",
+        "Ann Lee_101_assignsubmission_file_/policy.py": LOADS,
+        "Ann Lee_101_assignsubmission_file_/cut.txt": "7",
+        "Ann Lee_101_assignsubmission_file_/train.py": "",
+        "Ann Lee_101_assignsubmission_onlinetext_/onlinetext.html": "",
+        "Bo_2_102_assignsubmission_file/hw.zip": {"hw\\policy.py": LOADS, "hw\\cut.txt": "5"},
+        "Cy_103_assignsubmission_onlinetext_onlinetext.html": "",
+        "Łukasz_104_assignsubmission_file_policy.py": LOADS,
+        "Łukasz_104_assignsubmission_file_cut.txt": "4",
+        "Łukasz_104_assignsubmission_file_cut-1.txt": "1",
     },
     "gradescope": {
-        "submission_101/policy.py": LOADS,
-        "submission_101/cutoff.txt": "7",
-        "submission_101/old/policy.py": TRAINS,
-        "submission_102/hw3/policy.py": LOADS,
-        "submission_102/hw3/cutoff.txt": "5",
-        "submission_103/hw3.ipynb": "{}",
-        "submission_metadata.yml": "",
+        "assignment_777_export/submission_9/policy.py": "old",
+        "assignment_777_export/submission_10/policy.py": LOADS,
+        "assignment_777_export/submission_10/cut.txt": "7",
+        "assignment_777_export/submission_11/hw.ipynb": "{}",
+        "assignment_777_export/submission_metadata.yml": ROSTER,
+    },
+    "blackboard": {
+        "HW_3_a_lee_attempt_2026-10-01-09-00-00_policy.py": "old",
+        "HW_3_a_lee_attempt_2026-10-02-09-00-00.txt": "Name: Ann Lee (a_lee)\nAssignment: HW_3",
+        "HW_3_a_lee_attempt_2026-10-02-09-00-00_policy.py": LOADS,
+        "HW_3_a_lee_attempt_2026-10-02-09-00-00_cut.txt": "7",
+        "HW_3_bo_attempt_2026-10-01-09-00-00_hw.zip": {"policy.py": LOADS, "cut.txt": "5"},
+    },
+    None: {
+        "hw_1_1001_policy.py": LOADS,
+        "hw_1_1001_cut.txt": "7",
+        "weights.npz": "",
+        "ann/policy.py": LOADS,
+        "ann/cut.txt": "7",
+        "ann/weights.npz": "",
+        "ann/run.json": "",
+        "bo/policy.py": LOADS,
+        "bo/task4/policy.py": LOADS,
+        "cy.zip": {"mine.py": LOADS, "report.pdf": "", "policy.pth": "", "cut.txt": "2"},
+        "di.zip": {"policy.py": LOADS, "cut.txt": "2", "CUT.txt": "3"},
+    },
+}
+EXPECTED = {
+    "canvas": {
+        ("leeann", "101", False): ("policy-1.py", "7"),
+        ("bo", "102", True): ("hw.zip/hw/inner.zip/Policy.py", "5"),
+        ("cy", "103", False): "holds nothing",
+        ("team_1", "104", False): (f"policy-{UUID}.py", "4"),
+        (None, "x7Yz2", True): ("mine.py", "3"),
+        ("di", "105", False): "cut.txt and cut-1.txt",
+    },
+    "moodle": {
+        ("Ann Lee", "101", None): ("policy.py", "7"),
+        ("Bo_2", "102", None): ("hw.zip/hw/policy.py", "5"),
+        ("Cy", "103", None): "holds nothing",
+        ("Łukasz", "104", None): ("policy.py", "4"),
+    },
+    "gradescope": {
+        ("Ann Lee", "007", None): ("policy.py", "7"),
+        ("Łukasz", "l@example.org", None): ("policy.py", "7"),
+        ("Cy", "3", None): "A notebook cannot be graded",
+    },
+    "blackboard": {("Ann Lee", "a_lee", None): ("policy.py", "7"), (None, "bo", None): ("hw.zip/policy.py", "5")},
+    None: {
+        "hw_1_1001_policy.py": ("hw_1_1001_policy.py", None),
+        "hw_1_1001_cut.txt": "no Python file",
+        "weights.npz": "no Python file",
+        "ann": ("policy.py", "7"),
+        "bo": "policy.py, task4/policy.py",
+        "cy.zip": ("cy.zip/mine.py", "2"),
+        "di.zip": "clash: cut.txt, CUT.txt",
     },
 }
 
 
-def write(folder, files):
-    for name, content in files.items():
-        (path := Path(folder, name)).parent.mkdir(parents=True, exist_ok=True)
-        if isinstance(content, str):
-            path.write_text(content)
-            continue
-        with zipfile.ZipFile(path, "w") as archive:
-            for member, text in content.items():
-                archive.writestr(member, text)
+def opened(submission):
+    """The file that is graded and the cut.txt beside it, or the error."""
+    try:
+        spec = open_submission(submission, "policy.py", None, Path(tempfile.mkdtemp(dir=".")).resolve())
+    except InputError as error:
+        return submission.problem or str(error)
+    assert spec.path.read_text() == LOADS
+    cut = spec.path.with_name("cut.txt")
+    return spec.text, cut.read_text() if cut.exists() else None
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("layout", EXPORTS)
-def test_each_student_gets_one_row_and_one_page(chase, layout):
-    write("export", EXPORTS[layout] | {".DS_Store": ""})
-    rows = chase("grade export --feedback feedback --json", TABLE).rows
-    seven, five = chase("eval threshold:7 threshold:5 --json", TABLE).rows
-    assert [row["win_rate"] for row in rows] == pytest.approx([seven["win_rate"], five["win_rate"], None])
-    assert [row["notes"] for row in rows] == [["same_as:threshold:7"], ["same_as:threshold:5"], []]
-    assert "hand in policy.py" in rows[2]["error"]
-    assert {row["submission"] for row in rows} <= {entry.name for entry in Path("export").iterdir()}
-    pages = [Path("feedback", f"{row['submission']}.html").read_text(encoding="utf-8") for row in rows]
-    assert len(list(Path("feedback").glob("*.html"))) == 3
-    assert f"{seven['win_rate']:.2%}" in pages[0]
-    assert "after giving away" in pages[0]
-    assert "hw3.ipynb" in pages[2]
-    assert [[row["submission"] in page for row in rows].count(True) for page in pages] == [1, 1, 1]
+@pytest.mark.parametrize("export", ["export", "export.zip"])
+@pytest.mark.parametrize("site", EXPORTS)
+def test_each_student_has_one_submission_with_their_own_files(chase, tmp_path, site, export):
+    files = EXPORTS[site] | {".DS_Store": "", "__MACOSX/._x": ""}
+    write(*((".", {export: files}) if export.endswith("zip") else (export, files)))
+    found = [
+        ((*student, one.late) if site else one.name, opened(one))
+        for one in list_submissions([export], site, "policy.py", tmp_path)
+        for student in one.students
+    ]
+    assert len(found) == len(EXPECTED[site])
+    for who, outcome in found:
+        expected = EXPECTED[site][who]
+        assert expected in outcome if isinstance(expected, str) else outcome == expected
 
 
-def test_students_folders_may_be_named_one_by_one(tmp_path):
-    write(tmp_path, EXPORTS["moodle"])
-    folders = [str(folder) for folder in sorted(tmp_path.glob("*_file_"))]
-    assert [one.spec for one in list_submissions(folders, "policy.py", None)] == folders
+def test_a_file_whose_own_name_ends_in_a_number_is_found_under_it(chase, tmp_path):
+    names = ["policy.py", "q-50000.npy", "q-1.npy", "q-2.npy", "w-3.pt"]
+    write("export", {f"lee_101_{9000 + number}_{name}": "" for number, name in enumerate(names)})
+    (one,) = list_submissions(["export"], "canvas", "policy.py", tmp_path)
+    assert {part.name for part in one.parts} == {*names, "w.pt"}
 
 
-def test_a_zip_stays_in_its_place_and_within_its_size(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    write(".", {"a.zip": {"../../policy.py": "x" * 100, str(tmp_path / "b.py"): ""}, "cut.zip": "PK"})
-
-    def unpack(name, scratch):
-        (tmp_path / scratch).mkdir()
-        return open_submission(Submission(name, str(tmp_path / name)), "policy.py", None, tmp_path / scratch)
-
-    assert unpack("a.zip", "one").path.resolve() == tmp_path / "one" / "unpacked" / "policy.py"
-    assert sorted(entry.name for entry in tmp_path.iterdir()) == ["a.zip", "cut.zip", "one"]
-    with pytest.raises(InputError, match="cannot be unpacked"):
-        unpack("cut.zip", "two")
-    monkeypatch.setattr(submissions, "MOST_BYTES", 99)
-    with pytest.raises(InputError, match="holds more than"):
-        unpack("a.zip", "three")
+def test_files_named_one_by_one_take_their_own_data_and_no_classmate(chase, tmp_path):
+    write(".", {"a.py": "import torch\n" + LOADS, "torch.py": "", "cut.txt": "7", "other.txt": ""})
+    first, _ = list_submissions(["a.py", "torch.py"], None, "policy.py", tmp_path)
+    assert {part.name for part in first.parts} == {"a.py", "cut.txt"}
 
 
-@pytest.mark.slow
-def test_notes_and_another_convention(chase):
-    mine = "from chase_env import decode\ndef agent(obs): return decode(obs).card + decode(obs).position <= 7\n"
-    key = "import agents, chase_env\nrules = chase_env.Rules(3, 2)\nkey = agents.AnswerKey(rules, 'threshold:6')\n"
-    files = {"a/hw.py": mine + "policy = None", "b/hw.py": mine + key + "print(key.win_rate(agent))"}
-    files |= {"c/hw.py": key + "agent = key.best", "d/hw.py": "agent = lambda obs: 0", "e/hw.py": LOADS}
-    write("class", files)
-    Path("cutoff.txt").write_text("7")  # The teacher's, which e did not hand in.
-    with Recorder("class/f", Rules(3, 2)) as run:
-        run.log(1, "best")
-    rows = {row["submission"]: row for row in chase("grade class --file hw.py --name agent --json", TABLE).rows}
-    assert {name: row["notes"] for name, row in rows.items()} == {
-        "a": ["same_as:b"],
-        "b": ["same_as:a"],
-        "c": ["used_solver", "same_as:best", "same_as:f"],
-        "d": ["one_action", "same_as:pass"],
-        "e": [],
-        "f": ["used_solver", "same_as:best", "same_as:c"],
-    }
-    assert "FileNotFoundError" in rows["e"]["error"]
+def test_the_wrong_site_is_refused(chase):
+    write("export", EXPORTS["moodle"])
+    chase("grade export --site blackboard").refused("no submissions named as blackboard")
+    write("bare", {"submission_1/policy.py": ""})
+    chase("grade bare --site gradescope").refused("submission_metadata.yml")
 
 
-def test_feedback_is_refused_before_grading_if_it_would_replace_a_teachers_file(chase):
-    write(".", {"class/a.py": "", "feedback/a.py.html": "mine"})
-    chase("grade class --feedback feedback").refused("would be lost", "--feedback")
+def test_a_zip_stays_in_its_place_and_within_its_size(chase, tmp_path, monkeypatch):
+    write("export", {"a.zip": {"../../policy.py": LOADS, str(tmp_path / "b.py"): ""}, "cut.zip": "PK"})
+    escaping, cut = list_submissions(["export"], None, "policy.py", tmp_path)
+    assert opened(escaping) == ("a.zip/policy.py", None)
+    assert not list(tmp_path.glob("*.py"))
+    assert "cannot be unpacked" in opened(cut)
+    monkeypatch.setattr(submissions, "MOST_BYTES", Path("export/a.zip").stat().st_size + 1)
+    assert "holds more than" in opened(escaping)

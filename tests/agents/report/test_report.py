@@ -94,7 +94,7 @@ def test_names_stay_text(chase):
     name = Path("_<img src=x onerror=alert(1)>$\\frac{$")
     shutil.copytree(FIXTURES / "format-1" / "ppo", name)
     shutil.copytree(FIXTURES / "format-1" / "dqn", "@SUM(1)")
-    assert chase("report --out report @SUM(1)", name).status == 0
+    assert chase("report --out report --", "@SUM(1)", name).status == 0
     page = Path("report/index.html").read_text(encoding="utf-8")
     assert "<img src=x" not in page
     assert "&lt;img src=x" in page

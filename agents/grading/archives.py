@@ -1,0 +1,64 @@
+"""Unpacking zips that other people made."""
+
+import errno
+import zipfile
+from collections import Counter
+from pathlib import Path, PurePosixPath
+
+from chase_env.errors import InputError
+
+LITTER = ("__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini")  # And whatever starts with a dot.
+# What a zip's own names and contents can cause. Any other OSError, such as a full disk, is the machine's.
+BY_THE_ZIP = (None, errno.EEXIST, errno.EINVAL, errno.EISDIR, errno.ENAMETOOLONG, errno.ENOTDIR, errno.EILSEQ)
+
+
+class Allowance:
+    """How much more may be copied or unpacked."""
+
+    def __init__(self, what: str, most_bytes: int, most_files: int) -> None:
+        self._refusal = f"{what} holds more than {most_bytes // 10**6:,} MB or {most_files:,} files"
+        self._bytes = most_bytes
+        self._files = most_files
+
+    def spend(self, sizes: list[int]) -> None:
+        self._bytes -= sum(sizes)
+        self._files -= len(sizes)
+        if self._bytes < 0 or self._files < 0:
+            raise InputError(self._refusal)
+
+
+def is_litter(path: Path | PurePosixPath) -> bool:
+    """`path` is relative."""
+    return any(part in LITTER or (part.startswith(".") and part != "..") for part in path.parts)
+
+
+def files_in(folder: Path) -> list[Path]:
+    """Without litter, and without links, which could lead to somebody else's work."""
+    found = (path for path in sorted(folder.rglob("*")) if not is_litter(path.relative_to(folder)))
+    return [path for path in found if path.is_file() and not path.is_symlink()]
+
+
+def unpack(path: Path, into: Path, allowance: Allowance) -> None:
+    """`zipfile` writes no more than the sizes that the zip states, makes no links, and stays inside `into`."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            for member in archive.infolist():
+                member.filename = member.filename.replace("\\", "/")  # As older PowerShell writes them.
+            members = [one for one in archive.infolist() if not is_litter(PurePosixPath(one.filename))]
+            require_distinct([member.filename for member in members if not member.is_dir()], path.name)
+            allowance.spend([member.file_size for member in members])
+            into.mkdir()
+            archive.extractall(into, members)
+    except InputError:
+        raise
+    except Exception as error:  # zipfile, zlib, bz2 and lzma each have their own ways to fail.
+        if isinstance(error, OSError) and error.errno not in BY_THE_ZIP:
+            raise
+        raise InputError(f"{path.name} cannot be unpacked: {error}; make a new zip, without a password") from error
+
+
+def require_distinct(names: list[str], where: str) -> None:
+    """Letter case does not tell files apart on every system, and a mark must not depend on the teacher's."""
+    counts = Counter(name.casefold() for name in names)
+    if clashing := [name for name in names if counts[name.casefold()] > 1]:
+        raise InputError(f"{where} has files whose names clash: {', '.join(clashing)}; keep one of each")
