@@ -23,6 +23,6 @@ if __name__ == "__main__":
     train(network)
     torch.save(network.state_dict(), WEIGHTS)
 else:
-    network.load_state_dict(torch.load(WEIGHTS))
+    network.load_state_dict(torch.load(WEIGHTS, map_location="cpu"))
 
 policy = agents.as_policy(network, outputs="values")

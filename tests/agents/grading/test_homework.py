@@ -1,14 +1,26 @@
-"""A model answer to each task of examples/homework reaches the task's mark."""
+"""The homework tells right from wrong: sound answers get the full mark on every seed, and common slips do not."""
 
-import re
+import json
+import os
+import random
 import runpy
 import shutil
-from contextlib import chdir
+import subprocess
+import sys
+from bisect import bisect
+from itertools import accumulate
 from pathlib import Path
 
+import numpy as np
 import pytest
+import torch
 
+from agents import AnswerKey, TabularEnv
+from agents.cli.flags import chosen_marks, chosen_rules
+from agents.cli.main import read_command
+from chase_env import Rules
 from tests.conftest import ROOT
+from tests.processes import posix_only
 
 HOMEWORK = ROOT / "examples" / "homework"
 BY_HAND = """
@@ -16,28 +28,6 @@ from chase_env import decode
 def policy(obs):
     view = decode(obs)
     return int(view.card <= 7 and not 0 < view.lowest_given < view.card)
-"""
-TABULAR = "import numpy as np\nimport agents\nenv = agents.TabularEnv()\nq = np.zeros((len(env.P), 2))\n"
-VALUE_ITERATION = """
-for _ in range(10):
-    v = q.max(axis=1).tolist()
-    q = np.array([[sum(p * (r + v[to]) for p, to, r, _ in env.P[s][a]) for a in (0, 1)] for s in env.P])
-policy = env.policy(q)
-"""
-Q_LEARNING = """
-if __name__ == "__main__":
-    random, visits = np.random.default_rng(0), np.zeros_like(q)
-    env.reset(seed=0)
-    for _ in range(40_000):
-        (state, _), ended = env.reset(), False
-        while not ended:
-            action = random.integers(2) if random.random() < 0.3 else q[state].argmax()
-            after, reward, ended, _, _ = env.step(action)
-            visits[state, action] += 1
-            q[state, action] += (reward + q[after].max() - q[state, action]) / visits[state, action] ** 0.8
-            state = after
-    np.save("q.npy", q)
-policy = env.policy(np.load("q.npy"))
 """
 DQN = """
     env = chase_env.ChaseVectorEnv(1024, rules=RULES, reward="counter")
@@ -52,20 +42,95 @@ DQN = """
 """
 
 
+def marker(flags_file):
+    _, flags = read_command("eval", [f"@{HOMEWORK / flags_file}"])
+    key, marks = AnswerKey(Rules(**chosen_rules(flags)), flags.vs), chosen_marks(flags)
+    assert f"win {marks.high:g}%" in (HOMEWORK / "README.md").read_text(encoding="utf-8")
+    return lambda policy: marks.of(key.win_rate(policy))
+
+
+def test_no_threshold_is_enough_for_task_1():
+    assert max(map(marker("homework.args"), (f"threshold:{cutoff}" for cutoff in range(14)))) < 70
+
+
+@pytest.mark.parametrize("in_place", [True, False])
+def test_task_2_needs_the_best_action_and_more_than_one_sweep(in_place):
+    env, mark = TabularEnv("threshold:9", counters=1, features="all"), marker("task2.args")
+
+    def solve(sweeps, value_of):
+        q, values = np.zeros((len(env.P), 2)), [0.0] * len(env.P)
+        for _ in range(sweeps):
+            after = values if in_place else values.copy()
+            for state, actions in env.P.items():
+                q[state] = [sum(p * (paid + after[to]) for p, to, paid, _ in actions[one]) for one in (0, 1)]
+                values[state] = float(value_of(q[state]))
+        return env.policy(q)
+
+    assert [mark(solve(*how)) for how in ((8, max), (1, max), (8, np.mean))] == [100, 0, 0]
+
+
 @pytest.mark.slow
-def test_the_teachers_command_grades_each_model_answer(chase):
-    starter = (HOMEWORK / "policy.py").read_text(encoding="utf-8").replace("RULES =", "torch.manual_seed(0)\nRULES =")
-    answers = [BY_HAND, TABULAR + VALUE_ITERATION, TABULAR + Q_LEARNING, starter.replace('swap."""', f'swap."""{DQN}')]
-    shutil.copytree(HOMEWORK, "submissions/starter")
-    for task, source in enumerate(answers):
-        Path("submissions", str(task)).mkdir()
-        with chdir(Path("submissions", str(task))):
-            Path("policy.py").write_text(source)
-            runpy.run_path("policy.py", run_name="__main__")
-    page = (HOMEWORK / "README.md").read_text(encoding="utf-8")
-    rows = {row["submission"]: row for row in chase(re.search(r"chase (grade .*) --csv", page)[1], "--json").rows}
-    marks = [float(mark) / 100 for mark in re.findall(r"^## \d.*: win ([\d.]+)%", page, re.MULTILINE)]
-    assert [rows[str(task)]["win_rate"] >= mark for task, mark in enumerate(marks)] == [True] * 4
-    assert rows["starter"]["win_rate"] < 1 / 3
-    assert not any("used_solver" in row["notes"] for row in rows.values())
-    assert max(row["win_rate"] for row in chase("eval --json --players 3 --counters 2").rows[1:15]) < marks[0]
+def test_task_3s_budget_is_enough_on_ten_seeds():
+    """Steps are drawn from P, which test_env.py holds to the real game, because that is twenty times as quick."""
+    env, mark = TabularEnv(reward="counter"), marker("homework.args")
+    starts = list(accumulate(env.initial_state_distrib.tolist()))
+    ends = {(s, a): list(accumulate(entry[0] for entry in env.P[s][a])) for s in env.P for a in (0, 1)}
+    for seed in range(10):
+        draw, q, tries = random.Random(seed).random, [[0.0, 0.0] for _ in env.P], dict.fromkeys(ends, 0)
+        for _ in range(50_000):
+            state, ended = bisect(starts, draw() * starts[-1]), False
+            while not ended:
+                action = int(draw() < 0.5 if draw() < 0.3 else q[state][1] > q[state][0])
+                chances = ends[state, action]
+                _, after, reward, ended = env.P[state][action][bisect(chances, draw() * chances[-1])]
+                tries[state, action] += 1
+                q[state][action] += (reward + max(q[after]) - q[state][action]) / tries[state, action]
+                state = after
+        assert mark(env.policy(q)) == 100
+
+
+@pytest.mark.slow
+def test_task_4s_budget_is_enough_on_ten_seeds_and_the_starter_is_not(chase):
+    starter, mark = (HOMEWORK / "policy.py").read_text(encoding="utf-8"), marker("homework.args")
+    assert mark(HOMEWORK / "policy.py") == 0
+    Path("policy.py").write_text(starter.replace('swap."""', f'swap."""{DQN}'))
+    for seed in range(10):
+        torch.manual_seed(seed)
+        assert mark(runpy.run_path("policy.py", run_name="__main__")["policy"]) == 100
+
+
+def test_the_starter_loads_weights_that_were_saved_on_a_gpu(chase, monkeypatch):
+    weights = torch.load(HOMEWORK / "weights.pt")
+    with monkeypatch.context() as patch:
+        patch.setattr(torch.serialization, "location_tag", lambda _: "cuda:0")
+        torch.save(weights, "weights.pt")
+    loaded = runpy.run_path(str(HOMEWORK / "policy.py"))["network"].state_dict()
+    assert all(torch.equal(loaded[name], weights[name]) for name in weights)
+
+
+@pytest.mark.slow
+@posix_only
+def test_the_gradescope_autograder_in_a_mock_of_its_layout(tmp_path):
+    """The installers are stand-ins, and `uv venv` gives the environment that these tests run in."""
+    shutil.copytree(HOMEWORK / "gradescope", tmp_path / "source")
+    shutil.copy(HOMEWORK / "homework.args", tmp_path / "source")
+    for folder in ("bin", "results", "submission"):
+        (tmp_path / folder).mkdir()
+    links = f'mkdir -p venv; ln -sfn "{Path(sys.executable).parent}" venv/bin; ln -sf "{sys.prefix}"/{{lib,*.cfg}} venv'
+    for name, script in {"apt-get": "", "pip3": "", "uv": links}.items():
+        (tmp_path / "bin" / name).write_text(f"#!/usr/bin/env bash\n{script}\n")
+        (tmp_path / "bin" / name).chmod(0o755)
+    environment = os.environ | {"AUTOGRADER": str(tmp_path), "PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}"}
+    subprocess.run(tmp_path / "source" / "setup.sh", env=environment, check=True)
+
+    def result(source):
+        (tmp_path / "results" / "results.json").unlink(missing_ok=True)
+        (tmp_path / "submission" / "policy.py").write_text(source)
+        subprocess.run(tmp_path / "source" / "run_autograder", env=environment)
+        return [json.loads(path.read_text()) for path in (tmp_path / "results").iterdir()]
+
+    assert result(BY_HAND) == [{"score": 100, "output": "policy.py wins 36.206% at 3 players, 2 counters."}]
+    (failed,) = result("1 / 0")
+    assert (failed["score"], "ZeroDivisionError" in failed["output"]) == (0, True)
+    (tmp_path / "source" / "homework.args").write_text("--players 99")
+    assert result(BY_HAND) == []
