@@ -18,7 +18,8 @@ from chase_env.environments.vector import ChaseVectorEnv
 from chase_env.errors import InputError
 from chase_env.game.observation import View, decode, observation_slices
 from chase_env.game.rules import PASS, SWAP, Rules
-from chase_env.players.policy import CardRule, Field, Player, Policy
+from chase_env.players.field import Field
+from chase_env.players.policy import CardRule, Player, Policy
 
 __all__ = [
     "PASS",

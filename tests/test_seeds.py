@@ -28,7 +28,7 @@ TABLES = {
 }
 DECKS = [[13, 13, 2, 13, 1, 1, 13, 5], [], [4, 4, 4, 4]]
 MANY = 2100  # Enough tables for threads.
-NEWER_KEYS = ("is_success",)  # Infos have gained these since the digests were taken.
+NEWER_KEYS = ("is_success", "opponents", "_opponents")  # Infos have gained these since the digests were taken.
 
 
 def coins(seed):

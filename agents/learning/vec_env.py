@@ -187,7 +187,7 @@ class ChaseVecEnv(BatchedVecEnv):
 
         Returns:
             `observations, rewards, dones, infos`. A finished table's info has "terminal_observation", "win_share" and
-            "is_success".
+            "is_success", and against a `chase_env.Field` also "opponents".
 
         Raises:
             InputError: If an action is not 0 or 1, or an opponent fails.
@@ -203,6 +203,8 @@ class ChaseVecEnv(BatchedVecEnv):
                     "win_share": share,
                     "is_success": share > 0,
                 }
+            for table in np.flatnonzero(final["final_info"].get("_opponents", ())):
+                infos[table]["opponents"] = final["final_info"]["opponents"][table].tolist()
         return observations, rewards.astype(np.float32), ended, infos
 
 

@@ -21,7 +21,7 @@ from chase_env.game.rewards import Reward, counts_counters, showdown_reward
 from chase_env.game.rules import Rules
 from chase_env.game.staging import Stage, read_stage
 from chase_env.players.policy import Probabilities, ask
-from chase_env.players.seating import LEARNER, Charts, Roster, chart_answer, chooses_swap, draw_seats
+from chase_env.players.seating import LEARNER, Charts, Lots, Roster, chart_answer, chooses_swap, draw_seats
 
 MAX_TABLES = 100_000
 BUSY_TABLES = 2048  # From this many tables on, it pays to compile the engine for the size of the table.
@@ -31,7 +31,7 @@ NO_ANSWER = -1.0  # In place of a swap probability: the table has just started.
 PLAY_AGAIN = -2.0  # Likewise: start the table's next game.
 
 Indices = NDArray[np.int64]
-Watcher = Callable[[Indices, Observations, Probabilities], None]
+Learner = Callable[[Indices, Observations], Probabilities]  # From some tables, and what it sees there.
 
 
 class Ledger(NamedTuple):
@@ -41,6 +41,7 @@ class Ledger(NamedTuple):
     rewards: NDArray[np.float64]  # The learner's, since its last action.
     ended: NDArray[np.bool_]  # Whether its game was decided since then.
     win_shares: NDArray[np.float64]
+    opponents: NDArray[np.int32]  # [table, seat]: in a game that was decided, which member of the field sat there.
 
 
 class Batch:
@@ -56,21 +57,24 @@ class Batch:
         roster: Roster,
         reward: Reward = "win",
         restarts: bool = False,
-        watcher: Watcher | None = None,
+        learner: Learner | None = None,
         to_the_end: bool = False,
         busy: bool = False,
     ) -> None:
         self.roster = roster
         self.tables = engine.new_tables(rules, count, busy)
         self.seated = np.zeros((count, rules.players), np.int32)
-        self.ledger = Ledger(np.zeros(count, np.int32), np.zeros(count), np.zeros(count, np.bool_), np.zeros(count))
+        self.drawn = np.zeros_like(self.seated)  # Each seat's member of the field.
+        self.ledger = Ledger(
+            np.zeros(count, np.int32), np.zeros(count), np.zeros(count, np.bool_), np.zeros(count), self.drawn.copy()
+        )
         self._observations = (count, observation_size(rules.players))
         # The learner's last observation at tables whose game has ended. Only an environment needs it.
         self.last_seen = np.zeros(self._observations if roster.policies[LEARNER] is None else (0, 0), np.float32)
         self._per_counter = counts_counters(reward)
         self._restarts = restarts
         self._to_the_end = to_the_end
-        self._watcher = watcher  # Told of each answer from the learner's own policy.
+        self._learner = learner  # Asked in place of the roster's own, unless that is a chart.
         self._everywhere = np.arange(count)
         _, self._counters, self._decks = read_stage(rules)
 
@@ -87,7 +91,7 @@ class Batch:
                 raise InputError("the tables share one set of decks, and others are still playing theirs; reset all")
         if only is None or len(stage.decks):
             self._decks = stage.decks
-        which, seats = self._everywhere if only is None else only, (self.roster.lineups, self.seated)
+        which, seats = self._everywhere if only is None else only, (self.roster.lots, self.seated, self.drawn)
         in_parallel(
             lambda rows: _start_games(self.tables, which[rows], keys, *stage, *seats),
             blocks(len(which), TABLES_AT_ONCE),
@@ -95,7 +99,7 @@ class Batch:
 
     def play(self, answers: Probabilities | None, only: Indices | None = None) -> Observations:
         """Take the learner's turns, if any, and play on. Returns what it sees at the tables that have not stopped."""
-        for column in self.ledger:
+        for column in self.ledger[:-1]:
             column[slice(None) if only is None else only] = 0
         roster, which = self.roster, self._everywhere if only is None else only
         replies = np.full(len(which), NO_ANSWER) if answers is None else answers
@@ -103,7 +107,7 @@ class Batch:
         if only is not None:
             _observe_learners(self.tables, seen)
         games = (self._restarts, self._to_the_end, self._counters, self._decks, self._per_counter)
-        seats = (self.seated, roster.lineups, roster.has_chart, roster.charts)
+        seats = (self.seated, self.drawn, roster.lots, roster.has_chart, roster.charts)
 
         def play_on(rows: slice) -> None:
             _play_on(self.tables, which[rows], replies[rows], games, seats, tuple(self.ledger), seen, self.last_seen)
@@ -129,15 +133,12 @@ class Batch:
 
     def arrays(self) -> list[NDArray[Any]]:
         """All that lasts from one step to the next. Tables come as bytes, which copy much faster than records."""
-        return [self.tables.view(np.uint8), self.seated, *self.ledger]
+        return [self.tables.view(np.uint8), self.seated, self.drawn, *self.ledger]
 
     def _ask(self, number: int, which: Indices, seen: Observations) -> Probabilities:
         policy = self.roster.policies[number]
         assert policy is not None
-        answers = ask(policy, seen[which])
-        if number == LEARNER and self._watcher:
-            self._watcher(which, seen[which], answers)
-        return answers
+        return self._learner(which, seen[which]) if number == LEARNER and self._learner else ask(policy, seen[which])
 
 
 @compiled
@@ -148,12 +149,13 @@ def _start_games(
     dealer: int,
     counters: NDArray[np.int8],
     decks: Decks,
-    lineups: NDArray[np.int32],
+    lots: Lots,
     seated: NDArray[np.int32],
+    drawn: NDArray[np.int32],
 ) -> None:
     for index in which:
         engine.start_game(tables[index], keys[index], dealer, counters, decks)
-        draw_seats(tables[index], lineups, seated[index])
+        draw_seats(tables[index], lots, seated[index], drawn[index])
 
 
 @compiled
@@ -175,15 +177,15 @@ def _play_on(
     which: Indices,
     answers: Probabilities,
     games: tuple[bool, bool, NDArray[np.int8], Decks, bool],
-    seats: tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.bool_], Charts],
+    seats: tuple[NDArray[np.int32], NDArray[np.int32], Lots, NDArray[np.bool_], Charts],
     ledger: tuple[NDArray[Any], ...],
     seen: Observations,
     last_seen: Observations,
 ) -> None:
     """Play each table's answer, then every turn that a chart can settle."""
     restarts, to_the_end, counters, decks, per_counter = games
-    seated, lineups, has_chart, charts = seats
-    waiting_for, rewards, ended, win_shares = ledger
+    seated, drawn, lots, has_chart, charts = seats
+    waiting_for, rewards, ended, win_shares, opponents = ledger
     for row in range(len(which)):
         index, answer = unsigned(which[row]), answers[row]
         table = tables[index]
@@ -194,7 +196,7 @@ def _play_on(
         while True:
             if again:
                 engine.start_next_game(table, counters, decks)
-                draw_seats(table, lineups, seated[index])
+                draw_seats(table, lots, seated[index], drawn[index])
             while table.turn != NOBODY:
                 number = unsigned(seated[index, unsigned(table.turn)])
                 if not has_chart[number]:
@@ -210,6 +212,8 @@ def _play_on(
             if again:
                 ended[index] = True
                 win_shares[index] = engine.win_share(table, LEARNER)
+                for seat in range(engine.seat_count(table)):
+                    opponents[index, seat] = drawn[index, seat]
                 if len(last_seen):
                     observe(table, LEARNER, last_seen[index])
                 if not restarts:

@@ -21,7 +21,17 @@ from chase_env.game.rewards import Reward
 from chase_env.game.rules import Rules, resolve_rules
 from chase_env.game.staging import read_stage
 from chase_env.players.policy import ask
-from chase_env.players.seating import LEARNER, Charts, Opponents, Roster, chart_answer, chooses_swap, draw_seats
+from chase_env.players.seating import (
+    LEARNER,
+    NOT_DRAWN,
+    Charts,
+    Lots,
+    Opponents,
+    Roster,
+    chart_answer,
+    chooses_swap,
+    draw_seats,
+)
 from chase_env.rendering.renderer import FRAMES_PER_SECOND, RENDER_MODES
 
 LEARNER_NAME = f"player_{LEARNER}"
@@ -79,6 +89,7 @@ class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
         self.action_space = spaces.Discrete(2)
         self._roster = Roster(self.rules.players, opponents)
         self._seated = np.zeros(self.rules.players, np.int32)
+        self._drawn = np.zeros_like(self._seated)
         self._playing = False
         self._tells_showdowns = showdowns
 
@@ -123,7 +134,7 @@ class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
             super().reset(seed=chance.check_seed(seed))
             self._game.np_random = self.np_random
             self._game.reset(options=options)
-            _draw_seats(self._game.tables, self._roster.lineups, self._seated)
+            _draw_seats(self._game.tables, self._roster.lots, self._seated, self._drawn)
             self._play_opponents()
         self._playing = True
         return self._game.observe(LEARNER_NAME), {}
@@ -136,7 +147,8 @@ class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
 
         Returns:
             `observation, reward, terminated, truncated, info`. No game is truncated. The last step's info has
-            "win_share": 1 for a win, 0 for a loss, or 1 / k for a win that k players share.
+            "win_share": 1 for a win, 0 for a loss, or 1 / k for a win that k players share. Against a `Field`
+            it also has "opponents": the index of each other seat's member.
 
         Raises:
             InputError: For any other action, or if an opponent fails. The game is left as it was.
@@ -154,13 +166,15 @@ class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
         if decided:
             self._playing = False
             info |= {"win_share": share, "is_success": share > 0}
+            if self._drawn[-1] != NOT_DRAWN:
+                info["opponents"] = self._drawn[1:].tolist()
         return game.observe(LEARNER_NAME), game._cumulative_rewards[LEARNER_NAME], decided, False, info
 
     def _undone_on_failure(self) -> AbstractContextManager[None]:
         if not self._roster.needs_python:
             return nullcontext()
         game = self._game
-        return undone_on_failure([self, game, game.renderer], [self._seated, game.tables])
+        return undone_on_failure([self, game, game.renderer], [self._seated, self._drawn, game.tables])
 
     def _play_opponents(self) -> None:
         game = self._game
@@ -184,8 +198,8 @@ class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
 
 
 @compiled
-def _draw_seats(tables: Tables, lineups: NDArray[np.int32], seated: NDArray[np.int32]) -> None:
-    draw_seats(tables[0], lineups, seated)
+def _draw_seats(tables: Tables, lots: Lots, seated: NDArray[np.int32], drawn: NDArray[np.int32]) -> None:
+    draw_seats(tables[0], lots, seated, drawn)
 
 
 @compiled

@@ -21,7 +21,7 @@ from chase_env.game.observation import Observations, observation_size, observati
 from chase_env.game.rewards import Reward
 from chase_env.game.rules import Rules, resolve_rules, whole_number
 from chase_env.game.staging import read_stage
-from chase_env.players.seating import Opponents, Roster
+from chase_env.players.seating import NOT_DRAWN, Opponents, Roster
 
 StepResult = tuple[Observations, NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_], dict[str, Any]]
 
@@ -173,7 +173,7 @@ class ChaseVectorEnv(OneCallAtATime, VectorEnv[Observations, Any, Any]):
         Returns:
             `observations, rewards, terminated, truncated, infos`, with a row for each table. Where a game has ended,
             its last observation is in `infos["final_obs"]`, and its result in `infos["final_info"]["win_share"]`.
-            With "NextStep", the result is in `infos["win_share"]`.
+            With "NextStep", the result is in `infos["win_share"]`. Against a `Field`, "opponents" lies beside it.
 
         Raises:
             InputError: For any other actions, or if an opponent fails. The games are left as they were.
@@ -201,6 +201,11 @@ class ChaseVectorEnv(OneCallAtATime, VectorEnv[Observations, Any, Any]):
         infos: dict[str, Any] = {}
         if len(finished := np.flatnonzero(ended)):
             infos = {"win_share": ledger.win_shares.copy(), "_win_share": ended.copy()}
+            if (were_drawn := ended & (ledger.opponents[:, -1] != NOT_DRAWN)).any():
+                infos |= {
+                    "opponents": np.where(were_drawn[:, None], ledger.opponents[:, 1:], 0),
+                    "_opponents": were_drawn,
+                }
             if self._same_step:
                 final = np.empty(self.num_envs, object)  # None, but for the tables that ended.
                 final[finished] = np.fromiter(batch.last_seen.take(finished, 0), object, len(finished))

@@ -4,7 +4,7 @@ import os
 import reprlib
 import sysconfig
 import traceback
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from numbers import Integral
 from pathlib import Path
@@ -260,35 +260,6 @@ def plain_policy(held: Any, name: str | None = None, batched: bool | None = None
 def _is_model(held: Any) -> bool:
     """A torch module or a Stable-Baselines3 model, told without importing either."""
     return hasattr(held, "state_dict") or hasattr(held, "get_vec_normalize_env")
-
-
-class Field:
-    """A pool of opponents: for each game, each seat draws one of them at random.
-
-    Args:
-        policies: The policies to draw from. The functions of `agents` also take names here, such as "threshold:4".
-
-    Raises:
-        InputError: If `policies` is not a list, or is empty.
-
-    Example:
-        >>> import agents
-        >>> from chase_env import Field
-        >>> agents.evaluate("informed:7", vs=Field(["threshold:4", "threshold:8"]), games=1000).method
-        'sampled'
-    """
-
-    def __init__(self, policies: Sequence[Any]) -> None:
-        if isinstance(policies, str) or not isinstance(policies, Iterable):
-            raise InputError(f"a Field takes a list of policies, got {policies!r}")
-        self.policies = list(policies)
-        if not self.policies:
-            raise InputError("a Field needs at least one policy")
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Field) and vars(self) == vars(other)
-
-    __hash__ = None  # type: ignore[assignment]
 
 
 def name_of(policy: Policy) -> str:

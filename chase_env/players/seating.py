@@ -11,17 +11,21 @@ from chase_env.game import chance, engine
 from chase_env.game.engine import SEATING_STREAM, Table
 from chase_env.game.observation import Observations, lowest_given
 from chase_env.game.rules import KING
+from chase_env.players.field import Field
 from chase_env.players.padding import fitted
-from chase_env.players.policy import Field, Policy, chart_at, chart_of, plain_policy, threshold
+from chase_env.players.policy import Policy, chart_at, chart_of, plain_policy, threshold
 
 Opponent = Policy | Callable[[Observations], ArrayLike]
 Opponents = Opponent | Field | Sequence[Opponent] | None
 
 LEARNER = 0  # The learner's seat, and its place in every roster.
 DEFAULT_THRESHOLD = 6
+NOT_DRAWN = -1  # In place of a member's index, where the opponents are no field.
 
 CHART = np.dtype([("swap", np.float64, (KING + 1, KING + 1))])  # A record, so that its shape is known when compiling.
 Charts = NDArray[np.void]  # [number in the roster, survivors]
+# A roster's `lineups`; where each member's share of the draw ends, from 0 to 1; and whether one draw fills all seats.
+Lots = tuple[NDArray[np.int32], NDArray[np.float64], bool]
 
 
 class Roster:
@@ -52,6 +56,9 @@ class Roster:
             [[LEARNER] * len(lineups[0]), *([numbers[id(policy)] for policy in lineup] for lineup in lineups)],
             np.int32,
         )
+        field = opponents if isinstance(opponents, Field) else None
+        ends = np.cumsum(field.weights) / np.cumsum(field.weights)[-1] if field else np.zeros(0)
+        self.lots: Lots = self.lineups, ends, field is not None and field.draw == "table"
         self.has_chart = np.array([policy is not None and chart_of(policy) is not None for policy in policies])
         self.needs_python = any(policy is not None and chart_of(policy) is None for policy in policies)
         self.charts = np.zeros((len(policies), self.players + 1), CHART)
@@ -63,6 +70,8 @@ class Roster:
         if opponents is None:
             lineups: list[list[Opponent]] = [[threshold(DEFAULT_THRESHOLD)]] * others
         elif isinstance(opponents, Field):
+            if len(opponents.policies) != len(opponents.weights):
+                raise InputError("a Field's members have changed since it was made; make a new one")
             lineups = [opponents.policies] * others
         elif isinstance(opponents, Sequence) and not isinstance(opponents, str):
             if len(opponents) != others:
@@ -75,11 +84,16 @@ class Roster:
 
 
 @inlined
-def draw_seats(table: Table, lineups: NDArray[np.int32], seated: NDArray[np.int32]) -> None:
-    """Fill `seated` with each seat's number in the roster, for the game that has just started."""
-    key = chance.number(table.key, SEATING_STREAM)
+def draw_seats(table: Table, lots: Lots, seated: NDArray[np.int32], drawn: NDArray[np.int32]) -> None:
+    """For the game that has just started, fill in each seat's number in the roster, and its member's index."""
+    (lineups, ends, one_draw), key = lots, chance.number(table.key, SEATING_STREAM)
     for seat in range(engine.seat_count(table)):
-        seated[seat] = lineups[seat, chance.below(key, seat, lineups.shape[1]) if lineups.shape[1] > 1 else 0]
+        member = 0
+        if len(ends) > 1:
+            lot = chance.uniform(key, 1 if one_draw else seat)
+            while member < len(ends) - 1 and lot >= ends[member]:
+                member += 1
+        seated[seat], drawn[seat] = lineups[seat, member], member if len(ends) else NOT_DRAWN
 
 
 @inlined

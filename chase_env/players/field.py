@@ -1,0 +1,64 @@
+"""A pool of opponents, from which the seats are drawn anew for each game."""
+
+import math
+import reprlib
+from collections.abc import Iterable, Mapping, Sequence, Set
+from numbers import Real
+from typing import Any, Literal, get_args
+
+from chase_env.errors import InputError
+from chase_env.game.rules import one_of
+
+Draw = Literal["seat", "table"]
+
+
+class Field:
+    """A pool of opponents. For each game, who sits where is drawn at random and stays hidden.
+
+    Args:
+        policies: The members. The functions of `agents` also take names here, such as "threshold:4".
+        weights: How often each is drawn, in proportion. By default they are equal.
+        draw: With "seat", each seat draws for itself. With "table", one draw fills every seat.
+
+    Raises:
+        InputError: If `policies` is not a list or is empty, or the weights or the draw are impossible.
+
+    Example:
+        >>> import agents
+        >>> from chase_env import Field, Rules
+        >>> field = Field(["threshold:4", "threshold:8"], weights=[9, 1])
+        >>> round(agents.evaluate("informed:7", vs=field, rules=Rules(players=3, counters=2)).win_rate, 5)
+        0.39873
+    """
+
+    def __init__(self, policies: Sequence[Any], weights: Sequence[float] | None = None, draw: Draw = "seat") -> None:
+        if not _is_in_order(policies):
+            raise InputError(
+                f"a Field takes a list of policies, got {reprlib.repr(policies)}; "
+                "write Field([first, second]), or with weights Field([first, second], weights=[9, 1])"
+            )
+        one_of("draw", draw, get_args(Draw))
+        self.policies = list(policies)
+        if not self.policies:
+            raise InputError("a Field needs at least one policy")
+        self.weights = (1.0,) * len(self.policies) if weights is None else _checked(weights, len(self.policies))
+        self.draw = draw
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Field) and vars(self) == vars(other)
+
+    __hash__ = None  # type: ignore[assignment]
+
+
+def _is_in_order(values: Any) -> bool:
+    is_a_number = getattr(values, "ndim", None) == 0
+    return isinstance(values, Iterable) and not isinstance(values, str | bytes | Mapping | Set) and not is_a_number
+
+
+def _checked(weights: Any, members: int) -> tuple[float, ...]:
+    wanted = f"weights must be a list of {members} numbers, one for each member, of 0 or more and not all 0"
+    listed = list(weights.tolist() if hasattr(weights, "tolist") else weights) if _is_in_order(weights) else []
+    are_numbers = all(isinstance(weight, Real) and not isinstance(weight, bool) for weight in listed)
+    if len(listed) != members or not are_numbers or min(listed) < 0 or not 0 < sum(listed) < math.inf:
+        raise InputError(f"{wanted}, got {reprlib.repr(weights)}")
+    return tuple(map(float, listed))
