@@ -13,7 +13,7 @@ import contextlib, io
 from agents import evaluate, exploitability, load_policy, true_values
 from agents.cli.main import main
 from agents.exact.cache import equilibrium
-from chase_env import ChaseVectorEnv, Rules, decode
+from chase_env import ChaseVectorEnv, Field, Rules, decode
 import numpy as np
 from agents.policies.network import NetworkPolicy
 from chase_env.game.observation import observation_size
@@ -27,6 +27,7 @@ quietly("eval myopic best --players 2 --games 9")
 evaluate("best", network(2), Rules(2, 1)), evaluate(network(2), rules=Rules(2, 1))
 """
 SEATS = "['threshold:4', 'informed:6', 'random', 'threshold:8']"
+THRESHOLDS = "Field([f'threshold:{cutoff}' for cutoff in range(14)], draw='table')"
 JOBS = [
     ("a baseline against a threshold", "evaluate('threshold:7')"),
     ("a network against a threshold", "evaluate(network(5))"),
@@ -37,6 +38,9 @@ JOBS = [
     ("`best` against `informed:6`", "evaluate('best', 'informed:6')"),
     ("`best` against four different baselines", f"evaluate('best', {SEATS})"),
     ("`best` against a network", "exploitability(network(5))"),
+    ("a network against a table of any one threshold", f"evaluate(network(5), {THRESHOLDS})"),
+    ("`memoryless` against the same", f"evaluate('memoryless', {THRESHOLDS})"),
+    ("a network against two thresholds, drawn by seat", "evaluate(network(5), Field(['threshold:4', 'threshold:8']))"),
     ("`equilibrium`", "result = f'{equilibrium(Rules()).exploitability:.6f}'"),
     ("six players: `best` against a threshold", "evaluate('best', rules=Rules(6))"),
     ("six players: a network against a threshold", "evaluate(network(6), rules=Rules(6))"),

@@ -79,3 +79,11 @@ def test_draw_table_saves_a_picture(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "argv", ["draw_table.py", str(tmp_path / "table.png")])
     runpy.run_path(str(ROOT / "examples" / "draw_table.py"))
     assert imread(tmp_path / "table.png").shape[:2] == (400, 560)
+
+
+@pytest.mark.slow
+def test_fictitious_play_leaves_less_and_less_to_exploit(chase, capsys, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["fictitious_play.py", "10"])
+    curve = runpy.run_path(str(ROOT / "examples" / "fictitious_play.py"))["exploitability"]
+    assert 0 < curve[-1] < curve[0] / 20
+    assert Path("fictitious-play.png").exists()

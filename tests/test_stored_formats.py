@@ -12,9 +12,10 @@ import numpy as np
 import pytest
 import torch
 
-from agents import exploitability
+from agents import exploitability, make_report
 from agents.exact import cache
 from agents.report.ownership import replace_files
+from agents.runs.curve import read_curve
 from agents.sweep.summary_file import RunList, Summary
 from chase_env import Rules
 from tests.conftest import FIXTURES
@@ -118,7 +119,7 @@ def test_a_zip_with_nan_weights(chase, run):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (lambda record: record.update(format=3), "in format 3"),
+        (lambda record: record.update(format=4), "in format 4"),
         (lambda record: record.pop("format"), "no format version"),
         (lambda record: record["rules"].pop("king"), "'king' is missing"),
         (lambda record: record["rules"].update(players=99), "players must be 2 to 51"),
@@ -196,3 +197,13 @@ def test_a_stored_manifest_knows_its_reports_files(tmp_path):
     shutil.copytree(STORED / "report", tmp_path, dirs_exist_ok=True)
     replace_files(tmp_path, {"win-rates.csv": b"new"})
     assert (tmp_path / "win-rates.csv").read_bytes() == b"new"
+
+
+@pytest.mark.slow
+def test_a_format_3_run_keeps_its_field_and_resumes(chase):
+    shutil.copytree(FIXTURES / "format-3" / "field", "run")
+    closing = [point for point in read_curve(Path("run/curve.csv")) if point.vs.startswith("field")][-1]
+    (row,) = make_report("run").rows
+    assert (row["vs"], row["win_rate"]) == (closing.vs, pytest.approx(closing.win_rate, abs=1e-12))
+    assert row["vs"] == "field(75% pass, 25% threshold:8; draw=table)"
+    assert chase("train --resume --out run --steps 30000").status == 0

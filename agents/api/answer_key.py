@@ -29,7 +29,7 @@ def with_copied_opponents(live: Table) -> Table:
 
 
 class AnswerKey:
-    """Exact answers about one seat at a table of fixed opponents.
+    """Exact answers about one seat at a table, against fixed opponents or a field.
 
     Keep one key to ask many questions: the work that depends on the opponents is done once. Nothing is sampled, so a
     question about a table that is too large to solve raises `TooLargeError`.
@@ -39,7 +39,8 @@ class AnswerKey:
 
     Args:
         rules: The table. With None, it is the one that the opponents were trained for, or else five players.
-        opponents: One agent for all the other seats, or a list with one for each.
+        opponents: One agent for all the other seats, a list with one for each, or a `chase_env.Field`. A field has
+            `win_rate`, `win_rates`, `optimum`, `exploitability` and `memoryless`.
         progress: Called now and then with what is being done, and the share of it that is done.
 
     Attributes:
@@ -102,7 +103,8 @@ class AnswerKey:
             position: The place in the first round: 0 acts first, and players - 1 deals. By default it is random.
 
         Returns:
-            The win rate of `best`, from 0 to 1.
+            The win rate of `best`, from 0 to 1. Against a field it is that of `oracle`, who is told the seating.
+            That is a bound, which no real player need reach.
 
         Raises:
             TooLargeError: If the table is too large to solve.
@@ -130,6 +132,11 @@ class AnswerKey:
     def myopic(self) -> Policy:
         """The policy that is least likely to lose each round. It ignores the counters, and is nearly perfect."""
         return self._answer("myopic")
+
+    @property
+    def memoryless(self) -> Policy:
+        """The best policy of the observation that policy iteration finds against a field. Otherwise it is `best`."""
+        return self._answer("memoryless")
 
     def chances(self, observations: Observations) -> Floats:
         """Find the chance of winning the game after each action, with perfect play from then on.

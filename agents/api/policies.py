@@ -7,6 +7,7 @@ from typing import Any, get_args
 
 from agents.api.answer_key import AnswerKey, note_solver_use
 from agents.evaluation.table import set_table
+from agents.exact.seatings import IS_TOLD, Oracle
 from agents.loading.load import fit, load, load_agent, load_lineup
 from agents.loading.objects import load_object, to_policy
 from agents.loading.specs import PERFECT, spec_of, statistics_named
@@ -86,10 +87,10 @@ def load_policy(spec: Any, rules: Rules | None = None, vs: Any = None, progress:
 
     Args:
         spec: A baseline such as "random", "threshold:6" or "informed:7"; a solved policy, which is "best", "myopic",
-            "tuned" or "equilibrium"; or the path of a run folder, a Python file or a Stable-Baselines3 zip. Opening a
-            file or a zip runs code, so name only those that you trust.
+            "memoryless", "tuned" or "equilibrium"; or the path of a run folder, a Python file or a Stable-Baselines3
+            zip. Opening a file or a zip runs code, so name only those that you trust.
         rules: The table that it will play at.
-        vs: The opponents that "best", "myopic" and "tuned" are computed against: by default "threshold:6". An
+        vs: The opponents that a solved policy is computed against: by default "threshold:6". An
             `AnswerKey` serves too.
         progress: Called now and then with what is being done, and the share of it that is done.
 
@@ -114,6 +115,8 @@ def load_policy(spec: Any, rules: Rules | None = None, vs: Any = None, progress:
     else:
         lineup = load_lineup(DEFAULT_OPPONENT if vs is None else vs)
         _, (agent,) = set_table([entrant], lineup, rules_for(lineup.members, chosen), progress)
+    if isinstance(agent.plays, Oracle):
+        raise InputError(f"oracle {IS_TOLD}")
     if agent.solved_as in PERFECT:
         note_solver_use()
     return to_policy(fit(agent, rules) if rules else agent)

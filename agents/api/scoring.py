@@ -159,7 +159,7 @@ def exact_win_rate(policy: Any, opponents: Any, rules: Rules | None = None, posi
 
     Args:
         policy: Any agent whose choice depends on the observation alone.
-        opponents: One agent for all the other seats, or a list with one for each.
+        opponents: One agent for all the other seats, a list with one for each, or a `chase_env.Field`.
         rules: The table. By default it is the one that a trained agent was made for, or else five players.
         position: The agent's place in the first round: 0 acts first, and players - 1 deals. By default it is random.
 

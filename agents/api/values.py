@@ -5,6 +5,7 @@ from typing import Any
 
 from agents.api.answer_key import note_solver_use
 from agents.evaluation.table import plan_table, set_table
+from agents.exact.seatings import IS_TOLD
 from agents.exact.values import TrueValues
 from agents.loading.load import load, load_lineup
 from agents.loading.specs import PERFECT
@@ -27,7 +28,8 @@ def true_values(
     Args:
         policy: Any agent whose choice depends on the observation alone. With "best", the values are the optimal ones
             for this reward and discount, which a DQN should converge to.
-        vs: The opponents: one agent for all the other seats, or a list with one for each.
+        vs: The opponents: one agent for all the other seats, a list with one for each, or a `chase_env.Field`. Against
+            a field, a situation's Q is the mean over the seatings, weighted by how often each brings it about.
         rules: The table. By default it is the one that a trained agent was made for, or else five players.
         reward: "win" or "counter", as in the environments.
         gamma: The discount for each step, from 0 to 1.
@@ -54,14 +56,17 @@ def true_values(
         raise InputError(f"gamma must be a number from 0 to 1, got {gamma!r}")
     entrant, lineup = load(policy), load_lineup(vs)
     rules = rules_for([entrant, *lineup.members], chosen_in(rules))
-    refuse(why_no_values(plan_table([], lineup, rules), "true_values"))
-    is_optimal = isinstance(entrant, Unsolved) and entrant.name == "best"
+    plan, word = plan_table([], lineup, rules), entrant.name if isinstance(entrant, Unsolved) else None
+    refuse(why_no_values(plan, "true_values"))
+    if word == "oracle" and plan.seatings > 1:
+        raise InputError(f"oracle {IS_TOLD}")
+    is_optimal = word in ("best", "oracle") and plan.seatings == 1
     table, agents = set_table([] if is_optimal else [entrant], lineup, rules)
     for agent in agents:
         refuse(table.plan.why_not_exact(agent))
-    if isinstance(entrant, Unsolved) and entrant.name in PERFECT:
+    if word in PERFECT:
         note_solver_use()
-    values = TrueValues(table.solver, agents[0].policy if agents else None, reward, float(gamma))
+    values = TrueValues(table.seatings, agents[0].policy if agents else None, reward, float(gamma))
     for agent in agents:
         table.require_a_policy(agent)
     table.require_same_opponents()

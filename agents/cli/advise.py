@@ -12,6 +12,12 @@ from agents.loading.load import load_lineup
 from agents.loading.table_rules import rules_for
 from agents.text import percent
 
+CEILINGS = {
+    "best": "Perfect play",
+    "oracle": "A perfect player who is told how the others play",
+    "myopic": "Playing each round as safely as possible",
+}
+
 
 def add_flags(parser: Parser) -> None:
     add_opponents(parser)
@@ -32,8 +38,7 @@ def run(flags: Flags) -> None:
         output.say(f"  {line}")
     output.say(f"If the others {others}, this wins {_share(tuned)} of games. A fair share is {1 / rules.players:.1%}.")
     if marks.ceiling:
-        who = "Perfect play" if marks.ceiling_name == "best" else "Playing each round as safely as possible"
-        output.say(f"{who} wins {_share(marks.ceiling)}.")
+        output.say(f"{CEILINGS[str(marks.ceiling_name)]} wins {_share(marks.ceiling)}.")
 
 
 def _share(score: Score) -> str:

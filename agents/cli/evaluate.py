@@ -88,13 +88,15 @@ def run(flags: Flags) -> None:
 
 
 def _ladder(scale: Scale) -> list[Agent]:
-    """Random play, every threshold, the best informed rule, tuned, and myopic and best where they are in reach."""
+    """Random play, every threshold, the best informed rule, tuned, and the solver's own that are in reach."""
     table, informed, words = scale.table, family("informed"), ["tuned"]
     rates = [score.win_rate for score in table.scores(informed)]
     if not table.plan.why_not_solved("myopic"):
         words.append("myopic")
+    if table.plan.seatings > 1 and table.plan.charts_are_quick and not table.plan.why_not_solved("memoryless"):
+        words.append("memoryless")
     if table.plan.solves_best or table.plan.any_policy_is_exact:
-        words.append("best")
+        words.append(table.plan.perfect)
     return [table.seat(load("random")), *scale.thresholds, informed[rates.index(max(rates))], *map(table.solved, words)]
 
 
@@ -115,6 +117,7 @@ def _remarks(plan: Plan, agents: list[Agent], results: list[Result], is_ladder: 
     for agent in (*players, *too_large[:1]) if plan.games is None else ():
         yield f"Sampled, because {plan.why_not_exact(agent)}."
     if plan.games is None and not all(result.ceiling for result in results):
-        yield f"No headroom: {why_no_ceiling(plan)}{'' if plan.why_not_solved('best') else ' with --headroom'}."
-    if is_ladder and (left_out := {"myopic", "best"} - {agent.name for agent in agents}):
+        yield f"No headroom: {why_no_ceiling(plan)}{'' if plan.why_not_solved(plan.perfect) else ' with --headroom'}."
+    usual = {"myopic", "best"} if plan.seatings == 1 else {"memoryless", "oracle"}
+    if is_ladder and (left_out := usual - {agent.name for agent in agents}):
         yield f"This list leaves out what is out of reach here: {' and '.join(sorted(left_out))}."

@@ -7,12 +7,12 @@ from typing import Any, Literal
 from agents.cli.parser import Flags, Parser
 from agents.grading.marks import USUAL_POINTS, Marks
 from agents.loading.specs import STATISTICS, parse_spec
-from agents.policies.baselines import DEFAULT_OPPONENT
-from agents.policies.lineup import join_vs
-from chase_env import Rules
+from agents.policies.baselines import DEFAULT_OPPONENT, THRESHOLDS
+from chase_env import Field, Rules
 from chase_env.compiling.threads import usable_cores
 from chase_env.errors import InputError
 from chase_env.game.rules import HOUSE_RULES, PRESETS, whole_number
+from chase_env.players.field import Draw
 
 
 def add_rules(parser: Parser, lists: tuple[str, ...] = ()) -> None:
@@ -37,8 +37,15 @@ def add_opponents(parser: Parser, several_vs: str | None = None) -> None:
     about = several_vs or "What all the other seats play (threshold:6)."
     parser.flag("--vs", str, about, takes="list" if several_vs else "one")
     parser.flag("--seats", str, "A spec for each other seat, from the agent's left.", takes="list")
-    parser.flag("--field", str, "Specs, from which each other seat draws for each game.", takes="list")
+    add_field(parser)
     add_statistics(parser)
+
+
+def add_field(parser: Parser) -> None:
+    about = "Specs, from which the other seats are drawn for each game. thresholds stands for all fourteen."
+    parser.flag("--field", str, about, takes="list")
+    parser.flag("--weights", float, "How often each member of the field is drawn, in proportion (equal).", takes="list")
+    parser.flag("--draw", Draw, "Whether each seat draws from the field, or one draw fills the table (seat).")
 
 
 def add_greedy(parser: Parser) -> None:
@@ -68,9 +75,16 @@ def name_statistics(flags: Flags) -> None:
 
 def mixed_lineups(flags: Flags) -> list[Any]:
     """--seats and --field, each as a `vs` argument."""
-    if flags.field == ():
+    seats = getattr(flags, "seats", None)
+    lineups: list[Any] = [] if seats is None else [list(seats)]
+    if flags.field is None:
+        if flags.weights is not None or flags.draw:
+            raise InputError("--weights and --draw say how a field is drawn, so they need --field")
+        return lineups
+    if not flags.field:
         raise InputError("--field needs at least one spec, as in: --field threshold:4 threshold:9")
-    return [join_vs(kind, getattr(flags, kind)) for kind in ("seats", "field") if getattr(flags, kind) is not None]
+    members = [one for spec in flags.field for one in (THRESHOLDS if spec.strip().lower() == "thresholds" else [spec])]
+    return [*lineups, Field(members, flags.weights, flags.draw or "seat")]
 
 
 def named_opponents(flags: Flags, default: Any = DEFAULT_OPPONENT) -> Any:

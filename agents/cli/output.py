@@ -94,7 +94,7 @@ def score_columns(records: Sequence[Mapping[str, Any]]) -> dict[str, list[str]]:
 
 
 def headroom_title(*ceilings: str | None) -> str:
-    return "headroom to myopic" if ceilings == ("myopic",) else "headroom"
+    return f"headroom to {ceilings[0]}" if ceilings in (("myopic",), ("oracle",)) else "headroom"
 
 
 def headroom_text(share: float | None, interval: tuple[float, float] | None = None) -> str:
@@ -121,6 +121,9 @@ def yardstick_text(yardsticks: Yardsticks) -> str:
     text = f"The best threshold, {yardsticks.threshold_name}, wins {rate_text(best)} ({best.method})."
     if yardsticks.ceiling is None:
         return text
+    if yardsticks.ceiling_name == "oracle":
+        bound = "That is a bound, which no real player need reach."
+        return f"{text} Told the seating, oracle wins {rate_text(yardsticks.ceiling)}. {bound}"
     if yardsticks.ceiling_name == "best":
         return f"{text} Perfect play wins {rate_text(yardsticks.ceiling)}."
     return (

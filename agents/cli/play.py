@@ -73,9 +73,7 @@ def _play(flags: Flags, table: Table, stand_in: Agent | None) -> None:
     env.renderer.viewer = None if stand_in else 0
     env.reset(seed=flags.seed)
     tosses = np.random.default_rng(None if flags.seed is None else [flags.seed, 1])
-    others, members = table.lineup.by_seat(table.rules.players), table.lineup.members
-    if table.plan.opponents == "field":  # Who drew what stays hidden.
-        others = [members[drawn] for drawn in tosses.integers(len(members), size=len(others))]
+    others = _draw_opponents(table, tosses)
     seats = dict(zip(env.possible_agents, [stand_in or others[0], *others], strict=True))
     start_game(seats[YOU].plays)
     for agent in env.agent_iter():
@@ -92,6 +90,16 @@ def _play(flags: Flags, table: Table, stand_in: Agent | None) -> None:
             env.step(int(tosses.random() < ask(answers_of(seats[agent].plays), observation[None])[0]))
 
 
+def _draw_opponents(table: Table, tosses: np.random.Generator) -> list[Agent]:
+    """Who drew what stays hidden."""
+    lineup, seats = table.lineup, table.rules.players - 1
+    if table.plan.seatings == 1:
+        return list(next(iter(lineup.seatings(table.rules.players))))
+    draws = seats if lineup.odds.draw == "seat" else 1
+    drawn = tosses.choice(len(lineup.members), draws, p=lineup.odds.shares() or None)
+    return [lineup.members[member] for member in np.resize(drawn, seats)]
+
+
 def _your_action(table: Table, observation: Observations) -> int:
     view = decode(observation)
     partner = " with the deck" if view.after == 0 else ""
@@ -103,11 +111,13 @@ def _your_action(table: Table, observation: Observations) -> int:
 
 
 def _hint(table: Table, observation: Observations) -> str:
+    if table.plan.seatings > 1:
+        return "There are no hints here: against a field, they would tell you who sits where."
     spares_a_wait = table.plan.opponents == "threshold" and not table.plan.solves_best
     adviser = "myopic" if spares_a_wait else "best"
     if reason := table.plan.why_not_solved(adviser, "solving the game"):
         return f"There are no hints here: {reason}."
-    with output.working() as table.solver.progress:
+    with output.working() as table.seatings.progress:
         response: Any = table.solved(adviser).policy
     passing, swapping = response.action_values(observation[None])[0]
     what = "losing this round" if adviser == "myopic" else "winning, with perfect play from here"

@@ -1,11 +1,21 @@
 """Seat each agent at a table of each other, or with --table seat them all together."""
 
 from agents.cli import output
-from agents.cli.flags import add_formats, add_greedy, add_rules, add_sampling, add_statistics, chosen_rules, sampling
+from agents.cli.flags import (
+    add_field,
+    add_formats,
+    add_greedy,
+    add_rules,
+    add_sampling,
+    add_statistics,
+    chosen_rules,
+    mixed_lineups,
+    sampling,
+)
 from agents.cli.parser import Flags, Parser
 from agents.evaluation.scores import Score, score_record
 from agents.evaluation.tournament import can_be_opponents, mixed_table, payoff_matrix
-from agents.loading.load import load_all
+from agents.loading.load import load_all, load_lineups
 from agents.loading.table_rules import rules_for
 from agents.policies.agent import Entrant
 from agents.policies.baselines import DEFAULT_OPPONENT
@@ -19,6 +29,7 @@ SPECS = "two or more agents, or with --against one or more."
 def add_flags(parser: Parser) -> None:
     parser.flag("--against", str, "The opponents, a column for each (the agents themselves).", takes="list")
     parser.flag("--table", bool, "One game for all, seated in the order named. Spare seats play threshold:6.")
+    add_field(parser)
     add_sampling(parser, position=False)
     add_formats(parser, "result")
     add_statistics(parser)
@@ -27,9 +38,10 @@ def add_flags(parser: Parser) -> None:
 
 
 def run(flags: Flags) -> None:
-    if flags.against is not None and (flags.table or not flags.against or not flags.specs):
-        raise InputError("--against needs agents before it and opponents after it, and no --table")
-    if len(flags.specs) < 2 and not flags.against:
+    has_columns = bool(mixed_lineups(flags)) or flags.against is not None
+    if has_columns and (flags.table or flags.against == () or not flags.specs):
+        raise InputError("--against and --field need agents before them and opponents after them, and no --table")
+    if len(flags.specs) < 2 and not has_columns:
         raise InputError("name two or more agents, as in: chase tournament threshold:6 informed:6 random")
     with output.working():
         agents = load_all(flags.specs, flags.greedy)
@@ -37,14 +49,15 @@ def run(flags: Flags) -> None:
 
 
 def _matrix(flags: Flags, agents: list[Entrant]) -> None:
-    is_square = not flags.against
+    against = [*(flags.against or ()), *mixed_lineups(flags)]
+    is_square = not against
     with output.working() as progress:
-        opponents = load_all(flags.against or [])
-        rules = rules_for([*agents, *opponents], chosen_rules(flags))
-        opponents = opponents or can_be_opponents(agents, rules) or agents  # If none can, the refusal says why.
-        lineups = [Lineup("alike", (one,)) for one in opponents]
+        lineups = load_lineups(against)
+        rules = rules_for([*agents, *(one for lineup in lineups for one in lineup.members)], chosen_rules(flags))
+        if is_square:  # If none can be an opponent, the refusal says why.
+            lineups = [Lineup("alike", (one,)) for one in can_be_opponents(agents, rules) or agents]
         matrix, found = payoff_matrix(agents, lineups, rules, progress, exploitability=is_square, **sampling(flags))
-    gains = dict(zip(opponents, found, strict=True))
+    gains = {lineup.members[0]: gain for lineup, gain in zip(lineups, found, strict=True)}
     for agent in (agent for agent in agents if is_square and agent not in gains):
         output.remark(f"{agent.name} tosses coins or remembers, so it cannot be an opponent, and has no column.")
     if flags.json or flags.csv:

@@ -81,31 +81,37 @@ def _claim_folder(settings: Settings) -> Path:
 def _print_outcome(out: Path, outcome: TrainedRun, tuned: Result, lead: Comparison | None) -> None:
     record = outcome.record
     output.say(f"Trained {record.learner} for {record.steps_done:,} steps in {record.seconds:.0f} s: {out}")
-    for result in outcome.results:
-        marks = result.yardsticks
-        assert marks is not None
-        none, all_of_it = (Headroom(0), Headroom(1)) if result.headroom else (None, None)
-        rows = [(str(out), result.score, result.headroom)]
-        rows.append((f"{marks.threshold_name} (the best threshold)", marks.threshold, none))
-        if result is outcome.results[0]:
-            rows.append((tuned.agent, tuned.score, tuned.headroom))
-        if marks.ceiling:
-            rows.append((marks.ceiling_label, marks.ceiling, all_of_it))
-        output.say(f"Against {result.vs}: {record.rules}.")
-        headrooms = [output.headroom_text(one.share, one.interval) if one else "" for _, _, one in rows]
-        columns = {"agent": [name for name, _, _ in rows], "win rate": [output.rate_text(row[1]) for row in rows]}
-        columns[output.headroom_title(marks.ceiling_name)] = headrooms
-        output.print_columns(columns | {"method": [_method(score) for _, score, _ in rows]})
-        if lead and result is outcome.results[0]:
-            output.say(
-                f"Its lead over tuned, on the same deals: {output.points_text(lead.difference, lead.interval)} points."
-            )
-        if marks.ceiling is None and result is outcome.results[0]:
-            output.say(f"No headroom: {why_no_ceiling(outcome.scale.table.plan)}.")
-        if result.needless_losses is not None:
-            output.say(f"It loses {result.needless_losses:.4f} counters a game needlessly (sampled).")
-        if result.exploitability is not None:
-            output.say(f"Exploitability: {output.exploitability_text(result.exploitability)} (exact).")
+    result, *by_member = outcome.results
+    marks = result.yardsticks
+    assert marks is not None
+    none, all_of_it = (Headroom(0), Headroom(1)) if result.headroom else (None, None)
+    rows = [
+        (str(out), result.score, result.headroom),
+        (f"{marks.threshold_name} (the best threshold)", marks.threshold, none),
+        (tuned.agent, tuned.score, tuned.headroom),
+    ]
+    if marks.ceiling:
+        rows.append((marks.ceiling_label, marks.ceiling, all_of_it))
+    if by_member:
+        output.say("Against a table of each member of the field:")
+        output.print_columns(
+            {"member": [one.vs for one in by_member]} | output.score_columns([*map(Result.record, by_member)])
+        )
+    output.say(f"Against {result.vs}: {record.rules}.")
+    headrooms = [output.headroom_text(one.share, one.interval) if one else "" for _, _, one in rows]
+    columns = {"agent": [name for name, _, _ in rows], "win rate": [output.rate_text(row[1]) for row in rows]}
+    columns[output.headroom_title(marks.ceiling_name)] = headrooms
+    output.print_columns(columns | {"method": [_method(score) for _, score, _ in rows]})
+    if lead:
+        output.say(
+            f"Its lead over tuned, on the same deals: {output.points_text(lead.difference, lead.interval)} points."
+        )
+    if marks.ceiling is None:
+        output.say(f"No headroom: {why_no_ceiling(outcome.scale.table.plan)}.")
+    if result.needless_losses is not None:
+        output.say(f"It loses {result.needless_losses:.4f} counters a game needlessly (sampled).")
+    if result.exploitability is not None:
+        output.say(f"Exploitability: {output.exploitability_text(result.exploitability)} (exact).")
 
 
 def _method(score: Score) -> str:

@@ -40,7 +40,7 @@ def check_by_play(agent: Agent, opponents: Opponents, rules: Rules, games: int =
         return agent
     policy, played = agent.policy, range(min(games, games_for(rules, MOST_DECISIONS)))
     try:
-        game, turns, answers = play_games(agent, opponents, rules, played, SEED, watch=True).turns
+        game, turns, answers, _ = play_games(agent, opponents, rules, played, SEED, watch=True).turns
     except InputError as error:
         raise InputError(f"{error}{_table_that_fits(policy, rules)}") from error.__cause__
     order = np.argsort(game, kind="stable")

@@ -29,8 +29,8 @@ class Scale:
         table, plan = self.table, self.table.plan
         ceiling, headroom = plan.ceiling, None
         # `best` has been solved if it is the agent, so it is its own ceiling. That changes no other agent's.
-        if agent.solved_as == "best" != ceiling and (plan.games is None or plan.has_quick_risks):
-            ceiling, headroom = "best", Headroom(1.0, score.interval and (1.0, 1.0))
+        if plan.plays_perfectly(agent) and ceiling != plan.perfect and (plan.games is None or plan.has_quick_risks):
+            ceiling, headroom = plan.perfect, Headroom(1.0, score.interval and (1.0, 1.0))
         elif plan.samples_regret:
             share, *ends = map(self.yardsticks.headroom, (score.win_rate, *(score.interval or ())))
             headroom = None if share is None else Headroom(share, tuple(ends) or None)  # type: ignore[arg-type]
@@ -50,7 +50,7 @@ class Scale:
     def yardsticks(self) -> Yardsticks:
         (scores, threshold), table, ceiling = self._ranked_thresholds, self.table, None
         if name := table.plan.ceiling:
-            is_best = name == "best"
+            is_best = name == table.plan.perfect
             ceiling = Score(table.optimum(table.plan.position)) if is_best else self._quick([table.solved(name)])[0]
         return Yardsticks(threshold.name, scores[threshold], name, ceiling)
 

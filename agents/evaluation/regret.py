@@ -11,7 +11,8 @@ from agents.evaluation.intervals import regret_score
 from agents.evaluation.sampling import play_games
 from agents.evaluation.scores import Score
 from agents.exact.lines import Integers
-from agents.exact.visits import Visits, swap_gains
+from agents.exact.seatings import Oracle
+from agents.exact.visits import Visits
 from agents.planning.plan import Plan
 from agents.policies.agent import Agent
 from agents.policies.lineup import Lineup
@@ -28,17 +29,17 @@ class WatchedGames(NamedTuple):
     visits: Visits
 
 
-def watch(agent: Agent, ceiling: Agent | None, lineup: Lineup[Agent], plan: Plan, games: range) -> WatchedGames:
-    """Play games, and price each of the agent's turns by the ceiling."""
+def watch(agent: Agent, judge: Oracle | None, lineup: Lineup[Agent], plan: Plan, games: range) -> WatchedGames:
+    """Play games, and price each of the agent's turns against the seating that it was dealt."""
     played = play_games(agent, lineup.policies, plan.rules, games, plan.seed, plan.position, watch=True)
-    game, observations, swap = played.turns
-    gains = swap_gains(ceiling.policy, observations) if ceiling else np.zeros(len(swap))  # type: ignore[arg-type]
+    game, observations, swap, drawn = played.turns
+    gains = judge.gains(observations, drawn) if judge else np.zeros(len(swap))
     return WatchedGames(played.score, game, Visits(observations, np.full(len(swap), 1 / len(games)), swap, gains))
 
 
 def sample_regret(
     agent: Agent,
-    best: Agent,
+    best: Oracle,
     optimum: float,
     lineup: Lineup[Agent],
     plan: Plan,

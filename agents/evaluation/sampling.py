@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from agents.evaluation.intervals import Outcomes, wilson_score
 from agents.evaluation.scores import Score
+from agents.exact.seatings import Oracle
 from agents.planning.plan import games_for
 from agents.policies.agent import Agent
 from agents.policies.player import answers_of, start_game
@@ -17,7 +18,7 @@ from chase_env.environments.batch import Batch, Indices
 from chase_env.game import chance
 from chase_env.game.observation import Observations
 from chase_env.game.staging import read_stage
-from chase_env.players.policy import FunctionPolicy, Probabilities, name_of
+from chase_env.players.policy import FunctionPolicy, Probabilities, ask
 from chase_env.players.seating import Opponents, Roster
 
 BUSY_GAMES = 200_000  # From this many games on, it pays to compile the engine for the size of the table.
@@ -29,7 +30,7 @@ class SampledGames(NamedTuple):
     score: Score
     outcomes: Outcomes  # Of the first games, as many as were to be kept.
     decisions: int
-    turns: list[Any]  # If they were watched: for each of the agent's turns, its game, its observation and its answer.
+    turns: list[Any]  # If they were watched: each turn's game, observation and answer, and the members at its table.
 
 
 def play_games(
@@ -47,18 +48,28 @@ def play_games(
     stage = read_stage(rules, None if position is None else {"dealer": rules.players - 1 - position})
     turns: list[Any] = []
 
-    def note(tables: Indices, observations: Observations, swap: Probabilities) -> None:
-        turns.append((played + tables, observations, swap))
+    answers, batch = answers_of(agent.plays), None
+
+    def answer(tables: Indices, observations: Observations) -> Probabilities:
+        assert batch is not None
+        drawn = batch.drawn[tables, 1:]
+        if isinstance(answers, Oracle):
+            swap = answers.answers(observations, drawn)
+        else:
+            swap = ask(answers, observations.copy() if watch else observations)  # A policy may write to its input.
+        if watch:
+            turns.append((played + tables, observations, swap, drawn))
+        return swap
 
     # A chart is played in compiled code, where its turns could not be watched.
-    answers = answers_of(agent.plays)
-    learner = FunctionPolicy(name_of(answers), answers.swap_probability) if watch else answers
-    roster, batch = Roster(rules.players, opponents, learner), None
+    roster = Roster(
+        rules.players, opponents, FunctionPolicy(agent.name, answers.swap_probability) if watch else answers
+    )
     wins, decisions, outcomes = 0.0, 0, []
     at_once = 1 if agent.is_player else _tables_at_once(rules)
     for played, keys in _deals(games, at_once, seed, progress, f"Sampling {agent.name}"):
         if batch is None or len(keys) < len(batch.tables):
-            batch = Batch(rules, len(keys), roster, watcher=note if watch else None, busy=len(games) >= BUSY_GAMES)
+            batch = Batch(rules, len(keys), roster, learner=answer, busy=len(games) >= BUSY_GAMES)
         start_game(agent.plays)
         batch.start(keys, stage)
         wins += float(batch.ledger.win_shares.sum())

@@ -9,6 +9,8 @@ from chase_env import Rules
 
 Interval = tuple[float, float] | None
 
+CEILINGS = {"best": "perfect play", "oracle": "a bound: it is told the seating", "myopic": "in place of perfect play"}
+
 
 @dataclass(frozen=True, repr=False)
 class Score:
@@ -79,16 +81,16 @@ class Yardsticks:
 
     threshold_name: str  # Which threshold wins most.
     threshold: Score
-    ceiling_name: str | None  # "best", or "myopic" where `best` is out of reach.
+    ceiling_name: str | None  # "best", "oracle" against a field, or "myopic" where `best` is out of reach.
     ceiling: Score | None
 
     @property
     def optimum(self) -> float | None:
-        return self.ceiling.win_rate if self.ceiling and self.ceiling_name == "best" else None
+        return self.ceiling.win_rate if self.ceiling and self.ceiling_name != "myopic" else None
 
     @property
     def ceiling_label(self) -> str:
-        return "best (perfect play)" if self.ceiling_name == "best" else "myopic (in place of perfect play)"
+        return f"{self.ceiling_name} ({CEILINGS[str(self.ceiling_name)]})"
 
     def headroom(self, win_rate: float) -> float | None:
         if self.ceiling is None or self.ceiling.win_rate - self.threshold.win_rate < 1e-9:
@@ -106,7 +108,8 @@ class Result:
         score: Its `Score`.
         headroom: How much of the gap from the best threshold to perfect play the agent has closed, as a named pair of
             `share` and `interval`. It is None where there is no ceiling.
-        ceiling: What headroom is measured up to: "best", or "myopic" where perfect play is too costly to solve.
+        ceiling: What headroom is measured up to: "best", "oracle" against a field, or "myopic" where perfect play
+            is too costly to solve.
         yardsticks: The two ends of that gap, as the scores `threshold` and `ceiling`. Only a run's results have them.
         exploitability: What perfect play gains against a table of the agent, if that was measured.
         needless_losses: The counters that it loses in a game and "myopic" would have kept, if that was measured.

@@ -1,6 +1,7 @@
 """What a policy does at the kinds of turn that a player would name, and where that costs it most."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from agents.evaluation.regret import watch
 from agents.evaluation.table import Table
 from agents.exact.round import Floats
-from agents.exact.visits import exact_visits
+from agents.exact.visits import Visits, exact_visits
 from agents.planning.plan import games_for
 from agents.policies.agent import Agent
 from chase_env import decode
@@ -36,6 +37,7 @@ class Mistake:
     swap: float  # How often the policy swaps in them.
     loss: float  # What it loses there: win rate, or without `best`, counters in a game.
     in_wins: bool
+    against_a_field: bool = False
 
     @property
     def description(self) -> str:
@@ -45,6 +47,7 @@ class Mistake:
         text = f"I hold {a_card(self.card)}, {place}, {trade}"
         if self.share < 0.995:
             reasons = "the counters and earlier play favour" if self.in_wins else "the earlier play favours"
+            reasons = "the hidden seating and the play so far favour" if self.against_a_field else reasons
             text += f" (the {self.share:.0%} of such turns where {reasons} a {self.best})"
         return text
 
@@ -81,13 +84,14 @@ class Survey:
 
 def survey(table: Table, agent: Agent) -> Survey:
     agent, plan, players = table.as_scored(agent), table.plan, table.rules.players
-    priced, in_wins = plan.ceiling is not None, plan.ceiling == "best"
-    if exact := in_wins and plan.any_policy_is_exact and not agent.is_player:
-        turns = exact_visits(table.solver, agent.policy)
+    priced, in_wins = plan.ceiling is not None, plan.ceiling == plan.perfect
+    is_affordable = plan.any_policy_is_exact and (plan.seatings == 1 or plan.charts_are_quick)
+    if exact := in_wins and is_affordable and not agent.is_player:
+        turns = _exact_turns(table, agent)
     else:
         games = min(games_for(plan.rules, SAMPLED_DECISIONS), plan.sampled_games(agent))
-        ceiling = table.solved(plan.ceiling) if plan.ceiling else None
-        turns = iter([watch(agent, ceiling, table.lineup, plan, range(games)).visits])
+        judge = table.judge(plan.ceiling) if plan.ceiling else None
+        turns = iter([watch(agent, judge, table.lineup, plan, range(games)).visits])
     map_shape = (len(PANELS), players + 2 * (players > 2), KING)
     mistake_shape = (KING + 1, KING + 1, players, players + 1, 2)
     swaps, totals = np.zeros((2, *map_shape)), np.zeros((3, *mistake_shape) if priced else 0)
@@ -101,9 +105,17 @@ def survey(table: Table, agent: Agent) -> Survey:
             cells = (view.card, view.lowest_given, view.position, view.survivors, visits.gain > 0)
             _add(totals, cells, visits.frequency, visits.frequency * visits.swap, visits.loss)
     # Beside myopic, `best` runs risks on purpose, and those are no mistakes.
-    mistakes = [] if agent.solved_as == "best" else _mistakes(totals, in_wins) if priced else None
+    mistakes = [] if plan.plays_perfectly(agent) else _mistakes(totals, in_wins) if priced else None
+    if mistakes and plan.seatings > 1:
+        mistakes = [replace(mistake, against_a_field=True) for mistake in mistakes]
     with np.errstate(invalid="ignore"):
         return Survey(swaps[1] / swaps[0], mistakes, not exact)
+
+
+def _exact_turns(table: Table, agent: Agent) -> Iterator[Visits]:
+    for chance, solver in table.seatings.each():
+        for visits in exact_visits(solver, solver.best if table.plan.plays_perfectly(agent) else agent.policy):
+            yield visits._replace(frequency=chance * visits.frequency)
 
 
 def _add(totals: Floats, cells: tuple[np.ndarray, ...], *amounts: Floats) -> None:

@@ -18,7 +18,8 @@ from agents.evaluation.sampling import play_games
 from agents.evaluation.scores import Score
 from agents.evaluation.tuning import tune_cutoffs
 from agents.exact.cache import equilibrium
-from agents.exact.solver import Solver
+from agents.exact.memoryless import solve_memoryless
+from agents.exact.seatings import Oracle, Seatings
 from agents.loading.load import fit, load_lineup
 from agents.planning.plan import Plan, check_position, make_plan, refuse
 from agents.policies.agent import Agent, Entrant, Unsolved
@@ -48,8 +49,13 @@ class Table:
         self._players: WeakKeyDictionary[Agent, Agent] = WeakKeyDictionary()  # Those that failed the check at its end.
 
     @cached_property
-    def solver(self) -> Solver:
-        return Solver(self.rules, [seat.policy for seat in self.lineup.by_seat(self.rules.players)], self.progress)
+    def seatings(self) -> Seatings:
+        return Seatings(self.rules, self.lineup, self.progress)
+
+    def judge(self, word: str) -> Oracle:
+        """What prices each choice: "myopic", or perfect play against the seating that was dealt."""
+        policy: Any = self.solved(word).policy
+        return policy if isinstance(policy, Oracle) else Oracle(self.seatings, [policy])
 
     def seat(self, entrant: Entrant) -> Agent:
         """The agent, ready to play here: solved against these opponents, or else fitted to the table and checked."""
@@ -65,16 +71,22 @@ class Table:
         return check_by_play(fit(agent, self.rules), self.lineup.policies, self.rules)
 
     def solved(self, word: str) -> Agent:
-        """`best`, `myopic`, `tuned` or `equilibrium`."""
+        """A word such as `best` or `tuned`."""
         if word not in self._solved:
             self.plan.require(word)
             policy: Policy
             if word == "tuned":
-                policy = tune_cutoffs(self.plan, self.lineup, self.solver)
+                policy = tune_cutoffs(
+                    self.plan, self.lineup, self.seatings if self.plan.charts_are_quick else None, self.progress
+                )
             elif word == "equilibrium":
                 policy = equilibrium(self.rules, self.progress).strategy
+            elif self.plan.seatings == 1:
+                policy = self.seatings.only.myopic if word == "myopic" else self.seatings.only.best
+            elif word == "oracle":
+                policy = Oracle(self.seatings, [solver.best for _, solver in self.seatings.each()])
             else:
-                policy = self.solver.best if word == "best" else self.solver.myopic
+                policy = solve_memoryless(self.seatings)
             self.require_same_opponents()
             self._solved[word] = Agent(word, policy, None if word == "tuned" else self.rules, Unsolved(word).spec)
         return self._solved[word]
@@ -111,11 +123,11 @@ class Table:
         return rates
 
     def optimum(self, position: int | None = None) -> float:
-        """The exact win rate of `best`."""
+        """The exact win rate of perfect play, by a player who is told the seating."""
         check_position(position, self.rules)
-        self.plan.require("best")
-        is_new = "optimum" not in vars(self.solver)
-        optimum = _from(position, self.solver.optimum)
+        self.plan.require(self.plan.perfect)
+        is_new = "optimum" not in vars(self.seatings)
+        optimum = _from(position, self.seatings.optimum)
         if is_new:
             self.require_same_opponents()
         return optimum
@@ -148,9 +160,10 @@ class Table:
                 )
 
     def _solve(self, agents: Sequence[Agent], position: int | None) -> list[float]:
-        followed = [agent for agent in dict.fromkeys(agents) if agent.solved_as != "best"]
-        rates = dict(zip(followed, self.solver.win_rates([agent.policy for agent in followed]), strict=True))
+        followed = [agent for agent in dict.fromkeys(agents) if not self.plan.plays_perfectly(agent)]
+        rates = {}
         if followed:
+            rates = dict(zip(followed, self.seatings.win_rates([agent.policy for agent in followed]), strict=True))
             self.require_same_opponents()
         return [_from(position, rates[agent]) if agent in rates else self.optimum(position) for agent in agents]
 
@@ -158,7 +171,7 @@ class Table:
         plan, games = self.plan, self.plan.sampled_games(agent)
         if not plan.samples_regret:
             return self.labelled(agent, self._count_wins(agent, games))
-        best, optimum = self.solved("best"), self.optimum(plan.position)
+        best, optimum = self.judge(plan.perfect), self.optimum(plan.position)
         score = sample_regret(agent, best, optimum, self.lineup, plan, games, self.progress)
         self.require_same_opponents()
         return self.labelled(agent, score)

@@ -9,12 +9,14 @@ from dataclasses import replace
 import numpy as np
 
 from agents.exact.round import Floats
+from agents.exact.seatings import Seatings
 from agents.exact.solver import Solver
 from agents.exact.visits import swap_gains
 from agents.planning.plan import Plan
 from agents.policies.agent import Agent
 from agents.policies.baselines import CUTOFFS, with_cutoffs
 from agents.policies.lineup import Lineup
+from agents.progress import Progress
 from chase_env import CardRule, decode
 from chase_env.environments.batch import Batch
 from chase_env.game import chance
@@ -30,13 +32,14 @@ PLAYED_DECISIONS = 60_000_000  # For the whole search. Against opponents that ar
 IMPROVEMENT = 1e-12
 
 
-def tune_cutoffs(plan: Plan, lineup: Lineup[Agent], solver: Solver) -> CardRule:
+def tune_cutoffs(plan: Plan, lineup: Lineup[Agent], seatings: Seatings | None, progress: Progress) -> CardRule:
+    """Without `seatings`, it stops after the first step."""
     cutoffs = []
     for survivors in range(2, plan.rules.players + 1):
-        solver.progress("Tuning the cutoffs", (survivors - 2) / plan.rules.players)
+        progress("Tuning the cutoffs", (survivors - 2) / plan.rules.players)
         cutoffs.append(int(np.argmax(np.cumsum(_gains_by_card(plan, lineup, survivors)))))
-    if plan.charts_are_quick:
-        cutoffs = _climb(solver, cutoffs)
+    if seatings:
+        cutoffs = _climb(seatings, cutoffs)
     while len(cutoffs) > 1 and cutoffs[-1] == cutoffs[-2]:
         cutoffs.pop()
     return with_cutoffs("informed", cutoffs)
@@ -47,7 +50,9 @@ def _gains_by_card(plan: Plan, lineup: Lineup[Agent], survivors: int) -> Floats:
     rules = replace(plan.rules, players=survivors)
     if lineup.seating == "seats" and survivors < plan.rules.players:
         lineup = Lineup("field", lineup.members)  # Any of the seats may be among the survivors.
-    myopic = Solver(rules, [lineup.members[0].policy] * (survivors - 1)).myopic if plan.has_quick_risks else None
+    myopic = (
+        Solver(rules, [next(iter(lineup.chances())).policy] * (survivors - 1)).myopic if plan.has_quick_risks else None
+    )
     decisions = PLAYED_DECISIONS // (1 if all(chart_of(one.policy) is not None for one in lineup.members) else 10)
     deals = COUNTED_DEALS if myopic else decisions // (2 * plan.rules.players**2)
     # A plain Batch, because a vector environment of this many tables is compiled anew for each size of table.
@@ -69,11 +74,11 @@ def _gains_by_card(plan: Plan, lineup: Lineup[Agent], survivors: int) -> Floats:
     return gains
 
 
-def _climb(solver: Solver, cutoffs: list[int]) -> list[int]:
+def _climb(seatings: Seatings, cutoffs: list[int]) -> list[int]:
     while True:
         moves = [(place, cutoff + step) for place, cutoff in enumerate(cutoffs) for step in (-1, 1)]
         lists = [cutoffs] + [[*cutoffs[:at], cutoff, *cutoffs[at + 1 :]] for at, cutoff in moves if cutoff in CUTOFFS]
-        rates = np.mean(solver.win_rates([with_cutoffs("informed", one) for one in lists]), axis=1)
+        rates = np.mean(seatings.win_rates([with_cutoffs("informed", one) for one in lists]), axis=1)
         if max(rates) < rates[0] + IMPROVEMENT:
             return cutoffs
         cutoffs = lists[int(np.argmax(rates))]

@@ -15,8 +15,8 @@ import numpy as np
 from agents.exact.counter_states import CounterStates
 from agents.exact.lines import Integers
 from agents.exact.round import Floats, Round
-from agents.exact.situations import Examples, Situations
-from agents.exact.strategy import Strategy
+from agents.exact.situations import Examples
+from agents.exact.strategy import Strategy, columns_of
 from chase_env import Policy
 from chase_env.compiling.threads import blocks, in_parallel
 from chase_env.game.observation import Observations
@@ -92,13 +92,16 @@ class Opposition(ABC):
         """[situation, D], for each state in turn."""
         return (self.situations.observe(counters, self.which) for counters in self._chain.counters(self.states))
 
+    def cells_in_the_game(self) -> Any:
+        """Where its situations are in a table of all that the game has."""
+        return np.ix_(self._chain.rows[self.states], columns_of(self._chain.rules, self.situations)[self.which])
+
     def play(self, policy: Policy) -> Floats:
         """[state, situation]: the policy's chance of a swap."""
         if chart_of(policy) is not None:
             return np.tile(read_chart(policy, self.situations)[self.which], (len(self.states), 1))
-        if type(policy) is Strategy and policy.rules == self._chain.rules and isinstance(self.situations, Situations):
-            swaps = policy.table[self.situations.survivors]
-            return swaps[self._chain.rows[self.states]][:, self.which].astype(np.float64)
+        if type(policy) is Strategy and policy.rules == self._chain.rules:
+            return policy.table[self.situations.survivors][self.cells_in_the_game()].astype(np.float64)
         if id(policy) not in self._answers:  # A block may be solved many times, and needs the same answers each time.
             self._answers[id(policy)] = policy, np.array([ask(policy, seen) for seen in self.observations()])
         return self._answers[id(policy)][1]

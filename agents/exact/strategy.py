@@ -1,7 +1,9 @@
 """A table with an entry for every situation in every state, and how an observation finds its entry."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +20,7 @@ from agents.exact.reading import (
     read_shown_kings,
 )
 from agents.exact.round import Floats, round_of
-from agents.exact.situations import Examples
+from agents.exact.situations import Examples, Situations
 from agents.policies.baselines import informed
 from chase_env import Rules
 from chase_env.compiling.jit import compiled
@@ -41,6 +43,8 @@ FIRST_KING_BIT = 56
 
 MOST_CELLS = 30_000_000  # In double precision. Only six players whose dealt Kings are shown have more.
 FALLBACK = informed(DEFAULT_THRESHOLD)
+
+_columns: WeakKeyDictionary[Examples, Integers] = WeakKeyDictionary()
 
 
 class Strategy:
@@ -77,16 +81,34 @@ class Strategy:
 
     def index(self, survivors: int) -> SituationIndex:
         if survivors not in self._indexes:
-            situations = self._situations.get(survivors) or round_of(self.rules, survivors, history=True).situations
-            _, _, codes = self._locate(situations.observe_each())
+            _, _, codes = self._locate(self.situations(survivors).observe_each())
             self._indexes[survivors] = SituationIndex(codes, FIRST_KING_BIT)
         return self._indexes[survivors]
+
+    def situations(self, survivors: int) -> Examples:
+        """Those of the table's columns."""
+        return self._situations.get(survivors) or round_of(self.rules, survivors, history=True).situations
 
     def _locate(self, observations: Observations) -> Integers:
         observations = as_batch(observations, self.players, self.name)
         out = np.zeros((3, len(observations)), np.int64)
         _locate(observations, self.players, self.rules.counters + 1, np.zeros(self.players, np.int64), *out)
         return out
+
+
+def columns_of(rules: Rules, situations: Examples) -> Integers:
+    """Where some situations of a round lie among all that it has."""
+    if isinstance(situations, Situations):
+        return np.arange(situations.count)
+    if situations not in _columns:
+        whole = _whole_game(rules)
+        _columns[situations] = whole.index(situations.survivors).find(whole._locate(situations.observe_each())[2])[1]
+    return _columns[situations]
+
+
+@lru_cache(maxsize=4)
+def _whole_game(rules: Rules) -> Strategy:
+    return Strategy("the game", rules, {})
 
 
 def blank_table(states: int, situations: int, entries: int, precision: type = np.float64) -> NDArray[Any]:

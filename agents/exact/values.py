@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from agents.exact.counter_states import chain_of
 from agents.exact.responses import EQUAL
 from agents.exact.round import Floats
+from agents.exact.seatings import Seatings
 from agents.exact.situations import Examples
 from agents.exact.solver import Solver, StateBlock
 from agents.exact.strategy import BySurvivors, Strategy, blank_table, for_any_shape
@@ -17,6 +19,62 @@ from chase_env.game.rewards import Reward
 from chase_env.game.rules import whole_number
 
 CHANCE, VISITS = 2, 3  # A situation's entry is Q of a pass, Q of a swap, the chance of a swap, and its visits.
+UNMET = 1e-25  # Where the policy never gets to a situation, a seating counts by how likely it makes the round so far.
+
+
+def values_against(solver: Solver, policy: Policy | None, reward: Reward, gamma: float) -> tuple[Strategy, float]:
+    """Each situation's entry but for its visits, and the expected return. No policy means the better action."""
+    entries: BySurvivors = {}
+    situations: dict[int, Examples] = {}
+
+    def back_up(block: StateBlock, next_values: Floats) -> Floats:
+        opposition, alive = block.opposition, block.survivors
+        if alive not in situations:
+            situations[alive] = opposition.situations
+            entries[alive] = blank_table(block.chain.counts[alive], opposition.situations.count, 4)
+        returns = block.rewards(reward) + gamma * next_values * ~block.ends_game
+        weighted, reach = opposition.action_values(returns), opposition.reach()
+        with np.errstate(invalid="ignore", divide="ignore"):
+            q = np.where(reach[..., None] > 0, weighted / reach[..., None], np.nan)
+        swap = (q[..., SWAP] - q[..., PASS] > EQUAL).astype(float) if policy is None else opposition.play(policy)
+        entries[alive][*block.cells, :VISITS] = np.dstack([q, swap])
+        return opposition.sum_by_position(_mix(weighted, swap))
+
+    expected_return = float(solver.solve([back_up])[0].mean())
+    return Strategy("TrueValues", solver.rules, entries, situations), expected_return
+
+
+def visits_under(solver: Solver, values: Strategy, gamma: float) -> Iterator[tuple[StateBlock, Floats, Floats]]:
+    return follow_game(solver, lambda block: values.table[block.survivors][*block.cells, CHANCE], gamma)
+
+
+def mean_values(seatings: Seatings, policy: Policy | None, reward: Reward, gamma: float) -> tuple[Strategy, float]:
+    """The same over the seatings, with the visits. Each seating counts by how often it brings a situation about."""
+    if len(seatings.solvers) == 1:  # There is nothing to weigh, and the largest tables have no room for a second one.
+        own, expected_return = values_against(seatings.only, policy, reward, gamma)
+        for block, _, visits in visits_under(seatings.only, own, gamma):
+            own.table[block.survivors][*block.cells, VISITS] = visits
+        return own, expected_return
+
+    rules, expected_return = seatings.rules, 0.0
+    mean, counts = Strategy("TrueValues", rules, {}), chain_of(rules).counts
+    mean.table |= {alive: np.zeros((counts[alive], mean.situations(alive).count, 4)) for alive in counts}
+    totals = {alive: np.zeros(table.shape[:2]) for alive, table in mean.table.items()}
+    for chance, solver in seatings.each():
+        own, own_return = values_against(solver, policy, reward, gamma)
+        expected_return += chance * own_return
+        for block, _, visits in visits_under(solver, own, 1.0):
+            weight, cells = chance * (visits + UNMET * block.opposition.reach()), block.opposition.cells_in_the_game()
+            weighted = weight[..., None] * np.nan_to_num(own.table[block.survivors][block.cells])
+            weighted[..., VISITS] = chance * visits if gamma == 1 else 0
+            mean.table[block.survivors][cells] += weighted
+            totals[block.survivors][cells] += weight
+        for block, _, visits in visits_under(solver, own, gamma) if gamma < 1 else ():
+            mean.table[block.survivors][*block.opposition.cells_in_the_game(), VISITS] += chance * visits
+    with np.errstate(invalid="ignore"):
+        for alive, total in totals.items():
+            mean.table[alive][..., :VISITS] /= total[..., None]
+    return mean, expected_return
 
 
 class TrueValues:
@@ -26,32 +84,11 @@ class TrueValues:
         expected_return: The mean return of an episode, from a random place in the first round.
     """
 
-    def __init__(self, solver: Solver, policy: Policy | None, reward: Reward, gamma: float) -> None:
-        """Without a policy, it takes the better action everywhere."""
-        self._solver = solver
-        entries: BySurvivors = {}
-        situations: dict[int, Examples] = {}
-
-        def back_up(block: StateBlock, next_values: Floats) -> Floats:
-            opposition, alive = block.opposition, block.survivors
-            if alive not in situations:
-                situations[alive] = opposition.situations
-                entries[alive] = blank_table(block.chain.counts[alive], opposition.situations.count, 4)
-            returns = block.rewards(reward) + gamma * next_values * ~block.ends_game
-            weighted, reach = opposition.action_values(returns), opposition.reach()
-            with np.errstate(invalid="ignore", divide="ignore"):
-                q = np.where(reach[..., None] > 0, weighted / reach[..., None], np.nan)
-            swap = (q[..., SWAP] - q[..., PASS] > EQUAL).astype(float) if policy is None else opposition.play(policy)
-            entries[alive][*block.cells, :VISITS] = np.dstack([q, swap])
-            return opposition.sum_by_position(_mix(weighted, swap))
-
-        self.expected_return = float(solver.solve([back_up])[0].mean())
-        for block, _, visits in follow_game(solver, lambda one: entries[one.survivors][*one.cells, CHANCE], gamma):
-            entries[block.survivors][*block.cells, VISITS] = visits
-        self._table = Strategy("TrueValues", solver.rules, entries, situations)
+    def __init__(self, seatings: Seatings, policy: Policy | None, reward: Reward, gamma: float) -> None:
+        self._table, self.expected_return = mean_values(seatings, policy, reward, gamma)
 
     def __repr__(self) -> str:
-        return f"<TrueValues at {self._solver.rules}: expected return {self.expected_return:.6f}>"
+        return f"<TrueValues at {self._table.rules}: expected return {self.expected_return:.6f}>"
 
     def q(self, observations: Observations) -> Floats:
         """Give the expected return of taking each action, and then following the policy.
@@ -100,11 +137,13 @@ class TrueValues:
         return _in_batches(self._by_state(), batch_size)
 
     def _by_state(self) -> Iterator[tuple[Observations, Floats, Floats]]:
-        for block in self._solver.all_blocks():
-            rows = self._table.table[block.survivors][block.cells]
-            for observations, entries in zip(block.opposition.observations(), rows, strict=True):
-                arises = ~np.isnan(entries[:, PASS])
-                yield observations[arises], entries[arises, VISITS], entries[arises, :CHANCE]
+        chain = chain_of(self._table.rules)
+        for level in chain.levels:
+            for row, counters in zip(chain.rows[level.states], chain.counters(level.states), strict=True):
+                entries = self._table.table[level.survivors][row]
+                arises = np.flatnonzero(~np.isnan(entries[:, PASS]))
+                observations = self._table.situations(level.survivors).observe(counters, arises)
+                yield observations, entries[arises, VISITS], entries[arises, :CHANCE]
 
 
 def _mix(q: Floats, swap: Floats) -> Floats:

@@ -46,7 +46,9 @@ def habits_of(agent: Agent, table: Table) -> Habits:
 def notes_on(graded: Mapping[str, tuple[Score, Habits]], table: Table) -> dict[str, list[str]]:
     """By submission. Two agents play alike if they give the same answers, and any exact win rates agree."""
     specs = [*PLAIN, *(f"{family}:{cutoff}" for family in WITH_CUTOFF for cutoff in CUTOFFS)]
-    solved = ["tuned", "myopic", "best"] if table.plan.solves_best else []
+    solved = [
+        word for word in ("tuned", "myopic", "best") if table.plan.solves_best and not table.plan.why_not_solved(word)
+    ]
     built_in, classmates = {}, defaultdict(list)
     for agent in reversed([*(table.seat(load(spec)) for spec in specs), *map(table.solved, solved)]):
         built_in[habits_of(agent, table).answers] = agent  # The plainest name is kept.

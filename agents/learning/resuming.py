@@ -70,6 +70,8 @@ def against(out: Path, record: Record, lineup: Lineup[Agent], self_play: bool) -
                 f"{names} has changed since {out} began against it; restore it, or choose a new {option('out')}"
             )
         raise _disagreement(out, flag, then.names, now.names)
+    if then.odds.identity != now.odds.identity:
+        raise _disagreement(out, either("vs", "field"), then.label, now.label)
     pairs = zip(then.members, now.members, strict=True)
     members = tuple(replace(old, fingerprint=old.fingerprint or new.fingerprint) for old, new in pairs)
     return replace(record, opponents=replace(then, members=members))

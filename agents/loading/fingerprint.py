@@ -30,7 +30,7 @@ def fingerprint(agent: Agent, rules: Rules) -> str:
     if isinstance(own, Storable):
         return digest(np.ascontiguousarray(array).tobytes() for array in own.to_arrays().values())
     if type(own) is Strategy:
-        return "equilibrium"
+        return own.name if own.name == "equilibrium" else digest(table.tobytes() for table in own.table.values())
     contents = own.contents if isinstance(own, FilePolicy | Adapter) else list
     before, answers = contents(), sample_answers(agent, rules)
     # A file that the policy writes as it plays, such as a log, is no part of it.

@@ -13,7 +13,7 @@ from agents.policies.adapter import Features
 from agents.policies.agent import Agent, Entrant, Spec, Unsolved
 from agents.policies.baselines import PLAIN, with_cutoffs
 from agents.policies.greedy import greedily
-from agents.policies.lineup import Lineup, split_vs
+from agents.policies.lineup import Lineup, odds_of, split_vs
 from agents.policies.player import answers_of, wrapped
 from agents.runs.folder import MODEL
 from agents.runs.record import RECORD, read_record
@@ -70,9 +70,9 @@ def load_lineup(vs: Any) -> Lineup[Entrant]:
 
 def load_lineups(several: Iterable[Any]) -> list[Lineup[Entrant]]:
     """Together, so that no two of their members share a name."""
-    parts = [split_vs(vs) for vs in several]
-    loaded = iter(load_all(member for _, members in parts for member in members))
-    return [Lineup(seating, tuple(islice(loaded, len(members)))) for seating, members in parts]
+    parts = [(*split_vs(vs), odds_of(vs)) for vs in several]
+    loaded = iter(load_all(member for _, members, _ in parts for member in members))
+    return [Lineup(seating, tuple(islice(loaded, len(members))), odds) for seating, members, odds in parts]
 
 
 def fit(agent: Agent, rules: Rules) -> Agent:

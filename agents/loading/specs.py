@@ -16,8 +16,8 @@ from agents.storage import user_path
 from chase_env.errors import InputError
 from chase_env.game.rules import MAX_PLAYERS
 
-SOLVED = ("best", "myopic", "tuned", "equilibrium")  # The first three are computed against the opponents.
-PERFECT = ("best", "myopic", "equilibrium")  # The solver chooses each of their actions.
+PERFECT = ("best", "myopic", "oracle", "memoryless", "equilibrium")  # The solver chooses each of their actions.
+SOLVED = (*PERFECT, "tuned")  # All but equilibrium are computed against the opponents.
 LONGEST_SPEC = 4000
 STATISTICS = ",statistics="  # After a zip, as in model.zip,statistics=vecnormalize.pkl.
 RANKS = {str(cutoff): cutoff for cutoff in CUTOFFS} | {"A": 1, "J": 11, "Q": 12, "K": 13}

@@ -48,6 +48,10 @@ def offers_wrap(rules: Rules) -> str:
     return "when offers wrap past the dealer" if (rules.king, rules.past_dealer) == ("skip", "wrap") else ""
 
 
+def most_seatings(rules: Rules) -> int:
+    return int(min(max(MOST_SEATED_SITUATIONS // situation_count(rules), 1), MOST_SEATINGS))
+
+
 def values_kept(rules: Rules) -> float:
     return situation_count(rules) * (3 if kings_are_shown(rules) else 1)
 
@@ -99,15 +103,12 @@ class Limits(NamedTuple):
 _GRAPH = Limit(6, 45e6)  # One pass through each round's graph, for each state of the counters.
 _GRAPH_BEST = replace(_GRAPH, where="unless all opponents play one threshold")
 _COUNTED = Limit(10, states=1_100_000, where="against a threshold", fewer=2)
-_NEVER = Limit(
-    0,
-    where="against a field: who drew which seat is hidden, so earlier rounds tell a player something that the "
-    "observation does not hold; name the seats instead",
-)
-FEW_SECONDS = Limit(5, 4.5e6)  # Up to here `best` takes a few seconds against any opponents but a field.
-VALUES_AGAINST_POLICIES = replace(_GRAPH, size=values_kept, where="against networks, files and functions")
+FEW_SECONDS = Limit(5, 4.5e6)  # Up to here `best` takes a few seconds against any fixed opponents.
+CROWDED_VALUES = replace(_GRAPH, size=values_kept, where="against networks, files, functions or a field")
 EQUILIBRIUM = Limit(6, 4.5e6)
 TABULATED = replace(_GRAPH, players=5)  # For storing a policy as its answer in every situation.
+MOST_SEATINGS, MOST_SEATED_SITUATIONS = 256, 75e6  # A field's seatings, and their situations in all.
+FEW_SEATED_SITUATIONS = 2e6  # Up to here, even seatings of networks are solved in a few seconds.
 MOST_TRANSITIONS = 10_000_000  # In `TabularEnv.P`, whose tuples then take about 1 GB.
 
 AGAINST = {
@@ -115,5 +116,4 @@ AGAINST = {
     "chart": Limits(Limit(8, fewer=1, larger_rounds=offers_wrap), _GRAPH, _GRAPH_BEST, _GRAPH),
     "charts by seat": Limits(Limit(6, where="against seats that differ"), _GRAPH, _GRAPH_BEST, FEW_SECONDS),
     "policies": Limits(_GRAPH, _GRAPH, _GRAPH_BEST, Limit(5, 4e5)),
-    "field": Limits(_NEVER, _NEVER, _NEVER, _NEVER),
 }

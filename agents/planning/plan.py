@@ -24,6 +24,7 @@ from chase_env.players.policy import chart_of
 
 DEFAULT_GAMES = 100_000  # About ±0.25 points at five players.
 PLAYERS_GAMES = 10_000
+FIELD_FACTOR = 4
 MAX_GAMES = 10**9
 MAX_PAIRED_GAMES = 10**8  # A comparison keeps a byte for each agent's result in each game.
 YARDSTICK_DECISIONS = 60_000_000  # The most work for a sample that nobody asked for.
@@ -38,17 +39,27 @@ class Plan:
 
     rules: Rules
     opponents: str  # Their kind: a key of `limits.AGAINST`.
+    seatings: int  # The ways to fill the other seats. `opponents` is the kind of the costliest.
     not_counted: str | None  # Why risks cannot be counted against these thresholds. See `why_not_counted`.
     is_small: bool  # Whether any exact score or exploitability at a table of this size takes a few seconds at most.
     any_policy_is_exact: bool
     charts_are_quick: bool  # Whether a search can afford to score hundreds of charts exactly.
     has_quick_risks: bool  # Whether the risk of losing a round can be counted, without solving the game.
-    solves_best: bool  # Whether `best` is solved for even if no agent is `best`.
-    ceiling: str | None  # What headroom is measured up to: "best", or "myopic" where `best` would take too long.
+    solves_best: bool  # Whether perfect play is solved for even if no agent plays it.
+    ceiling: str | None  # What headroom is measured up to: `perfect`, or "myopic" where that would take too long.
     position: int | None  # The agent's place in the first round. None is uniform.
     games: int | None  # If set, every agent is sampled, with this many games.
     seed: int  # Fixes the deals of sampled games.
     paired: bool  # Whether agents will be compared game by game.
+
+    @property
+    def perfect(self) -> str:
+        """The word for perfect play here."""
+        return "best" if self.seatings == 1 else "oracle"
+
+    def plays_perfectly(self, agent: Agent) -> bool:
+        """Against one seating, the three words are one policy."""
+        return agent.solved_as in (("best", "oracle", "memoryless") if self.seatings == 1 else ("oracle",))
 
     def is_exact(self, agent: Agent) -> bool:
         return self.games is None and self.why_not_exact(agent) is None
@@ -60,14 +71,17 @@ class Plan:
             return f"policy {agent.name} {plays.why}, and only games can score it"
         if chart_of(plays) is not None:
             limit = against.chart
-        elif agent.solved_as in ("best", "myopic") or (type(plays) is Response and plays.ignores_counters):
+        elif self.plays_perfectly(agent) or agent.solved_as == "myopic" or _ignores_counters(plays):
             limit = against.best
         else:
             limit = against.policy
-        return limit.refusal(self.rules, job or f"the exact win rate of {agent.name}")
+        job = job or f"the exact win rate of {agent.name}"
+        return _too_many_seatings(self.rules, self.seatings, job) or limit.refusal(self.rules, job)
 
     def why_not_solved(self, word: str, job: str | None = None) -> str | None:
         """Why the solved spec `word` is out of reach, or None if it is in reach."""
+        if self.seatings > 1 and word not in ("tuned", "equilibrium"):
+            return self._why_not_against_a_field(word, job or word)
         if word == "tuned" or (word == "myopic" and self.opponents == "threshold" and not self.not_counted):
             return None
         limit = limits.EQUILIBRIUM if word == "equilibrium" else limits.AGAINST[self.opponents].best
@@ -75,12 +89,26 @@ class Plan:
             limit = replace(limit, states=inf, where=self.not_counted)
         return limit.refusal(self.rules, job or word)
 
+    def _why_not_against_a_field(self, word: str, job: str) -> str | None:
+        if word in ("best", "myopic"):
+            return (
+                f"{job} cannot be computed against a field, because who sits where is hidden; name oracle, which is "
+                "told the seating and so is a bound, or memoryless, which plays on the observation alone"
+            )
+        if word == "memoryless":
+            return why_no_values(self, job)
+        too_many = _too_many_seatings(self.rules, self.seatings, job)
+        return too_many or limits.AGAINST[self.opponents].best.refusal(self.rules, job)
+
     def require(self, word: str, job: str | None = None) -> None:
         refuse(self.why_not_solved(word, job))
 
     def sampled_games(self, *agents: Agent) -> int:
         """The most games that these agents play. Players, who play one game at a time, get fewer."""
-        return self.games or (PLAYERS_GAMES if any(agent.is_player for agent in agents) else DEFAULT_GAMES)
+        if self.games or not any(agent.is_player for agent in agents):
+            return self.games or DEFAULT_GAMES
+        # Not knowing the seating adds regret that no agent can avoid, and with it noise.
+        return PLAYERS_GAMES * (FIELD_FACTOR if self.seatings > 1 and self.solves_best else 1)
 
     def yardstick_games(self, *agents: Agent) -> int:
         """The same for a sample that nobody asked for. Long games get fewer."""
@@ -109,26 +137,32 @@ def make_plan(
             "in a comparison, games" if paired else "games", games, 1, MAX_PAIRED_GAMES if paired else MAX_GAMES
         )
     check_position(position, rules)
-    opponents, not_counted = _sort_opponents(lineup, rules)
+    opponents, seatings, not_counted = _sort_opponents(lineup, rules)
     against, is_small = limits.AGAINST[opponents], limits.FEW_SECONDS.allows(rules)
+    perfect = "best" if seatings == 1 else "oracle"
+    too_many = _too_many_seatings(rules, seatings, perfect)
     if patience == "unlimited":
-        refuse(against.best.refusal(rules, "best"))
-    is_quick = against.ceiling.allows(rules)
-    solves_best = is_quick or patience == "unlimited" or (patience == "report" and is_small and opponents != "field")
+        refuse(too_many or against.best.refusal(rules, perfect))
+    are_few = seatings == 1 or seatings * situation_count(rules) <= limits.FEW_SEATED_SITUATIONS
+    is_quick = not too_many and against.ceiling.allows(rules) and (are_few or opponents != "policies")
+    solves_best = (
+        is_quick or patience == "unlimited" or (patience == "report" and is_small and are_few and not too_many)
+    )
     few_players = rules.players <= against.ceiling.most_players(rules)
-    has_quick_risks = opponents == "threshold" and (not not_counted or few_players)
+    has_quick_risks = opponents == "threshold" and seatings == 1 and (not not_counted or few_players)
     # With `games`, the user asked for a quick sample, so `best` is the ceiling only where it can be counted.
     best_is_ceiling = solves_best and (games is None or has_quick_risks or patience != "usual")
     return Plan(
         rules=rules,
         opponents=opponents,
+        seatings=seatings,
         not_counted=not_counted,
         is_small=is_small,
-        any_policy_is_exact=against.policy.allows(rules),
-        charts_are_quick=is_quick and opponents != "policies",
+        any_policy_is_exact=not too_many and against.policy.allows(rules),
+        charts_are_quick=is_quick and opponents != "policies" and (are_few or opponents != "charts by seat"),
         has_quick_risks=has_quick_risks,
         solves_best=solves_best,
-        ceiling="best" if best_is_ceiling else "myopic" if has_quick_risks else None,
+        ceiling=perfect if best_is_ceiling else "myopic" if has_quick_risks else None,
         position=position,
         games=games,
         seed=seed,
@@ -136,33 +170,54 @@ def make_plan(
     )
 
 
-def _sort_opponents(lineup: Lineup[Entrant], rules: Rules) -> tuple[str, str | None]:
-    """A plan's `opponents` and `not_counted`. A word that is not solved yet counts as any policy."""
-    policies: list[Any] = [member.plays if isinstance(member, Agent) else member for member in lineup.members]
-    if cutoffs := common_cutoffs(policies, rules.players):
-        return "threshold", why_not_counted(rules, cutoffs)
-    if lineup.seating == "field" and not are_alike(policies):
-        return "field", None
+def _sort_opponents(lineup: Lineup[Entrant], rules: Rules) -> tuple[str, int, str | None]:
+    """A plan's `opponents`, `seatings` and `not_counted`. A word that is not solved yet counts as any policy."""
+    policies: list[Any] = [member.plays if isinstance(member, Agent) else member for member in lineup.chances()]
+    seatings = lineup.seating_count(rules.players)
+    tables_are_alike = are_alike(policies) or (lineup.seating == "field" and seatings == len(policies))
+    cutoffs = [common_cutoffs([policy], rules.players) for policy in policies]
+    if tables_are_alike and all(cutoffs):
+        return "threshold", seatings, why_not_counted(rules, cutoffs[0] or ())
     if any(chart_of(policy) is None for policy in policies):
-        return "policies", None
-    return "chart" if are_alike(policies) else "charts by seat", None
+        return "policies", seatings, None
+    return "chart" if tables_are_alike else "charts by seat", seatings, None
+
+
+def _ignores_counters(policy: object) -> bool:
+    return type(policy) is Response and policy.ignores_counters
+
+
+def _too_many_seatings(rules: Rules, seatings: int, job: str) -> str | None:
+    if seatings <= (most := limits.most_seatings(rules)):
+        return None
+    count = f"{seatings:,}" if seatings < 10**9 else "over a billion"
+    return (
+        f"at this table, {job} against a field is limited to {most} ways to seat it, and this one has {count}; "
+        f"name fewer members, or let one draw fill the table"
+    )
 
 
 def why_no_ceiling(plan: Plan) -> str:
-    unless = "" if plan.why_not_solved("best") else " unless it is asked for"
-    return plan.why_not_solved("myopic") or f"perfect play is too costly to solve for at this table{unless}"
+    unless = "" if plan.why_not_solved(plan.perfect) else " unless it is asked for"
+    cheapest = "myopic" if plan.seatings == 1 else "oracle"
+    return plan.why_not_solved(cheapest) or f"perfect play is too costly to solve for at this table{unless}"
 
 
 def why_no_values(plan: Plan, job: str) -> str | None:
     """Why a job that needs every situation of the game is out of reach, or None if it is in reach."""
-    too_large = limits.AGAINST[plan.opponents].policy.refusal(plan.rules, job)
-    if plan.opponents == "policies":  # Their passes through the graph need a gigabyte beside the values.
-        return too_large or limits.VALUES_AGAINST_POLICIES.refusal(plan.rules, job)
+    too_many = _too_many_seatings(plan.rules, plan.seatings, job)
+    too_large = too_many or limits.AGAINST[plan.opponents].policy.refusal(plan.rules, job)
+    if plan.opponents == "policies" or plan.seatings > 1:  # These need a gigabyte or more beside the values.
+        return too_large or limits.CROWDED_VALUES.refusal(plan.rules, job)
     return too_large
 
 
 def why_no_table(plan: Plan, kinds: int) -> str | None:
     """The same for a transition table, if a player tells apart `kinds` or more turns in each place."""
+    if plan.seatings > 1:
+        return (
+            "a transition table cannot be computed against a field, whose hidden seating is in no state; name the seats"
+        )
     places = limits.place_counts(plan.rules)
     transitions = sum(2 * count * kinds**2 * (survivors - 1) for survivors, count in places.items())
     too_large = why_no_transitions(kinds * sum(places.values()), transitions, "at least")

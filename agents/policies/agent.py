@@ -71,7 +71,7 @@ class Agent:
 
 @dataclass(frozen=True, eq=False)
 class Unsolved:
-    """`best`, `myopic`, `tuned` or `equilibrium`. It depends on the table, which makes an `Agent` of it."""
+    """A word such as `best` or `tuned`. It depends on the table, which makes an `Agent` of it."""
 
     name: str
     greedy: bool = False

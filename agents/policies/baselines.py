@@ -9,6 +9,7 @@ from chase_env.players.seating import DEFAULT_THRESHOLD
 
 DEFAULT_OPPONENT = f"threshold:{DEFAULT_THRESHOLD}"
 CUTOFFS = range(KING + 1)
+THRESHOLDS = tuple(f"threshold:{cutoff}" for cutoff in CUTOFFS)
 
 
 def informed(cutoff: int) -> CardRule:

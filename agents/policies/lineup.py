@@ -2,16 +2,41 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, Literal, TypeVar
+from itertools import product
+from math import prod
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 from agents.naming import either, option
 from agents.policies.agent import Agent, Entrant
+from agents.policies.baselines import THRESHOLDS
 from chase_env import Field
 from chase_env.errors import InputError
+from chase_env.players.field import Draw
 
 Seating = Literal["alike", "seats", "field"]
 Member = TypeVar("Member", bound=Entrant, covariant=True)
 Changed = TypeVar("Changed", bound=Entrant)
+
+
+class Odds(NamedTuple):
+    """How a field's members are drawn. Other opponents have the defaults."""
+
+    weights: tuple[float, ...] | None = None  # None if they are equal.
+    draw: Draw = "seat"
+
+    def shares(self, members: int = 0) -> list[float]:
+        """Equal weights need to be told how many `members` there are."""
+        weights = self.weights or (1.0,) * members
+        return [weight / sum(weights) for weight in weights]
+
+    @property
+    def identity(self) -> tuple[str, ...]:
+        """The same for weights in the same proportion. It is empty for the defaults."""
+        shares = [f"{share:.9g}" for share in self.shares()]
+        return () if self == Odds() else (self.draw, *shares)
+
+
+EVEN_ODDS = Odds()
 
 
 @dataclass(frozen=True)
@@ -20,24 +45,43 @@ class Lineup(Generic[Member]):
 
     seating: Seating
     members: tuple[Member, ...]
+    odds: Odds = EVEN_ODDS
 
     @property
     def name(self) -> str:
-        return lineup_name(self.seating, [member.name for member in self.members])
+        return lineup_name(self.seating, [member.name for member in self.members], self.odds)
 
     @property
     def policies(self: "Lineup[Agent]") -> Any:
         """The opponents in the form that the environments take."""
-        return join_vs(self.seating, [member.policy for member in self.members])
+        return join_vs(self.seating, [member.policy for member in self.members], self.odds)
 
-    def by_seat(self, players: int) -> list[Member]:
-        """One for each other seat. For a field, that is its first member in every seat."""
-        return list(self.members if self.seating == "seats" else self.members[:1] * (players - 1))
+    def chances(self) -> dict[Member, float]:
+        """Of each distinct member that can be drawn."""
+        chances: dict[Member, float] = {}
+        for member, share in zip(self.members, self.odds.shares(len(self.members)), strict=True):
+            if share:
+                chances[member] = chances.get(member, 0.0) + share
+        return chances
+
+    def seating_count(self, players: int) -> int:
+        if self.seating != "field":
+            return 1
+        return len(self.chances()) ** (players - 1 if self.odds.draw == "seat" else 1)
+
+    def seatings(self, players: int) -> dict[tuple[Member, ...], float]:
+        """Each way to fill the other seats, with its chance. Fixed opponents are one seating."""
+        if self.seating == "seats":
+            return {self.members: 1.0}
+        chances = self.chances()
+        if self.odds.draw == "table":
+            return {(member,) * (players - 1): chance for member, chance in chances.items()}
+        return {seats: prod(map(chances.__getitem__, seats)) for seats in product(chances, repeat=players - 1)}
 
     def map(self, change: Callable[[Member], Changed]) -> "Lineup[Changed]":
         """A member that has two seats is changed once, so that those seats are still known to play alike."""
         changed = {member: change(member) for member in dict.fromkeys(self.members)}
-        return Lineup(self.seating, tuple(map(changed.__getitem__, self.members)))
+        return Lineup(self.seating, tuple(map(changed.__getitem__, self.members)), self.odds)
 
 
 def split_vs(vs: Any) -> tuple[Seating, Sequence[Any]]:
@@ -47,13 +91,30 @@ def split_vs(vs: Any) -> tuple[Seating, Sequence[Any]]:
     return ("seats", vs) if isinstance(vs, list | tuple) else ("alike", [vs])
 
 
-def join_vs(seating: str, members: Sequence[Any]) -> Any:
-    """The inverse of `split_vs`."""
-    return Field(members) if seating == "field" else list(members) if seating == "seats" else members[0]
+def odds_of(vs: Any) -> Odds:
+    if not isinstance(vs, Field):
+        return Odds()
+    field = Field(vs.policies, vs.weights, vs.draw)  # Its owner may have changed it since it was checked.
+    return Odds(field.weights if len(set(field.weights)) > 1 else None, field.draw)
 
 
-def lineup_name(seating: str, names: Sequence[str]) -> str:
-    return f"{seating}({' '.join(names)})" if seating in ("seats", "field") else names[0]
+def join_vs(seating: str, members: Sequence[Any], odds: Odds) -> Any:
+    """The inverse of `split_vs` and `odds_of`."""
+    if seating == "field":
+        return Field(members, *odds)
+    return list(members) if seating == "seats" else members[0]
+
+
+def lineup_name(seating: str, names: Sequence[str], odds: Odds) -> str:
+    """Stored curves hold these names, so they do not change."""
+    if seating not in ("seats", "field"):
+        return names[0]
+    listed = " ".join(names)
+    if odds.weights:
+        listed = ", ".join(f"{100 * share:.3g}% {name}" for name, share in zip(names, odds.shares(), strict=True))
+    elif odds.draw == "table" and tuple(names) == THRESHOLDS:
+        listed = "thresholds"
+    return f"{seating}({listed}; draw=table)" if odds.draw == "table" else f"{seating}({listed})"
 
 
 def check_seats(seating: str, members: Sequence[Any], players: int) -> None:

@@ -7,7 +7,7 @@ from agents.evaluation.table import Table
 from agents.loading.fingerprint import digest, fingerprint, sample_answers
 from agents.loading.load import load
 from agents.policies.agent import Agent
-from agents.policies.lineup import Lineup
+from agents.policies.lineup import Lineup, Odds
 from agents.runs.curve import Point, curve_of, points_named
 from agents.runs.record import Record, StoredLineup, StoredOpponent
 from chase_env import Rules
@@ -20,7 +20,7 @@ def stored_form(lineup: Lineup[Agent], rules: Rules, self_play: bool = False) ->
         StoredOpponent(one.spec.text if one.spec else one.name, one.spec is not None, fingerprint(one, rules))
         for one in lineup.members
     )
-    return StoredLineup("self" if self_play else lineup.seating, tuple(members))
+    return StoredLineup("self" if self_play else lineup.seating, tuple(members), *lineup.odds)
 
 
 def are_same(stored: tuple[StoredOpponent, ...], lineup: Lineup[Agent], rules: Rules) -> bool:
@@ -31,11 +31,12 @@ def are_same(stored: tuple[StoredOpponent, ...], lineup: Lineup[Agent], rules: R
 def points_against(folder: Path, record: Record, table: Table) -> list[Point]:
     """The part of a run's curve that was measured against the table's opponents, however they were spelt."""
     own, lineup = record.opponents, table.lineup
-    scored = {own.scored_label: ("alike" if own.seating == "self" else own.seating, own.members)}
+    scored = {own.scored_label: ("alike" if own.seating == "self" else own.seating, own.members, own.odds)}
     if own.seating == "field":
-        scored |= {member.name: ("alike", (member,)) for member in own.members}
-    for label, (seating, members) in scored.items():
-        if (record.rules, seating) == (table.rules, lineup.seating) and are_same(members, lineup, record.rules):
+        scored |= {member.name: ("alike", (member,), Odds()) for member in own.members}
+    for label, (seating, members, odds) in scored.items():
+        is_alike = (record.rules, seating, odds.identity) == (table.rules, lineup.seating, lineup.odds.identity)
+        if is_alike and are_same(members, lineup, record.rules):
             points = points_named(label, curve_of(folder, record))
             pairs = zip(members, lineup.members, strict=True)
             is_sure = all(then.fingerprint or then.name == fingerprint(now, record.rules) for then, now in pairs)

@@ -24,8 +24,9 @@ class Scorekeeper:
 
     def __init__(self, record: Record, lineup: Lineup[Agent], progress: Progress = silent) -> None:
         pairs = zip(lineup.members, record.opponents.members, strict=True)
-        members = tuple(replace(agent, name=stored.name) for agent, stored in pairs)  # As the run first spelt them.
-        lineups = [Lineup(lineup.seating, members)]
+        renamed = {agent: replace(agent, name=stored.name) for agent, stored in pairs}  # As the run first spelt them.
+        members = tuple(renamed[agent] for agent in lineup.members)
+        lineups = [Lineup(lineup.seating, members, lineup.odds)]
         if lineup.seating == "field":
             lineups += {member.name: Lineup("alike", (member,)) for member in members}.values()
         self.scales = [Scale(Table(record.rules, one)) for one in lineups]
@@ -68,14 +69,14 @@ class Scorekeeper:
 def curve_point(table: Table, agent: Agent, seed: int) -> Result:
     """A rough score, quick enough to take many times during training. docs/reference/methods.md has the methods."""
     plan, needless = replace(table.plan, seed=seed), None
-    is_tiny = situation_count(table.rules) <= TINY_GAME and plan.opponents != "field"
+    is_tiny = plan.any_policy_is_exact and plan.seatings * situation_count(table.rules) <= TINY_GAME
     games = CURVE_GAMES if agent.is_player else games_for(table.rules, CURVE_DECISIONS)
     if is_tiny and plan.is_exact(agent):
         score = Score(table.win_rates([agent])[0])
     elif is_tiny or (prices_turns(plan) and plan.solves_best):
-        score = sample_regret(agent, table.solved("best"), table.optimum(), table.lineup, plan, CURVE_GAMES)
+        score = sample_regret(agent, table.judge(plan.perfect), table.optimum(), table.lineup, plan, CURVE_GAMES)
     elif prices_turns(plan):
-        score, _, visits = watch(agent, table.solved("myopic"), table.lineup, plan, range(min(games, MOST_TABLES)))
+        score, _, visits = watch(agent, table.judge("myopic"), table.lineup, plan, range(min(games, MOST_TABLES)))
         needless = float(visits.loss.sum())
     else:
         score = play_games(agent, table.lineup.policies, table.rules, range(games), seed).score
@@ -84,4 +85,4 @@ def curve_point(table: Table, agent: Agent, seed: int) -> Result:
 
 def prices_turns(plan: Plan) -> bool:
     """Whether the solver can say what each choice costs, quickly enough for a learning curve."""
-    return plan.has_quick_risks or (plan.charts_are_quick and plan.is_small)
+    return plan.has_quick_risks or (plan.is_small and plan.solves_best and plan.opponents != "policies")

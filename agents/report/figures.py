@@ -76,13 +76,14 @@ def table_sizes(sections: Sequence[ReportSection]) -> Figure | None:
     )
     if ceilings := {size: 100 * one.ceiling.win_rate for size, one in marks.items() if one.ceiling}:
         myopic = [size for size, one in marks.items() if one.ceiling_name == "myopic"]
-        name = "best" + (f", or myopic from {myopic[0]} players" if myopic else "")
+        perfect = "oracle" if any(one.ceiling_name == "oracle" for one in marks.values()) else "best"
+        name = perfect + (f", or myopic from {myopic[0]} players" if myopic else "")
         rates.plot(list(ceilings), list(ceilings.values()), label=name, **CEILING_LINE)
     shares.axhline(100, **CEILING_LINE)
     vs = sections[0].vs if len({one.vs for one in sections}) == 1 else "each table's opponents"
     add_title(figure, f"Scored against {vs}")
     rates.set(title="Win rate", ylabel="win rate (%)")
-    shares.set(title="From the best threshold to best", ylabel="headroom (%), with 95% intervals")
+    shares.set(title="From the best threshold to the ceiling", ylabel="headroom (%), with 95% intervals")
     for axes in (rates, shares):
         axes.set(xlabel="players", xticks=sizes)
         axes.grid(axis="y", alpha=0.25)

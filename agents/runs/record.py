@@ -12,14 +12,15 @@ import numpy as np
 from llvmlite.binding import get_host_cpu_name
 
 from agents.policies.baselines import DEFAULT_OPPONENT
-from agents.policies.lineup import Seating, join_vs, lineup_name
+from agents.policies.lineup import Odds, Seating, join_vs, lineup_name, odds_of
 from agents.storage import check_format, read_bytes, write_atomically
-from chase_env import Rules
+from chase_env import Field, Rules
 from chase_env.errors import InputError
 from chase_env.game.rules import one_of, whole_number
+from chase_env.players.field import Draw
 
 RECORD = "run.json"
-RUN_FORMAT = 2
+RUN_FORMAT = 3
 ENVIRONMENT = "chase_env/ChaseTheAce-v0"
 SELF = "self"
 MOST_STEPS = 2**62
@@ -54,6 +55,12 @@ class StoredLineup:
 
     seating: str  # A `Seating`, or "self".
     members: tuple[StoredOpponent, ...]
+    weights: tuple[float, ...] | None = None
+    draw: Draw = "seat"
+
+    @property
+    def odds(self) -> Odds:
+        return Odds(self.weights, self.draw)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -61,11 +68,11 @@ class StoredLineup:
 
     @property
     def label(self) -> str:
-        return lineup_name(self.seating, self.names)
+        return lineup_name(self.seating, self.names, self.odds)
 
     @property
     def scored_label(self) -> str:
-        return lineup_name(self.seating, [member.name for member in self.members])
+        return lineup_name(self.seating, [member.name for member in self.members], self.odds)
 
     @property
     def are_specs(self) -> bool:
@@ -73,11 +80,11 @@ class StoredLineup:
 
     @property
     def identity(self) -> tuple[str, ...]:
-        return self.seating, *(member.identity for member in self.members)
+        return self.seating, *(member.identity for member in self.members), *self.odds.identity
 
     def scored_against(self) -> Any:
         """As a `vs` argument."""
-        return join_vs(self.seating, [member.name for member in self.members])
+        return join_vs(self.seating, [member.name for member in self.members], self.odds)
 
 
 @dataclass(frozen=True)
@@ -156,9 +163,12 @@ def _record_from(content: dict[str, Any]) -> Record:
     table, expected = Rules.from_preset(**rules), {"alike": 1, "self": 1}
     if not members or len(members) != (expected | {"seats": table.players - 1}).get(opponents["seating"], len(members)):
         raise InputError(f"opponents has {len(members)} members, which does not fit its seating")
+    odds = Odds()
+    if content["format"] >= 3 and opponents["seating"] == "field":
+        odds = odds_of(Field(members, opponents["weights"], opponents["draw"]))
     return Record(
         rules=table,
-        opponents=StoredLineup(opponents["seating"], members),
+        opponents=StoredLineup(opponents["seating"], members, *odds),
         learner=_typed(content, "learner", str),
         built_in=_typed(content, "built_in", bool),
         config=content["config"],

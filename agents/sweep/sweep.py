@@ -98,9 +98,11 @@ def _add_earlier_runs(experiment: Experiment, stored: Mapping[Path, Record]) -> 
     for path, record in stored.items():
         if not _same_settings(record, wanted):
             continue
-        if points := points_against(path, record, table):
+        points = points_against(path, record, table)
+        predates_the_oracle = points and table.plan.ceiling == "oracle" and points[-1].headroom is None
+        if points and not predates_the_oracle:
             experiment.add(record.seed, points[-1])
-        elif record.opponents.identity == wanted.opponents.identity:  # Its curve is gone, so score it again.
+        elif points or record.opponents.identity == wanted.opponents.identity:  # Or its curve is gone.
             scores = Scorekeeper(record, table.lineup).closing_scores(table.seat(load(path)), record.steps_done)
             experiment.add(record.seed, scores[0].point(record.steps_done))
 

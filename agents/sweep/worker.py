@@ -38,7 +38,7 @@ def _opponents(job: Job, parcel: Path) -> Lineup[Agent]:
         if are_same(stored.members, lineup, rules):
             return lineup
     os.chdir(parcel)
-    return seat_for_a_run(load_lineup(join_vs(stored.seating, job.opponents)), rules)
+    return seat_for_a_run(load_lineup(join_vs(stored.seating, job.opponents, stored.odds)), rules)
 
 
 def train_in_subprocess(job: Job) -> Files | Failure:

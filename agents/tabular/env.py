@@ -86,7 +86,7 @@ class TabularEnv(FixedRules, gymnasium.Env[Any, Any]):
         self._game = OneSeatEnv(
             opponents=table.lineup.policies, reward=reward, render_mode=render_mode, rules=self.rules
         )
-        self._states, self.P, self.initial_state_distrib = tabulate(table.solver, features, reward)
+        self._states, self.P, self.initial_state_distrib = tabulate(table.seatings.only, features, reward)
         table.require_same_opponents()
         self._met: dict[bytes, int] = {}  # Finding a state takes several times as long as playing a step.
         self.render_mode = render_mode

@@ -14,13 +14,12 @@ from tests.processes import posix_only
 RUN = FIXTURES / "format-1" / "ppo"
 
 
-def test_a_field_is_sampled_and_says_why(chase):
+def test_a_fields_win_rate_is_the_mean_over_its_seatings(chase):
     ran = chase("eval threshold:7 --json --players 2 --field pass swap")
     both = [evaluate("threshold:7", vs, Rules(2)).win_rate for vs in ("pass", "swap")]
     (row,) = ran.rows
-    assert (row["vs"], row["method"], row["ceiling"]) == ("field(pass swap)", "sampled", None)
-    assert row["win_rate"] == pytest.approx(np.mean(both), abs=0.005)
-    assert "who drew which seat is hidden" in ran.err
+    assert (row["vs"], row["method"], row["ceiling"]) == ("field(pass swap)", "exact", "oracle")
+    assert row["win_rate"] == pytest.approx(np.mean(both), abs=1e-12)
 
 
 @pytest.mark.parametrize(

@@ -71,6 +71,6 @@ def test_against_gives_just_that_rectangle_in_a_command_and_in_python(chase):
 
 def test_against_needs_both_sides(chase):
     for flags in ("pass --against", "--against pass swap", "pass swap --against pass --table"):
-        chase("tournament", flags).refused("--against needs")
+        chase("tournament", flags).refused("--against and --field need")
     with pytest.raises(ValueError, match="against must be a list"):
         tournament(["pass"], "swap")

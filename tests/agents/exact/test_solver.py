@@ -114,7 +114,7 @@ def test_a_strategy_plays_informed_6_outside_the_game_it_was_solved_for():
 @pytest.mark.parametrize("opponents", [threshold(6), erratic_network(3, 5)], ids=["chart", "network"])
 def test_the_losses_at_each_turn_add_up_to_the_distance_from_best(opponents):
     table, agent = table_for(Rules(3, 2), opponents, erratic_network(3, 0))
-    lost = sum(visits.loss.sum() for visits in exact_visits(table.solver, agent.policy))
+    lost = sum(visits.loss.sum() for visits in exact_visits(table.seatings.only, agent.policy))
     assert lost == pytest.approx(table.optimum() - table.win_rates([agent])[0], abs=1e-7)
 
 

@@ -7,7 +7,7 @@ from agents import TooLargeError, exact_win_rate, load_policy, true_values
 from agents.loading.load import load, load_lineup
 from agents.planning.plan import make_plan
 from agents.policies.baselines import informed, threshold
-from chase_env import Field, Rules
+from chase_env import CardRule, Field, Rules
 from tests.conftest import ROOT
 
 
@@ -37,13 +37,13 @@ def test_the_stated_limits():
 
 def opponents_of_each_row(players):
     seats = (["threshold:4", "random"] * players)[: players - 1]
-    return ["threshold:6", "informed:6", seats, len, Field(["pass", "swap"])]
+    return ["threshold:6", "informed:6", seats, len]
 
 
 def test_the_manuals_table_of_limits_is_the_plans():
     page = (ROOT / "docs" / "reference" / "limits.md").read_text(encoding="utf-8")
-    rows = re.findall(r"^\| [^|]+ \| (\d+|never) \| (\w+) \| (\w+) \| (\w+) \|$", page, re.MULTILINE)
-    documented = [[0 if cell == "never" else int(cell) for cell in row] for row in rows]
+    rows = re.findall(r"^\| (?!most)[^|]+ \| (\d+) \| (\w+) \| (\w+) \| (\w+) \|$", page, re.MULTILINE)
+    documented = [[int(cell) for cell in row] for row in rows]
     for players in range(3, 13):
         plans = [make_plan(Rules(players), load_lineup(vs)) for vs in opponents_of_each_row(players)]
         for plan, most in zip(plans, documented, strict=True):
@@ -80,3 +80,12 @@ def test_what_would_not_fit_in_4_gb_under_a_house_rule_is_refused():
         exact_win_rate("pass", "informed:6", Rules(8, 1, past_dealer="wrap"))
     with pytest.raises(ValueError, match="limited to 2 counters against networks"):
         true_values("pass", lambda seen: 0, Rules(6, 3, dealt_king="shown"))
+
+
+def test_the_manuals_limit_on_seatings_is_the_plans():
+    page = (ROOT / "docs" / "reference" / "limits.md").read_text(encoding="utf-8")
+    documented = re.search(r"most seatings \|(.*)\|", page)[1].split("|")
+    for players, most in zip((3, 4, 5, 6), map(int, documented), strict=True):
+        for members in (most, most + 1):
+            field = Field([CardRule("", lambda card, given, k=k: k / 999) for k in range(members)], draw="table")
+            assert make_plan(Rules(players), load_lineup(field)).is_exact(load("pass")) == (members == most)

@@ -1,0 +1,94 @@
+"""Opponents as weighted seatings. A policy's win rate is the weighted mean of its win rates against each."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
+
+import numpy as np
+
+from agents.exact.lines import Integers
+from agents.exact.responses import Response
+from agents.exact.round import Floats
+from agents.exact.solver import Solver
+from agents.exact.visits import swap_gains
+from agents.policies.agent import Agent
+from agents.policies.lineup import Lineup
+from agents.progress import Progress, silent
+from chase_env import Policy, Rules
+from chase_env.game.observation import Observations
+from chase_env.players.policy import PolicyError
+
+IS_TOLD = "is told who sits where, so it only has a score; for a policy that can play, name memoryless"
+
+
+class Seatings:
+    """A solver for each way to fill the other seats. Fixed opponents have one."""
+
+    def __init__(self, rules: Rules, lineup: Lineup[Agent], progress: Progress = silent) -> None:
+        self.rules = rules
+        self.progress = progress
+        self._members = lineup.members
+        seatings = lineup.seatings(rules.players)
+        self.weights = list(seatings.values())
+        self.solvers = [Solver(rules, [seat.policy for seat in seats]) for seats in seatings]
+        self._numbers = {seats: number for number, seats in enumerate(seatings)}
+
+    def each(self) -> Iterator[tuple[float, Solver]]:
+        """Each seating's chance and its solver, whose progress counts as a part of the whole."""
+        for number, (weight, solver) in enumerate(zip(self.weights, self.solvers, strict=True)):
+            solver.progress = partial(self._report, number)
+            yield weight, solver
+
+    def _report(self, number: int, task: str, done: float) -> None:
+        self.progress(task, (number + done) / len(self.solvers))
+
+    @property
+    def only(self) -> Solver:
+        """For a job that the plan allows only against fixed opponents."""
+        ((_, solver),) = self.each()
+        return solver
+
+    def win_rates(self, policies: Sequence[Policy]) -> Floats:
+        """[policy, position in the first round]"""
+        return np.sum([weight * np.array(solver.win_rates(policies)) for weight, solver in self.each()], axis=0)
+
+    @cached_property
+    def optimum(self) -> Floats:
+        """The same for a perfect player who is told the seating."""
+        return np.sum([weight * solver.optimum for weight, solver in self.each()], axis=0)
+
+    def numbers_of(self, drawn: Integers) -> Integers:
+        """From members' indexes [row, other seat] to each row's seating."""
+        if len(self.solvers) == 1:
+            return np.zeros(len(drawn), np.int64)
+        rows = np.ascontiguousarray(drawn)
+        _, first, copies = np.unique(rows.view(f"V{rows[0].nbytes}")[:, 0], return_index=True, return_inverse=True)
+        seats = (tuple(self._members[member] for member in row) for row in drawn[first].tolist())
+        return np.array([self._numbers[one] for one in seats], np.int64)[copies]
+
+
+class Oracle:
+    """One response for each seating. With each one's `best`, no player can do better."""
+
+    name = "oracle"
+
+    def __init__(self, seatings: Seatings, responses: Sequence[Response]) -> None:
+        self._seatings = seatings
+        self._responses = responses
+
+    def swap_probability(self, observations: Observations) -> Floats:
+        raise PolicyError(f"oracle {IS_TOLD}")
+
+    def answers(self, observations: Observations, drawn: Integers) -> Floats:
+        return self._by_seating(Response.swap_probability, observations, drawn)
+
+    def gains(self, observations: Observations, drawn: Integers) -> Floats:
+        """What a swap is worth over a pass, against the seating that was dealt."""
+        return self._by_seating(swap_gains, observations, drawn)
+
+    def _by_seating(
+        self, ask: Callable[[Response, Observations], Floats], observations: Observations, drawn: Integers
+    ) -> Floats:
+        numbers, found = self._seatings.numbers_of(drawn), np.empty(len(observations))
+        for number in np.unique(numbers).tolist():
+            found[numbers == number] = ask(self._responses[number], observations[numbers == number])
+        return found
