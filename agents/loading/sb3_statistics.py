@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from agents.loading.specs import NO_STATISTICS
 from agents.naming import either
 from chase_env.errors import InputError
-from chase_env.game.observation import Observations, is_observation, observation_slices, players_in
+from chase_env.game.observation import Observations, is_observation, layout_of, observation_slices
 
 EXACT_FIT = 1e-4
 CLOSE_FIT = 0.1  # A checkpoint's statistics are one step newer than its last input.
@@ -38,7 +38,7 @@ class Statistics:
     def misfit(self, scaled: Observations) -> float:
         """How far undoing the scaling leaves the observations' flags from 0 or 1."""
         raw = np.where(np.abs(scaled) < self.clip, scaled * self.spread + self.mean, 0)
-        slices = observation_slices(players_in(raw.shape[-1]))
+        slices = observation_slices(layout_of(raw.shape[-1]).players)
         flags = np.concatenate([raw[..., slices[name]] for name in ("card", "before", "after", "dealer", "passed")], -1)
         return float(np.minimum(np.abs(flags), np.abs(flags - 1)).max())
 

@@ -10,7 +10,7 @@ from agents.blas import serial_blas
 from agents.storage import Arrays, shaped
 from chase_env import Rules
 from chase_env.compiling.threads import blocks, in_parallel
-from chase_env.game.observation import Observations, observation_size, players_in
+from chase_env.game.observation import LAYOUTS, Layout, Observations, layout_of, observation_size
 
 Weights = NDArray[np.float32]
 
@@ -28,7 +28,7 @@ class NetworkPolicy:
         self.layers = [(np.array(weight, np.float32, order="C"), np.array(bias, np.float32)) for weight, bias in layers]
         self.greedy = greedy
         self.name = name
-        self.players = players_in(len(self.layers[0][0]))
+        self.players, self.memory = layout_of(len(self.layers[0][0]))
 
     @staticmethod
     def activate(values: Weights) -> Weights:
@@ -58,7 +58,8 @@ class NetworkPolicy:
     @classmethod
     def from_arrays(cls, arrays: Arrays, rules: Rules, name: str) -> "NetworkPolicy":
         hidden = shaped(arrays, "widths", (np.size(arrays.get("widths", ())),))
-        widths = [observation_size(rules.players), *map(int, hidden), 2]
+        size = len(np.atleast_1d(arrays.get("weight_0", ())))  # Its length tells what memory the network takes.
+        widths = [observation_size(rules.players, LAYOUTS.get(size, Layout(0)).memory), *map(int, hidden), 2]
         layers = [
             (shaped(arrays, f"weight_{depth}", (inputs, outputs)), shaped(arrays, f"bias_{depth}", (outputs,)))
             for depth, (inputs, outputs) in enumerate(pairwise(widths))

@@ -12,7 +12,7 @@ from agents.policies.adapter import SAY_OUTPUTS, Adapter, Features, Outputs
 from agents.policies.network import NetworkPolicy, TanhNetworkPolicy
 from chase_env import Policy
 from chase_env.errors import InputError
-from chase_env.game.observation import players_in
+from chase_env.game.observation import layout_of
 
 IDLE_LAYERS = (nn.Dropout, nn.Flatten, nn.Identity)  # In evaluation mode, these leave each row as it is.
 ACTIVATIONS = {nn.ReLU: NetworkPolicy, nn.Tanh: TanhNetworkPolicy}
@@ -27,7 +27,7 @@ class ModuleAdapter(Adapter):
         first = next((layer for layer in _in_order(self.network) if type(layer) not in IDLE_LAYERS), None)
         with suppress(ValueError):
             if type(first) is nn.Linear and not self.features:
-                return players_in(first.in_features)
+                return layout_of(first.in_features).players
         return None
 
     def forward(self, inputs: Any) -> Any:

@@ -9,10 +9,11 @@ from pettingzoo import AECEnv
 
 from chase_env.environments.actions import read_action
 from chase_env.environments.guards import FixedRules
-from chase_env.environments.single_table import KNOCKOUT, NEXT_TURN, SingleTable
+from chase_env.environments.single_table import KNOCKOUT, NEXT_TURN, RememberingTable, SingleTable
 from chase_env.errors import InputError
 from chase_env.game import chance
 from chase_env.game.engine import NOBODY
+from chase_env.game.memory import Memory, check_memory
 from chase_env.game.observation import Observations, observation_space
 from chase_env.game.rewards import Reward, counts_counters
 from chase_env.game.rules import Rules, one_of, resolve_rules
@@ -39,6 +40,8 @@ class ChaseTheAceEnv(FixedRules, AECEnv[str, Any, Any]):  # type: ignore[misc]  
             episode when their last counter goes, which Tianshou and TorchRL take for the end of the game.
         render_mode: None, "ansi" for text, "human" to print the game as it goes, or "rgb_array" for a picture.
         action_mask: If True, an observation is a dict with the keys "observation" and "action_mask".
+        memory: With "round" or "game", an observation goes on with what the player learned from the last round's
+            showdown, or from all of this game's. See `View.kept` and `View.swapped`.
         rules: A `Rules`. By default five players have three counters each.
         preset: In place of `rules`, the name of a preset, such as "cuckoo". See `Rules.from_preset`.
         **rule_fields: Any field of `Rules`, such as `players=3`. It overrides `rules` or `preset`.
@@ -61,6 +64,7 @@ class ChaseTheAceEnv(FixedRules, AECEnv[str, Any, Any]):  # type: ignore[misc]  
         terminate: Terminate = "at_game_end",
         render_mode: str | None = None,
         action_mask: bool = False,
+        memory: Memory | None = None,
         rules: Rules | None = None,
         preset: str | None = None,
         **rule_fields: Any,
@@ -74,11 +78,13 @@ class ChaseTheAceEnv(FixedRules, AECEnv[str, Any, Any]):  # type: ignore[misc]  
         players = self.rules.players
         self.render_mode = render_mode
         self.possible_agents = [f"player_{seat}" for seat in range(players)]
-        self.observation_spaces = {agent: _observation_space(players, action_mask) for agent in self.possible_agents}
+        self.observation_spaces = {
+            agent: _observation_space(players, check_memory(memory), action_mask) for agent in self.possible_agents
+        }
         self.action_spaces = {agent: spaces.Discrete(2) for agent in self.possible_agents}
         self.state_space = state_space(players)
-        self._table = SingleTable(self.rules)
-        self.tables = self._table.tables
+        self._table = RememberingTable(self.rules, memory) if memory else SingleTable(self.rules)
+        self.tables, self.memories = self._table.tables, self._table.memories
         self.np_random = np.random.default_rng()
         self.renderer = Renderer(render_mode, self.possible_agents) if render_mode else None
         self._masked = action_mask
@@ -94,7 +100,8 @@ class ChaseTheAceEnv(FixedRules, AECEnv[str, Any, Any]):  # type: ignore[misc]  
             agent: An agent's name, such as "player_0".
 
         Returns:
-            A `Box` of 20 + 14 * players numbers from 0 to 1. With `action_mask`, a `Dict` of that and the mask.
+            A `Box` of 20 + 14 * players numbers from 0 to 1, or more with `memory`. With `action_mask`, a `Dict` of
+            that and the mask.
         """
         return self.observation_spaces[agent]
 
@@ -267,6 +274,6 @@ class ChaseTheAceEnv(FixedRules, AECEnv[str, Any, Any]):  # type: ignore[misc]  
         """Do nothing: no render mode opens a window, so there is nothing to release."""
 
 
-def _observation_space(players: int, masked: bool) -> spaces.Space[Any]:
-    plain = observation_space(players)
+def _observation_space(players: int, memory: Memory | None, masked: bool) -> spaces.Space[Any]:
+    plain = observation_space(players, memory)
     return spaces.Dict({"observation": plain, "action_mask": spaces.Box(0, 1, (2,), np.int8)}) if masked else plain

@@ -16,7 +16,8 @@ from chase_env.compiling.threads import blocks, in_parallel
 from chase_env.errors import InputError
 from chase_env.game import engine
 from chase_env.game.engine import NOBODY, Decks, Tables
-from chase_env.game.observation import Observations, observation_size, observe
+from chase_env.game.memory import Memories, Memory, forget, new_memories, recall, remember
+from chase_env.game.observation import Observations, observation_size, observe, without_memory
 from chase_env.game.rewards import Reward, counts_counters, showdown_reward
 from chase_env.game.rules import Rules
 from chase_env.game.staging import Stage, read_stage
@@ -60,7 +61,9 @@ class Batch:
         learner: Learner | None = None,
         to_the_end: bool = False,
         busy: bool = False,
+        memory: Memory | None = None,
     ) -> None:
+        self.memories = new_memories(count, 1, rules.players, memory)  # The learner's alone.
         self.roster = roster
         self.tables = engine.new_tables(rules, count, busy)
         self.seated = np.zeros((count, rules.players), np.int32)
@@ -68,7 +71,7 @@ class Batch:
         self.ledger = Ledger(
             np.zeros(count, np.int32), np.zeros(count), np.zeros(count, np.bool_), np.zeros(count), self.drawn.copy()
         )
-        self._observations = (count, observation_size(rules.players))
+        self._observations = (count, observation_size(rules.players, memory))
         # The learner's last observation at tables whose game has ended. Only an environment needs it.
         self.last_seen = np.zeros(self._observations if roster.policies[LEARNER] is None else (0, 0), np.float32)
         self._per_counter = counts_counters(reward)
@@ -92,6 +95,7 @@ class Batch:
         if only is None or len(stage.decks):
             self._decks = stage.decks
         which, seats = self._everywhere if only is None else only, (self.roster.lots, self.seated, self.drawn)
+        self.memories[which] = 0
         in_parallel(
             lambda rows: _start_games(self.tables, which[rows], keys, *stage, *seats),
             blocks(len(which), TABLES_AT_ONCE),
@@ -105,8 +109,8 @@ class Batch:
         replies = np.full(len(which), NO_ANSWER) if answers is None else answers
         seen = np.empty(self._observations, np.float32)
         if only is not None:
-            _observe_learners(self.tables, seen)
-        games = (self._restarts, self._to_the_end, self._counters, self._decks, self._per_counter)
+            _observe_learners(self.tables, self.memories, seen)
+        games = (self._restarts, self._to_the_end, self._counters, self._decks, self._per_counter, self.memories)
         seats = (self.seated, self.drawn, roster.lots, roster.has_chart, roster.charts)
 
         def play_on(rows: slice) -> None:
@@ -133,12 +137,14 @@ class Batch:
 
     def arrays(self) -> list[NDArray[Any]]:
         """All that lasts from one step to the next. Tables come as bytes, which copy much faster than records."""
-        return [self.tables.view(np.uint8), self.seated, self.drawn, *self.ledger]
+        return [self.tables.view(np.uint8), self.seated, self.drawn, self.memories, *self.ledger]
 
     def _ask(self, number: int, which: Indices, seen: Observations) -> Probabilities:
         policy = self.roster.policies[number]
         assert policy is not None
-        return self._learner(which, seen[which]) if number == LEARNER and self._learner else ask(policy, seen[which])
+        if number != LEARNER:
+            return ask(policy, without_memory(seen)[which])
+        return self._learner(which, seen[which]) if self._learner else ask(policy, seen[which])
 
 
 @compiled
@@ -159,9 +165,11 @@ def _start_games(
 
 
 @compiled
-def _observe_learners(tables: Tables, seen: Observations) -> None:
+def _observe_learners(tables: Tables, memories: Memories, seen: Observations) -> None:
     for index in range(len(tables)):
         observe(tables[index], LEARNER, seen[index])
+        if memories.size:
+            recall(memories[index], LEARNER, seen[index])
 
 
 @compiled
@@ -176,14 +184,15 @@ def _play_on(
     tables: Tables,
     which: Indices,
     answers: Probabilities,
-    games: tuple[bool, bool, NDArray[np.int8], Decks, bool],
+    games: tuple[bool, bool, NDArray[np.int8], Decks, bool, Memories],
     seats: tuple[NDArray[np.int32], NDArray[np.int32], Lots, NDArray[np.bool_], Charts],
     ledger: tuple[NDArray[Any], ...],
     seen: Observations,
     last_seen: Observations,
 ) -> None:
     """Play each table's answer, then every turn that a chart can settle."""
-    restarts, to_the_end, counters, decks, per_counter = games
+    restarts, to_the_end, counters, decks, per_counter, memories = games
+    remembers = memories.size > 0
     seated, drawn, lots, has_chart, charts = seats
     waiting_for, rewards, ended, win_shares, opponents = ledger
     for row in range(len(which)):
@@ -197,6 +206,8 @@ def _play_on(
             if again:
                 engine.start_next_game(table, counters, decks)
                 draw_seats(table, lots, seated[index], drawn[index])
+                if remembers:
+                    forget(memories[index])
             while table.turn != NOBODY:
                 number = unsigned(seated[index, unsigned(table.turn)])
                 if not has_chart[number]:
@@ -205,7 +216,11 @@ def _play_on(
             if table.turn != NOBODY:
                 waiting_for[index] = number
                 observe(table, table.turn, seen[index])
+                if remembers:
+                    recall(memories[index], LEARNER, seen[index])
                 break
+            if remembers:
+                remember(table, memories[index])
             engine.finish_round(table, decks)
             rewards[index] += showdown_reward(table, LEARNER, per_counter)
             again = engine.is_over(table) if to_the_end else engine.is_decided(table, LEARNER)
@@ -216,5 +231,7 @@ def _play_on(
                     opponents[index, seat] = drawn[index, seat]
                 if len(last_seen):
                     observe(table, LEARNER, last_seen[index])
+                    if remembers:
+                        recall(memories[index], LEARNER, last_seen[index])
                 if not restarts:
                     break

@@ -15,6 +15,7 @@ from chase_env.environments.batch import BUSY_TABLES, MAX_TABLES, Indices
 from chase_env.environments.guards import RESET_NEEDED, OneCallAtATime, locked
 from chase_env.game import chance, engine
 from chase_env.game.engine import NO_CARD, NOBODY, Decks, Tables
+from chase_env.game.memory import Memories, Memory, check_memory, forget, new_memories, recall, remember
 from chase_env.game.observation import Observations, observation_size, observation_space, observe
 from chase_env.game.rewards import Reward, counts_counters, showdown_reward
 from chase_env.game.rules import Rules, resolve_rules, whole_number
@@ -33,6 +34,8 @@ class EverySeatEnv(OneCallAtATime):
         num_envs: The number of tables, up to 100,000.
         reward: "win" pays once, when a player's game is decided: +1 to the winner, and -1 / (players - 1) to each of
             the others. "counter" pays -1 for each counter lost.
+        memory: With "round" or "game", an observation goes on with what the player learned from the last round's
+            showdown, or from all of this game's. See `View.kept` and `View.swapped`.
         rules: A `Rules`. By default five players have three counters each.
         preset: In place of `rules`, the name of a preset, such as "cuckoo". See `Rules.from_preset`.
         **rule_fields: Any field of `Rules`, such as `players=3`. It overrides `rules` or `preset`.
@@ -54,13 +57,16 @@ class EverySeatEnv(OneCallAtATime):
         num_envs: int = 1,
         *,
         reward: Reward = "win",
+        memory: Memory | None = None,
         rules: Rules | None = None,
         preset: str | None = None,
         **rule_fields: Any,
     ) -> None:
         self.rules = resolve_rules(rules, preset, rule_fields)
         self.num_envs = whole_number("the number of tables", num_envs, 1, MAX_TABLES)
-        self.single_observation_space = observation_space(self.rules.players)
+        self.single_observation_space = observation_space(self.rules.players, check_memory(memory))
+        self._size = observation_size(self.rules.players, memory)
+        self._memories = new_memories(self.num_envs, self.rules.players, self.rules.players, memory)
         self.single_action_space = spaces.Discrete(2)
         self.np_random = np.random.default_rng()
         self._per_counter = counts_counters(reward)
@@ -87,6 +93,7 @@ class EverySeatEnv(OneCallAtATime):
             self.np_random = np.random.default_rng(chance.check_seed(seed))
         self._decks = stage.decks
         observations, seats = self._blank_turns()
+        observations[:], self._memories[:] = 0, 0
         _start(self._tables, chance.new_keys(self.np_random, self.num_envs), *stage, observations, seats)
         self._is_ready = True
         return observations, seats
@@ -117,7 +124,9 @@ class EverySeatEnv(OneCallAtATime):
         outputs: Any = observations, seats, rewards, ended
         self._is_ready = False
         in_parallel(
-            lambda rows: _take_turns(self._tables[rows], swaps[rows], *games, *[out[rows] for out in outputs]),
+            lambda rows: _take_turns(
+                self._tables[rows], self._memories[rows], swaps[rows], *games, *[out[rows] for out in outputs]
+            ),
             blocks(self.num_envs, TABLES_AT_ONCE),
         )
         self._is_ready = True
@@ -135,8 +144,7 @@ class EverySeatEnv(OneCallAtATime):
         """Do nothing: there is nothing to release."""
 
     def _blank_turns(self) -> tuple[Observations, Indices]:
-        size = observation_size(self.rules.players)
-        return np.empty((self.num_envs, size), np.float32), np.empty(self.num_envs, np.int64)
+        return np.empty((self.num_envs, self._size), np.float32), np.empty(self.num_envs, np.int64)
 
 
 @compiled
@@ -159,6 +167,7 @@ def _start(
 @compiled
 def _take_turns(
     tables: Tables,
+    memories: Memories,
     swaps: NDArray[np.bool_],
     counters: NDArray[np.int8],
     decks: Decks,
@@ -168,15 +177,22 @@ def _take_turns(
     rewards: NDArray[np.float64],
     ended: NDArray[np.bool_],
 ) -> None:
+    remembers = memories.size > 0
     for index in range(len(tables)):
         table = tables[index]
         engine.take_turn(table, swaps[index])
         if table.turn == NOBODY:
+            if remembers:
+                remember(table, memories[index])
             engine.finish_round(table, decks)
             for seat in range(engine.seat_count(table)):
                 rewards[index, seat] = showdown_reward(table, seat, per_counter)
                 ended[index, seat] = table.seats[seat].shown != NO_CARD and engine.is_decided(table, seat)
             if engine.is_over(table):
                 engine.start_next_game(table, counters, decks)
+                if remembers:
+                    forget(memories[index])
         seats[index] = table.turn
         observe(table, table.turn, observations[index])
+        if remembers:
+            recall(memories[index], table.turn, observations[index])

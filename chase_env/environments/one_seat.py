@@ -16,7 +16,8 @@ from chase_env.environments.guards import FixedRules
 from chase_env.environments.undo import undone_on_failure
 from chase_env.game import chance, engine
 from chase_env.game.engine import Tables
-from chase_env.game.observation import Observations, observation_space
+from chase_env.game.memory import Memory
+from chase_env.game.observation import Observations, observation_space, without_memory
 from chase_env.game.rewards import Reward
 from chase_env.game.rules import Rules, resolve_rules
 from chase_env.game.staging import read_stage
@@ -49,6 +50,8 @@ class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
             the others. "counter" pays -1 for each counter lost.
         render_mode: None, "ansi" for text, "human" to print the game as it goes, or "rgb_array" for a picture.
         showdowns: If False, the infos leave out the cards that were shown at the end of each round.
+        memory: With "round" or "game", an observation goes on with what the player learned from the last round's
+            showdown, or from all of this game's. See `View.kept` and `View.swapped`.
         rules: A `Rules`. By default five players have three counters each.
         preset: In place of `rules`, the name of a preset, such as "cuckoo". See `Rules.from_preset`.
         **rule_fields: Any field of `Rules`, such as `players=3`. It overrides `rules` or `preset`.
@@ -76,16 +79,17 @@ class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
         reward: Reward = "win",
         render_mode: str | None = None,
         showdowns: bool = True,
+        memory: Memory | None = None,
         rules: Rules | None = None,
         preset: str | None = None,
         **rule_fields: Any,
     ) -> None:
         self.rules = resolve_rules(rules, preset, rule_fields)
-        self._game = ChaseTheAceEnv(reward=reward, render_mode=render_mode, rules=self.rules)
+        self._game = ChaseTheAceEnv(reward=reward, render_mode=render_mode, memory=memory, rules=self.rules)
         if self._game.renderer:
             self._game.renderer.viewer = LEARNER
         self.render_mode = render_mode
-        self.observation_space = observation_space(self.rules.players)
+        self.observation_space = observation_space(self.rules.players, memory)
         self.action_space = spaces.Discrete(2)
         self._roster = Roster(self.rules.players, opponents)
         self._seated = np.zeros(self.rules.players, np.int32)
@@ -174,7 +178,7 @@ class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
         if not self._roster.needs_python:
             return nullcontext()
         game = self._game
-        return undone_on_failure([self, game, game.renderer], [self._seated, self._drawn, game.tables])
+        return undone_on_failure([self, game, game.renderer], [self._seated, self._drawn, game.tables, game.memories])
 
     def _play_opponents(self) -> None:
         game = self._game
@@ -185,7 +189,7 @@ class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
             if self._roster.has_chart[number]:
                 probability = _read_chart(game.tables, self._roster.charts, number)
             else:
-                probability = ask(policy, game.observe(game.agent_selection)[None])[0]
+                probability = ask(policy, without_memory(game.observe(game.agent_selection))[None])[0]
             game.step(int(_chooses_swap(game.tables, probability)))
 
     def render(self) -> Any:

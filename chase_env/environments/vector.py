@@ -17,6 +17,7 @@ from chase_env.environments.guards import RESET_NEEDED, OneCallAtATime, locked
 from chase_env.environments.undo import undone_on_failure
 from chase_env.errors import InputError
 from chase_env.game import chance
+from chase_env.game.memory import Memory, check_memory
 from chase_env.game.observation import Observations, observation_size, observation_space
 from chase_env.game.rewards import Reward
 from chase_env.game.rules import Rules, resolve_rules, whole_number
@@ -43,6 +44,8 @@ class ChaseVectorEnv(OneCallAtATime, VectorEnv[Observations, Any, Any]):
             observation asks for a real decision. Some of Gymnasium's wrappers need "NextStep".
         render_mode: Must be None: this environment does not render.
         max_episode_steps: Must be None: every game is played to its end.
+        memory: With "round" or "game", an observation goes on with what the player learned from the last round's
+            showdown, or from all of this game's. See `View.kept` and `View.swapped`.
         rules: A `Rules`. By default five players have three counters each.
         preset: In place of `rules`, the name of a preset, such as "cuckoo". See `Rules.from_preset`.
         **rule_fields: Any field of `Rules`, such as `players=3`. It overrides `rules` or `preset`.
@@ -70,6 +73,7 @@ class ChaseVectorEnv(OneCallAtATime, VectorEnv[Observations, Any, Any]):
         autoreset_mode: AutoresetMode | str = "SameStep",
         render_mode: None = None,
         max_episode_steps: None = None,
+        memory: Memory | None = None,
         rules: Rules | None = None,
         preset: str | None = None,
         **rule_fields: Any,
@@ -87,12 +91,15 @@ class ChaseVectorEnv(OneCallAtATime, VectorEnv[Observations, Any, Any]):
         self._same_step = AutoresetMode(autoreset_mode) is AutoresetMode.SAME_STEP
         self.num_envs = whole_number("the number of tables", num_envs, 1, MAX_TABLES)
         roster, busy = Roster(self.rules.players, opponents), self.num_envs >= BUSY_TABLES
-        self._batch = Batch(self.rules, self.num_envs, roster, reward, self._same_step, busy=busy)
+        self._batch = Batch(
+            self.rules, self.num_envs, roster, reward, self._same_step, busy=busy, memory=check_memory(memory)
+        )
         self._lock = RLock()
         self.metadata = self.metadata | {"autoreset_mode": AutoresetMode(autoreset_mode)}
-        self.single_observation_space = observation_space(self.rules.players)
+        self.single_observation_space = observation_space(self.rules.players, memory)
         self.single_action_space = spaces.Discrete(2)
-        self.observation_space = spaces.Box(0.0, 1.0, (self.num_envs, observation_size(self.rules.players)), np.float32)
+        size = observation_size(self.rules.players, memory)
+        self.observation_space = spaces.Box(0.0, 1.0, (self.num_envs, size), np.float32)
         self.action_space = spaces.MultiDiscrete(np.full(self.num_envs, 2))
 
     @locked

@@ -43,7 +43,10 @@ SEAT = np.dtype(
         ("left", np.uint8),  # The next survivor on the left.
         ("shown", np.uint8),  # The card at the latest showdown.
         ("lost", np.bool_),  # Whether that showdown cost a counter.
-        ("padding", np.int8, (3,)),  # Seats of 16 bytes are quicker to find.
+        # Only for `memory.trace_cards`. They also make a seat 16 bytes, which is quicker to find.
+        ("holds", np.uint8),
+        ("decided_on", np.uint8),
+        ("is_unseen", np.bool_),
     ]
 )
 

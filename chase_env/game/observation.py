@@ -6,7 +6,8 @@ writes the number k as k ones followed by zeros. docs/environment.md has the tab
 """
 
 from functools import cache, cached_property
-from typing import Any
+from itertools import accumulate
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 from gymnasium import spaces
@@ -16,6 +17,7 @@ from chase_env.compiling.jit import inlined, unsigned
 from chase_env.errors import InputError
 from chase_env.game import engine
 from chase_env.game.engine import MAX_GIVEN, NO_CARD, Table
+from chase_env.game.memory import MOST_COUNTED, Memory, check_memory, memory_slices
 from chase_env.game.rules import KING, MAX_COUNTERS, MAX_PLAYERS
 
 Observations = NDArray[np.float32]
@@ -53,35 +55,55 @@ COUNTER_ENTRIES = np.array(  # [counters, slice from ALIVE to COUNTERS]
 )
 
 
-def observation_size(players: int) -> int:
-    return PUBLIC + len(SEAT_SLICES) * players
+class Layout(NamedTuple):
+    """What an observation's length tells."""
+
+    players: int
+    memory: Memory | None = None
 
 
-def observation_space(players: int) -> spaces.Space[Any]:
-    return spaces.Box(0.0, 1.0, (observation_size(players),), np.float32)
+def observation_size(players: int, memory: Memory | None = None) -> int:
+    return PUBLIC + len(SEAT_SLICES) * players + sum(memory_slices(players, memory).values())
+
+
+def observation_space(players: int, memory: Memory | None = None) -> spaces.Space[Any]:
+    return spaces.Box(0.0, 1.0, (observation_size(players, memory),), np.float32)
+
+
+LAYOUTS = {
+    observation_size(players, memory): Layout(players, memory)
+    for players in range(2, MAX_PLAYERS + 1)
+    for memory in (None, *get_args(Memory))
+}
+
+
+def layout_of(size: int) -> Layout:
+    if size not in LAYOUTS:
+        raise InputError(
+            f"an observation without memory has {PUBLIC} + {len(SEAT_SLICES)} x players entries, got {size}"
+        )
+    return LAYOUTS[size]
+
+
+def without_memory(observations: Observations) -> Observations:
+    """Their plain part, which is how they start."""
+    return observations[..., : observation_size(layout_of(observations.shape[-1]).players)]
 
 
 @cache
-def players_in(size: int) -> int:
-    """The table size whose observations have this length."""
-    players, rest = divmod(size - PUBLIC, len(SEAT_SLICES))
-    if rest or not 2 <= players <= MAX_PLAYERS:
-        raise InputError(f"an observation has {PUBLIC} + {len(SEAT_SLICES)} x players entries, got {size}")
-    return players
+def _slices(players: int, memory: Memory | None = None) -> dict[str, slice]:
+    own = {"card": GIVEN - CARD, "given": COMPARISON - GIVEN, "comparison": PUBLIC - COMPARISON}
+    lengths = own | dict.fromkeys(SEAT_SLICES, players) | memory_slices(players, memory)
+    ends = accumulate(lengths.values())
+    return {name: slice(end - length, end) for (name, length), end in zip(lengths.items(), ends, strict=True)}
 
 
-@cache
-def _slices(players: int) -> dict[str, slice]:
-    own = {"card": slice(CARD, GIVEN), "given": slice(GIVEN, COMPARISON), "comparison": slice(COMPARISON, PUBLIC)}
-    starts = range(PUBLIC, observation_size(players), players)
-    return own | {name: slice(start, start + players) for name, start in zip(SEAT_SLICES, starts, strict=True)}
-
-
-def observation_slices(players: int) -> dict[str, slice]:
+def observation_slices(players: int, memory: Memory | None = None) -> dict[str, slice]:
     """Say where each named part lies in an observation.
 
     Args:
         players: The number of seats at the table.
+        memory: The environment's `memory`, whose slices come last.
 
     Returns:
         A dict from each part's name to its slice, in order.
@@ -91,7 +113,7 @@ def observation_slices(players: int) -> dict[str, slice]:
         >>> observation_slices(5)["card"]
         slice(0, 13, None)
     """
-    return dict(_slices(players))
+    return dict(_slices(players, check_memory(memory)))
 
 
 @inlined
@@ -175,11 +197,12 @@ class View:
 
     Attributes:
         players: The number of seats at the table.
+        memory: "round" or "game" if the observation goes on with what the player remembers, and otherwise None.
     """
 
     def __init__(self, observations: Observations) -> None:
         self.observations = observations
-        self.players = players_in(observations.shape[-1])
+        self.players, self.memory = layout_of(observations.shape[-1])
 
     def __repr__(self) -> str:
         shown = "card", "lowest_given", "position", "survivors", "counters"
@@ -188,7 +211,12 @@ class View:
 
     def __getitem__(self, name: str) -> Observations:
         """A named slice, as it is stored."""
-        return self.observations[..., _slices(self.players)[name]]
+        if self.memory is None and name in memory_slices(self.players, "game"):
+            raise InputError(
+                f'this observation has no memory, and so no {name}; make the environment with memory="game", '
+                'and score the agent as agents.as_policy(agent, memory="game")'
+            )
+        return self.observations[..., _slices(self.players, self.memory)[name]]
 
     @cached_property
     def card(self) -> NDArray[np.int64]:
@@ -242,6 +270,19 @@ class View:
         distance = _whole(self["partner"] * self.players)
         return np.where(distance > 0, (np.arange(self.players) + distance) % self.players, -1)
 
+    @cached_property
+    def kept(self) -> NDArray[np.int64]:
+        """With memory, `kept[seat, rank - 1]` is how often that seat was seen to pass with that rank, up to eight."""
+        return self._counts("kept")
+
+    @cached_property
+    def swapped(self) -> NDArray[np.int64]:
+        """With memory, `swapped[seat, rank - 1]` is how often it was seen to choose a swap with it, up to eight."""
+        return self._counts("swapped")
+
+    def _counts(self, name: str) -> NDArray[np.int64]:
+        return _whole(self[name] * MOST_COUNTED).reshape(*self.observations.shape[:-1], self.players, KING)
+
 
 def decode(observations: ArrayLike | dict[str, Any]) -> View:
     """Read an observation as a card, a position and counters.
@@ -282,6 +323,7 @@ def is_observation(values: Any) -> bool:
     agree = [
         is_turn.all() or (by_table and is_turn.any() and (np.reshape(is_turn, (-1, view.players)).sum(1) <= 1).all()),
         np.diff(view["card"], axis=-1) <= 0,
+        view.observations[..., observation_size(view.players) :] * MOST_COUNTED % 1 == 0,
         view["dealer"].sum(axis=-1) == 1,
         (view["alive"] > 0) == (view.counters > 0),
         (view["two_counters"] > 0) == (view.counters > 1),

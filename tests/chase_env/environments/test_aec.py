@@ -122,7 +122,8 @@ def test_no_global_generator_is_read_or_reseeded():
 
 @pytest.mark.parametrize("steps", [0, 3, 5, 6, 10_000])
 def test_reset_in_any_state_gives_a_fresh_game(steps):
-    used, fresh = staged([A, A, 5, 6, 7], [2, 3, 4], counters=1, render_mode="ansi"), chase_env.env(counters=1)
+    used = staged([A, A, 5, 6, 7], [2, 3, 4], counters=1, render_mode="ansi")
+    fresh = chase_env.env(counters=1, terminate="on_elimination")
     for _ in used.agent_iter(steps):
         used.step(None if used.last()[2] else 0)
     for env in (used, fresh):
