@@ -9,16 +9,18 @@ from agents.api.answer_key import AnswerKey, note_solver_use
 from agents.evaluation.table import set_table
 from agents.exact.seatings import IS_TOLD, Oracle
 from agents.loading.load import fit, load, load_agent, load_lineup
-from agents.loading.objects import load_object, to_policy
+from agents.loading.objects import is_a_model, is_ours, load_object, to_policy, with_memory
 from agents.loading.specs import PERFECT, spec_of, statistics_named
 from agents.loading.table_rules import chosen_in, rules_for
 from agents.policies.adapter import Features, Outputs
 from agents.policies.agent import Agent
 from agents.policies.baselines import DEFAULT_OPPONENT
 from agents.policies.greedy import greedy_agent
+from agents.policies.player import answers_of
 from agents.progress import Progress, silent
 from chase_env import Policy, Rules
 from chase_env.errors import InputError
+from chase_env.game.memory import Memory, check_memory
 from chase_env.game.rules import one_of
 
 
@@ -31,6 +33,7 @@ def as_policy(
     statistics: str | PathLike[str] | None = None,
     batched: bool | None = None,
     greedy: bool = False,
+    memory: Memory | None = None,
 ) -> Policy:
     """Turn a network, a model or a function into a policy, and say how to read its answers.
 
@@ -49,6 +52,8 @@ def as_policy(
             says that it was not.
         batched: Whether a function takes a batch of observations, or one. By default it is tried on both.
         greedy: Play the likelier action, as SB3's `evaluate_policy` does. It passes where both are as likely.
+        memory: "round" or "game", if it takes the observations of an environment with that `memory`. A run folder and
+            a Stable-Baselines3 model know that themselves.
 
     Returns:
         A `chase_env.Policy`, to be scored, recorded or seated as an opponent. A `chase_env.Player` stays one.
@@ -73,12 +78,18 @@ def as_policy(
     if features and statistics:
         raise InputError("features and statistics both make the model's input; give one of them")
     spec, scaling = spec_of(agent), statistics_named(os.fspath(statistics)) if statistics else None
+    has_features = features is not None
     if spec and spec.form == "zip":
         agent = to_policy(load_agent(replace(spec, statistics=scaling or spec.statistics), features))
         features = scaling = None
     elif spec:
         agent = load_policy(spec)
     loaded = load_object(agent, outputs, features, name, scaling, batched)
+    # The length of a model's input, or the kind of one of our own policies, tells what it takes.
+    is_known = not has_features and (
+        bool(spec and spec.form != "file") or is_a_model(agent) or is_ours(answers_of(loaded.plays))
+    )
+    loaded = with_memory(loaded, check_memory(memory), is_known)
     return to_policy(greedy_agent(loaded) if greedy else loaded)
 
 
@@ -87,8 +98,8 @@ def load_policy(spec: Any, rules: Rules | None = None, vs: Any = None, progress:
 
     Args:
         spec: A baseline such as "random", "threshold:6" or "informed:7"; a solved policy, which is "best", "myopic",
-            "memoryless", "tuned" or "equilibrium"; or the path of a run folder, a Python file or a Stable-Baselines3
-            zip. Opening a file or a zip runs code, so name only those that you trust.
+            "memoryless", "bayes", "tuned" or "equilibrium"; or the path of a run folder, a Python file or a
+            Stable-Baselines3 zip. Opening a file or a zip runs code, so name only those that you trust.
         rules: The table that it will play at.
         vs: The opponents that a solved policy is computed against: by default "threshold:6". An
             `AnswerKey` serves too.

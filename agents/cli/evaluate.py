@@ -94,7 +94,7 @@ def _ladder(scale: Scale) -> list[Agent]:
     if not table.plan.why_not_solved("myopic"):
         words.append("myopic")
     if table.plan.seatings > 1 and table.plan.charts_are_quick and not table.plan.why_not_solved("memoryless"):
-        words.append("memoryless")
+        words += ["memoryless", "bayes"] if table.plan.has_plain_thresholds else ["memoryless"]
     if table.plan.solves_best or table.plan.any_policy_is_exact:
         words.append(table.plan.perfect)
     return [table.seat(load("random")), *scale.thresholds, informed[rates.index(max(rates))], *map(table.solved, words)]
@@ -112,8 +112,8 @@ def _record(scale: Scale, agent: Agent, result: Result, baseline: Agent | None, 
 
 
 def _remarks(plan: Plan, agents: list[Agent], results: list[Result], is_ladder: bool) -> Iterator[str]:
-    players = [agent for agent in agents if agent.is_player]
-    too_large = [agent for agent in agents if not agent.is_player and not plan.is_exact(agent)]
+    players = [agent for agent in agents if agent.why_only_games]
+    too_large = [agent for agent in agents if not agent.why_only_games and not plan.is_exact(agent)]
     for agent in (*players, *too_large[:1]) if plan.games is None else ():
         yield f"Sampled, because {plan.why_not_exact(agent)}."
     if plan.games is None and not all(result.ceiling for result in results):

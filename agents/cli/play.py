@@ -19,7 +19,7 @@ from agents.text import percent
 from chase_env import PASS, SWAP, decode
 from chase_env.errors import InputError
 from chase_env.game import chance
-from chase_env.game.observation import Observations
+from chase_env.game.observation import Observations, without_memory
 from chase_env.players.policy import ask
 from chase_env.rendering.narration import a_card
 
@@ -68,7 +68,9 @@ def run(flags: Flags) -> None:
 
 
 def _play(flags: Flags, table: Table, stand_in: Agent | None) -> None:
-    env = chase_env.env(rules=table.rules, terminate="on_elimination", render_mode="human")
+    env = chase_env.env(
+        rules=table.rules, terminate="on_elimination", render_mode="human", memory=stand_in.memory if stand_in else None
+    )
     assert env.renderer is not None
     env.renderer.viewer = None if stand_in else 0
     env.reset(seed=flags.seed)
@@ -87,7 +89,8 @@ def _play(flags: Flags, table: Table, stand_in: Agent | None) -> None:
             env.step(_your_action(table, observation))
         else:
             time.sleep(flags.delay * sys.stdout.isatty())
-            env.step(int(tosses.random() < ask(answers_of(seats[agent].plays), observation[None])[0]))
+            seen = observation if seats[agent].memory else without_memory(observation)
+            env.step(int(tosses.random() < ask(answers_of(seats[agent].plays), seen[None])[0]))
 
 
 def _draw_opponents(table: Table, tosses: np.random.Generator) -> list[Agent]:

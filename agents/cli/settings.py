@@ -17,6 +17,7 @@ def add_settings(parser: Parser, lists: bool = False) -> None:
     defaults: dict[str, dict[str, dict[str, str]]] = {}  # By setting, then by what it means, then by learner.
     for algo, one in learners_fields():
         shown = " ".join(map(str, one.default)) if isinstance(one.default, tuple) else str(one.default)
+        shown = "off" if one.default is None else shown
         defaults.setdefault(one.name, {}).setdefault(explain(one.type)[1].help, {})[algo] = shown
     for name, meanings in defaults.items():
         about = " ".join(f"{meaning} ({_by_learner(values)})" for meaning, values in meanings.items())

@@ -9,6 +9,7 @@ from agents.cli import output
 from agents.cli.flags import add_opponents, add_rules, chosen_rules, named_opponents
 from agents.cli.parser import Flags, Parser
 from agents.cli.settings import ALGO, add_settings, given_settings
+from agents.evaluation.headroom import reading_yardsticks
 from agents.evaluation.scores import Comparison, Headroom, Result, Score
 from agents.learning.settings import DEFAULT_ALGO, Settings
 from agents.learning.training import TrainedRun, train_under
@@ -46,6 +47,7 @@ def run(flags: Flags) -> None:
         with output.working(log_lines=True) as progress:
             outcome = train_under(out, settings, chosen_rules(flags), flags.resume, progress)
             tuned, lead = outcome.scale.tuned, outcome.scale.lead_over_tuned(outcome.agent)
+            readers = outcome.scale.results(reading_yardsticks(outcome.scale.table) if outcome.agent.memory else [])
     except KeyboardInterrupt:
         raise KeyboardInterrupt(
             f"{_what_is_saved(out)} To go on: {resume}" if (out / RECORD).exists() else ""
@@ -59,7 +61,7 @@ def run(flags: Flags) -> None:
         if flags.out is None:
             with suppress(OSError):  # This removes the folder only if it is empty, because the run never began.
                 out.rmdir()
-    _print_outcome(out, outcome, tuned, lead)
+    _print_outcome(out, outcome, tuned, readers, lead)
 
 
 def _what_is_saved(out: Path) -> str:
@@ -78,25 +80,23 @@ def _claim_folder(settings: Settings) -> Path:
     return folder
 
 
-def _print_outcome(out: Path, outcome: TrainedRun, tuned: Result, lead: Comparison | None) -> None:
+def _print_outcome(
+    out: Path, outcome: TrainedRun, tuned: Result, readers: list[Result], lead: Comparison | None
+) -> None:
     record = outcome.record
     output.say(f"Trained {record.learner} for {record.steps_done:,} steps in {record.seconds:.0f} s: {out}")
     result, *by_member = outcome.results
     marks = result.yardsticks
     assert marks is not None
     none, all_of_it = (Headroom(0), Headroom(1)) if result.headroom else (None, None)
-    rows = [
-        (str(out), result.score, result.headroom),
-        (f"{marks.threshold_name} (the best threshold)", marks.threshold, none),
-        (tuned.agent, tuned.score, tuned.headroom),
-    ]
+    own, rule, *others = [(one.agent, one.score, one.headroom) for one in (result, tuned, *readers)]
+    threshold = f"{marks.threshold_name} (the best threshold)", marks.threshold, none
+    # With memory, it is shown between what needs none and what reads the table as well as can be.
+    rows = [threshold, rule, *others[:1], own, *others[1:]] if readers else [own, threshold, rule]
     if marks.ceiling:
         rows.append((marks.ceiling_label, marks.ceiling, all_of_it))
     if by_member:
-        output.say("Against a table of each member of the field:")
-        output.print_columns(
-            {"member": [one.vs for one in by_member]} | output.score_columns([*map(Result.record, by_member)])
-        )
+        _print_members(by_member)
     output.say(f"Against {result.vs}: {record.rules}.")
     headrooms = [output.headroom_text(one.share, one.interval) if one else "" for _, _, one in rows]
     columns = {"agent": [name for name, _, _ in rows], "win rate": [output.rate_text(row[1]) for row in rows]}
@@ -112,6 +112,13 @@ def _print_outcome(out: Path, outcome: TrainedRun, tuned: Result, lead: Comparis
         output.say(f"It loses {result.needless_losses:.4f} counters a game needlessly (sampled).")
     if result.exploitability is not None:
         output.say(f"Exploitability: {output.exploitability_text(result.exploitability)} (exact).")
+
+
+def _print_members(results: list[Result]) -> None:
+    ceilings = [result.yardsticks.ceiling if result.yardsticks else None for result in results]
+    columns = {"member": [result.vs for result in results]} | output.score_columns([*map(Result.record, results)])
+    output.say("Against a table of each member of the field:")
+    output.print_columns(columns | {"ceiling": [output.rate_text(score) if score else "" for score in ceilings]})
 
 
 def _method(score: Score) -> str:

@@ -13,12 +13,11 @@ from agents.loading.objects import is_ours
 from agents.naming import either
 from agents.planning.plan import games_for
 from agents.policies.agent import Agent
-from agents.policies.player import PlayerAdapter
+from agents.policies.player import PlayerAdapter, answers_of
 from agents.policies.trial import NEAR_TIES, Trial, differences
 from chase_env import Policy, Rules
 from chase_env.errors import InputError
-from chase_env.game.observation import Observations, observation_size
-from chase_env.game.rules import MAX_PLAYERS
+from chase_env.game.observation import LAYOUTS, Observations
 from chase_env.players.policy import Probabilities, ask
 from chase_env.players.seating import Opponents
 
@@ -38,11 +37,11 @@ def check_by_play(agent: Agent, opponents: Opponents, rules: Rules, games: int =
     """
     if agent.is_player or is_ours(agent.policy):
         return agent
-    policy, played = agent.policy, range(min(games, games_for(rules, MOST_DECISIONS)))
+    played = range(min(games, games_for(rules, MOST_DECISIONS)))
     try:
         game, turns, answers, _ = play_games(agent, opponents, rules, played, SEED, watch=True).turns
     except InputError as error:
-        raise InputError(f"{error}{_table_that_fits(policy, rules)}") from error.__cause__
+        raise InputError(f"{error}{_input_that_fits(agent, rules)}") from error.__cause__
     order = np.argsort(game, kind="stable")
     trial = Trial(turns[order], answers[order])
     return replace(agent, trial=trial) if _answers_alike(agent, trial) else as_player(agent)
@@ -90,14 +89,20 @@ def _depends_on_the_batch(agent: Agent) -> InputError:
     )
 
 
-def _table_that_fits(policy: Policy, rules: Rules) -> str:
-    """Advice for a policy that failed, if it works on the observations of just one other size of table."""
+def _input_that_fits(agent: Agent, rules: Rules) -> str:
+    """Advice for a policy that failed, if it works on just one other length of observation."""
     fitting = []
-    for players in range(2, MAX_PLAYERS + 1):
+    for size, layout in LAYOUTS.items():
         with suppress(InputError):
-            ask(policy, np.zeros((3, observation_size(players)), np.float32))
-            fitting.append(players)
-    if len(fitting) != 1 or fitting == [rules.players]:
+            ask(answers_of(agent.plays), np.zeros((3, size), np.float32))
+            fitting.append(layout)
+    if len(fitting) != 1:
         return ""
-    fix = either(f"rules=chase_env.Rules(players={fitting[0]})", f"--players {fitting[0]}")
-    return f"; its input fits a table of {fitting[0]} players, and this one has {rules.players}, so pass {fix}"
+    (players, memory), advice = fitting[0], ""
+    if players != rules.players:
+        fix = either(f"rules=chase_env.Rules(players={players})", f"--players {players}")
+        advice = f"; its input fits a table of {players} players, and this one has {rules.players}, so pass {fix}"
+    if memory != agent.memory:
+        fix = f'give as_policy memory="{memory}"' if memory else "leave out memory"
+        advice += f"; its input fits an observation {'with' if memory else 'without'} memory, so {fix}"
+    return advice

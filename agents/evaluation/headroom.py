@@ -85,6 +85,13 @@ class Scale:
         return [table.labelled(agent, Score(rate)) for agent, rate in zip(agents, rates, strict=True)]
 
 
+def reading_yardsticks(table: Table) -> list[Agent]:
+    """What an agent that remembers is shown beside: `memoryless` and `bayes`, where they take under a minute or so."""
+    plan = table.plan
+    is_quick = plan.ceiling == "oracle" and plan.is_small and plan.opponents != "policies"
+    return [table.solved(word) for word in ("memoryless", "bayes") if is_quick and not plan.why_not_solved(word)]
+
+
 def family(word: str) -> list[Agent]:
     """The baselines of one word, such as "threshold", by cutoff."""
     return [Agent(f"{word}:{cutoff}", WITH_CUTOFF[word](cutoff)) for cutoff in CUTOFFS]

@@ -19,7 +19,8 @@ from chase_env.errors import InputError
 def distances_from_best(agents: Sequence[Agent], rules: Rules, progress: Progress) -> Floats:
     """[agent, the opponents' cutoff], with one more row for the threshold that does best at each table.
 
-    The agents are solved already, and play as they are. One that has no answer at some table gets NaN there.
+    The agents are solved already, and play as they are. One with memory is sampled, and one that has no answer at
+    some table gets NaN there.
     """
     distances = np.full((len(agents) + 1, len(CUTOFFS)), np.nan)
     for cutoff in CUTOFFS:
@@ -29,5 +30,7 @@ def distances_from_best(agents: Sequence[Agent], rules: Rules, progress: Progres
         distances[-1, cutoff] = optimum - max(table.win_rates(family("threshold")))
         for row, agent in enumerate(agents):
             with suppress(InputError):
-                distances[row, cutoff] = optimum - table.win_rates([table.seat(agent)])[0]
+                seated = table.seat(agent)
+                rate = table.score(seated).win_rate if agent.memory else table.win_rates([seated])[0]
+                distances[row, cutoff] = optimum - rate
     return np.maximum(distances, 0)

@@ -11,6 +11,7 @@ from agents.evaluation.intervals import regret_score
 from agents.evaluation.sampling import play_games
 from agents.evaluation.scores import Score
 from agents.exact.lines import Integers
+from agents.exact.round import Floats
 from agents.exact.seatings import Oracle
 from agents.exact.visits import Visits
 from agents.planning.plan import Plan
@@ -35,6 +36,14 @@ def watch(agent: Agent, judge: Oracle | None, lineup: Lineup[Agent], plan: Plan,
     game, observations, swap, drawn = played.turns
     gains = judge.gains(observations, drawn) if judge else np.zeros(len(swap))
     return WatchedGames(played.score, game, Visits(observations, np.full(len(swap), 1 / len(games)), swap, gains))
+
+
+def regret_by_round(agent: Agent, judge: Oracle, lineup: Lineup[Agent], plan: Plan, games: int) -> Floats:
+    """The win rate that it gives away in each round of a game. Together they are its distance from the judge."""
+    _, game, visits = watch(agent, judge, lineup, plan, range(games))
+    order = np.argsort(game, kind="stable")
+    rounds = np.arange(len(game)) - np.searchsorted(game[order], game[order])  # A player has one turn a round.
+    return np.bincount(rounds, visits.loss[order]).astype(np.float64)
 
 
 def sample_regret(

@@ -49,10 +49,10 @@ def play_games(
     turns: list[Any] = []
 
     answers, batch = answers_of(agent.plays), None
+    members = np.zeros((0, 0), np.int32)  # The batch's `drawn`. Naming the batch would keep a file's process alive.
 
     def answer(tables: Indices, observations: Observations) -> Probabilities:
-        assert batch is not None
-        drawn = batch.drawn[tables, 1:]
+        drawn = members[tables, 1:]
         if isinstance(answers, Oracle):
             swap = answers.answers(observations, drawn)
         else:
@@ -69,7 +69,8 @@ def play_games(
     at_once = 1 if agent.is_player else _tables_at_once(rules)
     for played, keys in _deals(games, at_once, seed, progress, f"Sampling {agent.name}"):
         if batch is None or len(keys) < len(batch.tables):
-            batch = Batch(rules, len(keys), roster, learner=answer, busy=len(games) >= BUSY_GAMES)
+            batch = Batch(rules, len(keys), roster, learner=answer, busy=len(games) >= BUSY_GAMES, memory=agent.memory)
+            members = batch.drawn
         start_game(agent.plays)
         batch.start(keys, stage)
         wins += float(batch.ledger.win_shares.sum())

@@ -86,7 +86,7 @@ def survey(table: Table, agent: Agent) -> Survey:
     agent, plan, players = table.as_scored(agent), table.plan, table.rules.players
     priced, in_wins = plan.ceiling is not None, plan.ceiling == plan.perfect
     is_affordable = plan.any_policy_is_exact and (plan.seatings == 1 or plan.charts_are_quick)
-    if exact := in_wins and is_affordable and not agent.is_player:
+    if exact := in_wins and is_affordable and not agent.why_only_games:
         turns = _exact_turns(table, agent)
     else:
         games = min(games_for(plan.rules, SAMPLED_DECISIONS), plan.sampled_games(agent))

@@ -17,6 +17,7 @@ from agents.evaluation.regret import sample_regret
 from agents.evaluation.sampling import play_games
 from agents.evaluation.scores import Score
 from agents.evaluation.tuning import tune_cutoffs
+from agents.exact.bayes import Bayes
 from agents.exact.cache import equilibrium
 from agents.exact.memoryless import solve_memoryless
 from agents.exact.seatings import Oracle, Seatings
@@ -26,7 +27,7 @@ from agents.policies.agent import Agent, Entrant, Unsolved
 from agents.policies.baselines import DEFAULT_OPPONENT, PLAIN
 from agents.policies.greedy import greedy_agent
 from agents.policies.lineup import Lineup
-from agents.policies.player import PlayerAdapter, answers_of
+from agents.policies.player import answers_of
 from agents.progress import Progress, silent
 from chase_env import Policy, Rules
 from chase_env.errors import InputError
@@ -81,6 +82,8 @@ class Table:
                 )
             elif word == "equilibrium":
                 policy = equilibrium(self.rules, self.progress).strategy
+            elif word == "bayes":
+                policy = Bayes(self.seatings)
             elif self.plan.seatings == 1:
                 policy = self.seatings.only.myopic if word == "myopic" else self.seatings.only.best
             elif word == "oracle":
@@ -88,7 +91,8 @@ class Table:
             else:
                 policy = solve_memoryless(self.seatings)
             self.require_same_opponents()
-            self._solved[word] = Agent(word, policy, None if word == "tuned" else self.rules, Unsolved(word).spec)
+            agent = Agent(word, policy, None if word == "tuned" else self.rules, Unsolved(word).spec)
+            self._solved[word] = replace(agent, memory="game") if word == "bayes" else agent
         return self._solved[word]
 
     def score(self, agent: Agent) -> Score:
@@ -215,8 +219,10 @@ def seat_opponents(lineup: Lineup[Entrant], rules: Rules, progress: Progress = s
 
     def seat(opponent: Entrant) -> Agent:
         agent = usual.seat(opponent) if isinstance(opponent, Unsolved) else check_as_opponent(opponent, rules)
-        if isinstance(agent.plays, PlayerAdapter):
-            raise InputError(f"policy {agent.name} {agent.plays.why}; it {NO_OPPONENT}")
+        if agent.memory:
+            raise InputError(f"policy {agent.name} takes observations with memory, so it cannot be an opponent")
+        if agent.is_player:
+            raise InputError(f"policy {agent.name} {agent.why_only_games}; it {NO_OPPONENT}")
         return agent
 
     return lineup.map(seat)

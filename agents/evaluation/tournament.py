@@ -37,8 +37,14 @@ class Tournament:
 
 
 def can_be_opponents(entrants: Sequence[Entrant], rules: Rules) -> list[Entrant]:
-    """All but the players."""
-    return [one for one in entrants if isinstance(one, Unsolved) or not check_as_opponent(one, rules).is_player]
+    """All but those that toss coins or remember."""
+
+    def can_be(entrant: Entrant) -> bool:
+        if isinstance(entrant, Unsolved):
+            return entrant.name != "bayes"
+        return not check_as_opponent(entrant, rules).why_only_games
+
+    return [entrant for entrant in entrants if can_be(entrant)]
 
 
 def payoff_matrix(

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agents.exact.lines import Integers
 from agents.exact.responses import Response
@@ -14,8 +15,10 @@ from agents.policies.agent import Agent
 from agents.policies.lineup import Lineup
 from agents.progress import Progress, silent
 from chase_env import Policy, Rules
-from chase_env.game.observation import Observations
+from chase_env.game.observation import Observations, without_memory
 from chase_env.players.policy import PolicyError
+
+Drawn = NDArray[np.int32]  # [row, other seat]: the index of its member in the field.
 
 IS_TOLD = "is told who sits where, so it only has a score; for a policy that can play, name memoryless"
 
@@ -26,7 +29,7 @@ class Seatings:
     def __init__(self, rules: Rules, lineup: Lineup[Agent], progress: Progress = silent) -> None:
         self.rules = rules
         self.progress = progress
-        self._members = lineup.members
+        self._members = lineup.stand_ins()
         seatings = lineup.seatings(rules.players)
         self.weights = list(seatings.values())
         self.solvers = [Solver(rules, [seat.policy for seat in seats]) for seats in seatings]
@@ -35,11 +38,8 @@ class Seatings:
     def each(self) -> Iterator[tuple[float, Solver]]:
         """Each seating's chance and its solver, whose progress counts as a part of the whole."""
         for number, (weight, solver) in enumerate(zip(self.weights, self.solvers, strict=True)):
-            solver.progress = partial(self._report, number)
+            solver.progress = partial(_report_a_part, self.progress, number, len(self.solvers))
             yield weight, solver
-
-    def _report(self, number: int, task: str, done: float) -> None:
-        self.progress(task, (number + done) / len(self.solvers))
 
     @property
     def only(self) -> Solver:
@@ -56,8 +56,8 @@ class Seatings:
         """The same for a perfect player who is told the seating."""
         return np.sum([weight * solver.optimum for weight, solver in self.each()], axis=0)
 
-    def numbers_of(self, drawn: Integers) -> Integers:
-        """From members' indexes [row, other seat] to each row's seating."""
+    def numbers_of(self, drawn: Drawn) -> Integers:
+        """Each row's seating."""
         if len(self.solvers) == 1:
             return np.zeros(len(drawn), np.int64)
         rows = np.ascontiguousarray(drawn)
@@ -78,17 +78,22 @@ class Oracle:
     def swap_probability(self, observations: Observations) -> Floats:
         raise PolicyError(f"oracle {IS_TOLD}")
 
-    def answers(self, observations: Observations, drawn: Integers) -> Floats:
+    def answers(self, observations: Observations, drawn: Drawn) -> Floats:
         return self._by_seating(Response.swap_probability, observations, drawn)
 
-    def gains(self, observations: Observations, drawn: Integers) -> Floats:
+    def gains(self, observations: Observations, drawn: Drawn) -> Floats:
         """What a swap is worth over a pass, against the seating that was dealt."""
         return self._by_seating(swap_gains, observations, drawn)
 
     def _by_seating(
-        self, ask: Callable[[Response, Observations], Floats], observations: Observations, drawn: Integers
+        self, ask: Callable[[Response, Observations], Floats], observations: Observations, drawn: Drawn
     ) -> Floats:
+        observations = without_memory(observations)
         numbers, found = self._seatings.numbers_of(drawn), np.empty(len(observations))
         for number in np.unique(numbers).tolist():
             found[numbers == number] = ask(self._responses[number], observations[numbers == number])
         return found
+
+
+def _report_a_part(progress: Progress, part: int, parts: int, task: str, done: float) -> None:
+    progress(task, (part + done) / parts)

@@ -33,7 +33,7 @@ class Habits(NamedTuple):
 
 def habits_of(agent: Agent, table: Table) -> Habits:
     """From its answers to turns of random play."""
-    env = ChaseVectorEnv(TABLES, rules=table.rules, opponents=table.lineup.policies)
+    env = ChaseVectorEnv(TABLES, rules=table.rules, opponents=table.lineup.policies, memory=agent.memory)
     seen, random = [env.reset(seed=0)[0]], np.random.default_rng(0)
     seen += [env.step(random.integers(2, size=TABLES))[0] for _ in range(TURNS - 1)]
     with suppress(InputError):  # It has its score already, and must not lose it here.

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, fields
 from numbers import Real
+from types import NoneType
 from typing import Annotated, Any, Literal, NamedTuple, Self, get_args, get_origin
 
 from agents.naming import option
 from chase_env import Rules
 from chase_env.environments.batch import MAX_TABLES
 from chase_env.errors import InputError
+from chase_env.game.memory import Memory
 from chase_env.game.observation import observation_size
 from chase_env.game.rewards import Reward
 from chase_env.game.rules import one_of, whole_number
@@ -38,33 +40,39 @@ class Config:
     steps: Steps = 1_000_000
     tables: TableCount = 1024
     gamma: Annotated[float, About("The discount on later turns' rewards.", 0, 1)] = 0.0
+    memory: Annotated[Memory | None, About("What it is told of earlier rounds' showdowns.")] = None
 
     def __post_init__(self) -> None:
         for field in fields(self):
-            object.__setattr__(self, field.name, _checked(field.name, getattr(self, field.name), *explain(field.type)))
+            if (value := getattr(self, field.name)) is not None or field.default is not None:
+                object.__setattr__(self, field.name, _checked(field.name, value, *explain(field.type)))
 
     @classmethod
     def tuned(cls, rules: Rules, reward: Reward, self_play: bool) -> Self:
         """The defaults for this game. A counter is lost or kept within the round, so it needs no look ahead."""
         return cls(reward=reward, gamma=0.0 if reward == "counter" else 1.0)
 
+    def remembering(self, rules: Rules, self_play: bool) -> Self:
+        """These defaults, changed to suit the `memory` that has been chosen."""
+        return self
+
+    def most_transitions(self, rules: Rules) -> int:
+        """Each has two float32 observations, or one and its copy."""
+        return MAX_BYTES // (2 * 4 * observation_size(rules.players, self.memory))
+
+    def require_room(self, name: str, transitions: int, rules: Rules) -> None:
+        if transitions > (most := self.most_transitions(rules)):
+            raise InputError(f"at {rules.players} players, {name} must be at most {most:,} (1 GB), got {transitions:,}")
+
     def check_size(self, rules: Rules, self_play: bool) -> None:
         """Refuse what would not fit in memory."""
-        require_room(f"{option('tables')} x {option('players')}", self.tables * rules.players * self_play, rules)
+        self.require_room(f"{option('tables')} x {option('players')}", self.tables * rules.players * self_play, rules)
 
 
 def explain(annotation: Any) -> tuple[Any, About]:
-    """A field's type, and what is said of it."""
-    return get_args(annotation)[:2] if get_origin(annotation) is Annotated else (annotation, About())
-
-
-def most_transitions(rules: Rules) -> int:
-    return MAX_BYTES // (2 * 4 * observation_size(rules.players))  # Two float32 observations, or one and its copy.
-
-
-def require_room(name: str, transitions: int, rules: Rules) -> None:
-    if transitions > (most := most_transitions(rules)):
-        raise InputError(f"at {rules.players} players, {name} must be at most {most:,} (1 GB), got {transitions:,}")
+    """A field's type, without any `| None`, and what is said of it."""
+    kind, about = get_args(annotation)[:2] if get_origin(annotation) is Annotated else (annotation, About())
+    return (get_args(kind)[0] if NoneType in get_args(kind) else kind), about
 
 
 def _checked(name: str, value: Any, kind: Any, about: About) -> Any:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, ClassVar, Self
 
-from agents.learning.config import About, Exploration, Steps, most_transitions, require_room
+from agents.learning.config import About, Exploration, Steps
 from agents.learning.learner import Task
 from agents.learning.sb3 import BatchSize, LearningRate, SB3Config, SB3Learner, StepsBetween
 from agents.naming import option
@@ -31,11 +31,14 @@ class DQNConfig(SB3Config):
     @classmethod
     def tuned(cls, rules: Rules, reward: Reward, self_play: bool) -> Self:
         config = super().tuned(rules, reward, self_play)
-        config = replace(config, buffer_size=min(config.buffer_size, most_transitions(rules)))
+        config = replace(config, buffer_size=min(config.buffer_size, config.most_transitions(rules)))
         return replace(config, exploration=0.3) if self_play else config  # Random actions also spoil the opponents.
 
+    def remembering(self, rules: Rules, self_play: bool) -> Self:
+        return replace(self, buffer_size=min(self.buffer_size, self.most_transitions(rules)))
+
     def check_size(self, rules: Rules, self_play: bool) -> None:
-        require_room(option("buffer_size"), self.buffer_size, rules)
+        self.require_room(option("buffer_size"), self.buffer_size, rules)
         super().check_size(rules, self_play)
 
 

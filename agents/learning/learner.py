@@ -35,11 +35,16 @@ class Task(Generic[OwnConfig]):
         return self.every_seat() if self.opponents is None else OneSeat(self.vector_env(), self.seed)
 
     def vector_env(self) -> ChaseVectorEnv:
-        tables, reward = self.config.tables, self.config.reward
-        return ChaseVectorEnv(tables, rules=self.rules, opponents=self.opponents, reward=reward)
+        config = self.config
+        return ChaseVectorEnv(
+            config.tables, rules=self.rules, opponents=self.opponents, reward=config.reward, memory=config.memory
+        )
 
     def every_seat(self) -> EverySeat:
-        return EverySeat(EverySeatEnv(self.config.tables, rules=self.rules, reward=self.config.reward), self.seed)
+        config = self.config
+        return EverySeat(
+            EverySeatEnv(config.tables, rules=self.rules, reward=config.reward, memory=config.memory), self.seed
+        )
 
 
 class Learner(ABC, Generic[OwnConfig]):

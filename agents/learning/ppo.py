@@ -52,6 +52,13 @@ class PPOConfig(SB3Config):
             config = replace(config, steps=20_000_000, batch_size=8192, value_hidden=(64, 64), learning_rate=6e-3)
         return config
 
+    def remembering(self, rules: Rules, self_play: bool) -> Self:
+        """What reading the table gains is small beside the luck of the cards, so it needs many fresh samples."""
+        if self_play or self.reward == "win":  # Their runs are long already.
+            return self
+        config = replace(self, steps=12_000_000, tables=4096, n_steps=4, epochs=1, batch_size=2048)
+        return replace(config, learning_rate=6e-3, entropy=0.1, final_entropy=0.1, sharpen=100.0)
+
     @property
     def hidden_units(self) -> int:
         return sum(self.hidden) + sum(self.value_hidden)

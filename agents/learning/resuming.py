@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from agents.learning.config import Config
 from agents.learning.settings import Settings, settings_of
 from agents.naming import either, option
 from agents.policies.agent import Agent
@@ -31,7 +32,7 @@ def stored_run(out: Path, resume: bool) -> Record | None:
 
 def new_record(settings: Settings, rules: Rules, opponents: StoredLineup) -> Record:
     complete = settings.completed(rules)
-    return Record(rules, opponents, str(complete.algo), True, plain_data(asdict(complete.config(rules))), complete.seed)
+    return Record(rules, opponents, str(complete.algo), True, _as_stored(complete.config(rules)), complete.seed)
 
 
 def resumed(out: Path, record: Record, settings: Settings, chosen: Mapping[str, Any]) -> Record:
@@ -56,7 +57,7 @@ def resumed(out: Path, record: Record, settings: Settings, chosen: Mapping[str, 
             f"{out} has already taken {record.steps_done:,} steps; {option('steps')} cannot be {settings.steps:,}"
         )
     held = record.steps_done if record.finished else record.held_steps
-    return replace(record, config=plain_data(asdict(longer)), finished=False, held_steps=held)
+    return replace(record, config=_as_stored(longer), finished=False, held_steps=held)
 
 
 def against(out: Path, record: Record, lineup: Lineup[Agent], self_play: bool) -> Record:
@@ -75,6 +76,11 @@ def against(out: Path, record: Record, lineup: Lineup[Agent], self_play: bool) -
     pairs = zip(then.members, now.members, strict=True)
     members = tuple(replace(old, fingerprint=old.fingerprint or new.fingerprint) for old, new in pairs)
     return replace(record, opponents=replace(then, members=members))
+
+
+def _as_stored(config: Config) -> Any:
+    """A setting that is off is left out, so that a run is the same experiment as one from before that setting."""
+    return plain_data({name: value for name, value in asdict(config).items() if value is not None})
 
 
 def _disagreement(out: Path, name: str, stored: Any, given: Any) -> InputError:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
-from agents.learning.config import MAX_BYTES, About, Config, require_room
+from agents.learning.config import MAX_BYTES, About, Config
 from agents.learning.learner import Learner, Task
 from agents.naming import option
 from agents.runs.folder import MODEL
@@ -48,7 +48,7 @@ class SB3Config(Config):
         return sum(self.hidden)
 
     def check_size(self, rules: Rules, self_play: bool) -> None:
-        require_room(f"{option('tables')} x {option('n_steps')}", self.tables * self.n_steps, rules)
+        self.require_room(f"{option('tables')} x {option('n_steps')}", self.tables * self.n_steps, rules)
         super().check_size(rules, self_play)
         if self.hidden_units * max(self.batch_size, self.tables) * BYTES_A_UNIT > MAX_BYTES:
             raise InputError(

@@ -15,6 +15,7 @@ from agents.policies.lineup import check_seats, split_vs
 from agents.runs.record import SELF, Record
 from chase_env import Rules
 from chase_env.errors import InputError
+from chase_env.game.memory import Memory
 from chase_env.game.rewards import Reward
 from chase_env.game.rules import one_of, whole_number
 
@@ -59,6 +60,7 @@ class Settings:
         tables: How many games are played side by side.
         learning_rate: The rate at the start, which falls to zero. For "tabular", the smallest step towards a target.
         gamma: The discount on later turns' rewards.
+        memory: PPO and DQN: "round" or "game", as in the environments. By default it remembers nothing.
         hidden: PPO and DQN: the widths of the network's hidden layers.
         batch_size: PPO and DQN: the samples in one gradient step.
         n_steps: PPO and DQN: the steps at each table between updates.
@@ -84,6 +86,7 @@ class Settings:
     tables: int | None = None
     learning_rate: float | None = None
     gamma: float | None = None
+    memory: Memory | None = None
     hidden: tuple[int, ...] | None = None
     value_hidden: tuple[int, ...] | None = None
     batch_size: int | None = None
@@ -165,6 +168,8 @@ class Settings:
             if not applies_to(name, algo):
                 raise InputError(f"{option(name)} does not apply to {algo}; leave it out")
         tuned = learner_named(algo).config_type.tuned(rules, chosen.get("reward", "counter"), self.self_play)
+        if self.memory is not None:
+            tuned = replace(tuned, memory=self.memory).remembering(rules, self.self_play)
         config = replace(tuned, **chosen)
         config.check_size(rules, self.self_play)
         return config

@@ -11,9 +11,11 @@ import numpy as np
 
 from agents.learning.config import About, Config, Exploration, Steps, TableCount
 from agents.learning.learner import Learner, Task
+from agents.naming import option
 from agents.policies.q_table import CELLS, QTablePolicy, cell_of
 from agents.storage import Arrays, shaped
 from chase_env import Rules
+from chase_env.errors import InputError
 from chase_env.game.rewards import Reward
 
 
@@ -30,6 +32,9 @@ class TabularConfig(Config):
         if self_play or reward == "win":  # The targets change as it learns, so old ones must fade.
             config = replace(config, learning_rate=2e-4)
         return replace(config, exploration=0.3) if self_play else config
+
+    def remembering(self, rules: Rules, self_play: bool) -> Self:
+        raise InputError(f"a table has no cells for {option('memory')}; leave it out, or train ppo or dqn")
 
 
 class TabularLearner(Learner[TabularConfig]):

@@ -15,7 +15,7 @@ from agents.loading.load import load_lineup
 from agents.policies.baselines import DEFAULT_OPPONENT
 from chase_env import ChaseVectorEnv, Rules
 from chase_env.errors import InputError
-from chase_env.game.observation import Observations, observation_space
+from chase_env.game.observation import Observations
 from chase_env.game.rules import resolve_rules
 from chase_env.players.seating import Opponents
 
@@ -25,7 +25,7 @@ class BatchedVecEnv(VecEnv):
 
     def __init__(self, env: Any, num_envs: int) -> None:
         self.env = env
-        super().__init__(num_envs, observation_space(env.rules.players), spaces.Discrete(2))
+        super().__init__(num_envs, env.single_observation_space, spaces.Discrete(2))
 
     def step_async(self, actions: NDArray[Any]) -> None:
         """Keep the actions for `step_wait`. Most programs call `step`, which does both.
@@ -128,7 +128,7 @@ class ChaseVecEnv(BatchedVecEnv):
         Raises:
             InputError: For some of the tables only, or for what cannot be changed, such as the rules or the reward.
         """
-        if attr_name in (*asdict(Rules()), "preset", "reward", "autoreset_mode", "num_envs"):
+        if attr_name in (*asdict(Rules()), "preset", "reward", "autoreset_mode", "num_envs", "memory"):
             raise InputError(f"{attr_name} cannot be changed; make a new ChaseVecEnv({attr_name}=...), and use set_env")
         super().set_attr(
             attr_name, _load_opponents(self.env.rules, value) if attr_name == "opponents" else value, indices

@@ -77,6 +77,7 @@ class _Served:
             "chosen": self._chosen,
             "players": int(players) if isinstance(players, int | np.integer) else None,
             "why_a_player": plays.why if isinstance(plays, PlayerAdapter) else None,
+            "memory": self._agent.memory,
             "chart": None if chart is None else chart.tolist(),
             "used_solver": getattr(sys.modules.get("agents.api.answer_key"), "solver_was_used", False),
         }

@@ -20,6 +20,7 @@ from agents.runs.record import RECORD, read_record
 from agents.runs.weights import load_run
 from agents.text import unused_name
 from chase_env import Rules
+from chase_env.errors import InputError
 from chase_env.libraries import SB3_LIBRARIES, require_libraries
 from chase_env.players.padding import fitted, unpadded
 
@@ -39,7 +40,8 @@ def load_agent(spec: Spec, features: Features | None = None) -> Agent:
         rule = with_cutoffs(word, [RANKS[rank] for rank in ranks.split(",")]) if ranks else PLAIN[word]()
         return Agent(spec.text, rule, spec=spec)
     if spec.form == "run":
-        return Agent(spec.text, *load_run(spec.path, spec.text), spec)
+        policy, trained_under = load_run(spec.path, spec.text)
+        return replace(load_object(policy, name=spec.text), rules=trained_under, spec=spec)
     if spec.form == "file":
         return replace(FilePolicy(spec).load(), spec=spec)
     require_libraries(f"opening {spec.path}", *SB3_LIBRARIES)
@@ -77,6 +79,11 @@ def load_lineups(several: Iterable[Any]) -> list[Lineup[Entrant]]:
 
 def fit(agent: Agent, rules: Rules) -> Agent:
     """The agent, ready for this table. One that was made for a larger table sees the extra seats as eliminated."""
+    made_for = getattr(answers_of(agent.plays), "players", None)
+    if agent.memory and made_for not in (None, rules.players):
+        raise InputError(
+            f"{agent.name} remembers {made_for} seats, and this table has {rules.players}; set players to {made_for}"
+        )
     plays = wrapped(agent.plays, lambda policy: fitted(policy, rules.players))
     if isinstance(own := unpadded(answers_of(plays)), TabulatedPolicy):
         own.require(rules)

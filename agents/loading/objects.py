@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from agents.exact.bayes import Bayes
 from agents.exact.responses import Response
 from agents.exact.strategy import Strategy
 from agents.exact.tabulated import TabulatedPolicy
@@ -23,10 +24,12 @@ from agents.policies.player import PlayerAdapter, answers_of
 from agents.policies.q_table import QTablePolicy
 from chase_env import CardRule, Player, Policy
 from chase_env.errors import InputError
+from chase_env.game.memory import Memory
+from chase_env.game.observation import layout_of
 from chase_env.players.padding import unpadded
-from chase_env.players.policy import FunctionPolicy, check_policy, name_of, plain_policy
+from chase_env.players.policy import FunctionPolicy, PolicyError, check_policy, name_of, plain_policy
 
-OURS = (CardRule, *NETWORKS, QTablePolicy, Response, Strategy, TabulatedPolicy)
+OURS = (Bayes, CardRule, *NETWORKS, QTablePolicy, Response, Strategy, TabulatedPolicy)
 ACTS = "has a method act, so it may toss coins or remember"
 
 
@@ -41,6 +44,11 @@ class Loaded:
 
 class LoadedPolicy(Loaded):
     def swap_probability(self, observations: Any) -> Any:
+        memory = self.agent.memory
+        if memory and layout_of(np.shape(observations)[-1]).memory != memory:
+            raise PolicyError(
+                f'{self.name} takes observations from an environment with memory="{memory}", and cannot be an opponent'
+            )
         return self.agent.policy.swap_probability(observations)
 
 
@@ -60,7 +68,7 @@ def load_object(
 ) -> Agent:
     """A policy, a function, a player, a torch module or an SB3 model. `as_policy` explains the rest."""
     name = name or str(getattr(held, "__name__", name_of(held)))
-    if is_a(held, "stable_baselines3.common.base_class", "BaseAlgorithm"):
+    if is_a_model(held):
         from agents.loading.sb3_model import load_model
 
         if outputs is not None:
@@ -94,7 +102,21 @@ def load_object(
     if is_policy and batched is False:
         policy = FunctionPolicy(name, policy.swap_probability, getattr(policy, "players", None), batched)
     policy = read(policy)
+    if isinstance(policy, NETWORKS):
+        return Agent(name, policy, memory=policy.memory)
     return Agent(name, policy, policy.rules if isinstance(policy, Response | Strategy) else None)
+
+
+def with_memory(agent: Agent, memory: Memory | None, is_known: bool) -> Agent:
+    """The agent, taking observations with that memory. If what it takes `is_known` already, that must agree."""
+    if memory is None or memory == agent.memory:
+        return agent
+    if is_known or agent.memory:
+        takes = f'memory="{agent.memory}"' if agent.memory else "no memory"
+        raise InputError(
+            f"{agent.name} takes observations with {takes}; leave out memory, as in agents.as_policy(agent)"
+        )
+    return replace(agent, memory=memory)
 
 
 def _is_player(held: Any) -> bool:
@@ -116,8 +138,7 @@ def _action_of(act: Any, observation: Any) -> Any:
 
 def looks_playable(held: Any) -> bool:
     """Whether it is a policy, a player or a model. A function or a class is not told apart from any other."""
-    is_model = is_a(held, "stable_baselines3.common.base_class", "BaseAlgorithm")
-    return not isinstance(held, type) and (is_model or isinstance(held, Policy | Player))
+    return not isinstance(held, type) and (is_a_model(held) or isinstance(held, Policy | Player))
 
 
 def is_ours(policy: Policy) -> bool:
@@ -132,13 +153,17 @@ def to_policy(agent: Agent) -> Any:
     if isinstance(agent.plays, PlayerAdapter):
         return LoadedPlayer(agent, agent.plays)
     bare = load_object(agent.plays)
-    if (bare.name, bare.rules) == (agent.name, agent.rules):
+    if (bare.name, bare.rules, bare.memory) == (agent.name, agent.rules, agent.memory):
         return agent.plays
     if type(agent.plays) is not CardRule:
         return LoadedPolicy(agent)
     renamed = copy(agent.plays)  # It stays a CardRule, which the environments play in compiled code.
     renamed.name = agent.name
     return renamed
+
+
+def is_a_model(held: Any) -> bool:
+    return is_a(held, "stable_baselines3.common.base_class", "BaseAlgorithm")
 
 
 def is_a(held: Any, module: str, name: str) -> bool:

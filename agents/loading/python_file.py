@@ -23,6 +23,7 @@ from agents.policies.agent import Agent, Spec
 from agents.policies.player import PlayerAdapter
 from agents.storage import write_files
 from chase_env import CardRule
+from chase_env.game.memory import check_memory
 from chase_env.game.observation import Observations
 from chase_env.game.rules import KING, MAX_PLAYERS, whole_number
 from chase_env.players.policy import PolicyError, Probabilities
@@ -62,9 +63,8 @@ class FilePolicy:
                 whole_number("players", self.players, 2, MAX_PLAYERS)
             if told["chart"]:  # It needs none of the file's code to play.
                 return Agent(self.name, _card_rule(self.name, told["chart"]))
-            if told["why_a_player"]:
-                return Agent(self.name, PlayerAdapter(self, str(told["why_a_player"]), self.reset))
-            return Agent(self.name, self)
+            player = PlayerAdapter(self, str(told["why_a_player"]), self.reset) if told["why_a_player"] else None
+            return Agent(self.name, player or self, memory=check_memory(told["memory"]))
         except (LookupError, TypeError, ValueError, OverflowError) as error:
             raise PolicyError(f"{self.name} failed: its process replied with nonsense ({error})") from error
 

@@ -28,10 +28,9 @@ from agents.policies.player import PlayerAdapter
 from agents.policies.torch_module import as_input, evaluating, is_altered, plain_network
 from chase_env import Policy, Rules
 from chase_env.errors import InputError
-from chase_env.game.observation import is_observation, observation_size, players_in
-from chase_env.game.rules import MAX_PLAYERS
+from chase_env.game.observation import LAYOUTS, Layout, is_observation, observation_size
 
-SIZES = [observation_size(players) for players in range(2, MAX_PLAYERS + 1)]
+SIZES = sorted(LAYOUTS)
 OWN_CODE = "score a function such as lambda obs: model.predict(obs, deterministic=True), in Python or as file.py"
 
 GIVE_FEATURES = (
@@ -101,16 +100,16 @@ def load_model(model: BaseAlgorithm, name: str, features: Features | None, stati
     """The model gets the input that it trained on: `features`, or observations as its VecNormalize scales them."""
     network = getattr(model.policy, "_orig_mod", model.policy)  # What torch.compile wrapped.
     _check_kind(name, type(network))
-    players, scaler = None, model.get_vec_normalize_env()
+    players, memory, scaler = None, None, model.get_vec_normalize_env()
     if features is None:
         raw, seen = model._last_original_obs, model._last_obs
-        players = _table_size(name, model.observation_space, model.action_space, seen if raw is None else raw)
+        players, memory = _layout(name, model.observation_space, model.action_space, seen if raw is None else raw)
         _require_our_observations(name, model.observation_space, seen, raw)
         if scaler and statistics in (None, NO_STATISTICS):
             features = scaler.normalize_obs
         else:
-            features = statistics_for(name, observation_size(players), seen, raw, statistics)
-    return Agent(name, _plays(name, network, features, players), _rules_of(model))
+            features = statistics_for(name, observation_size(players, memory), seen, raw, statistics)
+    return Agent(name, _plays(name, network, features, players), _rules_of(model), memory=memory)
 
 
 def _rules_of(model: BaseAlgorithm) -> Rules | UnknownRules | None:
@@ -130,11 +129,11 @@ def load_zip(path: Path, name: str, features: Features | None, statistics: str |
     parts = "observation_space", "action_space", "_last_obs", "_last_original_obs", "policy_class"
     space, actions, seen, raw, kind = (_part(path, data, key) for key in parts)
     _check_kind(name, kind)
-    players = None
+    players = memory = None
     if features is None:
-        players = _table_size(name, space, actions, seen if raw is None else raw)
+        players, memory = _layout(name, space, actions, seen if raw is None else raw)
         _require_our_observations(name, space, seen, raw)
-        features = statistics_for(name, observation_size(players), seen, raw, statistics, path)
+        features = statistics_for(name, observation_size(players, memory), seen, raw, statistics, path)
     options = _part(path, data, "policy_kwargs")
     try:
         with borrowed_torch():
@@ -144,7 +143,7 @@ def load_zip(path: Path, name: str, features: Features | None, statistics: str |
         raise InputError(f"the network of {path} could not be rebuilt: {type(error).__name__}: {error}") from error
     if not all(one.isfinite().all() for one in network.parameters()):
         raise InputError(f"{path} is damaged: its weights hold NaN or infinity")
-    return Agent(name, _plays(name, network, features, players))
+    return Agent(name, _plays(name, network, features, players), memory=memory)
 
 
 def _open(path: Path) -> tuple[dict[str, Any], dict[str, torch.Tensor]]:
@@ -186,7 +185,7 @@ def _check_kind(name: str, kind: Any) -> None:
         raise InputError(f"{name} is a model of {algorithm}, an algorithm that is not supported here; {OWN_CODE}")
 
 
-def _table_size(name: str, seen: Any, actions: Any, last_seen: Any) -> int:
+def _layout(name: str, seen: Any, actions: Any, last_seen: Any) -> Layout:
     size = int(np.prod(seen.shape)) if isinstance(seen, spaces.Box) else 0
     if actions == spaces.Discrete(2) and (frames := _stacked_frames(size, last_seen)):
         raise InputError(
@@ -203,7 +202,7 @@ def _table_size(name: str, seen: Any, actions: Any, last_seen: Any) -> int:
             f"{name} was not trained on Chase the Ace, or not on its plain observations: "
             f"it observes {seen} and acts in {actions}. If its input is of your own design, {GIVE_FEATURES}"
         )
-    return players_in(size)
+    return LAYOUTS[size]
 
 
 def _stacked_frames(size: int, last_seen: Any) -> int:

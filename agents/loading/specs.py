@@ -16,7 +16,14 @@ from agents.storage import user_path
 from chase_env.errors import InputError
 from chase_env.game.rules import MAX_PLAYERS
 
-PERFECT = ("best", "myopic", "oracle", "memoryless", "equilibrium")  # The solver chooses each of their actions.
+PERFECT = (
+    "best",
+    "myopic",
+    "oracle",
+    "bayes",
+    "memoryless",
+    "equilibrium",
+)  # The solver chooses each of their actions.
 SOLVED = (*PERFECT, "tuned")  # All but equilibrium are computed against the opponents.
 LONGEST_SPEC = 4000
 STATISTICS = ",statistics="  # After a zip, as in model.zip,statistics=vecnormalize.pkl.

@@ -16,7 +16,6 @@ from agents.planning.limits import TooLargeError
 from agents.planning.limits import situation_count as situation_count
 from agents.policies.agent import Agent, Entrant
 from agents.policies.lineup import Lineup, check_seats
-from agents.policies.player import PlayerAdapter
 from chase_env import Rules
 from chase_env.game import chance
 from chase_env.game.rules import whole_number
@@ -41,6 +40,7 @@ class Plan:
     opponents: str  # Their kind: a key of `limits.AGAINST`.
     seatings: int  # The ways to fill the other seats. `opponents` is the kind of the costliest.
     not_counted: str | None  # Why risks cannot be counted against these thresholds. See `why_not_counted`.
+    has_plain_thresholds: bool  # Whether each opponent has one cutoff, however many players are left.
     is_small: bool  # Whether any exact score or exploitability at a table of this size takes a few seconds at most.
     any_policy_is_exact: bool
     charts_are_quick: bool  # Whether a search can afford to score hundreds of charts exactly.
@@ -67,8 +67,8 @@ class Plan:
     def why_not_exact(self, agent: Agent, job: str | None = None) -> str | None:
         """The limit that puts this agent's exact win rate out of reach, or None if it is in reach."""
         plays, against = agent.plays, limits.AGAINST[self.opponents]
-        if isinstance(plays, PlayerAdapter):
-            return f"policy {agent.name} {plays.why}, and only games can score it"
+        if agent.why_only_games:
+            return f"policy {agent.name} {agent.why_only_games}, and only games can score it"
         if chart_of(plays) is not None:
             limit = against.chart
         elif self.plays_perfectly(agent) or agent.solved_as == "myopic" or _ignores_counters(plays):
@@ -80,6 +80,10 @@ class Plan:
 
     def why_not_solved(self, word: str, job: str | None = None) -> str | None:
         """Why the solved spec `word` is out of reach, or None if it is in reach."""
+        if word == "bayes":
+            if not self.has_plain_thresholds:
+                return "bayes can only read plain thresholds, such as --field thresholds; name memoryless or oracle"
+            return self.why_not_solved(self.perfect, job or word)
         if self.seatings > 1 and word not in ("tuned", "equilibrium"):
             return self._why_not_against_a_field(word, job or word)
         if word == "tuned" or (word == "myopic" and self.opponents == "threshold" and not self.not_counted):
@@ -157,6 +161,7 @@ def make_plan(
         opponents=opponents,
         seatings=seatings,
         not_counted=not_counted,
+        has_plain_thresholds=all(_is_a_plain_threshold(member, rules) for member in lineup.chances()),
         is_small=is_small,
         any_policy_is_exact=not too_many and against.policy.allows(rules),
         charts_are_quick=is_quick and opponents != "policies" and (are_few or opponents != "charts by seat"),
@@ -181,6 +186,13 @@ def _sort_opponents(lineup: Lineup[Entrant], rules: Rules) -> tuple[str, int, st
     if any(chart_of(policy) is None for policy in policies):
         return "policies", seatings, None
     return "chart" if tables_are_alike else "charts by seat", seatings, None
+
+
+def _is_a_plain_threshold(member: Entrant, rules: Rules) -> bool:
+    cutoffs = (
+        common_cutoffs([member.policy], rules.players) if isinstance(member, Agent) and not member.is_player else None
+    )
+    return cutoffs is not None and len(set(cutoffs[2:])) == 1
 
 
 def _ignores_counters(policy: object) -> bool:

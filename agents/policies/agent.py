@@ -8,6 +8,7 @@ from agents.policies.player import PlayerAdapter
 from agents.policies.trial import Trial
 from chase_env import Policy, Rules
 from chase_env.errors import InputError
+from chase_env.game.memory import Memory
 from chase_env.players.policy import name_of
 
 
@@ -39,6 +40,7 @@ class Agent:
         rules: The rules that it was trained or solved for. They apply if the user names none.
         spec: None if the user gave an object.
         trial: For a user's own policy, the games in which a table has checked it.
+        memory: What its observations must go on with, as in the environments. Only games can then score it.
     """
 
     name: str
@@ -46,10 +48,18 @@ class Agent:
     rules: Rules | UnknownRules | None = None
     spec: Spec | None = None
     trial: Trial | None = None
+    memory: Memory | None = None
 
     @property
     def is_player(self) -> bool:
         return isinstance(self.plays, PlayerAdapter)
+
+    @property
+    def why_only_games(self) -> str | None:
+        """Why it has no exact score and cannot be an opponent, in words that follow its name."""
+        if isinstance(self.plays, PlayerAdapter):
+            return self.plays.why
+        return "remembers earlier rounds" if self.memory else None
 
     @property
     def solved_as(self) -> str | None:

@@ -12,6 +12,7 @@ from agents.policies.baselines import THRESHOLDS
 from chase_env import Field
 from chase_env.errors import InputError
 from chase_env.players.field import Draw
+from chase_env.players.policy import chart_of
 
 Seating = Literal["alike", "seats", "field"]
 Member = TypeVar("Member", bound=Entrant, covariant=True)
@@ -56,10 +57,17 @@ class Lineup(Generic[Member]):
         """The opponents in the form that the environments take."""
         return join_vs(self.seating, [member.policy for member in self.members], self.odds)
 
+    def stand_ins(self) -> list[Member]:
+        """For each member, the first that is known to play alike: itself, or one with the same chart."""
+        first: dict[object, Member] = {}
+        charts = (chart_of(member.plays) if isinstance(member, Agent) else None for member in self.members)
+        pairs = zip(self.members, charts, strict=True)
+        return [first.setdefault(member if chart is None else chart.tobytes(), member) for member, chart in pairs]
+
     def chances(self) -> dict[Member, float]:
         """Of each distinct member that can be drawn."""
         chances: dict[Member, float] = {}
-        for member, share in zip(self.members, self.odds.shares(len(self.members)), strict=True):
+        for member, share in zip(self.stand_ins(), self.odds.shares(len(self.members)), strict=True):
             if share:
                 chances[member] = chances.get(member, 0.0) + share
         return chances

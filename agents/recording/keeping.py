@@ -71,7 +71,7 @@ class Keeper:
             agent = fit(as_weights(entrant), table.rules)
             agent = check_by_play(agent, table.lineup.policies, table.rules, LATER_GAMES if is_known else GAMES)
         is_written_out = self._keeps_policy and not agent.is_player and not stored_kind(agent.plays)
-        if is_written_out and (too_large := why_not_tabulated(table.rules)):
+        if is_written_out and (too_large := _why_not_written_out(agent, table)):
             raise InputError(
                 f"{agent.name} cannot be stored: {too_large}. Log a network of plain Linear layers with ReLU or Tanh "
                 f"between them, which is stored as its weights; {CURVE_ONLY}"
@@ -92,12 +92,18 @@ class Keeper:
             ) from error
 
 
+def _why_not_written_out(agent: Agent, table: Table) -> str | None:
+    return "its memory has too many values to list" if agent.memory else why_not_tabulated(table.rules)
+
+
 def as_weights(agent: Agent) -> Agent:
     """A plain network as a copy of its weights, which is quick to make and plays at any size. Else the agent itself."""
     plays = agent.plays
     own = plays.policy if isinstance(plays, Greedy) else plays
     network = own.as_network() if isinstance(own, Adapter) else None
-    if network is None or not all(np.isfinite(array).all() for array in network.to_arrays().values()):
+    if network is None or network.memory != agent.memory:
+        return agent
+    if not all(np.isfinite(array).all() for array in network.to_arrays().values()):
         return agent
     network.name = agent.name
     copy = replace(agent, plays=network)

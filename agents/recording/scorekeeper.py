@@ -14,6 +14,7 @@ from agents.progress import Progress, silent
 from agents.runs.record import Record
 
 TINY_GAME = 30_000  # Situations. Up to here an exact score is as quick as a sampled one.
+FEW_TABLES = 8  # A larger field makes each point costly, since it is scored at a table of each member too.
 CURVE_GAMES = 1000  # For a point that is scored by regret, or whose games are played one at a time.
 CURVE_DECISIONS = 400_000  # For a point that is scored by its wins.
 STEPS_A_SITUATION = 1.4  # Between two measures of exploitability. That keeps them to about a twelfth of PPO's time.
@@ -37,7 +38,7 @@ class Scorekeeper:
 
     @property
     def points_are_quick(self) -> bool:
-        return all(prices_turns(scale.table.plan) for scale in self.scales)
+        return len(self.scales) <= FEW_TABLES and all(prices_turns(scale.table.plan) for scale in self.scales)
 
     def points(self, agent: Agent, steps: int) -> list[Result]:
         """A quick score at each table, with the exploitability if that is due."""
@@ -61,8 +62,8 @@ class Scorekeeper:
         return results
 
     def _exploitability(self, agent: Agent, progress: Progress) -> float | None:
-        """In self-play, where that is quick. A player cannot take the other seats, so it has none."""
-        is_measured = self._measures_exploitability and not agent.is_player
+        """In self-play, where that is quick. What remembers cannot take the other seats, so it has none."""
+        is_measured = self._measures_exploitability and not agent.why_only_games
         return exploitability_of(agent, self.table.rules, progress) if is_measured else None
 
 

@@ -122,6 +122,8 @@ def _describe(members: list[Contender], peers: list[Record]) -> tuple[str, str]:
     alike = [peer for peer in peers if (peer.learner, peer.opponents.identity) == (record.learner, rivals)]
     configs = [peer.config for peer in alike if isinstance(peer.config, dict)]
     varied = [f"{name}={value}" for name, value in config.items() if any(one.get(name) != value for one in configs)]
+    if record.built_in and config.get("memory"):  # It brings other defaults with it, so it comes first.
+        varied = list(dict.fromkeys([f"memory={config['memory']}", *varied]))
     learner = " ".join([record.learner, *varied[:MOST_SETTINGS]])
     against = f"{learner} trained against {record.opponents.label}"
     series = learner if all(peer.opponents.identity == rivals for peer in peers) else against

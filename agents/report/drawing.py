@@ -30,6 +30,10 @@ GREY = "#666666"
 THRESHOLD_LINE: dict[str, Any] = {"color": GREY, "linestyle": ":"}
 TUNED_LINE: dict[str, Any] = {"color": GREY, "linestyle": "-.", "linewidth": 1}
 CEILING_LINE: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1}
+READER_LINES: dict[str, dict[str, Any]] = {
+    "memoryless": {"color": GREY, "linestyle": (0, (5, 2)), "linewidth": 1, "marker": "x"},
+    "bayes": {"color": "black", "linewidth": 1, "marker": "+"},
+}
 LINE_INCHES = 0.17  # The height of a line of text.
 MARGIN = 0.8  # Inches beside a title, or beside a name in a legend.
 TITLE_SCALE = 1.2  # Matplotlib's size of a title, against other text.

@@ -17,6 +17,7 @@ from agents.report.drawing import (
     CEILING_LINE,
     GREY,
     LINE_INCHES,
+    READER_LINES,
     THRESHOLD_LINE,
     TUNED_LINE,
     NotebookFigure,
@@ -46,6 +47,7 @@ def draw_all(sections: Sequence[ReportSection]) -> dict[str, Figure]:
             for number, group in enumerate(section.groups, start=1):
                 figures[f"{prefix}strategy-{number}"] = strategy_map(group, section)
             figures[f"{prefix}other-tables"] = other_tables(section)
+            figures[f"{prefix}reading"] = reading(section)
     return {name: figure for name, figure in figures.items() if figure is not None}
 
 
@@ -162,9 +164,7 @@ def other_tables(section: ReportSection) -> Figure | None:
     if not section.distances:
         return None
     *agents, tuned, threshold = section.distances
-    own, pairs = dict(agents), zip(section.groups, looks(), strict=False)
-    lines = [(group.label, own[group.mean.agent], look) for group, look in pairs if group.mean.agent in own]
-    lines += [(*tuned, TUNED_LINE), (*threshold, THRESHOLD_LINE)]
+    lines = [*_lines(section, agents), (*tuned, TUNED_LINE), (*threshold, THRESHOLD_LINE)]
     figure = NotebookFigure((9, 4.2), layout="constrained")
     axes = figure.subplots()
     for name, distances, look in lines:
@@ -178,6 +178,29 @@ def other_tables(section: ReportSection) -> Figure | None:
     axes.grid(axis="y", alpha=0.25)
     add_legend(figure, axes)
     return figure
+
+
+def reading(section: ReportSection) -> Figure | None:
+    """An agent that reads the table gives away as much as any in the first round, and then less."""
+    if not section.regrets:
+        return None
+    figure = NotebookFigure((9, 3.8), layout="constrained")
+    axes = figure.subplots()
+    for name, regrets, look in _lines(section, section.regrets):
+        axes.plot(np.arange(1, len(regrets) + 1), 100 * regrets, label=name, ms=4, **look)
+    add_title(figure, f"Regret by round, scored against {section.vs}")
+    axes.set(xlabel="round of the game", ylabel="points of win rate given away", ylim=(0, None))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.grid(axis="y", alpha=0.25)
+    add_legend(figure, axes)
+    return figure
+
+
+def _lines(section: ReportSection, named: Sequence[tuple[str, Floats]]) -> list[tuple[str, Floats, dict[str, Any]]]:
+    """Each with its label, and with the look that it has in every figure."""
+    shown = {group.mean.agent: (group.label, look) for group, look in zip(section.groups, looks(), strict=False)}
+    shown = {name: (name, look) for name, look in READER_LINES.items()} | shown
+    return [(shown[name][0], values, shown[name][1]) for name, values in named]
 
 
 def curves_on_one_grid(group: ScoredGroup, measure: str) -> tuple[Floats, Floats]:
@@ -197,6 +220,9 @@ def win_rates(section: ReportSection) -> Figure:
     points = [(group.label, group.mean.score, look) for group, look in zip(groups, looks(), strict=False)]
     points.append(("the best threshold", marks.threshold, {"color": GREY, "marker": "."}))
     points.append(("tuned", section.tuned.score, {"color": GREY, "marker": "h"}))
+    points += [
+        (one.agent, one.score, {"color": GREY, "marker": READER_LINES[one.agent]["marker"]}) for one in section.readers
+    ]
     if marks.ceiling:
         points.append((str(marks.ceiling_name), marks.ceiling, {"color": "black", "marker": "*"}))
     names = [wrapped(name, NAME_INCHES) for name, _, _ in points]
@@ -273,6 +299,7 @@ def _draw_yardsticks(axes: Axes, section: ReportSection) -> None:
     marks = section.yardsticks
     lines = [(f"the best threshold ({marks.threshold_name})", marks.threshold, THRESHOLD_LINE)]
     lines.append(("tuned", section.tuned.score, TUNED_LINE))
+    lines += [(one.agent, one.score, READER_LINES[one.agent] | {"marker": ""}) for one in section.readers]
     if marks.ceiling:
         lines.append((str(marks.ceiling_name), marks.ceiling, CEILING_LINE))
     for name, score, style in lines:

@@ -18,6 +18,7 @@ COLUMNS = {
     "win-rates": ("agent", "vs", "win_rate", "method", "low", "high", "exploitability"),
     "strategy": ("agent", "situation", "position", "card", "swap_probability"),
     "other-tables": ("agent", "vs", "distance_from_best"),
+    "reading": ("agent", "round", "win_rate_lost"),
     "mistakes": ("agent", "situation", "does", "best", "win_rate_lost", "counters_lost"),
 }
 
@@ -33,7 +34,8 @@ def write_report(sections: Sequence[ReportSection], figures: Mapping[str, Figure
             trained, scored = _trained_against(section), [] if "vs" in columns else [section.vs]
             size = section.rules.players, section.rules.counters
             rows += [[*row, *size, trained.get(row[0]), *scored] for row in tables[name]]
-        files[f"{name}.csv"] = csv_text([header, *rows]).encode()
+        if rows or name != "reading":
+            files[f"{name}.csv"] = csv_text([header, *rows]).encode()
     files[PAGE] = render("page.html", sections, {name: files[f"{name}.svg"] for name in figures}).encode()
     replace_files(out, files, is_a_reports)
     return out / PAGE
@@ -47,7 +49,7 @@ def _trained_against(section: ReportSection) -> dict[object, str | None]:
 def _numbers(section: ReportSection) -> dict[str, list[list[object]]]:
     scores = [(member.agent, member.score) for group in section.groups for member in group.members]
     scores += [(f"threshold:{cutoff}", score) for cutoff, score in enumerate(section.thresholds)]
-    scores.append(("tuned", section.tuned.score))
+    scores += [("tuned", section.tuned.score), *((one.agent, one.score) for one in section.readers)]
     surveys = [(group.typical.agent, group.survey) for group in section.groups if group.survey]
     marks = section.yardsticks
     if marks.ceiling and marks.ceiling_name and section.ceiling_survey:
@@ -62,6 +64,8 @@ def _numbers(section: ReportSection) -> dict[str, list[list[object]]]:
     for name, distances in section.distances:
         known = ((cutoff, gap) for cutoff, gap in enumerate(distances.tolist()) if not np.isnan(gap))
         tables["other-tables"] += [[name, f"threshold:{cutoff}", gap] for cutoff, gap in known]
+    for name, regrets in section.regrets:
+        tables["reading"] += [[name, number, lost] for number, lost in enumerate(regrets.tolist(), start=1)]
     for name, survey in surveys:
         for (panel, position, card), chance in np.ndenumerate(survey.swap_rates):
             if not np.isnan(chance):

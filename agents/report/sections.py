@@ -7,14 +7,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from agents.evaluation.advice import in_words
-from agents.evaluation.headroom import Scale
+from agents.evaluation.headroom import Scale, reading_yardsticks
 from agents.evaluation.other_tables import distances_from_best
+from agents.evaluation.regret import regret_by_round
 from agents.evaluation.scores import Result, Score, Yardsticks, result_at
 from agents.evaluation.seeds import across_seeds
 from agents.evaluation.survey import Survey, survey
 from agents.evaluation.table import Table, exploitability_of
 from agents.exact.round import Floats
-from agents.planning.plan import why_no_ceiling
+from agents.planning.plan import games_for, why_no_ceiling
 from agents.policies.agent import Agent
 from agents.recording.matching import points_against
 from agents.report.contenders import Contender, CurveOnly, Group
@@ -22,6 +23,8 @@ from agents.runs.curve import Point
 from agents.runs.record import SELF
 from chase_env import Rules
 from chase_env.errors import InputError
+
+READING_DECISIONS, PLAYERS_READING_GAMES = 2_000_000, 4000  # The sample behind an agent's regret by round.
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,8 @@ class ReportSection:
     why_no_ceiling: str
     tuned_in_words: list[str]
     distances: list[tuple[str, Floats]]  # From `best`, by the opponents' cutoff. Empty where that would take long.
+    readers: list[Result]  # `memoryless` and `bayes`, if an agent here remembers.
+    regrets: list[tuple[str, Floats]]  # For those and for the groups, by round of the game.
 
     @property
     def has_self_play(self) -> bool:
@@ -114,7 +119,7 @@ def score_section(groups: Sequence[Group], scale: Scale) -> ReportSection:
                     results[one], exploitability=exploitability_of(agent, table.rules, table.progress)
                 )
     scored: list[ScoredGroup] = []
-    travellers = []
+    travellers, typical = [], []
     for name, series, members in groups:
         for one in members:
             if len(members) == 1:
@@ -132,9 +137,14 @@ def score_section(groups: Sequence[Group], scale: Scale) -> ReportSection:
         mean, lines = replace(across_seeds(own), agent=name), [curves[one] for one in members]
         trained = middle.record.opponents.label if middle.record else None
         scored.append(ScoredGroup(series, own, lines, mean, results[middle], studied, why_no_seat, trained))
+        if middle in seated:
+            typical.append((name, table.as_scored(seated[middle])))
         if middle in policies and plan.is_small:
             travellers.append((name, seated[middle]))
-    tuned = table.solved("tuned")
+    tuned, reads = table.solved("tuned"), plan.ceiling == "oracle" and any(one.why_only_games for _, one in typical)
+    named = {agent.solved_as for _, agent in typical}
+    readers = [agent for agent in (reading_yardsticks(table) if reads else []) if agent.name not in named]
+    beside = [(agent.name, agent) for agent in readers]
     return ReportSection(
         table.rules,
         table.lineup.name,
@@ -145,8 +155,15 @@ def score_section(groups: Sequence[Group], scale: Scale) -> ReportSection:
         survey(table, table.solved(plan.ceiling)) if plan.ceiling else None,
         why_no_ceiling(plan),
         in_words(tuned, table.rules.players),
-        _distances([*travellers, ("tuned", tuned)], table) if travellers else [],
+        _distances([*travellers, *beside, ("tuned", tuned)], table) if travellers else [],
+        scale.results(readers),
+        [(name, _regrets(agent, table)) for name, agent in typical + beside] if reads else [],
     )
+
+
+def _regrets(agent: Agent, table: Table) -> Floats:
+    games = PLAYERS_READING_GAMES if agent.is_player else games_for(table.rules, READING_DECISIONS)
+    return regret_by_round(agent, table.judge("oracle"), table.lineup, table.plan, games)
 
 
 def _distances(named: Sequence[tuple[str, Agent]], table: Table) -> list[tuple[str, Floats]]:

@@ -44,6 +44,7 @@ class Summary(Sheet):
         for line, own in (pair for pair in ours if pair[1]):
             other = first.setdefault(tuple(self.read(line)[name] for name in KEY_COLUMNS), own)
             differing |= {name for name in own if other.get(name, own[name]) != own[name]}
+            differing |= {"memory"} & own.keys()  # A run without it has no such setting.
         return differing
 
     def _is_about(self, line: Line, row: Row) -> bool:

@@ -40,12 +40,15 @@ class Lookup:
         self._rules = rules
         self.cutoffs = cutoffs
         self._indexes: dict[int, SituationIndex] = {}
+        self._kernels: dict[int, Kernel] = {}
         self._lost: dict[int, Floats] = {}
         # By survivors: [the counters after a showdown, position], the chance of winning from there.
         self._after: dict[int, Floats] = {}
 
     def kernel(self, survivors: int) -> Kernel:
-        return counted_kernel(self._rules, survivors, self.cutoffs[survivors])
+        if survivors not in self._kernels:  # A field has more kernels than the process's own cache keeps.
+            self._kernels[survivors] = counted_kernel(self._rules, survivors, self.cutoffs[survivors])
+        return self._kernels[survivors]
 
     def note_payoffs(self, states: Integers, survivors: int, payoffs: Floats) -> None:
         """Keep `payoffs[state, position, showdown]`. Many states and showdowns lead to the same counters."""

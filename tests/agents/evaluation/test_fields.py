@@ -107,7 +107,9 @@ def test_memoryless_lies_between_each_members_best_response_and_the_oracle(draw)
 
 def test_fixed_opponents_are_one_seating():
     scores = [evaluate(word, rules=SMALL) for word in ("best", "oracle", "memoryless")]
-    assert scores == [evaluate("best", Field(["threshold:6", "pass"], [1, 0]), SMALL)] * 3
+    assert (
+        scores == [evaluate("best", Field(["threshold:6", load_policy("threshold:6"), "pass"], [1, 2, 0]), SMALL)] * 3
+    )
 
 
 @pytest.mark.slow

@@ -58,7 +58,7 @@ def test_samples_of_regret_cover_the_truth_and_are_never_wider_than_a_count(agen
     table, seated = table_for(RULES, "threshold:6", agent)
     (truth,), covered = table.win_rates([seated]), []
     for seed in range(200):
-        plan, best = replace(table.plan, seed=seed), table.solved("best")
+        plan, best = replace(table.plan, seed=seed), table.judge("best")
         score = sample_regret(seated, best, table.optimum(), table.lineup, plan, 1000)
         counted = watch(seated, best, table.lineup, plan, range(1000)).score
         covered.append(score.interval[0] <= truth <= score.interval[1])

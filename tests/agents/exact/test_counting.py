@@ -150,7 +150,7 @@ def test_best_at_seven_players_reads_the_counters_round_empty_seats():
         (lambda: load_policy("myopic", Rules(11, ties="first")), "10 players under ties=first"),
         (lambda: load_policy("best", Rules(9, dealt_king="shown")), "8 players .* when dealt Kings are shown"),
         (lambda: load_policy("myopic", Rules(48), "swap"), "who swap Kings, at more than 47 seats"),
-        (lambda: exact_win_rate("pass", chase_env.Field(["pass", "swap"])), "against a field"),
+        (lambda: exact_win_rate("pass", chase_env.Field(["pass", "swap", "random"])), "against a field"),
     ],
 )
 def test_what_is_not_counted_is_refused_with_the_reason(call, words):

@@ -110,8 +110,8 @@ def test_a_table_too_large_to_solve_still_gets_a_report(chase, monkeypatch):
 
 
 @pytest.mark.slow
-def test_without_best_mistakes_and_curves_are_priced_in_counters(tmp_path):
-    rules = Rules(11, 1)
+def test_without_best_mistakes_and_curves_are_priced_in_counters(tmp_path, small_limits):
+    rules = Rules(4, 1)
     with Recorder(tmp_path, rules, keep_policy=False) as run:
         for steps, agent in enumerate(["pass", "myopic", "threshold:4"]):
             run.log(steps, agent)
