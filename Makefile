@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install install-peers demo test docs format bench figures opponents test-lowest
+.PHONY: install install-peers demo test docs format bench figures memory opponents test-lowest
 
 # make.py has the everyday commands, so that they also run where there is no make.
 install install-peers demo test docs format:
@@ -21,11 +21,16 @@ figures: install
 	$(BIN)/chase report runs/table-sizes --out reports/table-sizes
 	cp reports/table-sizes/table-sizes.png docs/table-sizes.png
 
+memory: install
+	$(BIN)/chase sweep --field thresholds --draw table --memory game --out runs/memory
+	$(BIN)/chase report runs/memory --out reports/memory
+	cp reports/memory/reading.png docs/reading.png
+
 THRESHOLDS = $(addprefix threshold:,3 4 5 6 7 8 9)
-opponents: install
+opponents: memory
 	$(BIN)/chase sweep --seeds 0 1 2 --vs threshold:6 self --field $(THRESHOLDS) --out runs/opponents
 	$(BIN)/chase tournament runs/opponents/*seed* informed:7,7,7,6 best --against $(THRESHOLDS)
-	$(BIN)/chase report runs/opponents --out reports/opponents
+	$(BIN)/chase report runs/opponents runs/memory --vs threshold:6 --out reports/opponents
 	cp reports/opponents/other-tables.png docs/other-tables.png
 
 # The tests again, on the oldest release of each library that pyproject.toml allows.

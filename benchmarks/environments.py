@@ -107,6 +107,7 @@ def main() -> None:
             "OpenSpiel's Leduc": open_spiel(1000),
             "EverySeatEnv": batched(chase_env.EverySeatEnv(TABLES), 800),
             "vector env": batched(chase_env.ChaseVectorEnv(TABLES), 400),
+            "vector env with memory": batched(chase_env.ChaseVectorEnv(TABLES, memory="game"), 400),
             "sampled evaluation": lambda: (
                 play_games(load(agent), opponents, chase_env.Rules(), range(500_000)).decisions
             ),
@@ -123,6 +124,7 @@ def main() -> None:
         ("chase_env.env(), lean loop", "an idle AEC environment, lean loop"),
         ("EverySeatEnv", "Pgx kuhn_poker"),
         ("vector env", "Pgx kuhn_poker"),
+        ("vector env with memory", "vector env"),
         ("sampled evaluation", "Pgx kuhn_poker"),
     ]
     rows = [(a, short(rate[a]), b, short(rate[b]), f"{rate[a] / rate[b]:,.2f}") for a, b in pairs]

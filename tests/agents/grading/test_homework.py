@@ -15,11 +15,13 @@ import numpy as np
 import pytest
 import torch
 
-from agents import AnswerKey, TabularEnv
-from agents.cli.flags import chosen_marks, chosen_rules
+from agents import TabularEnv, as_policy, load_policy
+from agents.cli.flags import chosen_marks, chosen_rules, named_opponents
 from agents.cli.main import read_command
-from chase_env import Rules
+from agents.loading.load import load
+from chase_env import ChaseVectorEnv, Field, Rules, decode
 from tests.conftest import ROOT
+from tests.players import table_for
 from tests.processes import posix_only
 
 HOMEWORK = ROOT / "examples" / "homework"
@@ -44,9 +46,9 @@ DQN = """
 
 def marker(flags_file):
     _, flags = read_command("eval", [f"@{HOMEWORK / flags_file}"])
-    key, marks = AnswerKey(Rules(**chosen_rules(flags)), flags.vs), chosen_marks(flags)
+    table, marks = table_for(Rules(**chosen_rules(flags)), named_opponents(flags))[0], chosen_marks(flags)
     assert f"win {marks.high:g}%" in (HOMEWORK / "README.md").read_text(encoding="utf-8")
-    return lambda policy: marks.of(key.win_rate(policy))
+    return lambda policy: marks.of(table.score(table.seat(load(policy))).win_rate)
 
 
 def test_no_threshold_is_enough_for_task_1():
@@ -97,6 +99,33 @@ def test_task_4s_budget_is_enough_on_ten_seeds_and_the_starter_is_not(chase):
     for seed in range(10):
         torch.manual_seed(seed)
         assert mark(runpy.run_path("policy.py", run_name="__main__")["policy"]) == 100
+
+
+def cell(observations):
+    view = decode(observations)
+    guess = (view["highest_swapped"].sum(-1) + 13 - view["lowest_kept"].sum(-1)).astype(int) // 2
+    return guess, view.card, view.position, view["comparison"].astype(int) @ [1, 2, 3]
+
+
+@pytest.mark.slow
+def test_task_5s_budget_is_enough_on_ten_seeds_and_no_memory_is_not():
+    field, mark = (
+        Field([load_policy(f"threshold:{cutoff}") for cutoff in range(14)], draw="table"),
+        marker("task5.args"),
+    )
+    env = ChaseVectorEnv(4096, players=2, counters=10, reward="counter", opponents=field, memory="game")
+    assert mark("memoryless") < 100
+    for seed in range(10):
+        (seen, _), coins = env.reset(seed=seed), np.random.default_rng(seed)
+        totals, tries = np.zeros((2, 14, 14, 2, 4, 2))
+        for _ in range(400):  # Two thirds of the budget.
+            actions = coins.integers(2, size=4096)
+            tried = np.ravel_multi_index((*cell(seen), actions), tries.shape)
+            seen, rewards, *_ = env.step(actions)
+            totals.flat += np.bincount(tried, rewards, tries.size)
+            tries.flat += np.bincount(tried, minlength=tries.size)
+        q = totals / np.maximum(tries, 1)
+        assert mark(as_policy(lambda obs, q=q: q[cell(obs)], "values", memory="game")) == 100
 
 
 def test_the_starter_loads_weights_that_were_saved_on_a_gpu(chase, monkeypatch):
