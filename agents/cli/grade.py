@@ -143,7 +143,7 @@ def _print_table(rows: list[Row], scale: Scale) -> None:
 
 
 def _list_the_unmarked(rows: list[Row], book: Gradebook) -> None:
-    graded = {row["id"]: row for row in rows}
+    graded = {row["id"]: row for row in rows if row["id"] is not None}  # A stray file is nobody's.
     names = {student: f"{row['student'] or row['submission']} ({student})" for student, row in graded.items()}
     names |= {student: f"{book.name_of(student)} ({student})" for student in book.students}
     lists = {

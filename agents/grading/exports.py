@@ -1,6 +1,5 @@
 """From what the teacher names to a list of submissions. No name is parsed unless a site is given."""
 
-import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -17,8 +16,6 @@ from agents.storage import user_path
 from chase_env.errors import InputError
 
 MOST_BYTES, MOST_FILES = 20 * 10**9, 10**6  # In an export's zip.
-
-logger = logging.getLogger(__name__)
 
 
 def list_submissions(
@@ -65,9 +62,10 @@ def _by_site(folder: Path, site: str, file: str, skipped: set[Path]) -> list[Sub
     found, strays = SITES[site](entries, file)
     if not found and len(entries) == 1 and entries[0].is_dir():
         return _by_site(entries[0], site, file, skipped)
-    if found and strays:
-        logger.warning("Left out, as %s does not name files so: %s", site, ", ".join(one.name for one in strays))
-    return found
+    if not found:
+        return []
+    problem = f"{site} does not name files so, and whose it is cannot be told; rename it, or grade it without --site"
+    return found + [Submission(stray.name, str(stray), (), problem=problem) for stray in strays]
 
 
 def _named_alone(text: str, others: set[Path]) -> Submission:

@@ -164,6 +164,18 @@ def test_files_named_one_by_one_take_their_own_data_and_no_classmate(chase, tmp_
     assert {part.name for part in first.parts} == {"a.py", "cut.txt"}
 
 
+@pytest.mark.slow
+def test_an_entry_that_the_site_did_not_name_has_a_row_and_no_mark(chase):
+    write("export", {"lee_101_9001_policy.py": LOADS, "lee_101_9002_cut.txt": "7", "handed in by mail.py": LOADS})
+    write(".", {"book.csv": "Student,ID,HW (5)\nLee,101,\n"})
+    done = chase("grade export --site canvas --marks 10 30 --gradebook book.csv --json")
+    lee, stray = done.rows
+    assert (lee["id"], lee["error"]) == ("101", None)
+    assert (stray["submission"], stray["id"], stray["mark"]) == ("handed in by mail.py", None, None)
+    assert "canvas does not name files so" in stray["error"]
+    assert "1 scored, 1 failed" in done.err and "None" not in done.err
+
+
 def test_the_wrong_site_is_refused(chase):
     write("export", EXPORTS["moodle"])
     chase("grade export --site blackboard").refused("no submissions named as blackboard")
