@@ -58,13 +58,15 @@ class RunList(Sheet):
     def __init__(self, folder: Path) -> None:
         super().__init__(folder / RUN_LIST, ("folder", "experiment"), RUN_LIST_FORMAT)
 
-    def update(self, runs: Mapping[Path, tuple[Record, Point]]) -> None:
-        """`runs` are all the finished runs in the folder, each with its closing score. Rows of any others go."""
+    def update(self, runs: Mapping[Path, tuple[Record, Point | None]]) -> None:
+        """`runs` are all the finished runs in the folder. Rows of any others go. With no closing point, scores stay."""
         lines = {self.read(line)["folder"]: line for line in self.our_lines()}
         for path, (record, closing) in runs.items():
             opponents = {"vs": record.opponents.label, "scored_against": record.opponents.scored_label}
             row = {"folder": path.name, "algo": record.learner, "seed": record.seed} | opponents
-            row |= {name: getattr(closing, name) for name in SCORE_COLUMNS} | asdict(record.rules) | record.config
+            if closing:
+                row |= {name: getattr(closing, name) for name in SCORE_COLUMNS}
+            row |= asdict(record.rules) | record.config
             row |= {"experiment": experiment_id(record), "format": RUN_LIST_FORMAT}
             self.write(lines.pop(path.name, None), row)
         for line in lines.values():

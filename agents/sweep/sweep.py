@@ -77,10 +77,12 @@ def finished_runs(out: Path) -> dict[Path, Record]:
     return found
 
 
-def closing_scores(runs: Mapping[Path, Record], experiments: Sequence[Experiment]) -> dict[Path, tuple[Record, Point]]:
+def closing_scores(
+    runs: Mapping[Path, Record], experiments: Sequence[Experiment]
+) -> dict[Path, tuple[Record, Point | None]]:
     """As the summary has them, for this sweep's experiments. Another sweep's run has the last point of its curve."""
     results = {one.job.record.experiment: one.results for one in experiments}
-    found = {}
+    found: dict[Path, tuple[Record, Point | None]] = {}
     for path, record in runs.items():
         if result := results.get(record.experiment, {}).get(record.seed):
             found[path] = record, result.point(record.steps_done)
@@ -88,7 +90,8 @@ def closing_scores(runs: Mapping[Path, Record], experiments: Sequence[Experiment
             try:
                 found[path] = record, read_curve(path / folder.CURVE)[-1]
             except (InputError, IndexError) as error:
-                logger.warning("%s has no row in runs.csv, because its curve cannot be read: %s", path, error)
+                found[path] = record, None
+                logger.warning("%s keeps its row in runs.csv, but its curve cannot be read: %s", path, error)
     return found
 
 

@@ -67,6 +67,12 @@ def test_a_second_sweep_adds_to_the_summary(chase):
     assert [(row["vs"], row["runs"]) for row in summary()] == [("'=x", "5"), ("pass", "2"), ("swap", "1")]
     assert summary()[0]["win_rate"] == "0.25"
 
+    header, *lines = Path("s/runs.csv").read_text().splitlines()
+    Path("s/runs.csv").write_text("\n".join([f"{header},note", *(f"{line},mine" for line in lines)]))
+    Path("s", runs[1]["folder"], "curve.csv").unlink()
+    chase(SWEEP, "--seeds 1 --vs pass")
+    assert list(csv.DictReader(Path("s/runs.csv").read_text().splitlines())) == [run | {"note": "mine"} for run in runs]
+
     before = summary()
     next(Path("s").glob("*pass*seed0/curve.csv")).unlink()
     assert "0 trained" in chase(SWEEP, "--seeds 0 1 --vs pass").err
