@@ -16,6 +16,8 @@ from chase_env.game.rules import one_of
 Flags = argparse.Namespace  # Each flag's value under its name, and the command's `specs`.
 Repeats = Literal["one", "list", "parts"]  # A flag takes one value, a list of values, or one value in several parts.
 
+COMMENT_OR_WORD = re.compile(r"""#.*|(?P<word>(?:"[^"]*"|'[^']*'|\S)+)""")
+
 
 class Parser(argparse.ArgumentParser):
     """`specs` describes the words that are no flag's value. A command without it takes none."""
@@ -71,12 +73,14 @@ class Parser(argparse.ArgumentParser):
 
 
 def _words_in(argument: str) -> list[str]:
-    """As a shell would split them, with # for comments. A backslash stays, for Windows's paths."""
+    """Split a file of flags as a shell would. A backslash stays, for Windows's paths."""
     path = user_path(argument.removeprefix("@"))
     if not path.is_file():
         raise InputError(f"there is no file of flags {path}; check the path, or for an agent write ./{argument}")
-    words = shlex.shlex("\n".join(read_text(path).splitlines()), posix=True)
-    words.whitespace_split, words.escape = True, ""
+    text = "\n".join(read_text(path).splitlines())
+    words = shlex.shlex(COMMENT_OR_WORD.sub(r"\g<word>", text), posix=True)
+    words.whitespace_split = True
+    words.escape = words.commenters = ""  # To shlex, a # in the middle of a word would start a comment.
     try:
         return list(words)
     except ValueError as error:
