@@ -1,11 +1,13 @@
 """Files that are whole or absent, and that say which format they are in."""
 
+import hashlib
 import io
 import os
 import re
 import secrets
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -55,6 +57,17 @@ def write_atomically(path: Path, content: bytes | str) -> None:
         partial.unlink(missing_ok=True)
 
 
+def keep_earlier(path: Path, new_content: bytes, folder: Path) -> Path | None:
+    """Copy a file that is about to change into `folder`. With its date and digest, the name is never reused."""
+    if not path.is_file() or (content := path.read_bytes()) == new_content:
+        return None
+    written = time.strftime("%Y%m%d-%H%M%S", time.localtime(path.stat().st_mtime))
+    kept = folder / f"{path.stem}.{written}-{hashlib.sha256(content).hexdigest()[:8]}{path.suffix}"
+    folder.mkdir(exist_ok=True)
+    write_atomically(kept, content)
+    return kept
+
+
 def append_whole(path: Path, content: bytes) -> None:
     """After a full disk or Ctrl-C, the file is as it was."""
     size = path.stat().st_size
@@ -77,6 +90,15 @@ def require_writable(folder: Path, fix: str) -> None:
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         raise InputError(f"the folder {folder} cannot be written: {error.strerror}; {fix}") from error
+
+
+def require_spare_disk(size: int) -> None:
+    """Raise OSError unless so many bytes can be written to the temporary folder."""
+    try:
+        with tempfile.TemporaryFile() as probe:
+            probe.write(bytes(size))
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, tempfile.gettempdir()) from error
 
 
 @contextmanager

@@ -2,7 +2,12 @@
 
 import csv
 import io
+import re
+import sys
+import tempfile
+import unicodedata
 from collections.abc import Container, Iterable
+from pathlib import Path
 from typing import Any
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
@@ -11,6 +16,25 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 def printable(text: object) -> str:
     """Spell out control characters, so that a name cannot move the cursor or start a line."""
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in str(text))
+
+
+def shortened(error: str, longest: int) -> str:
+    """Cut the middle out of a long error. Its end says which line failed, and what to do."""
+    end = longest // 3
+    return error if len(error) <= longest else f"{error[: longest - end - 5]} ... {error[-end:]}"
+
+
+def without_local_folders(text: str) -> str:
+    """Replace this machine's home, working, temporary and Python folders with dots."""
+    folders = sys.prefix, sys.base_prefix, Path(__file__).parents[1], Path.cwd(), Path.home(), tempfile.gettempdir()
+    for folder in sorted((str(one) for one in folders if Path(one).name), key=len, reverse=True):
+        text = re.sub(rf"(?<![\w.]){re.escape(folder)}(?![\w.-])", "...", text)
+    return text
+
+
+def letters_of(name: str) -> str:
+    """Keep its letters and digits, without case or accents, which is all that surely survives in a file's name."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))
 
 
 def unused_name(name: str, taken: Container[str]) -> str:

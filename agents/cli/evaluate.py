@@ -46,7 +46,7 @@ def run(flags: Flags) -> None:
     marks = chosen_marks(flags)
     with output.working() as progress:
         paired = flags.baseline is not None
-        named = load_all([*flags.specs, flags.baseline] if paired else flags.specs, flags.greedy)
+        named = load_all([*flags.specs, flags.baseline] if paired else flags.specs, flags.greedy, timed=bool(marks))
         lineup = load_lineup(named_opponents(flags))
         rules = rules_for([*named, *lineup.members], chosen_rules(flags))
         effort = sampling(flags) | {"paired": paired}

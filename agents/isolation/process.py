@@ -12,12 +12,16 @@ import sys
 import tempfile
 import time
 import weakref
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import IO, Any, NoReturn
+
+import psutil
 
 ADOPT_ORPHANS = 36  # Linux's PR_SET_CHILD_SUBREAPER.
 LONGEST_WAIT = 600
+EXIT_SECONDS = 5.0  # For a process that has been asked to end, to flush its files and run its exit handlers.
 
 # Python starts with -P, so that a user's random.py in the working folder is not taken for its own. Our two packages are
 # then loaded from where this one is, and the rest of that folder, which may be a clone, is left off the path.
@@ -37,26 +41,54 @@ class Process:
 
     def __init__(self, function: str, *arguments: str, environment: dict[str, str], **options: Any) -> None:
         self.scratch = Path(tempfile.mkdtemp(prefix="chase-"))  # Its temporary folder, which is removed with it.
-        here = Path(__file__).resolve()
         self.popen = subprocess.Popen(
-            [sys.executable, "-P", "-c", BOOTSTRAP, str(here.parents[2]), function, *arguments],
+            [sys.executable, "-P", "-c", BOOTSTRAP, str(Path(__file__).resolve().parents[2]), function, *arguments],
             env=os.environ | environment | {"TMPDIR": str(self.scratch)},
             start_new_session=True,
             **options,
         )
-        watchdog = subprocess.Popen(
-            [sys.executable, "-P", str(here.with_name("watchdog.py")), str(self.scratch), str(self.popen.pid)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
+        watchdog = _start_watchdog(self.scratch, self.popen.pid)
         self.owner = os.getpid()
         self.end = weakref.finalize(self, _end, self.popen, watchdog, self.owner)
+
+    def end_in_its_own_time(self, ask_to_exit: Callable[[], None]) -> None:
+        """Let it exit as any Python program does, and then end whatever it has left running."""
+        if self.owner != os.getpid() or not self.end.alive:
+            return
+        descendants = []
+        with suppress(psutil.Error, OSError, subprocess.TimeoutExpired):
+            descendants = psutil.Process(self.popen.pid).children(recursive=True)  # Its exit would hide them.
+            ask_to_exit()
+            self.popen.wait(EXIT_SECONDS)
+        self.end()
+        for descendant in descendants:
+            with suppress(psutil.Error):
+                descendant.kill()
 
     def how_it_ended(self) -> str:
         status = self.popen.wait()
         return f"its process was ended by signal {-status}" if status < 0 else f"its process ended with status {status}"
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """Make a temporary folder that is removed even if we are killed."""
+    folder = Path(tempfile.mkdtemp(prefix="chase-")).resolve()
+    watchdog = _start_watchdog(folder)
+    try:
+        yield folder
+    finally:
+        watchdog.communicate(b".")
+
+
+def _start_watchdog(scratch: Path, *worker_id: int) -> "subprocess.Popen[bytes]":
+    return subprocess.Popen(
+        [sys.executable, "-P", str(Path(__file__).with_name("watchdog.py")), str(scratch), *map(str, worker_id)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
 
 
 def _end(process: "subprocess.Popen[bytes]", watchdog: "subprocess.Popen[bytes]", owner: int) -> None:
@@ -74,6 +106,25 @@ def adopt_orphans() -> None:
     """For the process to call first, so that its watchdog finds even what it starts as a daemon."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(ADOPT_ORPHANS, 1, 0, 0, 0)
+
+
+def take_pipes() -> tuple[IO[bytes], IO[bytes]]:
+    """Move our pipes out of the way. The process then has no input, and what it prints goes to stderr."""
+    numbers = os.dup(0), os.dup(1)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    if hasattr(os, "register_at_fork"):  # A child that kept the pipe open would hide a crash of this process.
+        os.register_at_fork(after_in_child=lambda: os.dup2(0, numbers[1]))
+    return os.fdopen(numbers[0], "rb"), os.fdopen(numbers[1], "wb")
+
+
+def limit_memory(most_bytes: int) -> None:
+    if most_bytes and sys.platform == "linux":
+        import resource
+
+        with suppress(ValueError):  # A lower limit is in force already.
+            resource.setrlimit(resource.RLIMIT_DATA, (most_bytes, most_bytes))
 
 
 def wait_for_the_watchdog() -> NoReturn:

@@ -1,4 +1,4 @@
-"""The process that tidies up after a worker. Its arguments are the scratch folder and the worker's id.
+"""The process that tidies up after a worker. Its arguments are a scratch folder, and the id of any worker.
 
 It is a process of its own because a thread could not act while the worker is stuck inside compiled code.
 """
@@ -12,7 +12,8 @@ from contextlib import suppress
 import psutil
 
 
-def _watch(scratch: str, worker_id: int) -> None:
+def _watch(worker_id: int) -> None:
+    """Wait for our input, and then end the worker and all that it has started."""
     family = []
     with suppress(psutil.Error):
         family.append(psutil.Process(worker_id))
@@ -26,8 +27,11 @@ def _watch(scratch: str, worker_id: int) -> None:
     if sys.platform != "win32":  # The children of a worker that crashed.
         with suppress(OSError):
             os.killpg(worker_id, signal.SIGKILL)
-    shutil.rmtree(scratch, ignore_errors=True)
 
 
 if __name__ == "__main__":
-    _watch(sys.argv[1], int(sys.argv[2]))
+    if sys.argv[2:]:
+        _watch(int(sys.argv[2]))
+    else:
+        sys.stdin.buffer.read(1)
+    shutil.rmtree(sys.argv[1], ignore_errors=True)

@@ -10,7 +10,7 @@ from agents.learning.settings import Settings, settings_of
 from agents.naming import either, option
 from agents.policies.agent import Agent
 from agents.policies.lineup import Lineup
-from agents.recording.matching import are_same, stored_form
+from agents.recording.matching import are_same, has_changed_file, stored_form
 from agents.runs.folder import is_run, is_unused, require_unused
 from agents.runs.record import RECORD, Record, StoredLineup, plain_data, read_record
 from chase_env import Rules
@@ -61,11 +61,12 @@ def resumed(out: Path, record: Record, settings: Settings, chosen: Mapping[str, 
 
 
 def against(out: Path, record: Record, lineup: Lineup[Agent], self_play: bool) -> Record:
-    """A run goes on only against the opponents that it began with. One from format 1 gains their fingerprints."""
+    """A run goes on only against the opponents that it began with. An older one gains today's fingerprints."""
     then, now = record.opponents, stored_form(lineup, record.rules, self_play)
-    if then.seating != now.seating or not are_same(then.members, lineup, record.rules):
+    are_alike = then.seating == now.seating and are_same(then.members, lineup, record.rules)
+    if not are_alike or (then.odds.identity == now.odds.identity and has_changed_file(out, record, lineup)):
         flag = either("vs", then.seating) if then.seating in ("seats", "field") else "vs"
-        if then.label == now.label:
+        if are_alike or then.label == now.label:
             names = _shown(then.names)
             raise InputError(
                 f"{names} has changed since {out} began against it; restore it, or choose a new {option('out')}"
@@ -74,7 +75,7 @@ def against(out: Path, record: Record, lineup: Lineup[Agent], self_play: bool) -
     if then.odds.identity != now.odds.identity:
         raise _disagreement(out, either("vs", "field"), then.label, now.label)
     pairs = zip(then.members, now.members, strict=True)
-    members = tuple(replace(old, fingerprint=old.fingerprint or new.fingerprint) for old, new in pairs)
+    members = tuple(replace(new, name=old.name, is_spec=old.is_spec) for old, new in pairs)
     return replace(record, opponents=replace(then, members=members))
 
 

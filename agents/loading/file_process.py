@@ -1,7 +1,7 @@
 """Inside a file's own process: run the file as its author did, and answer observations with its agent."""
 
+import gc
 import json
-import os
 import random
 import sys
 import tempfile
@@ -10,49 +10,54 @@ from contextlib import contextmanager, suppress
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import ModuleType
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
-from agents.isolation.process import adopt_orphans, wait_for_the_watchdog
+from agents.isolation.process import adopt_orphans, limit_memory, take_pipes, wait_for_the_watchdog
 from agents.loading import messages
 from agents.loading.load import load_agent
 from agents.loading.objects import load_object, looks_playable
+from agents.loading.opened_files import OpenedFiles
 from agents.loading.python_file import USUAL_NAME
 from agents.naming import naming_flags
 from agents.policies.agent import Agent, Spec
 from agents.policies.player import PlayerAdapter, answers_of
+from agents.text import shortened
 from chase_env.errors import InputError
 from chase_env.players.policy import ask, chart_of, describe_error
 
-MODULE = "__policy__"  # The file's `__name__`.
+MODULE = "__mp_main__"  # The file's `__name__`. The workers of multiprocessing know a main program by it.
 LONGEST_ERROR = 2000
+PREPARED = ("torch", "cloudpickle", "joblib.externals.cloudpickle")
 
 
-def serve(form: Any, path: str, name: str, shown: str, most_bytes: str) -> None:
+def serve(form: Any, path: str, name: str, statistics: str, shown: str, most_bytes: str) -> None:
     """`shown` is what messages call the agent. The rest is as in a `Spec`, and "0" is no limit on memory."""
     adopt_orphans()
-    channel = messages.Channel(*_take_pipes(), Path(tempfile.gettempdir()))
-    _limit_memory(int(most_bytes))
-    _seed_generators()
-    served = _Served(Spec(form, shown, Path(path), name))
+    channel = messages.Channel(*take_pipes(), Path(tempfile.gettempdir()))
+    limit_memory(int(most_bytes))
+    # A file that tosses coins, or never trained its network, must get the same score each time.
+    random.seed(0)
+    np.random.seed(0)  # noqa: NPY002
+    # Pickles look for classes in __main__.
+    sys.modules["__main__"] = sys.modules[MODULE] = ModuleType(MODULE)
+    sys.meta_path.insert(0, _PrepareLibraries())
+    gc.freeze()  # The exit is quicker if it need not search our own modules for garbage.
+    served = _Served(Spec(form, shown, Path(path), name, statistics or None))
     with suppress(EOFError, BrokenPipeError), naming_flags():
         while True:
             subject, content, rows = channel.receive()
+            if subject == messages.EXIT:
+                return
             try:
                 reply = served.reply(subject, content, rows)
             except InputError as error:
-                subject, reply = messages.FAILED, _both_ends(str(error)).encode(errors="replace")
+                subject, reply = messages.FAILED, shortened(str(error), LONGEST_ERROR).encode(errors="replace")
             except MemoryError:
                 subject, reply = messages.FAILED, f"{shown} ran out of memory".encode(errors="replace")
             channel.send(subject, reply)
     wait_for_the_watchdog()
-
-
-def _both_ends(error: str) -> str:
-    """The end of a long error says which line failed."""
-    half = LONGEST_ERROR // 2
-    return error if len(error) <= LONGEST_ERROR else f"{error[:half]} ... {error[-half:]}"
 
 
 class _Served:
@@ -60,6 +65,7 @@ class _Served:
         self._spec = spec
         self._agent: Agent | None = None
         self._chosen = ""
+        self._opened = OpenedFiles()
 
     def reply(self, subject: int, content: memoryview, rows: int) -> bytes:
         if self._agent is None:
@@ -79,6 +85,7 @@ class _Served:
             "why_a_player": plays.why if isinstance(plays, PlayerAdapter) else None,
             "memory": self._agent.memory,
             "chart": None if chart is None else chart.tolist(),
+            "files": self._opened.read_in(self._spec.path.parent),
             "used_solver": getattr(sys.modules.get("agents.api.answer_key"), "solver_was_used", False),
         }
         return json.dumps(description).encode()
@@ -86,7 +93,7 @@ class _Served:
 
 def run_file(spec: Spec) -> tuple[str, Agent]:
     """The agent in a Python file, and its name there. It may also be a class that needs no arguments."""
-    module = sys.modules["__main__"] = sys.modules[MODULE] = ModuleType(MODULE)  # Pickles look for classes in __main__.
+    module = sys.modules[MODULE]
     module.__file__ = str(spec.path)
     sys.argv, sys.dont_write_bytecode = [spec.path.name], True
     sys.path.insert(0, str(spec.path.resolve().parent))
@@ -140,45 +147,22 @@ def _own_module_called_agents(folder: Path) -> Iterator[None]:
     sys.modules.update(hidden)
 
 
-def _take_pipes() -> tuple[IO[bytes], IO[bytes]]:
-    """Move our pipes out of the file's way. It then has no input, and what it prints goes to stderr."""
-    numbers = os.dup(0), os.dup(1)
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    sys.stdout = sys.stderr
-    if hasattr(os, "register_at_fork"):  # A child that kept the pipe open would hide a crash of this process.
-        os.register_at_fork(after_in_child=lambda: os.dup2(0, numbers[1]))
-    return os.fdopen(numbers[0], "rb"), os.fdopen(numbers[1], "wb")
-
-
-def _limit_memory(most_bytes: int) -> None:
-    if most_bytes and sys.platform == "linux":
-        import resource
-
-        with suppress(ValueError):  # A lower limit is in force already.
-            resource.setrlimit(resource.RLIMIT_DATA, (most_bytes, most_bytes))
-
-
-def _seed_generators() -> None:
-    """So that a file that tosses coins, or never trained its network, gets the same score each time."""
-    random.seed(0)
-    np.random.seed(0)  # noqa: NPY002
-    sys.meta_path.insert(0, _SeedTorch())
-
-
-class _SeedTorch:
-    """Seeds torch as soon as it is imported. Importing it beforehand would cost every file seconds."""
+class _PrepareLibraries:
+    """Sets up two libraries as they are imported. Importing them beforehand would cost every file seconds."""
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
-        spec: Any = PathFinder.find_spec(name, path) if name == "torch" else None
+        spec: Any = PathFinder.find_spec(name, path) if name in PREPARED else None
         if spec is None or spec.loader is None:
             return None
         run_module = spec.loader.exec_module
 
-        def run_and_seed(module: ModuleType) -> None:
+        def run_and_prepare(module: ModuleType) -> None:
             run_module(module)
             if hasattr(module, "manual_seed"):
                 module.manual_seed(0)
+            # The workers of joblib cannot import the file, so its functions must be sent to them whole.
+            if hasattr(module, "register_pickle_by_value"):
+                module.register_pickle_by_value(sys.modules[MODULE])
 
-        spec.loader.exec_module = run_and_seed
+        spec.loader.exec_module = run_and_prepare
         return spec

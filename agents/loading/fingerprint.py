@@ -1,4 +1,4 @@
-"""Telling opponents apart by what they are, and not by how they were named. Runs store these, so they never change."""
+"""Telling opponents apart by what they are, and not by how they were named. Runs store these."""
 
 import hashlib
 from collections.abc import Iterable
@@ -31,10 +31,9 @@ def fingerprint(agent: Agent, rules: Rules) -> str:
         return digest(np.ascontiguousarray(array).tobytes() for array in own.to_arrays().values())
     if type(own) is Strategy:
         return own.name if own.name == "equilibrium" else digest(table.tobytes() for table in own.table.values())
-    contents = own.contents if isinstance(own, FilePolicy | Adapter) else list
-    before, answers = contents(), sample_answers(agent, rules)
-    # A file that the policy writes as it plays, such as a log, is no part of it.
-    return digest([*(part for part in contents() if part and part in before), answers])
+    answers = sample_answers(agent, rules)  # First, since a file may open more files as it answers.
+    contents = own.contents() if isinstance(own, FilePolicy | Adapter) else []
+    return digest([*filter(None, contents), answers])
 
 
 def sample_answers(agent: Agent, rules: Rules) -> bytes:

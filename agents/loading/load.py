@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any
 
 from agents.exact.tabulated import TabulatedPolicy
+from agents.isolation.time_limit import TimeLimit
 from agents.loading.objects import load_object
 from agents.loading.python_file import FilePolicy
 from agents.loading.specs import RANKS, STATISTICS, spec_of
@@ -25,15 +26,15 @@ from chase_env.libraries import SB3_LIBRARIES, require_libraries
 from chase_env.players.padding import fitted, unpadded
 
 
-def load(named: Any) -> Entrant:
-    """Load a spec, a path or an object."""
+def load(named: Any, timed: bool = False) -> Entrant:
+    """Load a spec, a path or an object. A `timed` file has a submission's time limit."""
     spec = spec_of(named)
     if spec is None:
         return load_object(named)
-    return Unsolved(spec.text) if spec.form == "solved" else load_agent(spec)
+    return Unsolved(spec.text) if spec.form == "solved" else load_agent(spec, timed=timed)
 
 
-def load_agent(spec: Spec, features: Features | None = None) -> Agent:
+def load_agent(spec: Spec, features: Features | None = None, timed: bool = False) -> Agent:
     """Any spec but a solved one. `features` make a zip's input."""
     if spec.form == "baseline":
         word, _, ranks = spec.text.partition(":")
@@ -43,7 +44,7 @@ def load_agent(spec: Spec, features: Features | None = None) -> Agent:
         policy, trained_under = load_run(spec.path, spec.text)
         return replace(load_object(policy, name=spec.text), rules=trained_under, spec=spec)
     if spec.form == "file":
-        return replace(FilePolicy(spec).load(), spec=spec)
+        return replace(FilePolicy(spec, TimeLimit() if timed else None).load(), spec=spec)
     require_libraries(f"opening {spec.path}", *SB3_LIBRARIES)
     from agents.loading.sb3_model import load_zip
 
@@ -53,10 +54,10 @@ def load_agent(spec: Spec, features: Features | None = None) -> Agent:
     return replace(agent, rules=rules, spec=spec)
 
 
-def load_all(named: Iterable[Any], greedy: bool = False) -> list[Entrant]:
+def load_all(named: Iterable[Any], greedy: bool = False, timed: bool = False) -> list[Entrant]:
     """What is named twice is loaded once, so that it is known to be one agent. Different agents get different names."""
     keyed = [(spec_of(one) or id(one), one) for one in named]
-    loaded = {key: greedily(load(one)) if greedy else load(one) for key, one in dict(keyed).items()}
+    loaded = {key: greedily(load(one, timed)) if greedy else load(one, timed) for key, one in dict(keyed).items()}
     taken = {entrant.name for entrant in loaded.values() if entrant.spec}  # A spec's name says how to load it again.
     for key, entrant in loaded.items():
         if entrant.spec is None:

@@ -14,8 +14,8 @@ import numpy as np
 
 from chase_env.game.observation import Observations
 
-# We send a subject, and it replies with the same one, or with FAILED and the reason.
-DESCRIBE, ANSWER, RESET, FAILED = range(4)
+# We send a subject, and it replies with the same one, or with FAILED and the reason. EXIT has no reply.
+DESCRIBE, ANSWER, RESET, EXIT, FAILED = range(5)
 
 HEADER = struct.Struct("<BIQ")  # The subject, the number of rows, and the length of the content.
 SHARED_BYTES = range(2**16, 2**24)  # A batch of such a size goes through shared memory, at ten times a pipe's speed.
@@ -35,6 +35,9 @@ class Channel:
     def send(self, subject: int, content: bytes) -> None:
         self._outgoing.write(HEADER.pack(subject, 0, len(content)) + content)
         self._outgoing.flush()
+
+    def send_exit(self) -> None:
+        self.send(EXIT, b"")
 
     def send_observations(self, observations: Observations) -> None:
         content = np.ascontiguousarray(observations, np.float32).data.cast("B")

@@ -6,7 +6,6 @@ import os
 import shutil
 import subprocess
 import tempfile
-import time
 import weakref
 from contextlib import suppress
 from dataclasses import replace
@@ -17,8 +16,8 @@ from typing import Any
 import numpy as np
 
 from agents.isolation.process import Process
+from agents.isolation.time_limit import TimeLimit
 from agents.loading import messages
-from agents.loading.used_files import files_used_by
 from agents.policies.agent import Agent, Spec
 from agents.policies.player import PlayerAdapter
 from agents.storage import write_files
@@ -30,6 +29,7 @@ from chase_env.players.policy import PolicyError, Probabilities
 
 USUAL_NAME = "policy"
 LONGEST_TEXT = 2**20  # Bytes, in a reply that is not a batch of answers.
+LARGEST_FILE = 2**28  # Bytes. A larger data file is not kept.
 GRACE_SECONDS = 1.0  # For a process whose pipe has closed to end by itself, and so to tell its status.
 
 
@@ -39,16 +39,13 @@ class FilePolicy:
     A `confined` one has one thread, so many bytes of memory, and nowhere to print.
     """
 
-    def __init__(self, spec: Spec, confined: int = 0) -> None:
+    def __init__(self, spec: Spec, limit: TimeLimit | None = None, confined: int = 0) -> None:
         self.name = spec.text
         self.players: int | None = None
         self.spec = replace(spec, path=spec.path.absolute())
-        self.asked_at: float | None = None  # When the question that it is working on was sent.
-        self.seconds = 0.0  # What its replies have taken.
-        self.questions = 0  # The observations that it has been sent.
-        self.latest_questions = 0  # Those in the latest batch.
+        self.limit = limit
         self._confined = confined
-        self._sources = _sources(self.spec.path)
+        self._kept: dict[str, bytes] = {}  # The files that it has read, as they were then.
         self._process: Process | None = None
         self._why_stopped: str | None = None
         self._lock = RLock()
@@ -56,6 +53,8 @@ class FilePolicy:
     def load(self) -> Agent:
         """Run the file, and find out what its agent is."""
         told = self.describe()
+        if not self._confined:  # In case it must start again.
+            self.files()
         try:
             self.spec = replace(self.spec, name=str(told["chosen"]))
             self.players = told["players"]
@@ -82,22 +81,35 @@ class FilePolicy:
     def reset(self) -> None:
         self._request(messages.RESET)
 
+    def close(self) -> None:
+        """Let the process exit now, as it would with this object."""
+        if self._process:
+            self._process.end_in_its_own_time(self._channel.send_exit)
+
     def stop(self, why: str) -> None:
         """End the process for good, from any thread. Every question then fails for this reason."""
         self._why_stopped = self._why_stopped or why
         if process := self._process:
             process.end()
 
+    def files(self) -> dict[str, bytes]:
+        """Return the file, and those in its folder that its process has read so far, by relative path."""
+        folder = self.spec.path.parent
+        names = [self.spec.path.name, *self.describe().get("files", ())]
+        for name in names:
+            if name not in self._kept and (folder / name).is_file() and (folder / name).stat().st_size <= LARGEST_FILE:
+                self._kept[name] = (folder / name).read_bytes()
+        return {name: self._kept[name] for name in names if name in self._kept}
+
     def contents(self) -> list[bytes]:
-        """What its fingerprint covers: the name in the file, the file, and the files that it uses."""
-        return [self.spec.name.encode(), *sorted(files_used_by(self.spec.path).values())]
+        """Return what its fingerprint covers."""
+        return [self.spec.name.encode(), *sorted(self.files().values())]
 
     def _request(self, subject: int, observations: Any = ()) -> bytes:
         with self._lock:
             process, channel = self._running()
-            self.questions += len(observations)
-            self.latest_questions = len(observations)
-            self.asked_at = began = time.monotonic()
+            if self.limit:
+                self.limit.asked(len(observations))
             try:
                 if subject == messages.ANSWER:
                     channel.send_observations(observations)
@@ -106,19 +118,21 @@ class FilePolicy:
                 subject, content, _ = channel.receive(LONGEST_TEXT + 8 * len(observations))
                 reply = bytes(content)
             except (EOFError, OSError, ValueError) as error:
-                if isinstance(error, OSError) and error.errno not in (errno.EPIPE, errno.EINVAL):
-                    raise  # Such as a full disk, which is no fault of the file's. Windows calls a closed pipe EINVAL.
+                # Windows calls a closed pipe EINVAL. A process that we have ended has lost its scratch folder too.
+                if isinstance(error, OSError) and error.errno not in (errno.EPIPE, errno.EINVAL) and process.end.alive:
+                    raise  # Such as a full disk, which is no fault of the file's.
                 with suppress(subprocess.TimeoutExpired):
                     process.popen.wait(GRACE_SECONDS)
                 process.end()
-                self._why_stopped = self._why_stopped or f"{self.name} failed: {process.how_it_ended()}"
+                late = self.limit and self.limit.why_passed
+                self.stop(f"{self.name} {late}" if late else f"{self.name} failed: {process.how_it_ended()}")
                 raise PolicyError(self._why_stopped) from None
             except BaseException:  # After Ctrl-C its reply would be taken for the next one, so it must start again.
                 process.end()
                 raise
             finally:
-                self.asked_at = None
-                self.seconds += time.monotonic() - began
+                if self.limit:
+                    self.limit.answered()
         if subject == messages.FAILED:
             raise PolicyError(reply.decode(errors="replace"))
         return reply
@@ -133,7 +147,8 @@ class FilePolicy:
             path = self._path_as_loaded()
             self._process = Process(
                 "agents.loading.file_process:serve",
-                *(self.spec.form, str(path), self.spec.name, self.name, str(self._confined)),
+                *(self.spec.form, str(path), self.spec.name, self.spec.statistics or ""),
+                *(self.name, str(self._confined)),
                 environment=environment,
                 cwd=path.parent,
                 stdin=subprocess.PIPE,
@@ -142,38 +157,32 @@ class FilePolicy:
             )
             popen: Any = self._process.popen
             self._channel = messages.Channel(popen.stdout, popen.stdin, self._process.scratch)
+            weakref.finalize(self, self._process.end_in_its_own_time, self._channel.send_exit)
+            if self.limit:
+                self.limit.watch(self._process)
         return self._process, self._channel
 
     def _path_as_loaded(self) -> Path:
-        """The file itself; or a copy as it was, if its code has since been edited or is on another machine."""
-        if _sources(self.spec.path) != {name: code for name, code in self._sources.items() if _is_source(name)}:
+        """The file itself; or a copy as it was, if what it read has since been edited or is on another machine."""
+        paths = {self.spec.path.parent / name: content for name, content in self._kept.items()}
+        if not all(path.is_file() and path.read_bytes() == content for path, content in paths.items()):
             copy = Path(tempfile.mkdtemp(prefix="chase-"))
             weakref.finalize(self, shutil.rmtree, copy, ignore_errors=True)
-            write_files(copy, self._files())
+            write_files(copy, self._kept)
             self.spec = replace(self.spec, path=copy / self.spec.path.name)
         return self.spec.path
 
-    def _files(self) -> dict[str, bytes]:
-        return (files_used_by(self.spec.path) if self.spec.path.is_file() else {}) | self._sources
-
     def __getstate__(self) -> dict[str, Any]:
         """A pickle takes the files along, and the copy starts a process of its own."""
-        return vars(self) | {"_sources": self._files(), "_process": None, "_channel": None, "_lock": None}
+        if self._process:
+            self.files()
+        return vars(self) | dict.fromkeys(("_process", "_channel", "_lock", "limit"))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=RLock())
 
     def __deepcopy__(self, copied: object) -> "FilePolicy":
         return self
-
-
-def _sources(path: Path) -> dict[str, bytes]:
-    used = files_used_by(path) if _is_source(path.name) and path.is_file() else {}
-    return {name: content for name, content in used.items() if _is_source(name)}
-
-
-def _is_source(name: str) -> bool:
-    return name.lower().endswith(".py")
 
 
 def _card_rule(name: str, charts: Any) -> CardRule:

@@ -126,7 +126,7 @@ def _members(path: Path) -> list[str]:
 
 def statistics_named(text: str) -> str:
     """A VecNormalize's file, checked; or NO_STATISTICS."""
-    return NO_STATISTICS if text.strip().lower() == NO_STATISTICS else str(_existing(text))
+    return NO_STATISTICS if text.strip().lower() == NO_STATISTICS else str(_existing(text).absolute())
 
 
 def _existing(text: str) -> Path:

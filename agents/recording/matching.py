@@ -6,11 +6,14 @@ from pathlib import Path
 from agents.evaluation.table import Table
 from agents.loading.fingerprint import digest, fingerprint, sample_answers
 from agents.loading.load import load
+from agents.loading.python_file import FilePolicy
 from agents.policies.agent import Agent
 from agents.policies.lineup import Lineup, Odds
+from agents.recording.scorekeeper import closing_score
 from agents.runs.curve import Point, curve_of, points_named
-from agents.runs.record import Record, StoredLineup, StoredOpponent
+from agents.runs.record import RECORD, Record, StoredLineup, StoredOpponent
 from chase_env import Rules
+from chase_env.players.padding import unpadded
 
 SAME_SCORE = 1e-5
 
@@ -38,28 +41,51 @@ def points_against(folder: Path, record: Record, table: Table) -> list[Point]:
         is_alike = (record.rules, seating, odds.identity) == (table.rules, lineup.seating, lineup.odds.identity)
         if is_alike and are_same(members, lineup, record.rules):
             points = points_named(label, curve_of(folder, record))
-            pairs = zip(members, lineup.members, strict=True)
-            is_sure = all(then.fingerprint or then.name == fingerprint(now, record.rules) for then, now in pairs)
-            if is_sure or not points or not record.finished or _scores_as_then(folder, points[-1], table):
+            if not points or _are_sure(members, lineup, record.rules) or _is_as_then(folder, record, points[-1], table):
                 return points
     return []
 
 
-def _is_same(then: StoredOpponent, now: Agent, rules: Rules) -> bool:
-    """Format 1 kept only the name. For an object that was renamed, a run may hold a digest of its answers alone."""
-    if then.fingerprint is None:
-        return then.name == fingerprint(now, rules) or _spelling(then.name) == _spelling(now.name)
-    return then.fingerprint == fingerprint(now, rules) or (
+def has_changed_file(folder: Path, record: Record, lineup: Lineup[Agent]) -> bool:
+    """Whether a Python file that `are_same` could match only by its name shows signs of an edit since the run."""
+    pairs = zip(record.opponents.members, lineup.members, strict=True)
+    if all(then.fingerprint is None or _is_sure(then, now, record.rules) for then, now in pairs):
+        return False
+    points = points_named(record.opponents.scored_label, curve_of(folder, record))
+    return not _is_as_then(folder, record, points[-1] if points else None, Table(record.rules, lineup))
+
+
+def _are_sure(stored: tuple[StoredOpponent, ...], lineup: Lineup[Agent], rules: Rules) -> bool:
+    return all(_is_sure(then, now, rules) for then, now in zip(stored, lineup.members, strict=True))
+
+
+def _is_sure(then: StoredOpponent, now: Agent, rules: Rules) -> bool:
+    """Compare fingerprints. For an object that was renamed, a run may hold a digest of its answers alone."""
+    return then.identity == fingerprint(now, rules) or (
         not then.is_spec and then.fingerprint == digest([sample_answers(now, rules)])
     )
+
+
+def _is_same(then: StoredOpponent, now: Agent, rules: Rules) -> bool:
+    """The name must do where a run has no fingerprint, or one that may cover other files than today's does."""
+    is_an_older_kind = then.fingerprint_version == 1 and isinstance(unpadded(now.policy), FilePolicy)
+    goes_by_name = then.fingerprint is None or is_an_older_kind
+    return _is_sure(then, now, rules) or (goes_by_name and _spelling(then.name) == _spelling(now.name))
 
 
 def _spelling(name: str) -> str:
     return os.path.abspath(name.replace(" ", "")).lower()  # noqa: PTH100
 
 
-def _scores_as_then(folder: Path, closing: Point, table: Table) -> bool:
-    """Score the run again. If an opponent of the same name has been edited since, the score will differ."""
-    score = table.score(table.seat(load(folder)))
-    slack = 0.0 if score.method == closing.method else 2 * ((closing.high or 0) - (closing.low or 0))
-    return abs(score.win_rate - closing.win_rate) <= SAME_SCORE + slack
+def _is_as_then(folder: Path, record: Record, last: Point | None, table: Table) -> bool:
+    """Check opponents that have been matched by name. If one has been edited, a finished run will score otherwise."""
+    if last is None or not record.finished:  # No stored score is of the stored weights, so the files' dates must do.
+        files = [own for one in table.lineup.members if isinstance(own := unpadded(one.policy), FilePolicy)]
+        paths = [file.spec.path.parent / name for file in files for name in file.files()]
+        return all(path.stat().st_mtime <= (folder / RECORD).stat().st_mtime for path in paths)
+    agent = table.seat(load(folder))
+    if abs(closing_score(table, agent).win_rate - last.win_rate) <= SAME_SCORE:
+        return True
+    score = table.score(agent)  # Format 1 always closed with the full score.
+    slack = 0.0 if score.method == last.method else 2 * ((last.high or 0) - (last.low or 0))
+    return abs(score.win_rate - last.win_rate) <= SAME_SCORE + slack

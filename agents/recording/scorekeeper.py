@@ -48,14 +48,13 @@ class Scorekeeper:
         return [replace(curve_point(scale.table, agent, seed=steps), exploitability=gain) for scale in self.scales]
 
     def closing_scores(self, agent: Agent, steps: int) -> list[Result]:
-        """Nobody asked for these, so past the reach of `best` they count wins, and long games get fewer."""
+        """Score the finished run at each table."""
         gain = self._exploitability(agent, self._progress)
         results = []
         for done, scale in enumerate(self.scales):
             self._progress(f"Scoring against {scale.table.lineup.name}", done / len(self.scales))
             table, plan = scale.table, scale.table.plan
-            in_full = plan.solves_best or (plan.is_small and plan.is_exact(agent))
-            score = table.score(agent) if in_full else count_briefly(table, agent, plan.yardstick_games(agent))
+            score = closing_score(table, agent)
             needless = curve_point(table, agent, seed=steps).needless_losses if plan.ceiling == "myopic" else None
             result = replace(scale.result(agent, score), yardsticks=scale.yardsticks)
             results.append(replace(result, exploitability=gain, needless_losses=needless))
@@ -65,6 +64,13 @@ class Scorekeeper:
         """In self-play, where that is quick. What remembers cannot take the other seats, so it has none."""
         is_measured = self._measures_exploitability and not agent.why_only_games
         return exploitability_of(agent, self.table.rules, progress) if is_measured else None
+
+
+def closing_score(table: Table, agent: Agent) -> Score:
+    """Score a finished run. The user is waiting, so past the reach of `best` it counts the wins in a bounded sample."""
+    plan = table.plan
+    in_full = plan.solves_best or (plan.is_small and plan.is_exact(agent))
+    return table.score(agent) if in_full else count_briefly(table, agent, plan.yardstick_games(agent))
 
 
 def curve_point(table: Table, agent: Agent, seed: int) -> Result:

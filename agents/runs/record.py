@@ -43,6 +43,8 @@ class StoredOpponent:
     name: str
     is_spec: bool = True  # Otherwise it was an object in the user's program, and only its name is left.
     fingerprint: str | None = None  # Of its contents. Format 1 kept none.
+    # Version 1 covered the files that a Python file named. Version 2 covers those that it reads.
+    fingerprint_version: int = 2
 
     @property
     def identity(self) -> str:
@@ -156,7 +158,10 @@ def _record_from(content: dict[str, Any]) -> Record:
     one_of("seating", opponents["seating"], (*get_args(Seating), SELF))
     members = tuple(
         StoredOpponent(
-            _typed(one, "name", str), _typed(one, "is_spec", bool), _typed(one, "fingerprint", str, optional=True)
+            _typed(one, "name", str),
+            _typed(one, "is_spec", bool),
+            _typed(one, "fingerprint", str, optional=True),
+            _typed({"fingerprint_version": 1} | one, "fingerprint_version", int),
         )
         for one in opponents["members"]
     )

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from agents.loading.fingerprint import digest
+from agents.loading.python_file import FilePolicy
 from agents.loading.specs import NO_STATISTICS, STATISTICS
-from agents.loading.used_files import files_used_by
 from agents.policies.agent import Agent
 from agents.policies.lineup import Lineup
 from agents.runs import folder
@@ -52,7 +52,9 @@ def pack(lineup: Lineup[Agent]) -> tuple[list[str], Files]:
             files |= {f"{stem}/{file}": (spec.path / file).read_bytes() for file in (RECORD, WEIGHTS)}
         elif spec and spec.form == "file":
             packed[agent] = f"{stem}/{spec.path.name}:{spec.name}".rstrip(":")
-            files |= {f"{stem}/{file}": content for file, content in files_used_by(spec.path).items()}
+            own = unpadded(agent.policy)
+            process = own if isinstance(own, FilePolicy) else FilePolicy(spec)  # A chart has no process left.
+            files |= {f"{stem}/{file}": content for file, content in process.files().items()}
         elif spec and spec.form == "zip":
             packed[agent] = f"{stem}/{folder.MODEL}"
             files[packed[agent]] = spec.path.read_bytes()

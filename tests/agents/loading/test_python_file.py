@@ -1,5 +1,6 @@
 """A file runs as its author ran it, in a process of its own."""
 
+import compileall
 import gc
 import json
 import pickle
@@ -14,6 +15,7 @@ import pytest
 
 from agents import evaluate, load_policy
 from chase_env import InputError, OneSeatEnv, Rules
+from tests.agents.grading.files import write
 from tests.conftest import TINY_TABLE
 from tests.policy_files import MINE, WAYS_TO_IMPORT, write_policy
 from tests.processes import CHASE, is_running, posix_only, started, wait_until
@@ -165,3 +167,59 @@ def test_a_file_answers_again_after_an_error(chase):
     with pytest.raises(InputError, match="IndexError"):
         policy.swap_probability(np.zeros((1, 48)))
     assert policy.swap_probability(np.ones((2, 62))).tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("command", ["eval", "grade"])
+def test_a_file_ends_as_python_does(chase, command):
+    top = "import atexit\nlog = open('log.txt', 'w')\nlog.write('loaded')\natexit.register(log.write, ' and ended')\n"
+    Path("a.py").write_text(f"{top}CUTOFF = 7\n{LOW}")
+    assert chase(command, "a.py", TINY_TABLE).status == 0
+    gc.collect()
+    assert Path("log.txt").read_text() == "loaded and ended"
+
+
+@posix_only
+def test_what_a_file_leaves_running_is_ended_after_it(chase):
+    starts = (
+        "import subprocess\nprint(subprocess.Popen(['sleep', '600'], start_new_session=True).pid, file=open('id', 'w'))"
+    )
+    Path("a.py").write_text(f"{starts}\nCUTOFF = 7\n{LOW}")
+    evaluate("a.py", rules=TINY)
+    gc.collect()
+    wait_until(lambda: not is_running(Path("id").read_text()), seconds=20)
+
+
+POOLS = {
+    "fork": "with multiprocessing.get_context('fork').Pool(2) as pool: return sum(pool.map(double, [1, 2]))",
+    "spawn": "with multiprocessing.get_context('spawn').Pool(2) as pool: return sum(pool.map(double, [1, 2]))",
+    "joblib": "import joblib; return sum(joblib.Parallel(2)(joblib.delayed(double)(n) for n in [1, 2]))",
+}
+
+
+@pytest.mark.parametrize("pool", [pytest.param("fork", marks=posix_only), "spawn", "joblib"])
+def test_a_file_can_use_a_pool(chase, pool):
+    # A spawned worker runs the file again, so under any Python that kind of pool cannot start at the top.
+    Path("a.py").write_text(f"""
+import chase_env, functools, multiprocessing
+def double(number): return 2 * number
+@functools.cache
+def cutoff():
+    {POOLS[pool]}
+{"" if pool == "spawn" else "cutoff()"}
+def policy(obs): return chase_env.decode(obs).card <= cutoff()
+""")
+    assert evaluate("a.py", rules=TINY).win_rate == rate(6)
+
+
+def test_the_files_that_it_uses_are_those_that_it_read(chase):
+    source = """
+import sys
+sys.path.append("env/lib/site-packages")
+import helper, library
+CUTOFF = int(open("data/" + "cut.txt").read())
+open("log.txt", "a").write("env, unused.txt")
+"""
+    write(".", {"a.py": source + LOW, "helper.py": "", "data/cut.txt": "7", "unused.txt": ""})
+    write("env", {"lib/site-packages/library.py": "", "other.py": ""})
+    compileall.compile_file("helper.py")
+    assert set(load_policy("a.py").files()) == {"a.py", "helper.py", "data/cut.txt"}

@@ -1,4 +1,7 @@
+import json
+import os
 import shutil
+import time
 from pathlib import Path
 
 import pytest
@@ -6,6 +9,7 @@ import pytest
 from agents import Recorder, as_policy, make_report
 from chase_env import Rules
 from chase_env.players.policy import FunctionPolicy
+from tests.agents.grading.files import write
 from tests.conftest import FIXTURES, TINY_TABLE
 from tests.policy_files import write_policy
 
@@ -41,3 +45,28 @@ def test_a_run_that_knows_a_renamed_opponent_by_its_answers_alone_keeps_its_curv
     with Recorder(tmp_path, rules, vs=FunctionPolicy("mine", opponent.swap_probability)) as run:
         run.log(0, "pass")
     assert "learning-curves" in make_report(tmp_path, vs=opponent).figures
+
+
+NAMES_MORE_THAN_IT_READS = """from chase_env import decode
+cutoff = int(open("data/" + "cut.txt").read())
+def policy(obs):
+    return decode(obs).card <= cutoff
+if __name__ == "__main__":
+    open("notes.txt")
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("finished", [True, False])
+def test_a_run_whose_fingerprint_covers_the_files_that_its_opponent_named_still_resumes(chase, finished):
+    write("a", {"policy.py": NAMES_MORE_THAN_IT_READS, "data/cut.txt": "7", "notes.txt": "mine"})
+    record = Path(shutil.copytree(FIXTURES / "format-3" / "against-a-file", "run"), "run.json")
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"finished": finished}))
+    shutil.copytree("a", "as-it-was")
+    write("a", {"data/cut.txt": "3"})
+    os.utime("a/data/cut.txt", (time.time() + 5,) * 2)
+    chase("train --resume --out run --steps 20000").refused("a/policy.py has changed since")
+    shutil.copytree("as-it-was", "a", dirs_exist_ok=True)
+    assert make_report("run").sections[0].groups[0].curves[0]
+    assert chase("train --resume --out run --steps 20000").status == 0
+    assert json.loads(record.read_text())["opponents"]["members"][0]["fingerprint_version"] == 2
