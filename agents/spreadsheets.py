@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import charset_normalizer
@@ -11,14 +12,23 @@ import charset_normalizer
 from agents.storage import read_bytes
 from chase_env.errors import InputError
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+Row = dict[str, str]  # The cells, by title.
+Lines = list[tuple[int, list[str]]]  # Each row's line number and cells.
+Encodings = tuple[str, ...]
+
+UNICODE = ("utf_8", "utf_16")
+ENCODINGS = (*UNICODE, "cp1252")
 SEPARATORS = ",;\t|"
 
 
-def read_sheet(path: Path, known_column: str) -> tuple[list[tuple[int, list[str]]], int]:
-    """Each row's line number and cells, and which row is the header: the first that has `known_column`."""
-    text = read_text(path)
-    no_header = InputError(f"{path} is damaged: no line names the columns, {known_column} among them")
+class NoHeaderError(InputError):
+    """The file is not the kind of sheet that was expected."""
+
+
+def read_sheet(path: Path, known_column: str, encodings: Encodings = ENCODINGS) -> tuple[Lines, int]:
+    """Return the rows, and which row is the header: the first that has `known_column`."""
+    text = read_text(path, encodings)
+    no_header = NoHeaderError(f"{path} is damaged: no line names the columns, {known_column} among them")
     # The separator is sniffed from around that title alone. Elsewhere, decimal commas and notes would mislead.
     edge, title = f"[{SEPARATORS}]", re.escape(known_column).replace("_", "[ _]")
     around = re.search(rf'(^|{edge})[ "]*{title}[ "]*({edge}|$)', text.replace("\r", "\n"), re.I | re.M)
@@ -36,27 +46,57 @@ def read_sheet(path: Path, known_column: str) -> tuple[list[tuple[int, list[str]
     raise no_header
 
 
-def read_text(path: Path) -> str:
-    decoded = charset_normalizer.from_bytes(read_bytes(path), cp_isolation=ENCODINGS, threshold=math.inf).best()
+def read_text(path: Path, encodings: Encodings = ENCODINGS) -> str:
+    decoded = charset_normalizer.from_bytes(read_bytes(path), cp_isolation=[*encodings], threshold=math.inf).best()
     if decoded is None:
-        raise InputError(f"{path} is damaged, or is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
+        raise InputError(f"{path} is damaged, or its letters are in an older encoding; save it as UTF-8")
     return str(decoded)
 
 
-def read_rows(path: Path, known_column: str) -> list[tuple[int, dict[str, str]]]:
-    """The line number and the cells, by column, of each row below the header that is not empty."""
-    rows, at = read_sheet(path, known_column)
-    header = [column_key(title) for title in rows[at][1]]
-    filled = [(line, [cell.strip() for cell in cells]) for line, cells in rows[at + 1 :] if "".join(cells).strip()]
-    for line, cells in filled:
-        if any(cells[len(header) :]):
+def read_cells(path: Path, known_column: str, encodings: Encodings = ENCODINGS) -> tuple[list[str], dict[int, Row]]:
+    """Return the titles, and the rows below them that are not empty, by line."""
+    lines, at = read_sheet(path, known_column, encodings)
+    titles = [title.strip() for title in lines[at][1]]
+    rows = {}
+    for line, cells in lines[at + 1 :]:
+        if "".join(cells[len(titles) :]).strip():
             raise InputError(f"{path} is damaged: line {line} has more cells than there are columns")
-    return [(line, dict(zip(header, cells, strict=False))) for line, cells in filled]
+        if "".join(cells).strip():
+            rows[line] = dict.fromkeys(titles, "") | dict(zip(titles, map(str.strip, cells), strict=False))
+    return [title for title in titles if title], rows
+
+
+def read_rows(path: Path, known_column: str) -> list[tuple[int, Row]]:
+    """Return each row's line number, and its cells by `column_key`."""
+    _, rows = read_cells(path, known_column)
+    return [(line, {column_key(title): cell for title, cell in row.items()}) for line, row in rows.items()]
 
 
 def column_key(title: str) -> str:
     """Our name for a column whose title may have been retyped, such as "Win Rate"."""
-    return title.strip().lower().replace(" ", "_")
+    return "_".join(title.lower().split())
+
+
+def title_of(titles: list[str], key: str) -> str:
+    """Find the title that has this `column_key`. It is empty if there is none."""
+    return next((title for title in titles if column_key(title) == key), "")
+
+
+def number_in(cell: str) -> float | None:
+    """Return None unless the cell holds one number."""
+    with suppress(ValueError):
+        return None if "\n" in cell else real_number(cell)
+    return None
+
+
+def is_a_word(cell: str) -> bool:
+    """Tell whether the cell is neither a number nor empty. A dash counts as empty."""
+    return cell not in ("", "-") and number_in(cell) is None
+
+
+def with_a_point(cell: str) -> str:
+    """Replace a number's decimal comma, and leave any other cell as it is."""
+    return str(number) if "," in cell and (number := number_in(cell)) is not None else cell
 
 
 def real_number(cell: str) -> float:

@@ -109,22 +109,21 @@ def sampling(flags: Flags) -> dict[str, Any]:
     return {name: getattr(flags, name, None) for name in ("games", "seed", "position")}
 
 
-def add_marks(parser: Parser) -> None:
+def add_marks(parser: Parser, gives_marks: bool = True) -> None:
+    """A command that gives no marks takes these flags too, so that a homework's file of flags serves it."""
+    unused = "Ignored here. It is for eval, train and grade."
     about = "LOW HIGH: no points up to the first win rate, in percent, and all of them from the second."
-    parser.flag("--marks", float, about, takes="parts")
-    parser.flag("--points", float, "The full mark (100, or the gradebook's).")
+    parser.flag("--marks", float, about if gives_marks else unused, takes="parts")
+    parser.flag("--points", float, "The full mark (the gradebook's, or without one 100)." if gives_marks else unused)
 
 
-def chosen_marks(flags: Flags, most_points: float | None = None) -> Marks | None:
-    """`most_points` is what a gradebook allows."""
+def chosen_marks(flags: Flags, full_mark: float = USUAL_POINTS) -> Marks | None:
+    """`full_mark` applies unless --points is given."""
     if flags.marks is None and flags.points is None:
         return None
     if len(flags.marks or ()) != 2:
         raise InputError("a mark needs two win rates in percent, as in --marks 33.3 36.3")
-    points = (most_points or USUAL_POINTS) if flags.points is None else flags.points
-    if most_points and points > most_points:
-        raise InputError(f"--points is {points:g}, and the gradebook allows {most_points:g}; leave it out, or lower it")
-    return Marks(flags.marks[0], flags.marks[1], points)
+    return Marks(flags.marks[0], flags.marks[1], full_mark if flags.points is None else flags.points)
 
 
 def add_formats(parser: Parser, row: str) -> None:

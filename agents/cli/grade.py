@@ -1,6 +1,7 @@
 """Score each submission in a process of its own, best first. It is no sandbox: each runs with your rights."""
 
-import tempfile
+import glob
+import sys
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Literal
@@ -19,10 +20,11 @@ from agents.cli.flags import (
     named_opponents,
     sampling,
 )
+from agents.cli.marking import enter_marks, full_mark, review
 from agents.cli.parser import Flags, Parser
 from agents.evaluation.headroom import Scale
 from agents.evaluation.scores import Result, Score
-from agents.evaluation.table import Table, set_table
+from agents.evaluation.table import Table, plan_table, set_table
 from agents.grading import gradebook
 from agents.grading.exports import list_submissions
 from agents.grading.feedback import page_names, write_feedback
@@ -30,9 +32,12 @@ from agents.grading.gradebook import Gradebook
 from agents.grading.grader import Assignment, Grade, grade
 from agents.grading.marks import Marks
 from agents.grading.sites import SITES
+from agents.grading.upload import Upload
+from agents.isolation.process import scratch_folder
 from agents.loading.load import load_lineup
 from agents.loading.table_rules import rules_for
 from agents.report.ownership import claimed
+from agents.spreadsheets import NoHeaderError
 from agents.storage import require_writable, user_path
 from chase_env.errors import InputError
 
@@ -44,7 +49,7 @@ Row = dict[str, Any]
 def add_flags(parser: Parser) -> None:
     parser.flag("--site", Literal[tuple(SITES)], "Whose export it is. Without it, each entry is one submission.")
     add_marks(parser)
-    parser.flag("--gradebook", Path, "Your download from Canvas or Moodle. A copy beside it gets the marks.")
+    parser.flag("--gradebook", Path, "Your download from Canvas or Moodle. The marks go to NAME-marked.csv.")
     parser.flag("--column", str, "The start of the assignment's title in Canvas, or Moodle's word for Grade.")
     parser.flag("--feedback", Path, "A folder for a page for each submission, with its mistakes or its error.")
     parser.flag("--file", str, "The file to grade in each submission.", "policy.py")
@@ -60,44 +65,58 @@ def add_flags(parser: Parser) -> None:
 
 def run(flags: Flags) -> None:
     _check(flags)
-    at_once, feedback = jobs_at_once(flags), flags.feedback and user_path(flags.feedback)
-    book = Gradebook(user_path(flags.gradebook), flags.site, flags.column) if flags.gradebook else None
-    marks, ours = chosen_marks(flags, book.points if book else None), [feedback] if feedback else []
+    at_once = jobs_at_once(flags)
+    feedback = flags.feedback and user_path(flags.feedback)
+    book = _gradebook(flags) if flags.gradebook else None
+    marks = chosen_marks(flags, full_mark(book, flags.points)) if book else chosen_marks(flags)
+    ours = [feedback] if feedback else []
     if book:
-        require_writable(book.marked.parent, "move the gradebook to another folder")
-        ours += [user_path(flags.gradebook), book.marked, book.marked.with_suffix(".csv.bak")]
+        ours += [book.path, *book.path.parent.glob(f"{glob.escape(Upload(book).path.stem)}.*csv")]
 
     with output.working(log_lines=True) as progress, ExitStack() as stack:
         lineup = load_lineup(named_opponents(flags))
         rules = rules_for(lineup.members, chosen_rules(flags))  # A submission does not bring its own rules.
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="chase-")))
+        plan_table([], lineup, rules, **sampling(flags))
+        scratch = stack.enter_context(scratch_folder())
         submissions = list_submissions(flags.specs, flags.site, flags.file, scratch, ours)
-        pages = page_names(submissions, flags.site)
+        pages = page_names(submissions, flags.site, book.column if book and book.site == "canvas" else "")
         if feedback:
             stack.enter_context(claimed(feedback, pages.values(), "feedback"))
         scale = Scale(set_table([], lineup, rules, **sampling(flags))[0])
-        assignment = Assignment(flags.file, flags.name, flags.greedy, bool(feedback), flags.timeout)
+        assignment = Assignment(flags.file, flags.name, flags.greedy, bool(feedback), flags.timeout, scratch)
         grades = grade(scale, assignment, submissions, at_once, progress)
         rows = [row for one in grades for row in _rows(one, scale.table, marks)]
         if feedback:
             write_feedback(feedback, pages, grades, scale, marks)
-        if book:
-            book.write({row["id"]: row["mark"] for row in rows if row["mark"] is not None})
+        about_the_upload = enter_marks(book, grades, marks) if book and marks else []
 
     if flags.json or flags.csv:
         output.print_records(rows, flags.json)
     else:
         _print_table(rows, scale)
+    sys.stdout.flush()  # So that the closing lines come last where both streams go to one file.
     failed = sum(row["error"] is not None for row in rows)
     output.remark(f"{len(rows) - failed} scored, {failed} failed.")
     if len(grades) == failed == 1 and not flags.site and grades[0].submission.name != flags.specs[0]:
         output.remark("The export has only one entry. If it is from a course site, say which with --site.")
     if any(one.notes for one in grades):
         output.remark("A note is a hint, and no proof: simple agents often play alike.")
+    for line in (*review(grades, marks), *about_the_upload):
+        output.remark(line)
+    if marks and not book:
+        output.remark(f"The marks are out of {marks.points:g}.")
     if feedback:
         output.remark(f"Wrote a page for each: {feedback}")
-    if book:
-        _list_the_unmarked(rows, book)
+
+
+def _gradebook(flags: Flags) -> Gradebook:
+    try:
+        book = Gradebook(user_path(flags.gradebook), flags.site, flags.column)
+    except NoHeaderError as error:
+        other = ", or give its word for Grade with --column" if flags.site == "moodle" else ""
+        raise InputError(f"{error}; download it from {flags.site} again{other}") from error
+    require_writable(book.path.parent, "move the gradebook to another folder")
+    return book
 
 
 def _check(flags: Flags) -> None:
@@ -140,18 +159,3 @@ def _print_table(rows: list[Row], scale: Scale) -> None:
     output.print_columns(who | output.score_columns(rows) | words, {*who, *words})
     if scale.table.plan.ceiling:
         output.say(output.yardstick_text(scale.yardsticks))
-
-
-def _list_the_unmarked(rows: list[Row], book: Gradebook) -> None:
-    graded = {row["id"]: row for row in rows if row["id"] is not None}  # A stray file is nobody's.
-    names = {student: f"{row['student'] or row['submission']} ({student})" for student, row in graded.items()}
-    names |= {student: f"{book.name_of(student)} ({student})" for student in book.students}
-    lists = {
-        "In the gradebook, with no submission": [one for one in book.students if one not in graded],
-        "Submitted, but not in the gradebook": [one for one in graded if one not in book.students],
-        "Not scored, so left as they were": [one for one in book.students if one in graded and graded[one]["error"]],
-    }
-    for title, students in lists.items():
-        if students:
-            output.remark(f"{title}: {'; '.join(names[student] for student in students)}")
-    output.remark(f"Wrote the marks: {book.marked}")

@@ -8,7 +8,7 @@ import numpy as np
 
 import chase_env
 from agents.cli import output
-from agents.cli.flags import add_greedy, add_opponents, add_rules, chosen_rules, named_opponents
+from agents.cli.flags import add_greedy, add_marks, add_opponents, add_rules, chosen_rules, named_opponents
 from agents.cli.parser import Flags, Parser
 from agents.evaluation.table import Table, set_table
 from agents.loading.load import load_all, load_lineup
@@ -35,6 +35,7 @@ def add_flags(parser: Parser) -> None:
     add_opponents(parser)
     add_greedy(parser)
     add_rules(parser)
+    add_marks(parser, gives_marks=False)
 
 
 class _Leave(Exception):

@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 
 from agents.cli import output
-from agents.cli.flags import add_greedy, add_opponents, add_rules, chosen_rules, named_opponents
+from agents.cli.flags import add_greedy, add_marks, add_opponents, add_rules, chosen_rules, named_opponents
 from agents.cli.parser import Flags, Parser
 from agents.report.ownership import claimed
 from agents.report.report import files_of, plan_sections, study
@@ -23,6 +23,7 @@ def add_flags(parser: Parser) -> None:
     add_opponents(parser)
     add_greedy(parser)
     add_rules(parser)
+    add_marks(parser, gives_marks=False)
 
 
 def run(flags: Flags) -> None:

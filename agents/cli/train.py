@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 
 from agents.cli import output
-from agents.cli.flags import add_opponents, add_rules, chosen_rules, named_opponents
+from agents.cli.flags import add_marks, add_opponents, add_rules, chosen_marks, chosen_rules, named_opponents
 from agents.cli.parser import Flags, Parser
 from agents.cli.settings import ALGO, add_settings, given_settings
 from agents.evaluation.headroom import reading_yardsticks
@@ -26,6 +26,7 @@ def add_flags(parser: Parser) -> None:
     parser.flag("--seed", int, "The same seed (0) gives the same weights and the same curve.")
     add_opponents(parser, "What all the other seats play (threshold:6): one spec, or self.")
     add_rules(parser)
+    add_marks(parser)
     add_settings(parser)
 
 
@@ -38,6 +39,7 @@ def run(flags: Flags) -> None:
             f"--vs takes one opponent; for several that are drawn at random, type --field {several}, "
             "or for one a seat, --seats"
         )
+    marks = chosen_marks(flags)
     flags.vs = flags.vs and flags.vs[0]
     vs = named_opponents(flags, default=None)
     settings = Settings(algo=flags.algo, seed=flags.seed, vs=vs, **given_settings(flags))
@@ -62,6 +64,8 @@ def run(flags: Flags) -> None:
             with suppress(OSError):  # This removes the folder only if it is empty, because the run never began.
                 out.rmdir()
     _print_outcome(out, outcome, tuned, readers, lead)
+    if marks:
+        output.say(f"That win rate earns {marks.of(outcome.results[0].score.win_rate):g} of {marks.points:g} points.")
 
 
 def _what_is_saved(out: Path) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from chase_env.errors import InputError
 
 LITTER = ("__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini")  # And whatever starts with a dot.
+CLASHED = " (clashed)"  # After a file's name, so that it lands on no other.
 # What a zip's own names and contents can cause. Any other OSError, such as a full disk, is the machine's.
 BY_THE_ZIP = (None, errno.EEXIST, errno.EINVAL, errno.EISDIR, errno.ENAMETOOLONG, errno.ENOTDIR, errno.EILSEQ)
 
@@ -45,9 +46,13 @@ def unpack(path: Path, into: Path, allowance: Allowance) -> None:
             for member in archive.infolist():
                 member.filename = member.filename.replace("\\", "/")  # As older PowerShell writes them.
             members = [one for one in archive.infolist() if not is_litter(PurePosixPath(one.filename))]
-            require_distinct([member.filename for member in members if not member.is_dir()], path.name)
             allowance.spend([member.file_size for member in members])
             into.mkdir()
+            taken = set()
+            for member in members:
+                while member.filename.casefold() in taken and not member.is_dir():
+                    member.filename += CLASHED
+                taken.add(member.filename.casefold())
             archive.extractall(into, members)
     except InputError:
         raise
@@ -57,8 +62,9 @@ def unpack(path: Path, into: Path, allowance: Allowance) -> None:
         raise InputError(f"{path.name} cannot be unpacked: {error}; make a new zip, without a password") from error
 
 
-def require_distinct(names: list[str], where: str) -> None:
+def require_distinct(names: list[str]) -> None:
     """Letter case does not tell files apart on every system, and a mark must not depend on the teacher's."""
+    names = [name.replace(CLASHED, "") for name in names]
     counts = Counter(name.casefold() for name in names)
     if clashing := [name for name in names if counts[name.casefold()] > 1]:
-        raise InputError(f"{where} has files whose names clash: {', '.join(clashing)}; keep one of each")
+        raise InputError(f"it has files whose names clash: {', '.join(clashing)}; keep one of each")

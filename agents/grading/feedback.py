@@ -12,15 +12,16 @@ from agents.grading.submissions import Submission
 from agents.policies.agent import Agent
 from agents.report.ownership import PAGE, replace_files
 from agents.report.page import templates
+from agents.storage import keep_earlier
 
 LONGEST_STEM = 200  # In bytes. File systems take 255.
 
 
-def page_names(submissions: Sequence[Submission], site: str | None) -> dict[Submission, str]:
-    """Each submission's name, as far as any file system takes it and tells it from the others."""
+def page_names(submissions: Sequence[Submission], site: str | None, task: str = "") -> dict[Submission, str]:
+    """Name each page after its submission and the task, in a way that suits any file system."""
     names, taken = {}, {Path(PAGE).stem}
     for submission in submissions:
-        stem = re.sub(r"[^\w .,=+()'-]", "_", submission.name).strip(". ")
+        stem = re.sub(r"[^\w .,=+()'-]", "_", f"{submission.name} {task}").strip(". ")
         stem = stem.encode()[:LONGEST_STEM].decode(errors="ignore")
         while stem.casefold() in taken:
             stem += "_"
@@ -33,7 +34,7 @@ def page_names(submissions: Sequence[Submission], site: str | None) -> dict[Subm
 def write_feedback(
     out: Path, names: dict[Submission, str], grades: Sequence[Grade], scale: Scale, marks: Marks | None
 ) -> None:
-    """Into a claimed folder. These students' earlier pages are replaced, and all others stay."""
+    """Write into a claimed folder. The pages that these replace are kept in a folder inside it."""
     table, template, pages = scale.table, templates().get_template("feedback.html"), {}
     shared = {"vs": table.lineup.map(_without_its_folder).name, "rules": table.rules, "points": marks and marks.points}
     shared["marks"] = scale.yardsticks if table.plan.ceiling else None
@@ -43,7 +44,8 @@ def write_feedback(
         score = one.result.score if one.result else None
         played = {"score": score, "survey": one.survey, "one_action": "one_action" in one.notes}
         mark = marks.of(score.win_rate) if marks and score else None
-        pages[names[one.submission]] = template.render(shared | own | played, mark=mark).encode()
+        pages[names[one.submission]] = page = template.render(shared | own | played, mark=mark).encode()
+        keep_earlier(out / names[one.submission], page, out / "earlier")
     replace_files(out, pages, flag="feedback")
 
 

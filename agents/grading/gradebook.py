@@ -1,112 +1,104 @@
-"""The teacher's download from Canvas or Moodle, and a copy of it with the marks filled in."""
+"""The teacher's download from Canvas or Moodle: who is in it, and where a mark goes."""
 
-import csv
-import io
 import re
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from agents.spreadsheets import column_key, count, read_sheet, real_number
-from agents.storage import write_atomically
-from agents.text import FORMULA_STARTS
+from agents.grading.submissions import Submission
+from agents.spreadsheets import UNICODE, Row, column_key, count, number_in, read_cells, title_of
+from agents.text import letters_of
 from chase_env.errors import InputError
 
 SITES = ("canvas", "moodle")
 ASSIGNMENT = re.compile(r"(.*) \(\d+\)")  # The title of an assignment's column in Canvas.
 
-Row = list[str]
-
 
 class Gradebook:
-    """`students` are the rows by the site's id, and `points` is the most that the site will take, if it says."""
+    """`who` are the columns that name a student. `needed` are the others that the importer needs, such as `column`."""
 
     def __init__(self, path: Path, site: str, column: str | None) -> None:
-        self.marked = path.with_name(f"{path.stem}-marked.csv")
-        self.students: dict[str, Row] = {}
-        self.points: float | None = None
-        self._path = path
-        title = "Student" if site == "canvas" else column or "Grade"
-        try:
-            lines, at = read_sheet(path, column_key(title))
-        except InputError as error:
-            other = ", or give its own title with --column" if site == "moodle" else ""
-            raise InputError(f"{error}; download it from {site} again{other}") from error
-        self._header = [cell.strip() for cell in lines[at][1]]
-        self._titles = [column_key(cell) for cell in self._header]
-        self._rows: list[Row] = []
-        self._column = self._canvas_column(column) if site == "canvas" else self._titles.index(column_key(title))
-        self._name = self._place("student" if site == "canvas" else "full_name", otherwise=1)
-        for line, cells in lines[at + 1 :]:
-            if any(cell.strip() for cell in cells[len(self._header) :]):
-                raise InputError(f"{path} is damaged: line {line} has more cells than there are columns")
-            if "".join(cells).strip():
-                self._rows.append(row := (cells + [""] * len(self._header))[: len(self._header)])
-                self._note(line, self._canvas_id(line, row) if site == "canvas" else self._moodle_id(line, row), row)
-        if not self.students:
-            raise InputError(f"{path} lists no students; download it from {site} again")
+        self.path = path
+        self.site = site
+        self._known_title = column_key("ID" if site == "canvas" else column or "Grade")
+        titles, self.students, other_rows = self.read(path)
+        if site == "canvas":
+            self._find_canvas_columns(titles, (column or "").strip().casefold())
+            maxima = [row[self.column] for row in other_rows if "points_possible" in map(column_key, row.values())]
+        else:
+            maxima = self._find_moodle_columns(titles)
+        stated = set(map(number_in, maxima))
+        self.points = stated.pop() if len(stated) == 1 else None
+
+    def read(self, path: Path) -> tuple[list[str], dict[str, Row], list[Row]]:
+        """Return the titles, the students' rows by id, and the other rows."""
+        # An older code page does not say which it is, and the wrong one would garble the names.
+        titles, rows = read_cells(path, self._known_title, UNICODE)
+        holds_id = title_of(titles, "id" if self.site == "canvas" else "identifier") or titles[0]
+        students: dict[str, Row] = {}
+        for line, row in rows.items():
+            if row[holds_id]:
+                if (student := self._id_in(row[holds_id])) is None:
+                    raise InputError(f"{path} is damaged: on line {line}, the id cannot be {row[holds_id]!r}")
+                if students.setdefault(student, row) is not row:
+                    raise InputError(f"{path} lists the id {student} again on line {line}; keep one row")
+                row[holds_id] = student if self.site == "canvas" else row[holds_id]
+        if not students:
+            raise InputError(f"{path} lists no students; download it again")
+        return titles, students, [row for row in rows.values() if not row[holds_id]]
 
     def name_of(self, student: str) -> str:
-        return self.students[student][self._name].strip()
+        return ", ".join(self.students[student][title] for title in self._names)
 
-    def write(self, marks: Mapping[str, float]) -> None:
-        """`marks` are by id. Every other cell stays as it was. An earlier file that differs is kept as a .bak."""
-        for student in marks.keys() & self.students.keys():
-            self.students[student][self._column] = f"{marks[student]:.2f}"
-        out = io.StringIO()
-        csv.writer(out, lineterminator="\n").writerows([*map(_as_text, row)] for row in [self._header, *self._rows])
-        if self.marked.is_file() and (earlier := self.marked.read_bytes()) != out.getvalue().encode():
-            write_atomically(self.marked.with_suffix(".csv.bak"), earlier)  # It may have marks that were typed in.
-        write_atomically(self.marked, out.getvalue())
+    def identifies(self, submission: Submission) -> bool:
+        """In Moodle the name must agree too, since a team's id may be some participant's."""
+        name, student = submission.students[0]
+        if submission.anonymous or student not in self.students:
+            return False
+        is_blind = letters_of(f"{name}{student}") == letters_of(self.students[student][self.who[0]])
+        return self.site == "canvas" or is_blind or letters_of(f"{name}") == letters_of(self.name_of(student))
 
-    def _note(self, line: int, student: str | None, row: Row) -> None:
-        if student in self.students:
-            raise InputError(f"{self._path} lists the id {student} again on line {line}; keep one row")
-        if student is not None:
-            self.students[student] = row
+    def is_locked(self, student: str) -> bool:
+        """Moodle says No, Nein, Non..."""
+        return self.site == "moodle" and self.students[student].get(self._can_change, "").lower().startswith("n")
 
-    def _canvas_column(self, start: str | None) -> int:
-        if "id" not in self._titles:
-            raise InputError(f"{self._path} has no column ID; download it from canvas again")
-        titles = {at: found[1] for at, title in enumerate(self._header) if (found := ASSIGNMENT.fullmatch(title))}
-        wanted = (start or "").strip().casefold()
-        fitting = [at for at in titles if titles[at].casefold() == wanted]
-        fitting = fitting or [at for at in titles if self._header[at].casefold().startswith(wanted)]
+    def _id_in(self, cell: str) -> str | None:
+        if self.site == "moodle":
+            return found[1] if (found := re.fullmatch(r"\D+?(\d+)", cell)) else None
+        with suppress(ValueError):
+            return None if "e" in cell.lower() else str(count(cell))  # In 1.2E+14, the last digits are lost.
+        return None
+
+    def _find_canvas_columns(self, titles: list[str], start: str) -> None:
+        at_id = titles.index(title_of(titles, "id"))
+        self._names = titles[:at_id]
+        self.who = titles[: titles.index(title_of(titles, "section") or titles[at_id]) + 1]
+        if at_id not in (1, 2) or len(self.who) <= at_id or any(map(ASSIGNMENT.fullmatch, self.who)):
+            raise InputError(f"{self.path} must have its columns in Canvas's order; download it again")
+        assignments = {title: found[1] for title in titles if (found := ASSIGNMENT.fullmatch(title))}
+        fitting = [title for title, name in assignments.items() if name.casefold() == start]
+        fitting = fitting or [title for title in assignments if title.casefold().startswith(start)]
         if len(fitting) != 1:
-            listed = "; ".join(self._header[at] for at in fitting or titles) or "it has none"
-            raise InputError(f"--column must be the start of one assignment's title in {self._path}: {listed}")
-        return fitting[0]
+            listed = "; ".join(fitting or assignments) or "it has none"
+            raise InputError(f"--column must be the start of one assignment's title in {self.path}: {listed}")
+        self.column = fitting[0]
+        self.needed = [self.column]
 
-    def _canvas_id(self, line: int, row: Row) -> str | None:
-        """None for a row about the assignments, such as Points Possible."""
-        at = self._titles.index("id")
-        if not row[at].strip():
-            if not self.students:  # Below them, it would be the teacher's own total.
-                self._note_points(row[self._column])
-            return None
-        with suppress(ValueError):
-            if "e" not in row[at].lower():  # A spreadsheet that writes 1.2E+14 has lost the last digits.
-                row[at] = str(count(row[at].strip()))
-                return row[at]
-        raise InputError(f"{self._path} is damaged: on line {line}, the ID cannot be {row[at]!r}; download it again")
-
-    def _moodle_id(self, line: int, row: Row) -> str:
-        """Titles are in the site's language, so a column is found by its place where its English title is missing."""
-        cell = row[self._place("identifier", otherwise=0)].strip()
-        if not (found := re.fullmatch(r"\D+?(\d+)", cell)):
-            raise InputError(f"{self._path} is damaged: on line {line}, {cell!r} is not such as 'Participant 12'")
-        self._note_points(row[self._place("maximum_grade", otherwise=self._column + 1)])
-        return found[1]
-
-    def _note_points(self, cell: str) -> None:
-        with suppress(ValueError):
-            self.points = real_number(cell.strip()) or None
-
-    def _place(self, title: str, otherwise: int) -> int:
-        return self._titles.index(title) if title in self._titles else min(otherwise, len(self._titles) - 1)
-
-
-def _as_text(cell: str) -> str:
-    """Students' names and online text must not be formulas. A number, or the dash of an empty date, is none."""
-    is_formula = cell.lstrip(" ").startswith(FORMULA_STARTS) and not re.fullmatch(r"'.*|-|[-+][\d.,]+", cell, re.S)
-    return f"'{cell}" if is_formula else cell
+    def _find_moodle_columns(self, titles: list[str]) -> list[str]:
+        """Return the maximum grades. In another language, columns are found by their order."""
+        self.column = title_of(titles, self._known_title)
+        keys = ("identifier", "full_name", "maximum_grade", "grade_can_be_changed", "last_modified_(grade)")
+        identifier, name, maximum, self._can_change, modified = (title_of(titles, key) for key in keys)
+        later = titles[titles.index(self.column) + 1 :]
+        dates = [title for title in later if "(" in title or "\uff08" in title]
+        if not identifier and dates:
+            identifier, name, maximum, modified = titles[0], titles[1], later[0], dates[-1]
+            self._can_change = titles[titles.index(dates[0]) - 1]
+        if not modified:
+            raise InputError(f"{self.path} has no column Last modified (grade), which Moodle needs; download it again")
+        maxima = [row[maximum] for row in self.students.values() if maximum]
+        if title_of(titles, "scale") or any(cell and number_in(cell) is None for cell in maxima):
+            raise InputError(f"{self.path} grades by a scale, and a mark is a number; set the assignment to points")
+        self._names = [name or identifier]
+        self.who = [identifier]
+        self.needed = [self.column, modified]
+        return maxima

@@ -1,14 +1,11 @@
 """Scoring other people's files. Each only answers observations, from a process of its own."""
 
 import os
-import re
-import sys
 import tempfile
 import threading
-import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from contextvars import copy_context
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -20,22 +17,21 @@ from agents.evaluation.survey import Survey, survey
 from agents.evaluation.table import Table
 from agents.grading.notes import Habits, habits_of, notes_on
 from agents.grading.submissions import UNPACKED, Submission, open_submission
+from agents.isolation.time_limit import TimeLimit
 from agents.loading.load import load
 from agents.loading.python_file import FilePolicy
-from agents.loading.specs import PERFECT
-from agents.policies.agent import Entrant
+from agents.loading.specs import PERFECT, parse_spec
+from agents.policies.agent import Entrant, Spec
 from agents.policies.greedy import greedily
 from agents.progress import Progress, silent
+from agents.storage import require_spare_disk
+from agents.text import shortened, without_local_folders
 from chase_env.errors import InputError
 
 MOST_BYTES = 4 * 2**30
-USUAL_SECONDS = 60.0
-SECONDS_A_QUESTION = 0.002  # On top of those. A dict keyed by str(obs), the slowest honest agent known, takes a fifth.
 SPARE_DISK = 2**25  # Bytes. With less than this free, a submission's failure may not be its own.
 LONGEST_ERROR = 400
 POLL_SECONDS = 0.05
-LOADING = "while it was loaded; a file should load what it has learned, and not train again"
-PLAYING = "while it was asked for its actions; a function of a whole batch of observations is far quicker"
 
 
 class Assignment(NamedTuple):
@@ -46,9 +42,10 @@ class Assignment(NamedTuple):
     greedy: bool
     finds_mistakes: bool
     seconds: float | None  # None for a limit that grows with the questions.
+    scratch: Path
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Grade:
     submission: Submission
     file: str | None = None  # The one that was graded.
@@ -70,11 +67,10 @@ def grade(
             while waiting := wait(futures, POLL_SECONDS).not_done:
                 done = [future.result() for future in futures if future not in waiting]
                 progress(f"Grading: {len(done)} of {len(futures)} done", len(done) / len(futures))
-                grader.stop_the_late()
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
             while wait([future for future in futures if future.running()], POLL_SECONDS).not_done:
-                for process in list(grader.running):
+                for process in grader.processes:
                     process.stop("grading was stopped")
     grades = [future.result() for future in futures]
     played = {one.submission.name: (one.result.score, one.habits) for one in grades if one.result and one.habits}
@@ -85,48 +81,37 @@ def grade(
 
 class _Grader:
     def __init__(self, table: Table, assignment: Assignment) -> None:
-        self.running: set[FilePolicy] = set()
+        self.processes: list[FilePolicy] = []
         self._table = table
         self._assignment = assignment
         self._own = threading.local()
 
     def grade(self, submission: Submission) -> Grade:
-        with tempfile.TemporaryDirectory(prefix="chase-", ignore_cleanup_errors=True) as scratch:
-            graded = self._grade_in(Path(scratch).resolve(), submission)
+        graded = Grade(submission, error=submission.problem)
         if graded.error:
-            _require_spare_disk()
-        return graded
+            return graded
+        with ExitStack() as stack:
+            folder = tempfile.TemporaryDirectory(dir=self._assignment.scratch, ignore_cleanup_errors=True)
+            scratch = Path(stack.enter_context(folder))
+            try:
+                spec = self._spec_of(submission, scratch)
+                if spec.form in ("baseline", "solved"):
+                    return self._score(graded, load(spec), None)
+                graded = replace(graded, file=spec.text)
+                process = FilePolicy(spec, TimeLimit(self._assignment.seconds), MOST_BYTES)
+                self.processes.append(process)
+                stack.callback(process.close)
+                return self._score(graded, process.load(), process)
+            except InputError as error:
+                require_spare_disk(SPARE_DISK)
+                return replace(graded, error=_for_a_student(str(error), scratch))
 
-    def stop_the_late(self) -> None:
-        fixed = self._assignment.seconds
-        for process in list(self.running):
-            if asked_at := process.asked_at:
-                waited = time.monotonic() - asked_at
-                limit = fixed or USUAL_SECONDS + SECONDS_A_QUESTION * process.questions
-                # What quick answers have saved is not for a question on which it hangs.
-                for_this_one = fixed or USUAL_SECONDS + SECONDS_A_QUESTION * process.latest_questions
-                if process.seconds + waited > limit or waited > for_this_one:
-                    passed = for_this_one if waited > for_this_one else limit
-                    doing = PLAYING if process.questions else LOADING
-                    process.stop(f"timed out: it ran past the time limit of {passed:.4g} s {doing}")
-
-    def _grade_in(self, scratch: Path, submission: Submission) -> Grade:
-        if submission.problem:
-            return Grade(submission, error=submission.problem)
-        graded, process = Grade(submission), None
-        try:
-            if submission.parts is None:
-                return self._score(graded, load(submission.spec), None)
-            spec = open_submission(submission, self._assignment.file, self._assignment.name, scratch)
-            graded = replace(graded, file=spec.text)
-            self.running.add(process := FilePolicy(spec, confined=MOST_BYTES))
-            return self._score(graded, process.load(), process)
-        except InputError as error:
-            return replace(graded, error=_for_a_student(str(error), scratch))
-        finally:
-            if process:
-                self.running.discard(process)
-                process.stop("it has been graded")
+    def _spec_of(self, submission: Submission, scratch: Path) -> Spec:
+        if submission.parts is not None:
+            return open_submission(submission, self._assignment.file, self._assignment.name, scratch)
+        spec = parse_spec(submission.spec)
+        name = spec.name or self._assignment.name or ""
+        return replace(spec, text=spec.path.name or spec.text, name=name)  # A student's page shows no folder.
 
     def _score(self, graded: Grade, entrant: Entrant, process: FilePolicy | None) -> Grade:
         scale = self._scale()
@@ -135,8 +120,9 @@ class _Grader:
         used_solver, studied = agent.solved_as in PERFECT, None
         habits = habits_of(agent, scale.table)
         with suppress(InputError):  # It has its score already, and must not lose it here.
-            if process:
-                used_solver, process.seconds = bool(process.describe().get("used_solver")), 0.0
+            if process and process.limit:
+                used_solver = bool(process.describe().get("used_solver"))
+                process.limit.spent = 0.0
             if self._assignment.finds_mistakes and scale.table.plan.ceiling:
                 studied = survey(scale.table, agent)
         habits = habits._replace(used_solver=used_solver, is_run=bool(process and process.spec.form == "run"))
@@ -151,20 +137,7 @@ class _Grader:
         return self._own.scale
 
 
-def _require_spare_disk() -> None:
-    try:
-        with tempfile.TemporaryFile() as probe:
-            probe.write(bytes(SPARE_DISK))
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, tempfile.gettempdir()) from error
-
-
 def _for_a_student(error: str, scratch: Path) -> str:
-    """On one line, short, and without the folders of the teacher's machine."""
+    """Put it on one short line, without the folders of the teacher's machine."""
     error = error.replace(f"{scratch}{os.sep}", "").replace(str(scratch), ".").replace(UNPACKED, "")
-    folders = sys.prefix, sys.base_prefix, Path(__file__).parents[2], Path.cwd(), Path.home(), tempfile.gettempdir()
-    for folder in sorted((str(one) for one in folders if Path(one).name), key=len, reverse=True):
-        error = re.sub(rf"(?<![\w.]){re.escape(folder)}(?![\w.-])", "...", error)
-    error = " ".join(error.split())
-    # Its end says which line failed, and what to do.
-    return error if len(error) <= LONGEST_ERROR else f"{error[: LONGEST_ERROR - 125]} ... {error[-120:]}"
+    return shortened(" ".join(without_local_folders(error).split()), LONGEST_ERROR)

@@ -64,10 +64,10 @@ def notes_on(graded: Mapping[str, tuple[Score, Habits]], table: Table) -> dict[s
             flags.append("used_solver")
         if habits.one_action:
             flags.append("one_action")
+        alike = [other for other, theirs in classmates[habits.answers] if other != name and _agree(score, theirs)]
         if spec:
             flags.append(f"same_as:{spec.name}")
-        alike = [other for other, theirs in classmates[habits.answers] if other != name and _agree(score, theirs)]
-        if alike and habits.answers:
+        elif alike and habits.answers:
             flags.append(f"same_as:{alike[0]}" + (f" and {len(alike) - 1} more" if len(alike) > 1 else ""))
         notes[name] = flags
     return notes

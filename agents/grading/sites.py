@@ -25,8 +25,8 @@ CANVAS = re.compile(
     )_(?:(?P<attachment>\d+)_(?P<file>.+)|text\.html|link\.html)""",
     re.VERBOSE,
 )
-REPEATED_UPLOAD = re.compile(r"(?<=.)-(?:[1-7]|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=(?:\.[^.]*)?$)")
-MOODLE = re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_(?P<kind>[a-z]+)(?:_(?P<file>.*))?")
+REPEATED_UPLOAD = re.compile(r"(?<=.)-([1-7]|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=(\.[A-Za-z]\w*)*(\.\w*)?$)")
+MOODLE = re.compile(r"(?P<id>(?P<name>.+?)_(?P<number>\d+))_assignsubmission_(?P<kind>[a-z]+)(?:_(?P<file>.*))?")
 BLACKBOARD = re.compile(r"(?P<id>.+?_.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)")
 GRADESCOPE = re.compile(r"submission_(?P<id>\d+)")
 ROSTER = "submission_metadata.yml"
@@ -41,7 +41,9 @@ def canvas(entries: Sequence[Path], file: str) -> Found:
         path, match = own[0]
         name, late = f"{match['name'] or 'anon'}_{user}", any(one["late"] or one["late_anonymous"] for _, one in own)
         student = Student(match["name"] or None, user)
-        submissions.append(Submission(name, str(path.with_name(name)), parts, (student,), late, problem=problem))
+        submissions.append(
+            Submission(name, str(path.with_name(name)), parts, (student,), late, bool(match["code"]), problem)
+        )
     return submissions, strays
 
 
@@ -71,13 +73,14 @@ def _under_their_own_names(uploads: list[Part], file: str) -> tuple[tuple[Part, 
 def moodle(entries: Sequence[Path], file: str) -> Found:
     named, strays = _by_id(entries, MOODLE)
     submissions = []
-    for participant, own in named.items():
+    for own in named.values():
         parts: list[Part] = []
         for path, match in own:
             if match["kind"] == "file":
                 parts += parts_of(path) if path.is_dir() else [Part(path, match["file"] or path.name)]
-        path, student = own[0][0], Student(own[0][1]["name"], participant)
-        name = f"{student.name}_{participant}_assignsubmission_file"
+        path, match = own[0]
+        student = Student(match["name"], match["number"])
+        name = f"{match['id']}_assignsubmission_file"
         submissions.append(Submission(name, str(path.with_name(name)), tuple(parts), (student,)))
     return submissions, strays
 
@@ -104,17 +107,14 @@ def gradescope(entries: Sequence[Path], file: str) -> Found:
     folder = next(iter(named.values()))[0][0].parent
     roster, submissions = _submitters(folder / ROSTER), []
     seen: set[Student] = set()
-    for name in sorted({*roster, *(f"submission_{number}" for number in named)}, key=_latest_first):
+    numbers = {*named, *(name.removeprefix("submission_") for name in roster)}
+    for name in (f"submission_{number}" for number in sorted(numbers, key=int, reverse=True)):
         students = tuple(student for student in roster.get(name, ()) if student not in seen)
         if students or not roster.get(name):
             parts = parts_of(folder / name) if (folder / name).is_dir() else ()
             submissions.append(Submission(name, str(folder / name), parts, students or (Student(),)))
         seen.update(students)
     return submissions[::-1], strays
-
-
-def _latest_first(name: str) -> int:
-    return -int(name.removeprefix("submission_"))
 
 
 def _submitters(path: Path) -> dict[str, list[Student]]:

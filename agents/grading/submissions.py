@@ -32,10 +32,10 @@ class Part(NamedTuple):
 class Submission:
     name: str  # Of its entry in the export, or what its entries' names have in common.
     spec: str  # Its path, or a word such as threshold:7.
-    parts: tuple[Part, ...] | None = None  # None for a word.
+    parts: tuple[Part, ...] | None = None  # None for an agent that is named by its spec.
     students: tuple[Student, ...] = (Student(),)  # A group has several, where the site lists them.
     late: bool | None = None
-    main: str | None = None  # The part to grade, if the teacher has named it.
+    anonymous: bool = False  # Its id is then only a code.
     problem: str | None = None  # Why it cannot be graded, if its names show that already.
 
 
@@ -49,12 +49,12 @@ def parts_of(entry: Path) -> tuple[Part, ...]:
 def open_submission(submission: Submission, file: str, name: str | None, scratch: Path) -> Spec:
     """Copy it into `scratch`. Returns its agent's spec, whose text is that file's place in the submission."""
     parts, allowance = submission.parts or (), Allowance("the submission", MOST_BYTES, MOST_FILES)
-    require_distinct([part.name for part in parts], "the submission")
+    require_distinct([part.name for part in parts])
     allowance.spend([part.path.stat().st_size for part in parts])
     for part in parts:
         (scratch / part.name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(part.path, scratch / part.name)
-    found = scratch / submission.main if submission.main else _only_candidate(scratch, file, allowance)
+    found = _only_candidate(scratch, file, allowance)
     renamed = {part.name: part.handed_in_as for part in parts if part.handed_in_as}
     top, slash, rest = _shown(found, scratch).partition("/")
     shown = renamed.get(top, top) + slash + rest
@@ -67,6 +67,7 @@ def _only_candidate(folder: Path, file: str, allowance: Allowance) -> Path:
     """The file that was asked for. Failing that, the only Python file, run or Stable-Baselines3 model."""
     _unpack_zips(folder, allowance, DEEPEST_ZIP)
     files, wanted = files_in(folder), f"hand in one {file}, with any files that it loads"
+    require_distinct([_shown(path, folder) for path in files])
     candidates = [path for path in files if path.name.casefold() == file.casefold()]
     if not candidates:
         runs = [path for path in files if path.name == RECORD]

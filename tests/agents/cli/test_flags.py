@@ -6,6 +6,7 @@ import pytest
 from agents.cli.main import COMMANDS, read_command
 from chase_env import Rules
 from chase_env.game.rules import HOUSE_RULES, PRESETS
+from tests.conftest import ROOT
 
 
 @pytest.mark.parametrize(
@@ -80,3 +81,25 @@ def test_a_second_word_after_vs_is_an_agent(chase):
 @pytest.mark.parametrize("flags", ["--vs pass swap", "--vs pass --vs swap"])
 def test_train_takes_one_opponent_after_vs(chase, flags):
     chase("train", flags).refused("--field pass swap")
+
+
+@pytest.mark.parametrize(
+    ("line", "feedback"),
+    [
+        ("--feedback hw#3 --players 3 # --counters 9", "hw#3"),
+        ("# Ann's flags\n--feedback '#3 a'\t#it's --counters 9\n--players 3", "#3 a"),
+        ('--feedback "a #"b#c --players 3', "a #b#c"),
+    ],
+)
+def test_a_comment_starts_only_at_the_start_of_a_word(chase, line, feedback):
+    Path("hw.args").write_text(line)
+    _, flags = read_command("grade", ["@hw.args"])
+    assert (flags.feedback, flags.players, flags.counters) == (Path(feedback), 3, None)
+
+
+@pytest.mark.slow
+def test_the_homeworks_file_serves_every_command_that_a_student_needs(chase):
+    homework = Path(f"@{ROOT / 'examples' / 'homework' / 'homework.args'}")
+    assert "of 100 points" in chase("train --algo tabular --steps 9000 --out run", homework).out
+    assert chase("report run", homework).status == 0
+    assert "3 players, 2 counters" in chase("play --watch", homework).out

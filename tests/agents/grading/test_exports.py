@@ -1,6 +1,7 @@
 """Whose each file is, and which is graded. A student's cut.txt says whether the right files were gathered."""
 
 import tempfile
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -119,7 +120,7 @@ EXPECTED = {
         "ann": ("policy.py", "7"),
         "bo": "policy.py, task4/policy.py",
         "cy.zip": ("cy.zip/mine.py", "2"),
-        "di.zip": "clash: cut.txt, CUT.txt",
+        "di.zip": "clash: di.zip/CUT.txt, di.zip/cut.txt",
     },
 }
 
@@ -158,17 +159,31 @@ def test_a_file_whose_own_name_ends_in_a_number_is_found_under_it(chase, tmp_pat
     assert {part.name for part in one.parts} == {*names, "w.pt"}
 
 
-def test_files_named_one_by_one_take_their_own_data_and_no_classmate(chase, tmp_path):
-    write(".", {"a.py": "import torch\n" + LOADS, "torch.py": "", "cut.txt": "7", "other.txt": ""})
-    first, _ = list_submissions(["a.py", "torch.py"], None, "policy.py", tmp_path)
-    assert {part.name for part in first.parts} == {"a.py", "cut.txt"}
+@pytest.mark.parametrize(
+    ("uploaded", "own"), [("q-1.pkl.gz", "q.pkl.gz"), ("q-2.npy", "q.npy"), ("v1.2-3.pt", "v1.2.pt"), ("q-1", "q")]
+)
+def test_a_repeated_upload_is_found_under_its_own_name(chase, tmp_path, uploaded, own):
+    write("export", {"lee_101_9001_policy.py": "", f"lee_101_9002_{uploaded}": ""})
+    (one,) = list_submissions(["export"], "canvas", "policy.py", tmp_path)
+    assert {part.name for part in one.parts} == {"policy.py", uploaded, own}
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+@pytest.mark.parametrize("twin", ["readme.md", "README.md"])
+def test_names_that_clash_cost_only_their_own_student(chase, tmp_path, twin):
+    write(".", {"export.zip": {"ann/policy.py": LOADS, "ann/README.md": "", "bo/policy.py": LOADS}})
+    with zipfile.ZipFile("export.zip", "a") as export:
+        export.writestr(f"ann/{twin}", "")
+    ann, bo = list_submissions(["export.zip"], None, "policy.py", tmp_path)
+    assert f"clash: README.md, {twin}" in opened(ann)
+    assert opened(bo) == ("policy.py", None)
 
 
 @pytest.mark.slow
 def test_an_entry_that_the_site_did_not_name_has_a_row_and_no_mark(chase):
     write("export", {"lee_101_9001_policy.py": LOADS, "lee_101_9002_cut.txt": "7", "handed in by mail.py": LOADS})
     write(".", {"book.csv": "Student,ID,HW (5)\nLee,101,\n"})
-    done = chase("grade export --site canvas --marks 10 30 --gradebook book.csv --json")
+    done = chase("grade export --site canvas --marks 10 30 --points 5 --gradebook book.csv --json")
     lee, stray = done.rows
     assert (lee["id"], lee["error"]) == ("101", None)
     assert (stray["submission"], stray["id"], stray["mark"]) == ("handed in by mail.py", None, None)
@@ -176,6 +191,7 @@ def test_an_entry_that_the_site_did_not_name_has_a_row_and_no_mark(chase):
     assert "1 scored, 1 failed" in done.err and "None" not in done.err
 
 
+@pytest.mark.slow
 def test_the_wrong_site_is_refused(chase):
     write("export", EXPORTS["moodle"])
     chase("grade export --site blackboard").refused("no submissions named as blackboard")

@@ -1,25 +1,37 @@
+"""From a site's download and some grades to the upload file. Only the last test runs students' files."""
+
 import csv
 import io
 from pathlib import Path
 
 import pytest
 
+from agents.cli.marking import enter_marks, full_mark
+from agents.evaluation.scores import Result, Score
+from agents.grading.exports import list_submissions
 from agents.grading.gradebook import Gradebook
+from agents.grading.grader import Grade
 from agents.grading.marks import Marks
 from chase_env import InputError
 from tests.agents.grading.files import LOADS, TABLE, write
 
+pytestmark = pytest.mark.usefixtures("chase")
+
 CANVAS = [
     ["Student", "ID", "SIS User ID", "Section", "HW 1 (55)", "HW 10 (56)", "Current Score"],
     ["    Points Possible", "", "", "", "10.00", "5.00", "(read only)"],
-    ["Lée, Ann", "1001", "007", "A", "", "-1", "1"],
+    ["Łęcka, Ann", "1001", "007", "A", "", "-1", "1"],
     ["=Bo()", "1002", "008", "A", "3", "4", "1"],
     ["Cy", "1003", "009", "A", "", "", ""],
 ]
+TITLES, POINTS, *STUDENTS = CANVAS
+DATES = ["Last modified (submission)", "Last modified (grade)"]
 MOODLE = [
-    ["Identifier", "Full name", "Status", "Grade", "Maximum Grade", "Last modified (grade)", "Online text"],
-    ["Participant 1001", "Ann Lée", "Submitted", "", "10.00", "-", "two\nlines"],
+    ["Identifier", "Full name", "Grade", "Maximum Grade", "Grade can be changed", *DATES, "Feedback comments"],
+    ["Participant 7", "Ann O'Lée_Smith", "", "10.00", "Yes", "-", "-", "- good work"],
+    ["Participant 8", "Bo", "4.00", "10.00", "No", "-", "Monday, 1 June", "two\nlines"],
 ]
+ANN = "Ann OLée Smith_7_assignsubmission_file"
 
 
 def save(rows, name="grades.csv", encoding="utf-8", above="", **dialect):
@@ -28,8 +40,20 @@ def save(rows, name="grades.csv", encoding="utf-8", above="", **dialect):
     return Path(name)
 
 
-def marked():
-    return list(csv.reader(io.StringIO(Path("grades-marked.csv").read_text(encoding="utf-8"))))
+def marked(path="grades-marked.csv"):
+    return list(csv.reader(io.StringIO(Path(path).read_text(encoding="utf-8"))))
+
+
+def enter(site, shares, column=None):
+    """Give each entry of an export its share of the full mark. Returns the closing lines."""
+    folder = Path(f"export-{len(list(Path().iterdir()))}")
+    write(folder, {f"{name}_policy.py": str(share) for name, share in shares.items()})
+    book = Gradebook(Path("grades.csv"), site, column)
+    grades = [
+        Grade(one, result=Result("", "", Score(float(one.parts[0].path.read_text()))))
+        for one in list_submissions([str(folder)], site, "policy.py", Path())
+    ]
+    return "\n".join(enter_marks(book, grades, Marks(0, 100, full_mark(book, None))))
 
 
 def test_marks_rise_in_a_straight_line():
@@ -39,26 +63,132 @@ def test_marks_rise_in_a_straight_line():
 
 @pytest.mark.parametrize(
     "how",
-    [{}, {"delimiter": ";", "encoding": "cp1252"}, {"delimiter": "\t", "encoding": "utf-16"}, {"above": "Mine\n\n"}],
+    [{}, {"delimiter": ";", "encoding": "utf-8-sig"}, {"delimiter": "\t", "encoding": "utf-16"}, {"above": "Mine\n\n"}],
 )
-def test_only_the_marks_change_however_the_file_was_saved(chase, how):
-    book = Gradebook(save([*CANVAS, [""] * 7], **how), "canvas", "hw 1")
-    book.write({"1001": 7.5, "999": 1})
-    expected = [[cell.strip() for cell in row] for row in CANVAS]
-    expected[2][4], expected[3][0] = "7.50", "'=Bo()"
-    assert (marked(), book.points) == (expected, 10)
+def test_the_upload_has_only_what_the_importer_needs_however_the_file_was_saved(how):
+    save([*CANVAS, [""] * 7], **how)
+    said = enter("canvas", {"ann_1001_1": 0.75, "di_999_2": 1}, "hw 1")
+    assert marked() == [
+        TITLES[:5],
+        ["Łęcka, Ann", "1001", "007", "A", "7.50"],
+        ["'=Bo()", "1002", "008", "A", "3"],
+        ["Cy", "1003", "009", "A", ""],
+    ]
+    assert "Left out:\n  di (999): earned 10, but that id is not in the gradebook\n  Cy (1003): no submission" in said
+    assert "out of 10, in the column HW 1 (55)" in said
 
-    Gradebook(save(MOODLE, **how), "moodle", None).write({"1001": 7.5})
-    assert marked() == [MOODLE[0], [*MOODLE[1][:3], "7.50", *MOODLE[1][4:]]]
-    assert "HW 10" in Path("grades-marked.csv.bak").read_text(encoding="utf-8")
+    Path("grades-marked.csv").unlink()
+    save(MOODLE, **how)
+    enter("moodle", {ANN: 0.75})
+    assert marked() == [
+        ["Identifier", "Grade", "Last modified (grade)"],
+        ["Participant 7", "7.50", "-"],
+        ["Participant 8", "4.00", "Monday, 1 June"],
+    ]
 
 
-def test_a_moodle_in_another_language(chase):
-    path = save([["ID", "Name", "Bewertung", "Bestwertung"], ["Teilnehmer/in12", "Ann", "", "10,00"]])
+@pytest.mark.parametrize("encoding", ["cp1250", "iso8859_2"])
+def test_names_are_never_uploaded_garbled(chase, encoding):
+    save(CANVAS, encoding=encoding)
+    chase("grade export --site canvas --marks 30 40 --gradebook grades.csv").refused("save it as UTF-8")
+
+
+def test_grading_again_changes_only_those_cells_and_keeps_every_version():
+    save(CANVAS)
+    enter("canvas", {"ann_1001_1": 0.5, "bo_1002_2": 0.6}, "HW 1")
+    typed = marked()
+    typed[3][4] = "2.5"
+    save(typed, "grades-marked.csv")
+    assert "Łęcka, Ann (1001): 7.00 replaces 5.00 in the upload file" in enter("canvas", {"ann_1001_3": 0.7}, "HW 1")
+    said = enter("canvas", {"ann_1001_4": 0.8}, "HW 1")
+    assert "=Bo() (1002): 6.00 replaces 3 in the gradebook" in said
+    assert "Left out" not in said
+    enter("canvas", {"cy_1003_5": 1}, "HW 10")
+    assert [row[4:] for row in marked()] == [TITLES[4:6], ["8.00", "-1"], ["6.00", "4"], ["2.5", "5.00"]]
+    assert marked()[2][0] == "'=Bo()"
+    assert sorted(marked(path)[1][4] for path in Path().glob("grades-marked.*.csv")) == ["5.00", "7.00", "8.00"]
+
+
+def test_a_newer_download_fills_what_the_upload_would_erase_or_overrule():
+    save(CANVAS)
+    enter("canvas", {"ann_1001_1": 0.5, "bo_1002_2": 0.6}, "HW 1")
+    save([TITLES, POINTS, [*STUDENTS[0][:4], "EX"], [*STUDENTS[2][:4], "9"]])
+    assert "no longer has the rows of 1" in enter("canvas", {"cy_1003_3": 1}, "HW 10")
+    assert [row[4] for row in marked()[1:]] == ["EX", "9"]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [TITLES, *STUDENTS, POINTS],
+        [TITLES, POINTS, ["Average", "", "", "", "3.00"], *STUDENTS],
+        [TITLES, ["", "", "", "", "Manual Posting"], POINTS, *STUDENTS],
+        [["LastName", "FirstName", *TITLES[1:]], *([row[0], "", *row[1:]] for row in CANVAS[1:])],
+    ],
+    ids=["sorted", "average", "posting", "two names"],
+)
+def test_the_full_mark_is_in_the_row_that_says_so(rows):
+    save(rows)
+    enter("canvas", {"ann_1001_1": 0.607}, "HW 1")
+    assert marked()[0] == rows[0][:-2]
+    assert marked()[1][-1] == "6.07"
+
+
+@pytest.mark.parametrize("above", [[], [["Points Possible", "", "", "", "0"]], [["Average", "", "", "", "3"]]])
+def test_a_full_mark_is_never_a_default(chase, above):
+    book = Gradebook(save([TITLES, *above, *STUDENTS]), "canvas", "HW 10")
+    chase("grade export --site canvas --marks 30 40 --gradebook grades.csv --column", Path("HW 1")).refused("--points")
+    assert full_mark(book, 8) == 8
+
+
+@pytest.mark.parametrize("word", ["EX", "N/A", "complete"])
+def test_a_cell_with_a_word_stays(word):
+    save([TITLES, POINTS, [*STUDENTS[0][:4], word]])
+    assert f"ann (1001): earned 5, but the cell says {word}" in enter("canvas", {"ann_1001_1": 0.5}, "HW 1")
+    assert marked()[1][4] == word
+
+
+def test_an_anonymous_code_is_nobodys_id():
+    save(CANVAS)
+    assert "the export hides whose it is" in enter("canvas", {"anon_1001_1": 0.5}, "HW 1")
+    assert marked()[1][4] == ""
+
+
+def test_a_team_and_a_locked_grade_are_left_out():
+    save(MOODLE)
+    said = enter("moodle", {"Team A_7_assignsubmission_file": 1, "Bo_8_assignsubmission_file": 1})
+    assert [row[1] for row in marked()[1:]] == ["", "4.00"]
+    assert "Team A (7): earned 10, but the gradebook gives that id to Ann O'Lée_Smith" in said
+    assert "Bo (8): earned 10, but the grade is locked" in said
+    assert "Ann O'Lée_Smith (7): no submission" in said
+    enter("moodle", {"Team A_7_assignsubmission_file": 1, ANN: 0.2})
+    assert marked()[1][1] == "2.00"
+
+
+def test_blind_marking():
+    save([[row[0], *row[2:]] for row in MOODLE])
+    enter("moodle", {"Participant_7_assignsubmission_file": 0.3, "Team A_7_assignsubmission_file": 1})
+    assert marked()[1][1] == "3.00"
+
+
+@pytest.mark.parametrize(("title", "options"), [("Scale", "Fail\nPass"), ("Scale", "1"), ("Maximum Grade", "1\n2\n3")])
+def test_a_scale_takes_no_number(chase, title, options):
+    save([[*MOODLE[0][:3], title, *MOODLE[0][4:]], [*MOODLE[1][:3], options, *MOODLE[1][4:]]])
+    chase("grade export --site moodle --marks 30 40 --points 3 --gradebook grades.csv").refused("a scale")
+
+
+def test_a_moodle_in_another_language():
+    dates = ["Zuletzt geändert (Abgabe)", "Zuletzt geändert (Bewertung)"]
+    titles = ["ID", "Vollständiger Name", "Bewertung", "Bestwertung", "Bewertung kann geändert werden", *dates]
+    rows = [
+        ["Teilnehmer/in7", "Ann", "", "10,00", "Ja", "-", "-"],
+        ["Teilnehmer/in8", "Bo", "", "10,00", "Nein", "-", "-"],
+    ]
+    save([titles, *rows])
     with pytest.raises(InputError, match="--column"):
-        Gradebook(path, "moodle", None)
-    book = Gradebook(path, "moodle", "Bewertung")
-    assert (book.name_of("12"), book.points) == ("Ann", 10)
+        enter("moodle", {})
+    enter("moodle", {"Ann_7_assignsubmission_file": 0.5, "Bo_8_assignsubmission_file": 1}, "Bewertung")
+    assert marked() == [["ID", "Bewertung", dates[1]], ["Teilnehmer/in7", "5.00", "-"], ["Teilnehmer/in8", "", "-"]]
 
 
 @pytest.mark.parametrize(
@@ -73,6 +203,18 @@ def test_a_moodle_in_another_language(chase):
 )
 def test_what_the_site_would_not_take_is_refused_first(chase, flags, words):
     chase("grade export --gradebook", save(CANVAS), flags).refused(words)
+
+
+def test_columns_that_have_been_moved_are_refused(chase):
+    save([row[::-1] for row in CANVAS])
+    chase("grade export --site canvas --marks 30 40 --gradebook grades.csv").refused("in Canvas's order")
+
+
+def test_a_damaged_upload_file_is_refused_first_and_left_alone(chase):
+    Path("grades-marked.csv").write_text("my notes")
+    flags = "--site canvas --marks 30 40 --column", Path("HW 1")
+    chase("grade export --gradebook", save(CANVAS), *flags).refused("grades-marked.csv is damaged")
+    assert Path("grades-marked.csv").read_text() == "my notes"
 
 
 @pytest.mark.parametrize(
@@ -98,8 +240,16 @@ def test_from_an_export_to_the_gradebook(chase):
         ("1002", True, "policy.py", None),
         ("1004", False, None, None),
     ]
-    assert [row[4] for row in marked()[2:]] == ["4.45", "3", ""]
-    for line in ("no submission: Cy (1003)", "not in the gradebook: di (1004)", "as they were: =Bo() (1002)"):
+    assert [row[4] for row in marked()[1:]] == ["4.45", "3", ""]
+    for line in ("Cy (1003): no submission", "di (1004): it has no Python file", "bo (1002): policy.py failed to load"):
         assert line in ran.err
-    page = Path("pages/lee_1001.html").read_text(encoding="utf-8")
+    first = Path("pages/lee_1001 HW 1 (55).html")
+    page = first.read_text(encoding="utf-8")
     assert all(words in page for words in ("34.64%", "<strong>4.45</strong> of 10", "after giving away"))
+
+    write("fixed", {"lee_1001_1_policy.py": "policy = lambda obs: 0"})
+    chase("grade fixed @hw.args --site canvas --gradebook grades.csv --feedback pages --column", Path("HW 10"))
+    assert first.read_text(encoding="utf-8") == page
+    chase("grade fixed @hw.args @mine.args --feedback pages")
+    assert [path.read_text(encoding="utf-8") for path in Path("pages/earlier").iterdir()] == [page]
+    assert [row[4:] for row in marked()[1:]] == [["0.00", "0.00"], ["3", "4"], ["", ""]]

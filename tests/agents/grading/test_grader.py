@@ -1,16 +1,20 @@
 import errno
 import os
+import re
+import shutil
+import signal
 import sys
-import time
 from pathlib import Path
-from unittest.mock import Mock
 
 import pytest
+from stable_baselines3 import PPO
+from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 from agents import Recorder
-from agents.grading import grader
-from chase_env import Rules
+from chase_env import OneSeatEnv, Rules
 from tests.agents.grading.files import LOADS, TABLE, write
+from tests.conftest import ROOT
+from tests.processes import CHASE, posix_only, started, wait_until
 from tests.stored_files import files
 
 TAMPERS = """
@@ -53,29 +57,79 @@ def test_notes_and_another_convention(chase):
     assert {row["submission"]: row["notes"] for row in rows} == {
         "a": ["same_as:b and 1 more"],
         "b": ["same_as:a and 1 more"],
-        "c": ["used_solver", "same_as:best", "same_as:f"],
+        "c": ["used_solver", "same_as:best"],
         "d": ["one_action", "same_as:pass"],
         "e": ["same_as:a and 1 more"],
-        "f": ["used_solver", "same_as:best", "same_as:c"],
+        "f": ["used_solver", "same_as:best"],
     }
 
 
-@pytest.mark.parametrize(
-    ("spent", "questions", "waited", "stopped"),
-    [(0, 0, 59, False), (0, 0, 61, True), (266, 600_000, 5, False), (5, 600_000, 70, True), (300, 100_000, 1, True)],
-    ids=["loading", "hangs in loading", "slow and honest", "hangs after many answers", "too slow"],
-)
-def test_the_time_limit_grows_with_the_questions(spent, questions, waited, stopped):
-    process = Mock(asked_at=time.monotonic() - waited, seconds=spent, questions=questions)
-    process.latest_questions = min(questions, 1000)
-    watcher = grader._Grader(None, grader.Assignment("policy.py", None, False, False, None))
-    watcher.running.add(process)
-    watcher.stop_the_late()
-    assert process.stop.called == stopped
+@pytest.mark.slow
+def test_an_agent_that_is_named_is_loaded_as_eval_loads_it(chase):
+    loads_a_run = "import agents\npolicy = agents.load_policy('../run')\n"
+    write(
+        "a", {"policy.py": LOADS.replace('"cut.txt"', '"data/" + "cut.txt"'), "data/cut.txt": "7", "b.py": loads_a_run}
+    )
+    write("a", {"c.py": "other = lambda obs: 1"})
+    with Recorder("run", Rules(3, 2)) as run:
+        run.log(1, "informed:5")
+    write("run", {"notes.txt": ""})
+    model = PPO("MlpPolicy", VecNormalize(DummyVecEnv([lambda: OneSeatEnv(players=3, counters=2)])), seed=0)
+    model.save("a/model.zip")
+    model.env.obs_rms.mean += 1
+    model.env.save("elsewhere.pkl")
+    specs = ["a/policy.py", "a/b.py", "a/c.py:other", "run", "a/model.zip --statistics elsewhere.pkl"]
+    expected = chase("eval --json", *specs, TABLE).rows
+    for spec, scored in zip(specs, expected, strict=True):
+        (graded,) = chase("grade --json", spec, TABLE).rows
+        assert graded["win_rate"] == pytest.approx(scored["win_rate"], abs=1e-6), graded["error"]
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("full_at", ["shutil.copyfile", "agents.grading.grader.bytes"])
+def test_only_its_own_process_reads_a_students_code(chase):
+    branches = "".join(f"    elif obs[0] == {number + 2}: return 1\n" for number in range(3000))
+    write(
+        ".",
+        {
+            "long.py": f"def policy(obs):\n    if False: return 1\n{branches}    return 0",
+            "ok.py": "policy = lambda obs: 0",
+        },
+    )
+    rows = {row["submission"]: row for row in chase("grade long.py ok.py --json", TABLE).rows}
+    assert rows["ok.py"]["error"] is None
+    # Whether Python can compile so long a chain depends on its release.
+    assert rows["long.py"]["win_rate"] == rows["ok.py"]["win_rate"] or "failed to load" in rows["long.py"]["error"]
+
+
+@pytest.mark.slow
+def test_the_handouts_folder_with_the_answer_in_another_file_is_an_error_and_no_zero(chase):
+    shutil.copytree(ROOT / "examples" / "homework", "class/ann")
+    write("class", {"ann/task1.py": LOADS, "bo.py": "policy = lambda obs: 0", "cy.py": KEY + "policy = key.best"})
+    ran = chase("grade class @class/ann/homework.args --json")
+    assert {row["submission"]: row["mark"] for row in ran.rows} == {"ann": None, "bo.py": 0, "cy.py": 100}
+    assert "Errors, which get no mark:\n  ann: policy.py failed to load: FileNotFoundError" in ran.err
+    assert re.search(r"Zeros:\n  bo.py: bo.py wins [\d.]+%, with the same action at every turn", ran.err)
+    assert "used_solver:\n  cy.py" in ran.err
+    assert "out of 100" in ran.err
+
+
+@pytest.mark.slow
+@posix_only
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP", "SIGKILL"])
+def test_no_students_file_outlives_the_command(chase, tmp_path, name):
+    write(".", {"export.zip": {"ann.py": f"open({str(tmp_path / 'began')!r}, 'w')\nsum(range(10**18))"}})
+    (temporary := tmp_path / "temporary").mkdir()
+    with started(
+        [*CHASE, "grade", "export.zip", *TABLE.split()], env=os.environ | {"TMPDIR": str(temporary)}
+    ) as grading:
+        wait_until(Path("began").exists)
+        assert list(temporary.rglob("ann.py"))
+        grading.send_signal(getattr(signal, name))
+        wait_until(lambda: not any(temporary.iterdir()), seconds=30)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("full_at", ["shutil.copyfile", "agents.storage.bytes"])
 def test_a_full_disk_stops_the_command_and_keeps_the_pages(chase, monkeypatch, full_at):
     def full(*_):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
@@ -88,6 +142,7 @@ def test_a_full_disk_stops_the_command_and_keeps_the_pages(chase, monkeypatch, f
     assert files("pages") == before != {}
 
 
+@pytest.mark.slow
 def test_feedback_is_refused_before_grading_if_it_would_replace_a_teachers_file(chase):
     write(".", {"class/a.py": "", "feedback/a.py.html": "mine"})
     chase("grade class --feedback feedback").refused("would be lost", "--feedback")
