@@ -1,6 +1,7 @@
 """Grading a class that has all handed in the homework's network, beside importing torch once for each student."""
 
 import shutil
+import subprocess
 import sys
 import tempfile
 import time
@@ -20,8 +21,10 @@ def seconds(command: list[str]) -> float:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
+        own = shutil.copytree(HOMEWORK, Path(folder, "handed-in"))
+        subprocess.run([sys.executable, "policy.py"], cwd=own, check=True)  # It saves the weights.
         for student in range(STUDENTS):
-            shutil.copytree(HOMEWORK, Path(folder, "class", str(student)))
+            shutil.copytree(own, Path(folder, "class", str(student)))
         flags = [f"@{HOMEWORK / 'homework.args'}", "--feedback", f"{folder}/pages"]
         ours = seconds([*CHASE, "grade", f"{folder}/class", *flags])
     torch = min(seconds([sys.executable, "-c", "import torch"]) for _ in range(3))

@@ -6,7 +6,27 @@ cd "${AUTOGRADER:-/autograder}"
 apt-get install --yes python3-pip
 pip3 install uv
 uv venv --python 3.12 venv
-uv pip install --python venv --torch-backend cpu source/chase_the_ace-*.whl
+uv pip install --python venv --compile-bytecode --torch-backend cpu source/chase_the_ace-*.whl
 
-# Compile the engine now, so that no student waits for it.
-venv/bin/chase eval random @source/homework.args
+# Each submission starts from a fresh copy of this machine. So grade one agent of each kind now, and no student waits
+# for the engine to compile.
+samples=$(mktemp -d)
+trap 'rm -rf "$samples"' EXIT
+cat > "$samples/function.py" <<'PYTHON'
+import agents, chase_env
+env = agents.TabularEnv()
+env.reset()
+env.step(0)
+env.P
+policy = lambda obs: chase_env.decode(obs).card + chase_env.decode(obs).position <= 7
+PYTHON
+cat > "$samples/network.py" <<'PYTHON'
+import agents, chase_env, torch
+chase_env.OneSeatEnv().reset()
+policy = agents.as_policy(lambda obs: torch.as_tensor(obs)[..., :2], outputs="values")
+PYTHON
+cat > "$samples/reader.py" <<'PYTHON'
+import agents, chase_env
+policy = agents.as_policy(lambda obs: chase_env.decode(obs).card <= 7, memory="game")
+PYTHON
+venv/bin/chase grade "$samples" @source/homework.args

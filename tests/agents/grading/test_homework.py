@@ -94,7 +94,7 @@ def test_task_3s_budget_is_enough_on_ten_seeds():
 @pytest.mark.slow
 def test_task_4s_budget_is_enough_on_ten_seeds_and_the_starter_is_not(chase):
     starter, mark = (HOMEWORK / "policy.py").read_text(encoding="utf-8"), marker("homework.args")
-    assert mark(HOMEWORK / "policy.py") == 0
+    chase("eval", HOMEWORK / "policy.py").refused("FileNotFoundError", "weights.pt")
     Path("policy.py").write_text(starter.replace('swap."""', f'swap."""{DQN}'))
     for seed in range(10):
         torch.manual_seed(seed)
@@ -129,7 +129,7 @@ def test_task_5s_budget_is_enough_on_ten_seeds_and_no_memory_is_not():
 
 
 def test_the_starter_loads_weights_that_were_saved_on_a_gpu(chase, monkeypatch):
-    weights = torch.load(HOMEWORK / "weights.pt")
+    weights = runpy.run_path(str(HOMEWORK / "policy.py"), run_name="__main__")["network"].state_dict()
     with monkeypatch.context() as patch:
         patch.setattr(torch.serialization, "location_tag", lambda _: "cuda:0")
         torch.save(weights, "weights.pt")
@@ -158,7 +158,14 @@ def test_the_gradescope_autograder_in_a_mock_of_its_layout(tmp_path):
         subprocess.run(tmp_path / "source" / "run_autograder", env=environment)
         return [json.loads(path.read_text()) for path in (tmp_path / "results").iterdir()]
 
-    assert result(BY_HAND) == [{"score": 100, "output": "policy.py wins 36.206% at 3 players, 2 counters."}]
+    as_text = {"output_format": "text", "test_output_format": "text"}
+    (scored,) = result(BY_HAND)
+    assert scored.pop("tests")[0]["output"] == "same_as:informed:7"
+    assert scored == as_text | {"score": 100, "output": "policy.py wins 36.206% at 3 players, 2 counters."}
+    (copied,) = result("import agents, chase_env\npolicy = agents.AnswerKey(chase_env.Rules(3, 2), 'threshold:6').best")
+    (notes,) = copied.pop("tests")
+    assert (notes["visibility"], notes["output"]) == ("hidden", "used_solver\nsame_as:best")
+    assert "solver" not in str(copied)
     (failed,) = result("1 / 0")
     assert (failed["score"], "ZeroDivisionError" in failed["output"]) == (0, True)
     (tmp_path / "source" / "homework.args").write_text("--players 99")
