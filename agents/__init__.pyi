@@ -8,19 +8,19 @@ from .api.scoring import exploitability as exploitability
 from .api.scoring import nash_conv as nash_conv
 from .api.scoring import tournament as tournament
 from .api.values import true_values as true_values
-from .evaluation.scores import Comparison as Comparison
-from .evaluation.scores import Result as Result
-from .evaluation.scores import Score as Score
-from .evaluation.tournament import Tournament as Tournament
 from .exact.values import TrueValues as TrueValues
 from .learning.settings import Settings as Settings
 from .learning.training import TrainedRun as TrainedRun
 from .learning.training import train as train
 from .learning.vec_env import ChaseVecEnv as ChaseVecEnv
-from .planning.limits import TooLargeError as TooLargeError
+from .mdp.env import TabularEnv as TabularEnv
 from .recording.recorder import Recorder as Recorder
 from .report.report import Report as Report
 from .report.report import make_report as make_report
-from .tabular.env import TabularEnv as TabularEnv
+from .scoring.limits import TooLargeError as TooLargeError
+from .scoring.scores import Comparison as Comparison
+from .scoring.scores import Result as Result
+from .scoring.scores import Score as Score
+from .scoring.tournament import Tournament as Tournament
 
 __version__: str

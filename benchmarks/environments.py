@@ -13,8 +13,8 @@ from pgx.experimental import auto_reset
 
 import chase_env
 from agents import load_policy
-from agents.evaluation.sampling import play_games
 from agents.loading.load import load
+from agents.scoring.sampling import play_games
 from benchmarks.idle import IdleAEC
 from benchmarks.measuring import print_table, rates, short
 

@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, settings
 
 from agents.cli.main import main
 from agents.learning.learner import LEARNERS, learner_named
-from agents.planning import limits
+from agents.scoring import limits
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)

@@ -5,9 +5,10 @@ import torch
 from hypothesis import strategies as st
 from torch import nn
 
-from agents.evaluation.table import set_table
 from agents.loading.load import load_all, load_lineup
 from agents.policies.network import NetworkPolicy
+from agents.scoring.plan import Effort
+from agents.scoring.scorer import scorer_for
 from chase_env import Rules
 from chase_env.game.observation import observation_size, observation_slices
 from chase_env.game.rules import HOUSE_RULES
@@ -44,7 +45,7 @@ def any_rules(most_players, most_counters=3):
     return st.builds(Rules, players=st.integers(2, most_players), counters=st.integers(1, most_counters), **house)
 
 
-def table_for(rules, vs, *named, **effort):
-    """A table, and the agents seated at it."""
-    table, agents = set_table(load_all(named), load_lineup(vs), rules, **effort)
-    return table, *agents
+def seated_at(rules, vs, *named, **effort):
+    """A scorer, and the agents seated at its table."""
+    scorer, agents = scorer_for(load_all(named), load_lineup(vs), rules, Effort(**effort))
+    return scorer, *agents

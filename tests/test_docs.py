@@ -34,7 +34,7 @@ def text(page):
 def test_every_code_block_runs(chase, monkeypatch, page):
     shutil.copytree(ROOT / "examples", "examples")
     monkeypatch.setattr("sys.stdin", io.StringIO())
-    monkeypatch.setattr("agents.planning.plan.DEFAULT_GAMES", 2000)
+    monkeypatch.setattr("agents.scoring.plan.DEFAULT_GAMES", 2000)
     names = {}
     for language, code in blocks(page):
         assert language in ("python", "sh", "text")

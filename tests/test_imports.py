@@ -9,6 +9,7 @@ import pytest
 
 import agents
 import chase_env
+from agents.scoring.builtins import BUILTINS
 from tests.conftest import ROOT
 
 # Each may import those before it.
@@ -16,8 +17,8 @@ LAYERS = [
     *("chase_env.errors", "chase_env.libraries", "chase_env.compiling", "chase_env.game", "chase_env.players"),
     *("chase_env.rendering", "chase_env.environments", "chase_env"),
     *("agents.text", "agents.progress", "agents.blas", "agents.naming", "agents.storage", "agents.spreadsheets"),
-    *("agents.isolation", "agents.policies", "agents.exact", "agents.planning", "agents.runs", "agents.loading"),
-    *("agents.evaluation", "agents.api", "agents.tabular"),
+    *("agents.isolation", "agents.policies", "agents.exact", "agents.baselines", "agents.scoring", "agents.runs"),
+    *("agents.loading", "agents.api", "agents.mdp"),
     *("agents.recording", "agents.learning", "agents.sweep", "agents.report", "agents.grading", "agents.cli"),
 ]
 SOURCES = [path for name in ("chase_env", "agents") for path in (ROOT / name).rglob("*.py")]
@@ -53,9 +54,16 @@ def test_no_modules_import_each_other_in_a_circle():
 
 
 def test_only_the_plan_reads_the_limits():
-    assert [own for own, modules in imports().items() if "agents.planning.limits" in modules] == [
-        "agents.planning.plan"
-    ]
+    readers = {own for own, modules in imports().items() if "agents.scoring.limits" in modules}
+    assert readers == {"agents.scoring.plan", "agents.scoring.reach"}
+
+
+def test_no_code_compares_a_solved_specs_word():
+    for path in SOURCES:
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Compare):
+                words = {part.value for part in ast.walk(node) if isinstance(part, ast.Constant)}
+                assert not words & set(BUILTINS), f"{path}, line {node.lineno}"
 
 
 @pytest.mark.slow

@@ -11,9 +11,9 @@ import pytest
 
 import chase_env
 from agents import load_policy
-from agents.evaluation.intervals import SHARES
-from agents.evaluation.sampling import play_games, play_together
 from agents.loading.load import load
+from agents.scoring.intervals import SHARES
+from agents.scoring.sampling import play_games, play_together
 from chase_env import ChaseVectorEnv, EverySeatEnv, Field, OneSeatEnv, Rules, decode
 from chase_env.players.policy import plain_policy
 from tests.conftest import FIXTURES

@@ -3,29 +3,24 @@
 from collections.abc import Sequence
 from typing import Any
 
-from agents.api.scoring import load_table
-from agents.evaluation.table import Table
+from agents.api.scoring import load_scorer
 from agents.exact.round import Floats
 from agents.exact.strategy import for_any_shape
 from agents.loading.load import load
 from agents.loading.snapshot import copy_if_possible
+from agents.loading.watching import note_solver_use
 from agents.progress import Progress, silent
+from agents.scoring.builtins import BEST, MEMORYLESS, MYOPIC, Builtin
+from agents.scoring.scorer import Scorer
 from chase_env import Policy, Rules
 from chase_env.game.observation import Observations
 
 TURNS_BEFORE_A_QUESTION = 500  # Of its trial, which an opponent is asked again, in case it has been trained since.
 
-solver_was_used = False  # Whether this process has been given the solver's choices. `chase grade` notes that.
 
-
-def note_solver_use() -> None:
-    global solver_was_used
-    solver_was_used = True
-
-
-def with_copied_opponents(live: Table) -> Table:
+def with_copied_opponents(live: Scorer) -> Scorer:
     """So that answers stay true while the user goes on training an opponent."""
-    return Table(live.rules, live.lineup.map(copy_if_possible), live.progress)
+    return Scorer(live.plan, live.lineup.map(copy_if_possible), live.progress)
 
 
 class AnswerKey:
@@ -59,9 +54,9 @@ class AnswerKey:
     """
 
     def __init__(self, rules: Rules | None, opponents: Any, progress: Progress = silent) -> None:
-        self._table = with_copied_opponents(load_table([], opponents, rules, progress)[0])
-        self.rules = self._table.rules
-        self.opponents = self._table.lineup.policies
+        self._scorer = with_copied_opponents(load_scorer([], opponents, rules, progress=progress)[0])
+        self.rules = self._scorer.rules
+        self.opponents = self._scorer.lineup.policies
 
     def win_rate(self, policy: Any, position: int | None = None) -> float:
         """Find a policy's exact win rate against these opponents.
@@ -93,8 +88,8 @@ class AnswerKey:
             TooLargeError: If the table is too large to solve, or a policy tosses coins or remembers.
             InputError: If a policy cannot be loaded or fails, or the position is impossible.
         """
-        table = self._checked()
-        return table.win_rates([table.seat(load(policy)) for policy in policies], position)
+        scorer = self._checked()
+        return scorer.win_rates([scorer.seat(load(policy)) for policy in policies], position)
 
     def optimum(self, position: int | None = None) -> float:
         """Find the win rate of perfect play against these opponents.
@@ -126,17 +121,17 @@ class AnswerKey:
     @property
     def best(self) -> Policy:
         """The policy that wins most often against these opponents, which is perfect play."""
-        return self._answer("best")
+        return self._answer(BEST)
 
     @property
     def myopic(self) -> Policy:
         """The policy that is least likely to lose each round. It ignores the counters, and is nearly perfect."""
-        return self._answer("myopic")
+        return self._answer(MYOPIC)
 
     @property
     def memoryless(self) -> Policy:
         """The best policy of the observation that policy iteration finds against a field. Otherwise it is `best`."""
-        return self._answer("memoryless")
+        return self._answer(MEMORYLESS)
 
     def chances(self, observations: Observations) -> Floats:
         """Find the chance of winning the game after each action, with perfect play from then on.
@@ -152,7 +147,7 @@ class AnswerKey:
             TooLargeError: If the table is too large to solve.
             InputError: If the observations are not from a table of this size.
         """
-        return for_any_shape(self._answer("best").action_values, observations)
+        return for_any_shape(self._answer(BEST).action_values, observations)
 
     def risks(self, observations: Observations) -> Floats:
         """Find the chance of losing this round after each action.
@@ -168,12 +163,12 @@ class AnswerKey:
             TooLargeError: If the table is too large to solve.
             InputError: If the observations are not from a table of this size.
         """
-        return for_any_shape(self._answer("myopic").action_values, observations)
+        return for_any_shape(self._answer(MYOPIC).action_values, observations)
 
-    def _answer(self, word: str) -> Any:
+    def _answer(self, builtin: Builtin) -> Any:
         note_solver_use()
-        return self._checked().solved(word).policy
+        return self._checked().solved(builtin).policy
 
-    def _checked(self) -> Table:
-        self._table.require_same_opponents(TURNS_BEFORE_A_QUESTION)
-        return self._table
+    def _checked(self) -> Scorer:
+        self._scorer.require_same_opponents(TURNS_BEFORE_A_QUESTION)
+        return self._scorer

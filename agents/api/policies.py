@@ -5,19 +5,21 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any, get_args
 
-from agents.api.answer_key import AnswerKey, note_solver_use
-from agents.evaluation.table import set_table
-from agents.exact.seatings import IS_TOLD, Oracle
-from agents.loading.load import fit, load, load_agent, load_lineup
-from agents.loading.objects import is_a_model, is_ours, load_object, to_policy, with_memory
-from agents.loading.specs import PERFECT, spec_of, statistics_named
+from agents.api.answer_key import AnswerKey
+from agents.loading.load import load, load_agent, load_lineup
+from agents.loading.objects import is_a_model, load_object, to_policy, with_memory
+from agents.loading.specs import spec_of, statistics_named
 from agents.loading.table_rules import chosen_in, rules_for
+from agents.loading.watching import note_solver_use
 from agents.policies.adapter import Features, Outputs
 from agents.policies.agent import Agent
-from agents.policies.baselines import DEFAULT_OPPONENT
 from agents.policies.greedy import greedy_agent
+from agents.policies.lineup import DEFAULT_OPPONENT
 from agents.policies.player import answers_of
 from agents.progress import Progress, silent
+from agents.scoring.builtins import uses_solver
+from agents.scoring.checking import fit, is_ours
+from agents.scoring.scorer import scorer_for
 from chase_env import Policy, Rules
 from chase_env.errors import InputError
 from chase_env.game.memory import Memory, check_memory
@@ -122,12 +124,10 @@ def load_policy(spec: Any, rules: Rules | None = None, vs: Any = None, progress:
         is_trained = entrant.spec and entrant.spec.form in ("run", "zip")
         agent = replace(entrant, rules=rules) if rules and is_trained else entrant
     elif isinstance(vs, AnswerKey):
-        agent = vs._table.seat(entrant)
+        agent = vs._scorer.seat(entrant)
     else:
         lineup = load_lineup(DEFAULT_OPPONENT if vs is None else vs)
-        _, (agent,) = set_table([entrant], lineup, rules_for(lineup.members, chosen), progress)
-    if isinstance(agent.plays, Oracle):
-        raise InputError(f"oracle {IS_TOLD}")
-    if agent.solved_as in PERFECT:
+        _, (agent,) = scorer_for([entrant], lineup, rules_for(lineup.members, chosen), progress=progress)
+    if uses_solver(agent):
         note_solver_use()
     return to_policy(fit(agent, rules) if rules else agent)

@@ -4,17 +4,17 @@ import reprlib
 from collections.abc import Sequence
 from typing import Any
 
-from agents.evaluation.comparing import lead
-from agents.evaluation.scores import Comparison, Score
-from agents.evaluation.seeds import lead_over_seeds
-from agents.evaluation.table import Table, exploitability_of, plan_table, seat_opponents, set_table
-from agents.evaluation.tournament import Tournament, payoff_matrix
 from agents.loading.load import load, load_all, load_lineup, load_lineups
 from agents.loading.table_rules import chosen_in, rules_for
 from agents.policies.agent import Agent
-from agents.policies.baselines import DEFAULT_OPPONENT
-from agents.policies.lineup import Lineup, Member, split_vs
+from agents.policies.lineup import DEFAULT_OPPONENT, Lineup, Member, split_vs
 from agents.progress import Progress, silent
+from agents.scoring.comparing import lead
+from agents.scoring.plan import USUAL_EFFORT, Effort, make_plan, require_best_response
+from agents.scoring.scorer import Scorer, exploitability_of, scorer_for, seat_opponents
+from agents.scoring.scores import Comparison, Score
+from agents.scoring.seeds import lead_over_seeds
+from agents.scoring.tournament import Tournament, payoff_matrix
 from chase_env import Rules
 from chase_env.errors import InputError
 
@@ -60,9 +60,9 @@ def evaluate(
         >>> round(score.win_rate, 4), score.method
         (0.3484, 'exact')
     """
-    patience = "unlimited" if solve_best else "usual"
-    table, (seated,) = load_table([agent], vs, rules, position=position, games=games, seed=seed, patience=patience)
-    return table.score(seated)
+    effort = Effort(position, games, seed, "unlimited" if solve_best else "usual")
+    scorer, (seated,) = load_scorer([agent], vs, rules, effort)
+    return scorer.score(seated)
 
 
 def compare(
@@ -101,19 +101,19 @@ def compare(
         >>> round(agents.compare("informed:7", "threshold:7").difference, 4)
         0.0292
     """
-    effort: dict[str, Any] = {"position": position, "games": games, "seed": seed}
+    effort = Effort(position, games, seed)
     if not isinstance(a, list | tuple) and not isinstance(b, list | tuple):
-        table, seated = load_table([a, b], vs, rules, paired=True, **effort)
-        return lead(table, *seated)
+        scorer, seated = load_scorer([a, b], vs, rules, effort._replace(paired=True))
+        return lead(scorer, *seated)
     first, second = split_vs(a)[1], split_vs(b)[1]
     if not first or not second:
         raise InputError("a list of runs is empty; check the pattern that found them")
-    table, seated = load_table([*first, *second], vs, rules, **effort)
+    scorer, seated = load_scorer([*first, *second], vs, rules, effort)
     sides: list[Any] = []
     for named, runs in ((a, seated[: len(first)]), (b, seated[len(first) :])):
         if len(set(runs)) < len(runs):
             raise InputError("a list names one run twice, which would count as two seeds; name each once")
-        sides.append(table.scores(runs) if isinstance(named, list | tuple) else table.score(runs[0]))
+        sides.append(scorer.scores(runs) if isinstance(named, list | tuple) else scorer.score(runs[0]))
     return lead_over_seeds(*sides)
 
 
@@ -151,7 +151,7 @@ def tournament(
     everyone, *lineups = load_lineups([agents, *(agents if against is None else against)])
     rows = everyone.members
     rules = rules_for([*rows, *(member for lineup in lineups for member in lineup.members)], chosen_in(rules))
-    return payoff_matrix(rows, lineups, rules, games=games, seed=seed)[0]
+    return payoff_matrix(rows, lineups, rules, Effort(games=games, seed=seed))[0]
 
 
 def exact_win_rate(policy: Any, opponents: Any, rules: Rules | None = None, position: int | None = None) -> float:
@@ -175,8 +175,8 @@ def exact_win_rate(policy: Any, opponents: Any, rules: Rules | None = None, posi
         >>> round(agents.exact_win_rate("best", "threshold:6"), 4)
         0.2394
     """
-    table, seated = load_table([policy], opponents, rules, position=position)
-    return table.win_rates(seated, position)[0]
+    scorer, seated = load_scorer([policy], opponents, rules, Effort(position))
+    return scorer.win_rates(seated, position)[0]
 
 
 def exploitability(policy: Any, rules: Rules | None = None, progress: Progress = silent) -> float:
@@ -236,18 +236,18 @@ def nash_conv(policies: Sequence[Any], rules: Rules | None = None, progress: Pro
             "name one for each, or give rules with that many players"
         )
     for others in _each_seats_opponents(everyone):
-        plan_table([], others, rules).require("best", "nash_conv")
+        require_best_response(rules, others, "nash_conv")
     lineups = _each_seats_opponents(seat_opponents(everyone, rules, progress))
-    optima = {others: Table(rules, others, progress).optimum() for others in dict.fromkeys(lineups)}
+    optima = {others: Scorer(make_plan(rules, others), others, progress).optimum() for others in dict.fromkeys(lineups)}
     return sum(optima[others] for others in lineups) - 1  # As they play now, the seats' win rates add up to one.
 
 
-def load_table(
-    named: Sequence[Any], vs: Any, rules: Rules | None, progress: Progress = silent, **effort: Any
-) -> tuple[Table, list[Agent]]:
+def load_scorer(
+    named: Sequence[Any], vs: Any, rules: Rules | None, effort: Effort = USUAL_EFFORT, progress: Progress = silent
+) -> tuple[Scorer, list[Agent]]:
     """From a public function's arguments to a table, and the agents ready to play."""
     agents, lineup = load_all(named), load_lineup(vs)
-    return set_table(agents, lineup, rules_for([*agents, *lineup.members], chosen_in(rules)), progress, **effort)
+    return scorer_for(agents, lineup, rules_for([*agents, *lineup.members], chosen_in(rules)), effort, progress)
 
 
 def _each_seats_opponents(everyone: Lineup[Member]) -> list[Lineup[Member]]:

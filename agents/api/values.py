@@ -3,16 +3,15 @@
 from numbers import Real
 from typing import Any
 
-from agents.api.answer_key import note_solver_use
-from agents.evaluation.table import plan_table, set_table
-from agents.exact.seatings import IS_TOLD
 from agents.exact.values import TrueValues
 from agents.loading.load import load, load_lineup
-from agents.loading.specs import PERFECT
 from agents.loading.table_rules import chosen_in, rules_for
-from agents.planning.plan import refuse, why_no_values
-from agents.policies.agent import Unsolved
-from agents.policies.baselines import DEFAULT_OPPONENT
+from agents.loading.watching import note_solver_use
+from agents.policies.lineup import DEFAULT_OPPONENT
+from agents.scoring.builtins import uses_solver
+from agents.scoring.plan import make_plan
+from agents.scoring.reach import refuse
+from agents.scoring.scorer import make_scorer
 from chase_env import Rules
 from chase_env.errors import InputError
 from chase_env.game.rewards import Reward, counts_counters
@@ -56,18 +55,17 @@ def true_values(
         raise InputError(f"gamma must be a number from 0 to 1, got {gamma!r}")
     entrant, lineup = load(policy), load_lineup(vs)
     rules = rules_for([entrant, *lineup.members], chosen_in(rules))
-    plan, word = plan_table([], lineup, rules), entrant.name if isinstance(entrant, Unsolved) else None
-    refuse(why_no_values(plan, "true_values"))
-    if word == "oracle" and plan.seatings > 1:
-        raise InputError(f"oracle {IS_TOLD}")
-    is_optimal = word in ("best", "oracle") and plan.seatings == 1
-    table, agents = set_table([] if is_optimal else [entrant], lineup, rules)
+    plan = make_plan(rules, lineup)
+    refuse(plan.why_no_values("true_values"))
+    is_optimal = plan.seatings == 1 and plan.plays_perfectly(entrant)
+    scorer = make_scorer(plan, lineup)
+    agents = [] if is_optimal else [scorer.seat(entrant)]
     for agent in agents:
-        refuse(table.plan.why_not_exact(agent))
-    if word in PERFECT:
+        refuse(scorer.plan.why_not_exact(agent))
+    if uses_solver(entrant):
         note_solver_use()
-    values = TrueValues(table.seatings, agents[0].policy if agents else None, reward, float(gamma))
+    values = TrueValues(scorer.seatings, agents[0].policy if agents else None, reward, float(gamma))
     for agent in agents:
-        table.require_a_policy(agent)
-    table.require_same_opponents()
+        scorer.require_a_policy(agent)
+    scorer.require_same_opponents()
     return values

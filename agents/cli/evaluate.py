@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from agents.baselines.charts import each_cutoff
+from agents.baselines.informed import informed
 from agents.cli import output
 from agents.cli.flags import (
     add_greedy,
@@ -10,27 +12,31 @@ from agents.cli.flags import (
     add_opponents,
     add_rules,
     add_sampling,
+    chosen_effort,
     chosen_marks,
     chosen_rules,
     named_opponents,
-    sampling,
 )
 from agents.cli.parser import Flags, Parser
-from agents.evaluation.comparing import lead
-from agents.evaluation.headroom import Scale, family
-from agents.evaluation.scores import Result
-from agents.evaluation.table import exploitability_of, plan_table, set_table
 from agents.loading.load import load, load_all, load_lineup
 from agents.loading.table_rules import rules_for
-from agents.planning.plan import Plan, why_no_ceiling
 from agents.policies.agent import Agent
 from agents.policies.lineup import Lineup
+from agents.scoring.builtins import BAYES, BEST, MEMORYLESS, MYOPIC, ORACLE, RECORDS, TUNED
+from agents.scoring.comparing import lead
+from agents.scoring.headroom import Scale
+from agents.scoring.plan import Patience, Plan, make_plan, require_best_response
+from agents.scoring.scorer import exploitability_of, make_scorer
+from agents.scoring.scores import Result
 from chase_env.players.policy import name_of
 
 SPECS = "threshold:7, best, a run folder, file.py:Name... With none, a range from random to best."
 
 
 def add_flags(parser: Parser) -> None:
+    parser.epilog = (
+        "Specs that are made for the table: " + "; ".join(f"{one.word}, {one.help}" for one in RECORDS) + "."
+    )
     add_sampling(parser)
     parser.flag("--baseline", str, "Add each agent's lead over this one. Sampled leads are paired on the same deals.")
     parser.flag("--headroom", bool, "Measure it against perfect play even where that takes long, as against a network.")
@@ -49,24 +55,23 @@ def run(flags: Flags) -> None:
         named = load_all([*flags.specs, flags.baseline] if paired else flags.specs, flags.greedy, timed=bool(marks))
         lineup = load_lineup(named_opponents(flags))
         rules = rules_for([*named, *lineup.members], chosen_rules(flags))
-        effort = sampling(flags) | {"paired": paired}
-        plan = plan_table(named, lineup, rules, **effort)
+        effort = chosen_effort(flags)._replace(paired=paired, patience=_patience(flags))
+        plan = make_plan(rules, lineup, effort, named)
         if flags.exploitability:
             for entrant in named[: len(flags.specs)] or [load("random")]:
-                plan_table([], Lineup("alike", (entrant,)), rules).require("best", "exploitability")
-        solves_best = flags.headroom or (not flags.specs and flags.games is None and plan.any_policy_is_exact)
-        patience = "unlimited" if solves_best else "usual"
-        table, seated = set_table(named, lineup, rules, progress, patience=patience, **effort)
-        scale = Scale(table)
+                require_best_response(rules, Lineup("alike", (entrant,)), "exploitability")
+        scorer = make_scorer(plan, lineup, progress)
+        seated = scorer.seat_all(named)
+        scale = Scale(scorer)
         agents, baseline = seated[: len(flags.specs)] or _ladder(scale), seated[-1] if paired else None
         results = scale.results(agents)
-        agents = [table.as_scored(agent) for agent in agents]
+        agents = [scorer.as_scored(agent) for agent in agents]
         records = [_record(scale, *pair, baseline, flags.exploitability) for pair in zip(agents, results, strict=True)]
-        yardsticks = scale.yardsticks if table.plan.ceiling else None
+        yardsticks = scale.yardsticks if scorer.plan.ceiling else None
 
     if marks:
         records = [record | {"mark": marks.of(record["win_rate"])} for record in records]
-    for remark in _remarks(table.plan, agents, results, is_ladder=not flags.specs):
+    for remark in _remarks(scorer.plan, agents, results, is_ladder=not flags.specs):
         output.remark(remark)
     if flags.json:
         return output.print_records(records, as_json=True)
@@ -77,47 +82,57 @@ def run(flags: Flags) -> None:
         output.points_text(row["difference"], row["difference_interval"]) if "difference" in row else ""
         for row in records
     ]
-    columns[f"points over {baseline.name if baseline else 'tuned'}"] = leads
+    columns[f"points over {baseline.name if baseline else TUNED.word}"] = leads
     columns["exploitability"] = [output.exploitability_text(record.get("exploitability")) for record in records]
     output.print_columns(columns)
     if counts := sorted({result.score.games for result in results if result.score.games}):
-        output.say(output.sample_text(counts, table.plan.samples_regret))
+        output.say(output.sample_text(counts, scorer.plan.samples_regret))
     if yardsticks:
         output.say(output.yardstick_text(yardsticks))
         output.say("Headroom is how much of the gap between those two an agent has closed.")
 
 
+def _patience(flags: Flags) -> Patience:
+    if flags.headroom:
+        return "unlimited"
+    return "while exact" if not flags.specs and flags.games is None else "usual"
+
+
 def _ladder(scale: Scale) -> list[Agent]:
-    """Random play, every threshold, the best informed rule, tuned, and the solver's own that are in reach."""
-    table, informed, words = scale.table, family("informed"), ["tuned"]
-    rates = [score.win_rate for score in table.scores(informed)]
-    if not table.plan.why_not_solved("myopic"):
-        words.append("myopic")
-    if table.plan.seatings > 1 and table.plan.charts_are_quick and not table.plan.why_not_solved("memoryless"):
-        words += ["memoryless", "bayes"] if table.plan.has_plain_thresholds else ["memoryless"]
-    if table.plan.solves_best or table.plan.any_policy_is_exact:
-        words.append(table.plan.perfect)
-    return [table.seat(load("random")), *scale.thresholds, informed[rates.index(max(rates))], *map(table.solved, words)]
+    """List random play, every threshold, the best informed rule, tuned, and the solver's own that are in reach."""
+    scorer = scale.scorer
+    plan = scorer.plan
+    candidates = each_cutoff(informed)
+    rates = [score.win_rate for score in scorer.scores(candidates)]
+    best_informed = candidates[rates.index(max(rates))]
+    builtins = [TUNED, MYOPIC]
+    if plan.seatings > 1 and plan.charts_are_quick and plan.can_make(MEMORYLESS):
+        builtins += [MEMORYLESS, BAYES]
+    if plan.solves_best or plan.any_policy_is_exact:
+        builtins.append(plan.perfect)
+    solved = [scorer.solved(builtin) for builtin in builtins if plan.can_make(builtin)]
+    return [scorer.seat(load("random")), *scale.thresholds, best_informed, *solved]
 
 
 def _record(scale: Scale, agent: Agent, result: Result, baseline: Agent | None, exploit: bool) -> dict[str, Any]:
-    table = scale.table
-    record = result.record() | ({"plays": name_of(agent.policy)} if agent.solved_as == "tuned" else {})
-    if ahead := lead(table, agent, baseline) if baseline else scale.lead_over_tuned(agent):
-        record["baseline"] = baseline.name if baseline else "tuned"
+    scorer = scale.scorer
+    record = result.record() | ({"plays": name_of(agent.policy)} if agent.label != agent.name else {})
+    if ahead := lead(scorer, agent, baseline) if baseline else scale.lead_over_tuned(agent):
+        record["baseline"] = baseline.name if baseline else TUNED.word
         record |= {"difference": ahead.difference, "difference_interval": ahead.interval}
     if exploit:
-        record["exploitability"] = exploitability_of(agent, table.rules, table.progress)
+        record["exploitability"] = exploitability_of(agent, scorer.rules, scorer.progress)
     return record
 
 
 def _remarks(plan: Plan, agents: list[Agent], results: list[Result], is_ladder: bool) -> Iterator[str]:
     players = [agent for agent in agents if agent.why_only_games]
     too_large = [agent for agent in agents if not agent.why_only_games and not plan.is_exact(agent)]
-    for agent in (*players, *too_large[:1]) if plan.games is None else ():
+    for agent in (*players, *too_large[:1]) if plan.effort.games is None else ():
         yield f"Sampled, because {plan.why_not_exact(agent)}."
-    if plan.games is None and not all(result.ceiling for result in results):
-        yield f"No headroom: {why_no_ceiling(plan)}{'' if plan.why_not_solved(plan.perfect) else ' with --headroom'}."
-    usual = {"myopic", "best"} if plan.seatings == 1 else {"memoryless", "oracle"}
-    if is_ladder and (left_out := usual - {agent.name for agent in agents}):
+    if plan.effort.games is None and not all(result.ceiling for result in results):
+        how = " with --headroom" if plan.can_make(plan.perfect) else ""
+        yield f"No headroom: {plan.why_no_ceiling()}{how}."
+    usual = (MYOPIC, BEST) if plan.seatings == 1 else (MEMORYLESS, ORACLE)
+    if is_ladder and (left_out := {builtin.word for builtin in usual} - {agent.name for agent in agents}):
         yield f"This list leaves out what is out of reach here: {' and '.join(sorted(left_out))}."

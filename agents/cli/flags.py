@@ -7,7 +7,8 @@ from typing import Any, Literal
 from agents.cli.parser import Flags, Parser
 from agents.grading.marks import USUAL_POINTS, Marks
 from agents.loading.specs import STATISTICS, parse_spec
-from agents.policies.baselines import DEFAULT_OPPONENT, THRESHOLDS
+from agents.policies.lineup import DEFAULT_OPPONENT, THRESHOLDS
+from agents.scoring.plan import Effort
 from chase_env import Field, Rules
 from chase_env.compiling.threads import usable_cores
 from chase_env.errors import InputError
@@ -104,9 +105,8 @@ def add_sampling(parser: Parser, position: bool = True) -> None:
         )
 
 
-def sampling(flags: Flags) -> dict[str, Any]:
-    """As arguments of `make_plan`."""
-    return {name: getattr(flags, name, None) for name in ("games", "seed", "position")}
+def chosen_effort(flags: Flags) -> Effort:
+    return Effort(getattr(flags, "position", None), flags.games, flags.seed)
 
 
 def add_marks(parser: Parser, gives_marks: bool = True) -> None:

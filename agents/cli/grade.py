@@ -14,17 +14,14 @@ from agents.cli.flags import (
     add_opponents,
     add_rules,
     add_sampling,
+    chosen_effort,
     chosen_marks,
     chosen_rules,
     jobs_at_once,
     named_opponents,
-    sampling,
 )
 from agents.cli.marking import enter_marks, full_mark, review
 from agents.cli.parser import Flags, Parser
-from agents.evaluation.headroom import Scale
-from agents.evaluation.scores import Result, Score
-from agents.evaluation.table import Table, plan_table, set_table
 from agents.grading import gradebook
 from agents.grading.exports import list_submissions
 from agents.grading.feedback import page_names, write_feedback
@@ -37,6 +34,10 @@ from agents.isolation.process import scratch_folder
 from agents.loading.load import load_lineup
 from agents.loading.table_rules import rules_for
 from agents.report.ownership import claimed
+from agents.scoring.headroom import Scale
+from agents.scoring.plan import make_plan
+from agents.scoring.scorer import Scorer, make_scorer
+from agents.scoring.scores import Result, Score
 from agents.spreadsheets import NoHeaderError
 from agents.storage import require_writable, user_path
 from chase_env.errors import InputError
@@ -76,16 +77,16 @@ def run(flags: Flags) -> None:
     with output.working(log_lines=True) as progress, ExitStack() as stack:
         lineup = load_lineup(named_opponents(flags))
         rules = rules_for(lineup.members, chosen_rules(flags))  # A submission does not bring its own rules.
-        plan_table([], lineup, rules, **sampling(flags))
+        plan = make_plan(rules, lineup, chosen_effort(flags))
         scratch = stack.enter_context(scratch_folder())
         submissions = list_submissions(flags.specs, flags.site, flags.file, scratch, ours)
         pages = page_names(submissions, flags.site, book.column if book and book.site == "canvas" else "")
         if feedback:
             stack.enter_context(claimed(feedback, pages.values(), "feedback"))
-        scale = Scale(set_table([], lineup, rules, **sampling(flags))[0])
+        scale = Scale(make_scorer(plan, lineup))
         assignment = Assignment(flags.file, flags.name, flags.greedy, bool(feedback), flags.timeout, scratch)
         grades = grade(scale, assignment, submissions, at_once, progress)
-        rows = [row for one in grades for row in _rows(one, scale.table, marks)]
+        rows = [row for one in grades for row in _rows(one, scale.scorer, marks)]
         if feedback:
             write_feedback(feedback, pages, grades, scale, marks)
         about_the_upload = enter_marks(book, grades, marks) if book and marks else []
@@ -132,10 +133,10 @@ def _check(flags: Flags) -> None:
         raise InputError("--column names a column of the gradebook, so it needs --gradebook")
 
 
-def _rows(one: Grade, table: Table, marks: Marks | None) -> list[Row]:
+def _rows(one: Grade, scorer: Scorer, marks: Marks | None) -> list[Row]:
     """One for each of its students."""
-    submission, rules = one.submission, table.rules
-    unscored = Result(submission.spec, table.lineup.name, Score(0)).record() | {"win_rate": None, "method": None}
+    submission, rules = one.submission, scorer.rules
+    unscored = Result(submission.spec, scorer.lineup.name, Score(0)).record() | {"win_rate": None, "method": None}
     return [
         {"submission": submission.name, "student": student.name, "id": student.id, "late": submission.late}
         | {"file": one.file, "mark": marks.of(one.result.score.win_rate) if marks and one.result else None}
@@ -147,8 +148,8 @@ def _rows(one: Grade, table: Table, marks: Marks | None) -> list[Row]:
 
 
 def _print_table(rows: list[Row], scale: Scale) -> None:
-    rules = scale.table.rules
-    output.say(f"Against {scale.table.lineup.name}: {rules}. A fair share is {1 / rules.players:.1%}.")
+    rules = scale.scorer.rules
+    output.say(f"Against {scale.scorer.lineup.name}: {rules}. A fair share is {1 / rules.players:.1%}.")
     who = {
         "submission": [row["student"] or row["submission"] for row in rows],
         "id": [row["id"] or "" for row in rows],
@@ -157,5 +158,5 @@ def _print_table(rows: list[Row], scale: Scale) -> None:
     }
     words = {"notes": ["; ".join(row["notes"]) for row in rows], "error": [row["error"] or "" for row in rows]}
     output.print_columns(who | output.score_columns(rows) | words, {*who, *words})
-    if scale.table.plan.ceiling:
+    if scale.scorer.plan.ceiling:
         output.say(output.yardstick_text(scale.yardsticks))

@@ -90,7 +90,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except MemoryError:
         return _fail(name, "out of memory; use fewer players or tables, or sample with --games")
     except ModuleNotFoundError as error:  # Our own message has no `name`, and already says what to install.
-        return _fail(name, str(error) + "; install it, or run pip install . in the clone" * bool(error.name))
+        fix = "; install it, or run pip install . in the clone" if error.name else ""
+        return _fail(name, f"{error}{fix}")
     except ValueError as error:
         from chase_env.errors import InputError  # Imported late, so that `chase --help` stays quick.
 

@@ -13,8 +13,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from agents.evaluation.scores import Score, Yardsticks
 from agents.progress import Progress
+from agents.scoring.builtins import BUILTINS
+from agents.scoring.scores import Score, Yardsticks
 from agents.text import csv_text, margin_text, percent, printable
 
 QUIET_SECONDS = 5.0
@@ -94,7 +95,10 @@ def score_columns(records: Sequence[Mapping[str, Any]]) -> dict[str, list[str]]:
 
 
 def headroom_title(*ceilings: str | None) -> str:
-    return f"headroom to {ceilings[0]}" if ceilings in (("myopic",), ("oracle",)) else "headroom"
+    """Name the ceiling, if there is just one and it is not the optimum."""
+    if len(ceilings) == 1 and ceilings[0] and not BUILTINS[ceilings[0]].is_the_optimum:
+        return f"headroom to {ceilings[0]}"
+    return "headroom"
 
 
 def headroom_text(share: float | None, interval: tuple[float, float] | None = None) -> str:
@@ -111,24 +115,24 @@ def exploitability_text(exploitability: float | None) -> str:
 
 def sample_text(games: Sequence[int], by_regret: bool) -> str:
     """`games` are the sizes of the samples, in order."""
-    count = f"{games[0]:,}" + f" to {games[-1]:,}" * (len(games) > 1)
-    how = " A good agent's win rate is perfect play's, less what its choices gave away." * by_regret
+    count = f"{games[0]:,}" if len(games) == 1 else f"{games[0]:,} to {games[-1]:,}"
+    how = " A good agent's win rate is perfect play's, less what its choices gave away." if by_regret else ""
     return f"Sampled: {count} games for each agent, on the same deals.{how}"
 
 
 def yardstick_text(yardsticks: Yardsticks) -> str:
     best = yardsticks.threshold
     text = f"The best threshold, {yardsticks.threshold_name}, wins {rate_text(best)} ({best.method})."
-    if yardsticks.ceiling is None:
+    ceiling = yardsticks.ceiling
+    kind = yardsticks.ceiling_kind
+    if ceiling is None or kind is None:
         return text
-    if yardsticks.ceiling_name == "oracle":
+    if kind.is_told_the_seating:
         bound = "That is a bound, which no real player need reach."
-        return f"{text} Told the seating, oracle wins {rate_text(yardsticks.ceiling)}. {bound}"
-    if yardsticks.ceiling_name == "best":
-        return f"{text} Perfect play wins {rate_text(yardsticks.ceiling)}."
-    return (
-        f"{text} In place of perfect play, myopic wins {rate_text(yardsticks.ceiling)} ({yardsticks.ceiling.method})."
-    )
+        return f"{text} Told the seating, {kind.word} wins {rate_text(ceiling)}. {bound}"
+    if kind.is_perfect:
+        return f"{text} Perfect play wins {rate_text(ceiling)}."
+    return f"{text} In place of perfect play, {kind.word} wins {rate_text(ceiling)} ({ceiling.method})."
 
 
 @contextmanager

@@ -110,4 +110,5 @@ class _Value(argparse.Action):
         try:
             return self._kind(word)
         except ValueError:
-            raise InputError(f"{name} must be a {'whole ' * (self._kind is int)}number, got {word!r}") from None
+            number = "a whole number" if self._kind is int else "a number"
+            raise InputError(f"{name} must be {number}, got {word!r}") from None

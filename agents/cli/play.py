@@ -10,11 +10,12 @@ import chase_env
 from agents.cli import output
 from agents.cli.flags import add_greedy, add_marks, add_opponents, add_rules, chosen_rules, named_opponents
 from agents.cli.parser import Flags, Parser
-from agents.evaluation.table import Table, set_table
 from agents.loading.load import load_all, load_lineup
 from agents.loading.table_rules import rules_for
 from agents.policies.agent import Agent
 from agents.policies.player import answers_of, start_game
+from agents.scoring.builtins import BEST, MYOPIC
+from agents.scoring.scorer import Scorer, scorer_for
 from agents.text import percent
 from chase_env import PASS, SWAP, decode
 from chase_env.errors import InputError
@@ -56,27 +57,32 @@ def run(flags: Flags) -> None:
             load_lineup(named_opponents(flags)),
         )
         rules = rules_for([*lineup.members, *entrants], chosen_rules(flags))
-        table, agents = set_table(entrants, lineup, rules, progress)
-    stand_in = (agents or table.lineup.members)[0] if flags.watch else None
+        scorer, agents = scorer_for(entrants, lineup, rules, progress=progress)
+    stand_in = (agents or scorer.lineup.members)[0] if flags.watch else None
+    if stand_in:
+        answers_of(stand_in.plays)  # It refuses the oracle, before anything is printed.
     who = f"{YOU} plays {stand_in.name}" if stand_in else f"You are {YOU}"
     output.say(f"Chase the Ace: {rules}. {who}, and the others play {lineup.name}.")
     king = "Kings are high" if rules.king == "accept" else "a King refuses a swap"
     print(f"The lowest card loses a counter. Aces are low, and {king}.\n")
     try:
-        _play(flags, table, stand_in)
+        _play(flags, scorer, stand_in)
     except (_Leave, KeyboardInterrupt):
         print("\nYou leave the table.")
 
 
-def _play(flags: Flags, table: Table, stand_in: Agent | None) -> None:
+def _play(flags: Flags, scorer: Scorer, stand_in: Agent | None) -> None:
     env = chase_env.env(
-        rules=table.rules, terminate="on_elimination", render_mode="human", memory=stand_in.memory if stand_in else None
+        rules=scorer.rules,
+        terminate="on_elimination",
+        render_mode="human",
+        memory=stand_in.memory if stand_in else None,
     )
     assert env.renderer is not None
     env.renderer.viewer = None if stand_in else 0
     env.reset(seed=flags.seed)
     tosses = np.random.default_rng(None if flags.seed is None else [flags.seed, 1])
-    others = _draw_opponents(table, tosses)
+    others = _draw_opponents(scorer, tosses)
     seats = dict(zip(env.possible_agents, [stand_in or others[0], *others], strict=True))
     start_game(seats[YOU].plays)
     for agent in env.agent_iter():
@@ -84,47 +90,47 @@ def _play(flags: Flags, table: Table, stand_in: Agent | None) -> None:
         assert observation is not None
         if terminated:
             if agent == YOU and not stand_in:
-                _take_leave(reward, table.rules.players, int(decode(observation).survivors))
+                _take_leave(reward, scorer.rules.players, int(decode(observation).survivors))
             env.step(None)
         elif agent == YOU and not stand_in:
-            env.step(_your_action(table, observation))
+            env.step(_your_action(scorer, observation))
         else:
             time.sleep(flags.delay * sys.stdout.isatty())
             seen = observation if seats[agent].memory else without_memory(observation)
             env.step(int(tosses.random() < ask(answers_of(seats[agent].plays), seen[None])[0]))
 
 
-def _draw_opponents(table: Table, tosses: np.random.Generator) -> list[Agent]:
+def _draw_opponents(scorer: Scorer, tosses: np.random.Generator) -> list[Agent]:
     """Who drew what stays hidden."""
-    lineup, seats = table.lineup, table.rules.players - 1
-    if table.plan.seatings == 1:
-        return list(next(iter(lineup.seatings(table.rules.players))))
+    lineup, seats = scorer.lineup, scorer.rules.players - 1
+    if scorer.plan.seatings == 1:
+        return list(next(iter(lineup.seatings(scorer.rules.players))))
     draws = seats if lineup.odds.draw == "seat" else 1
     drawn = tosses.choice(len(lineup.members), draws, p=lineup.odds.shares() or None)
     return [lineup.members[member] for member in np.resize(drawn, seats)]
 
 
-def _your_action(table: Table, observation: Observations) -> int:
+def _your_action(scorer: Scorer, observation: Observations) -> int:
     view = decode(observation)
     partner = " with the deck" if view.after == 0 else ""
     while True:
         choice = _choose(f"You hold {a_card(int(view.card))}. Pass or swap{partner}?", "pass", "swap", "hint")
         if choice != "hint":
             return SWAP if choice == "swap" else PASS
-        print(_hint(table, observation))
+        print(_hint(scorer, observation))
 
 
-def _hint(table: Table, observation: Observations) -> str:
-    if table.plan.seatings > 1:
+def _hint(scorer: Scorer, observation: Observations) -> str:
+    if scorer.plan.seatings > 1:
         return "There are no hints here: against a field, they would tell you who sits where."
-    spares_a_wait = table.plan.opponents == "threshold" and not table.plan.solves_best
-    adviser = "myopic" if spares_a_wait else "best"
-    if reason := table.plan.why_not_solved(adviser, "solving the game"):
+    spares_a_wait = scorer.plan.opponents == "threshold" and not scorer.plan.solves_best
+    adviser = MYOPIC if spares_a_wait else BEST
+    if reason := adviser.why_out_of_reach(scorer.plan, "solving the game"):
         return f"There are no hints here: {reason}."
-    with output.working() as table.seatings.progress:
-        response: Any = table.solved(adviser).policy
+    with output.working() as scorer.seatings.progress:
+        response: Any = scorer.solved(adviser).policy
     passing, swapping = response.action_values(observation[None])[0]
-    what = "losing this round" if adviser == "myopic" else "winning, with perfect play from here"
+    what = "winning, with perfect play from here" if adviser.is_perfect else "losing this round"
     return f"Your chance of {what}: pass {percent(passing)}, swap {percent(swapping)}."
 
 

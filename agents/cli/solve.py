@@ -9,8 +9,9 @@ from agents.cli.parser import Flags, Parser
 from agents.exact.cache import equilibrium
 from agents.loading.load import load_lineup
 from agents.loading.table_rules import rules_for
-from agents.planning.plan import make_plan
-from agents.policies.baselines import DEFAULT_OPPONENT
+from agents.policies.lineup import DEFAULT_OPPONENT
+from agents.scoring.builtins import EQUILIBRIUM
+from agents.scoring.reach import reach_of, refuse
 
 
 def add_flags(parser: Parser) -> None:
@@ -21,7 +22,7 @@ def add_flags(parser: Parser) -> None:
 
 def run(flags: Flags) -> None:
     rules = rules_for([], chosen_rules(flags))
-    make_plan(rules, load_lineup(DEFAULT_OPPONENT)).require("equilibrium")
+    refuse(EQUILIBRIUM.why_out_of_reach(reach_of(rules, load_lineup(DEFAULT_OPPONENT))))
     with output.working() as progress:
         solved = equilibrium(rules, progress, flags.again)
     if flags.json:

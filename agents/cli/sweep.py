@@ -13,10 +13,6 @@ from agents.cli import output
 from agents.cli.flags import add_formats, add_opponents, add_rules, chosen_rules, jobs_at_once, mixed_lineups
 from agents.cli.parser import Flags, Parser
 from agents.cli.settings import ALGO, add_settings, values_to_try
-from agents.evaluation.headroom import Scale
-from agents.evaluation.scores import Result
-from agents.evaluation.seeds import across_seeds
-from agents.evaluation.table import Table, plan_table
 from agents.learning.learner import require_learner
 from agents.learning.resuming import new_record
 from agents.learning.settings import Settings, applies_to
@@ -24,11 +20,15 @@ from agents.loading.load import load_lineup
 from agents.loading.table_rules import rules_for
 from agents.naming import option
 from agents.policies.agent import Entrant
-from agents.policies.baselines import DEFAULT_OPPONENT
-from agents.policies.lineup import Lineup
+from agents.policies.lineup import DEFAULT_OPPONENT, Lineup
 from agents.progress import Progress
 from agents.recording.matching import stored_form
 from agents.recording.recorder import seat_for_a_run
+from agents.scoring.headroom import Scale
+from agents.scoring.plan import make_plan
+from agents.scoring.scorer import Scorer
+from agents.scoring.scores import Result
+from agents.scoring.seeds import across_seeds
 from agents.storage import locked, user_path
 from agents.sweep.jobs import Job, pack
 from agents.sweep.summary_file import RunList, Summary, experiment_id
@@ -106,7 +106,7 @@ def _plan(flags: Flags, varied: list[str]) -> list[PlannedRun]:
     planned, loaded = [], [(vs, load_lineup(Settings(vs=vs).scored_against())) for vs in lineups]
     for algo, size, (vs, lineup) in product(flags.algo, _combinations(sizes), loaded):
         rules = rules_for(lineup.members, chosen_rules(flags) | size)
-        plan_table([], lineup, rules)
+        make_plan(rules, lineup)
         require_learner(algo)
         # A setting goes to the learners that have it. If none does, each is left to refuse it.
         own = {
@@ -129,7 +129,7 @@ def _experiments(planned: list[PlannedRun], progress: Progress) -> list[Experime
     for settings, rules, lineup, varied in planned:
         if (rules, lineup) not in tables:
             seated = seat_for_a_run(lineup, rules, progress)
-            scale = Scale(Table(rules, seated, progress))
+            scale = Scale(Scorer(make_plan(rules, seated), seated, progress))
             tables[rules, lineup] = scale, stored_form(seated, rules, settings.self_play), pack(seated)
         scale, opponents, parcel = tables[rules, lineup]
         job = Job(new_record(settings, rules, opponents), varied, Path.cwd(), *parcel)

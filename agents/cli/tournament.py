@@ -8,18 +8,17 @@ from agents.cli.flags import (
     add_rules,
     add_sampling,
     add_statistics,
+    chosen_effort,
     chosen_rules,
     mixed_lineups,
-    sampling,
 )
 from agents.cli.parser import Flags, Parser
-from agents.evaluation.scores import Score, score_record
-from agents.evaluation.tournament import can_be_opponents, mixed_table, payoff_matrix
 from agents.loading.load import load_all, load_lineups
 from agents.loading.table_rules import rules_for
 from agents.policies.agent import Entrant
-from agents.policies.baselines import DEFAULT_OPPONENT
-from agents.policies.lineup import Lineup
+from agents.policies.lineup import DEFAULT_OPPONENT, Lineup
+from agents.scoring.scores import Score, score_record
+from agents.scoring.tournament import can_be_opponents, mixed_table, payoff_matrix
 from agents.text import margin_text, percent
 from chase_env.errors import InputError
 
@@ -56,7 +55,7 @@ def _matrix(flags: Flags, agents: list[Entrant]) -> None:
         rules = rules_for([*agents, *(one for lineup in lineups for one in lineup.members)], chosen_rules(flags))
         if is_square:  # If none can be an opponent, the refusal says why.
             lineups = [Lineup("alike", (one,)) for one in can_be_opponents(agents, rules) or agents]
-        matrix, found = payoff_matrix(agents, lineups, rules, progress, exploitability=is_square, **sampling(flags))
+        matrix, found = payoff_matrix(agents, lineups, rules, chosen_effort(flags), progress, is_square)
     gains = {lineup.members[0]: gain for lineup, gain in zip(lineups, found, strict=True)}
     for agent in (agent for agent in agents if is_square and agent not in gains):
         output.remark(f"{agent.name} tosses coins or remembers, so it cannot be an opponent, and has no column.")
@@ -69,8 +68,10 @@ def _matrix(flags: Flags, agents: list[Entrant]) -> None:
         return output.print_records(records, flags.json)
     output.say(f"Win rate of each row against a table of each column: {rules}.")
     columns = [(name, [_cell(row[column]) for row in matrix.scores]) for column, name in enumerate(matrix.opponents)]
-    costs = [output.exploitability_text(gains.get(one)) or "too costly" * (one in gains) for one in agents]
-    output.print_table([("agent", matrix.agents), *columns, *[("exploitability", costs)] * is_square])
+    costs = [output.exploitability_text(gains.get(one)) or ("too costly" if one in gains else "") for one in agents]
+    if is_square:
+        columns.append(("exploitability", costs))
+    output.print_table([("agent", matrix.agents), *columns])
     sampled = any(score.interval for row in matrix.scores for score in row)
     output.say("A cell with ± is sampled, with its 95% interval; the rest are exact." if sampled else "All are exact.")
 
@@ -87,7 +88,7 @@ def _one_table(flags: Flags, agents: list[Entrant]) -> None:
         raise InputError(f"{len(agents)} agents do not fit at {rules.players} seats; raise --players")
     agents = agents + load_all([DEFAULT_OPPONENT] * (rules.players - len(agents)))
     with output.working() as progress:
-        scores = mixed_table(agents, rules, progress, **sampling(flags))
+        scores = mixed_table(agents, rules, chosen_effort(flags), progress)
     names = [agent.name for agent in agents]
     if flags.json or flags.csv:
         return output.print_records(

@@ -9,12 +9,11 @@ from agents.cli import output
 from agents.cli.flags import add_marks, add_opponents, add_rules, chosen_marks, chosen_rules, named_opponents
 from agents.cli.parser import Flags, Parser
 from agents.cli.settings import ALGO, add_settings, given_settings
-from agents.evaluation.headroom import reading_yardsticks
-from agents.evaluation.scores import Comparison, Headroom, Result, Score
 from agents.learning.settings import DEFAULT_ALGO, Settings
 from agents.learning.training import TrainedRun, train_under
-from agents.planning.plan import why_no_ceiling
 from agents.runs.record import RECORD, read_record
+from agents.scoring.headroom import reading_yardsticks
+from agents.scoring.scores import Comparison, Headroom, Result, Score
 from agents.storage import user_path
 from chase_env.errors import InputError
 
@@ -49,7 +48,7 @@ def run(flags: Flags) -> None:
         with output.working(log_lines=True) as progress:
             outcome = train_under(out, settings, chosen_rules(flags), flags.resume, progress)
             tuned, lead = outcome.scale.tuned, outcome.scale.lead_over_tuned(outcome.agent)
-            readers = outcome.scale.results(reading_yardsticks(outcome.scale.table) if outcome.agent.memory else [])
+            readers = outcome.scale.results(reading_yardsticks(outcome.scale.scorer) if outcome.agent.memory else [])
     except KeyboardInterrupt:
         raise KeyboardInterrupt(
             f"{_what_is_saved(out)} To go on: {resume}" if (out / RECORD).exists() else ""
@@ -90,28 +89,28 @@ def _print_outcome(
     record = outcome.record
     output.say(f"Trained {record.learner} for {record.steps_done:,} steps in {record.seconds:.0f} s: {out}")
     result, *by_member = outcome.results
-    marks = result.yardsticks
-    assert marks is not None
+    yardsticks = result.yardsticks
+    assert yardsticks is not None
     none, all_of_it = (Headroom(0), Headroom(1)) if result.headroom else (None, None)
     own, rule, *others = [(one.agent, one.score, one.headroom) for one in (result, tuned, *readers)]
-    threshold = f"{marks.threshold_name} (the best threshold)", marks.threshold, none
+    threshold = f"{yardsticks.threshold_name} (the best threshold)", yardsticks.threshold, none
     # With memory, it is shown between what needs none and what reads the table as well as can be.
     rows = [threshold, rule, *others[:1], own, *others[1:]] if readers else [own, threshold, rule]
-    if marks.ceiling:
-        rows.append((marks.ceiling_label, marks.ceiling, all_of_it))
+    if yardsticks.ceiling:
+        rows.append((yardsticks.ceiling_label, yardsticks.ceiling, all_of_it))
     if by_member:
         _print_members(by_member)
     output.say(f"Against {result.vs}: {record.rules}.")
     headrooms = [output.headroom_text(one.share, one.interval) if one else "" for _, _, one in rows]
     columns = {"agent": [name for name, _, _ in rows], "win rate": [output.rate_text(row[1]) for row in rows]}
-    columns[output.headroom_title(marks.ceiling_name)] = headrooms
+    columns[output.headroom_title(yardsticks.ceiling_name)] = headrooms
     output.print_columns(columns | {"method": [_method(score) for _, score, _ in rows]})
     if lead:
         output.say(
             f"Its lead over tuned, on the same deals: {output.points_text(lead.difference, lead.interval)} points."
         )
-    if marks.ceiling is None:
-        output.say(f"No headroom: {why_no_ceiling(outcome.scale.table.plan)}.")
+    if yardsticks.ceiling is None:
+        output.say(f"No headroom: {outcome.scale.scorer.plan.why_no_ceiling()}.")
     if result.needless_losses is not None:
         output.say(f"It loses {result.needless_losses:.4f} counters a game needlessly (sampled).")
     if result.exploitability is not None:

@@ -45,7 +45,7 @@ def equilibrium(rules: Rules, progress: Progress = silent, again: bool = False) 
     strategy = solve_equilibrium(rules, progress)
     measured = float(Solver(rules, [strategy] * (rules.players - 1), progress).optimum.mean()) - 1 / rules.players
     arrays = {"rules": _stamp(rules), "exploitability": np.array(measured)}
-    for survivors, swaps in strategy.table.items():
+    for survivors, swaps in strategy.entries.items():
         # Columns are stored by their code, so the file outlives the solver's own numbering.
         index = strategy.index(survivors)
         arrays |= {f"keys_{survivors}": index.codes, f"swap_{survivors}": swaps[:, index.situations]}
@@ -71,7 +71,7 @@ def _read(path: Path, rules: Rules) -> Equilibrium:
                 raise InputError("its situations are not this game's")
             if swaps.min() < 0 or swaps.max() > 1:
                 raise InputError("it holds probabilities outside [0, 1]")
-            strategy.table[survivors] = swaps[:, np.argsort(index.situations)]
+            strategy.entries[survivors] = swaps[:, np.argsort(index.situations)]
         return Equilibrium(strategy, float(shaped(arrays, "exploitability", ())), path)
     except ValueError as error:
         raise InputError(f"{path} is damaged: {error}") from error

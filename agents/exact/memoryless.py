@@ -50,7 +50,7 @@ def _greedy(values: Strategy) -> Strategy:
     for alive, states in chain_of(values.rules).counts.items():
         swaps = np.tile(read_chart(FALLBACK, policy.situations(alive)) > 0, (states, 1))
         columns = columns_of(values.rules, values.situations(alive))
-        gains = values.table[alive][..., SWAP] - values.table[alive][..., PASS]
+        gains = values.entries[alive][..., SWAP] - values.entries[alive][..., PASS]
         swaps[:, columns] = np.where(np.isnan(gains), swaps[:, columns], gains > EQUAL)
-        policy.table[alive] = swaps
+        policy.entries[alive] = swaps
     return policy

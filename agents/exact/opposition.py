@@ -101,7 +101,7 @@ class Opposition(ABC):
         if chart_of(policy) is not None:
             return np.tile(read_chart(policy, self.situations)[self.which], (len(self.states), 1))
         if type(policy) is Strategy and policy.rules == self._chain.rules:
-            return policy.table[self.situations.survivors][self.cells_in_the_game()].astype(np.float64)
+            return policy.entries[self.situations.survivors][self.cells_in_the_game()].astype(np.float64)
         if id(policy) not in self._answers:  # A block may be solved many times, and needs the same answers each time.
             self._answers[id(policy)] = policy, np.array([ask(policy, seen) for seen in self.observations()])
         return self._answers[id(policy)][1]

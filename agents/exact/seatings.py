@@ -13,14 +13,12 @@ from agents.exact.solver import Solver
 from agents.exact.visits import swap_gains
 from agents.policies.agent import Agent
 from agents.policies.lineup import Lineup
+from agents.policies.player import ToldTheSeating
 from agents.progress import Progress, silent
 from chase_env import Policy, Rules
 from chase_env.game.observation import Observations, without_memory
-from chase_env.players.policy import PolicyError
 
 Drawn = NDArray[np.int32]  # [row, other seat]: the index of its member in the field.
-
-IS_TOLD = "is told who sits where, so it only has a score; for a policy that can play, name memoryless"
 
 
 class Seatings:
@@ -66,17 +64,12 @@ class Seatings:
         return np.array([self._numbers[one] for one in seats], np.int64)[copies]
 
 
-class Oracle:
+class Oracle(ToldTheSeating):
     """One response for each seating. With each one's `best`, no player can do better."""
-
-    name = "oracle"
 
     def __init__(self, seatings: Seatings, responses: Sequence[Response]) -> None:
         self._seatings = seatings
         self._responses = responses
-
-    def swap_probability(self, observations: Observations) -> Floats:
-        raise PolicyError(f"oracle {IS_TOLD}")
 
     def answers(self, observations: Observations, drawn: Drawn) -> Floats:
         return self._by_seating(Response.swap_probability, observations, drawn)

@@ -4,7 +4,7 @@ A place's value is the chance of winning from it. Levels of the counters are sol
 up, so the values after a round are known before the round is. Each player acts once a round, so the
 best response is one comparison in each situation.
 
-The solver takes on whatever it is given. `agents.planning` decides beforehand what is small enough.
+The solver takes on whatever it is given. `agents.scoring` decides beforehand what is small enough.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -23,7 +23,7 @@ from agents.exact.opposition import Opposition
 from agents.exact.responses import Response, Worth
 from agents.exact.round import Floats, round_of
 from agents.exact.round_solvers import CountedRounds, GraphRounds, rounds_against
-from agents.exact.strategy import BySurvivors, Strategy, blank_table
+from agents.exact.strategy import BySurvivors, Strategy, blank_entries
 from agents.progress import Progress, silent
 from chase_env import Policy, Rules
 from chase_env.game.rewards import Reward
@@ -165,8 +165,8 @@ class Solver:
 
     def _tabulate(self, payoffs_of: Backup, precision: type) -> tuple[Worth, Floats]:
         """What each action is worth in every situation; and by position, the value of always taking the higher."""
-        table: BySurvivors = {
-            alive: blank_table(states, round_of(self.rules, alive, history=True).situations.count, 2, precision)
+        entries: BySurvivors = {
+            alive: blank_entries(states, round_of(self.rules, alive, history=True).situations.count, 2, precision)
             for alive, states in chain_of(self.rules).counts.items()
         }
 
@@ -175,10 +175,10 @@ class Solver:
             passing, swapping = np.moveaxis(opposition.action_values(payoffs_of(block, payoffs)), 2, 0)
             with np.errstate(invalid="ignore", divide="ignore"):
                 worth = np.stack([passing, swapping - passing], axis=2) / opposition.reach()[..., None]
-            table[block.survivors][block.cells] = worth
+            entries[block.survivors][block.cells] = worth
             return opposition.sum_by_position(np.maximum(passing, swapping))
 
-        return Strategy("a solution", self.rules, table).look_up, self.solve([record])[0]
+        return Strategy("a solution", self.rules, entries).look_up, self.solve([record])[0]
 
     def _ignores_counters(self, policy: Policy) -> bool:
         is_blind = chart_of(policy) is not None or (type(policy) is Response and policy.ignores_counters)

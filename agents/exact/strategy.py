@@ -21,15 +21,13 @@ from agents.exact.reading import (
 )
 from agents.exact.round import Floats, round_of
 from agents.exact.situations import Examples, Situations
-from agents.policies.baselines import informed
-from chase_env import Rules
+from chase_env import CardRule, Rules
 from chase_env.compiling.jit import compiled
 from chase_env.errors import InputError
 from chase_env.game import engine
 from chase_env.game import observation as layout
 from chase_env.game.observation import Observations, read_thermometer
 from chase_env.game.rules import KING
-from chase_env.players.seating import DEFAULT_THRESHOLD
 
 BySurvivors = dict[int, NDArray[Any]]  # By number of survivors: [state's row, situation, ...].
 
@@ -42,7 +40,8 @@ RANK_BITS = 4
 FIRST_KING_BIT = 56
 
 MOST_CELLS = 30_000_000  # In double precision. Only six players whose dealt Kings are shown have more.
-FALLBACK = informed(DEFAULT_THRESHOLD)
+# What a solved policy plays at a turn that it has no answer for.
+FALLBACK = CardRule("informed:6", lambda card, given: card <= 6 and not 0 < given < card)
 
 _columns: WeakKeyDictionary[Examples, Integers] = WeakKeyDictionary()
 
@@ -51,13 +50,13 @@ class Strategy:
     """A policy whose `table` holds its chance of a swap. Outside the game that it was made for, it plays FALLBACK."""
 
     def __init__(
-        self, name: str, rules: Rules, table: BySurvivors, situations: dict[int, Examples] | None = None
+        self, name: str, rules: Rules, entries: BySurvivors, situations: dict[int, Examples] | None = None
     ) -> None:
         """The table's columns are these `situations`, by number of survivors; by default, all that a round has."""
         self.name = name
         self.rules = rules
         self.players = rules.players
-        self.table = table
+        self.entries = entries
         self._chain = chain_of(rules)
         self._situations = situations or {}
         self._indexes: dict[int, SituationIndex] = {}
@@ -71,12 +70,12 @@ class Strategy:
     def look_up(self, observations: Observations) -> Floats:
         """Each observation's entry in the table; NaN if it is not a turn of this game."""
         states, survivors, codes = self._locate(observations)
-        found = np.full((len(codes), *self.table[2].shape[2:]), np.nan)
+        found = np.full((len(codes), *self.entries[2].shape[2:]), np.nan)
         for count in np.flatnonzero(np.bincount(survivors)).tolist():
             if count >= 2:
                 rows = np.flatnonzero(survivors == count)
                 known, situations = self.index(count).find(codes[rows])
-                found[rows[known]] = self.table[count][self._chain.rows[states[rows[known]]], situations]
+                found[rows[known]] = self.entries[count][self._chain.rows[states[rows[known]]], situations]
         return found
 
     def index(self, survivors: int) -> SituationIndex:
@@ -111,7 +110,7 @@ def _whole_game(rules: Rules) -> Strategy:
     return Strategy("the game", rules, {})
 
 
-def blank_table(states: int, situations: int, entries: int, precision: type = np.float64) -> NDArray[Any]:
+def blank_entries(states: int, situations: int, entries: int, precision: type = np.float64) -> NDArray[Any]:
     """[state, situation, entry], all NaN. The very largest have single precision, so that a job fits in 4 GB."""
     return np.full(
         (states, situations, entries), np.nan, precision if states * situations <= MOST_CELLS else np.float32

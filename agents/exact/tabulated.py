@@ -48,7 +48,7 @@ class TabulatedPolicy(Strategy):
                 f"{rules.counters}; lower counters, or record it with {rules.counters}"
             )
         table = replace(rules, players=self.players, counters=self.rules.counters)
-        for survivors in self.table if table != self.rules else ():
+        for survivors in self.entries if table != self.rules else ():
             if not self.index(survivors).find(self._situations_under(table, survivors)[1])[0].all():
                 raise InputError(
                     f"{self.name} was written out at {self.rules}, and has no answer to some turns at {rules}; "
@@ -72,12 +72,12 @@ class TabulatedPolicy(Strategy):
         stored, chain = cls(name, rules, {}), chain_of(rules)
         sources = {survivors: stored._gather_situations(survivors, VARIED * other_rules) for survivors in chain.counts}
         for survivors, states in chain.counts.items():
-            stored.table[survivors] = np.zeros((states, len(stored.index(survivors).codes)), np.int32)
+            stored.entries[survivors] = np.zeros((states, len(stored.index(survivors).codes)), np.int32)
         for level in chain.track(progress, f"Writing out {name}"):
             for row, counters in zip(chain.rows[level.states], chain.counters(level.states), strict=True):
                 seen = [situations.observe(counters, which) for situations, which in sources[level.survivors]]
                 answers = ask(policy, np.concatenate(seen))
-                stored.table[level.survivors][row] = np.rint(answers * STEPS)
+                stored.entries[level.survivors][row] = np.rint(answers * STEPS)
         return stored
 
     def _gather_situations(self, survivors: int, varied: tuple[str, ...]) -> list[tuple[Situations, Integers]]:
@@ -94,7 +94,7 @@ class TabulatedPolicy(Strategy):
 
     def to_arrays(self) -> Arrays:
         arrays: Arrays = {}
-        for survivors, swaps in self.table.items():
+        for survivors, swaps in self.entries.items():
             index = self.index(survivors)
             ordered = swaps[:, index.situations]
             planes = [ordered >> PLANES[0], ordered >> PLANES[1] & 255, ordered & 15]
@@ -107,7 +107,7 @@ class TabulatedPolicy(Strategy):
         for survivors, states in chain_of(rules).counts.items():
             codes = shaped(arrays, f"keys_{survivors}", (max(1, np.size(arrays.get(f"keys_{survivors}", ()))),))
             planes = shaped(arrays, f"swap_{survivors}", (len(PLANES), states, len(codes))).astype(np.int32)
-            stored.table[survivors] = table = planes[0] << PLANES[0] | planes[1] << PLANES[1] | planes[2]
+            stored.entries[survivors] = table = planes[0] << PLANES[0] | planes[1] << PLANES[1] | planes[2]
             if table.min() < 0 or table.max() > STEPS:
                 raise InputError("it holds probabilities outside [0, 1]")
             stored._set_columns(survivors, codes)

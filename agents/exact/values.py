@@ -11,7 +11,7 @@ from agents.exact.round import Floats
 from agents.exact.seatings import Seatings
 from agents.exact.situations import Examples
 from agents.exact.solver import Solver, StateBlock
-from agents.exact.strategy import BySurvivors, Strategy, blank_table, for_any_shape
+from agents.exact.strategy import BySurvivors, Strategy, blank_entries, for_any_shape
 from agents.exact.visits import follow_game
 from chase_env import PASS, SWAP, Policy
 from chase_env.game.observation import Observations
@@ -31,7 +31,7 @@ def values_against(solver: Solver, policy: Policy | None, reward: Reward, gamma:
         opposition, alive = block.opposition, block.survivors
         if alive not in situations:
             situations[alive] = opposition.situations
-            entries[alive] = blank_table(block.chain.counts[alive], opposition.situations.count, 4)
+            entries[alive] = blank_entries(block.chain.counts[alive], opposition.situations.count, 4)
         returns = block.rewards(reward) + gamma * next_values * ~block.ends_game
         weighted, reach = opposition.action_values(returns), opposition.reach()
         with np.errstate(invalid="ignore", divide="ignore"):
@@ -45,7 +45,7 @@ def values_against(solver: Solver, policy: Policy | None, reward: Reward, gamma:
 
 
 def visits_under(solver: Solver, values: Strategy, gamma: float) -> Iterator[tuple[StateBlock, Floats, Floats]]:
-    return follow_game(solver, lambda block: values.table[block.survivors][*block.cells, CHANCE], gamma)
+    return follow_game(solver, lambda block: values.entries[block.survivors][*block.cells, CHANCE], gamma)
 
 
 def mean_values(seatings: Seatings, policy: Policy | None, reward: Reward, gamma: float) -> tuple[Strategy, float]:
@@ -53,27 +53,27 @@ def mean_values(seatings: Seatings, policy: Policy | None, reward: Reward, gamma
     if len(seatings.solvers) == 1:  # There is nothing to weigh, and the largest tables have no room for a second one.
         own, expected_return = values_against(seatings.only, policy, reward, gamma)
         for block, _, visits in visits_under(seatings.only, own, gamma):
-            own.table[block.survivors][*block.cells, VISITS] = visits
+            own.entries[block.survivors][*block.cells, VISITS] = visits
         return own, expected_return
 
     rules, expected_return = seatings.rules, 0.0
     mean, counts = Strategy("TrueValues", rules, {}), chain_of(rules).counts
-    mean.table |= {alive: np.zeros((counts[alive], mean.situations(alive).count, 4)) for alive in counts}
-    totals = {alive: np.zeros(table.shape[:2]) for alive, table in mean.table.items()}
+    mean.entries |= {alive: np.zeros((counts[alive], mean.situations(alive).count, 4)) for alive in counts}
+    totals = {alive: np.zeros(array.shape[:2]) for alive, array in mean.entries.items()}
     for chance, solver in seatings.each():
         own, own_return = values_against(solver, policy, reward, gamma)
         expected_return += chance * own_return
         for block, _, visits in visits_under(solver, own, 1.0):
             weight, cells = chance * (visits + UNMET * block.opposition.reach()), block.opposition.cells_in_the_game()
-            weighted = weight[..., None] * np.nan_to_num(own.table[block.survivors][block.cells])
+            weighted = weight[..., None] * np.nan_to_num(own.entries[block.survivors][block.cells])
             weighted[..., VISITS] = chance * visits if gamma == 1 else 0
-            mean.table[block.survivors][cells] += weighted
+            mean.entries[block.survivors][cells] += weighted
             totals[block.survivors][cells] += weight
         for block, _, visits in visits_under(solver, own, gamma) if gamma < 1 else ():
-            mean.table[block.survivors][*block.opposition.cells_in_the_game(), VISITS] += chance * visits
+            mean.entries[block.survivors][*block.opposition.cells_in_the_game(), VISITS] += chance * visits
     with np.errstate(invalid="ignore"):
         for alive, total in totals.items():
-            mean.table[alive][..., :VISITS] /= total[..., None]
+            mean.entries[alive][..., :VISITS] /= total[..., None]
     return mean, expected_return
 
 
@@ -85,10 +85,10 @@ class TrueValues:
     """
 
     def __init__(self, seatings: Seatings, policy: Policy | None, reward: Reward, gamma: float) -> None:
-        self._table, self.expected_return = mean_values(seatings, policy, reward, gamma)
+        self._values, self.expected_return = mean_values(seatings, policy, reward, gamma)
 
     def __repr__(self) -> str:
-        return f"<TrueValues at {self._table.rules}: expected return {self.expected_return:.6f}>"
+        return f"<TrueValues at {self._values.rules}: expected return {self.expected_return:.6f}>"
 
     def q(self, observations: Observations) -> Floats:
         """Give the expected return of taking each action, and then following the policy.
@@ -103,7 +103,7 @@ class TrueValues:
         Raises:
             InputError: If the observations are not from a table of this size.
         """
-        return for_any_shape(self._table.look_up, observations)[..., :CHANCE]
+        return for_any_shape(self._values.look_up, observations)[..., :CHANCE]
 
     def v(self, observations: Observations) -> Floats:
         """Give the expected return of following the policy.
@@ -117,7 +117,7 @@ class TrueValues:
         Raises:
             InputError: If the observations are not from a table of this size.
         """
-        entries = for_any_shape(self._table.look_up, observations)
+        entries = for_any_shape(self._values.look_up, observations)
         return _mix(entries, entries[..., CHANCE])
 
     def situations(self, batch_size: int = 65_536) -> Iterator[tuple[Observations, Floats, Floats]]:
@@ -137,12 +137,12 @@ class TrueValues:
         return _in_batches(self._by_state(), batch_size)
 
     def _by_state(self) -> Iterator[tuple[Observations, Floats, Floats]]:
-        chain = chain_of(self._table.rules)
+        chain = chain_of(self._values.rules)
         for level in chain.levels:
             for row, counters in zip(chain.rows[level.states], chain.counters(level.states), strict=True):
-                entries = self._table.table[level.survivors][row]
+                entries = self._values.entries[level.survivors][row]
                 arises = np.flatnonzero(~np.isnan(entries[:, PASS]))
-                observations = self._table.situations(level.survivors).observe(counters, arises)
+                observations = self._values.situations(level.survivors).observe(counters, arises)
                 yield observations, entries[arises, VISITS], entries[arises, :CHANCE]
 
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from agents.evaluation.headroom import Scale
 from agents.grading.grader import Grade
 from agents.grading.marks import Marks
 from agents.grading.submissions import Submission
 from agents.policies.agent import Agent
 from agents.report.ownership import PAGE, replace_files
 from agents.report.page import templates
+from agents.scoring.headroom import Scale
 from agents.storage import keep_earlier
 
 LONGEST_STEM = 200  # In bytes. File systems take 255.
@@ -35,9 +35,13 @@ def write_feedback(
     out: Path, names: dict[Submission, str], grades: Sequence[Grade], scale: Scale, marks: Marks | None
 ) -> None:
     """Write into a claimed folder. The pages that these replace are kept in a folder inside it."""
-    table, template, pages = scale.table, templates().get_template("feedback.html"), {}
-    shared = {"vs": table.lineup.map(_without_its_folder).name, "rules": table.rules, "points": marks and marks.points}
-    shared["marks"] = scale.yardsticks if table.plan.ceiling else None
+    scorer, template, pages = scale.scorer, templates().get_template("feedback.html"), {}
+    shared = {
+        "vs": scorer.lineup.map(_without_its_folder).name,
+        "rules": scorer.rules,
+        "points": marks and marks.points,
+    }
+    shared["yardsticks"] = scale.yardsticks if scorer.plan.ceiling else None
     for one in grades:
         name = ", ".join(student.name for student in one.submission.students if student.name)
         own = {"name": name or Path(one.submission.name).name, "file": one.file, "error": one.error}

@@ -9,21 +9,22 @@ from contextlib import ExitStack, suppress
 from contextvars import copy_context
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from agents.evaluation.headroom import Scale
-from agents.evaluation.scores import Result
-from agents.evaluation.survey import Survey, survey
-from agents.evaluation.table import Table
 from agents.grading.notes import Habits, habits_of, notes_on
 from agents.grading.submissions import UNPACKED, Submission, open_submission
 from agents.isolation.time_limit import TimeLimit
 from agents.loading.load import load
 from agents.loading.python_file import FilePolicy
-from agents.loading.specs import PERFECT, parse_spec
+from agents.loading.specs import parse_spec
 from agents.policies.agent import Entrant, Spec
 from agents.policies.greedy import greedily
 from agents.progress import Progress, silent
+from agents.scoring.builtins import uses_solver
+from agents.scoring.headroom import Scale
+from agents.scoring.scorer import Scorer
+from agents.scoring.scores import Result
+from agents.scoring.survey import Survey, survey
 from agents.storage import require_spare_disk
 from agents.text import shortened, without_local_folders
 from chase_env.errors import InputError
@@ -60,7 +61,7 @@ def grade(
     scale: Scale, assignment: Assignment, submissions: Sequence[Submission], at_once: int, progress: Progress = silent
 ) -> list[Grade]:
     """Best first, and failures last. A fault of this machine raises OSError, and is nobody's failure."""
-    grader = _Grader(scale.table, assignment)
+    grader = _Grader(scale.scorer, assignment)
     with ThreadPoolExecutor(at_once) as threads:
         futures = [threads.submit(copy_context().run, grader.grade, one) for one in submissions]
         try:
@@ -74,15 +75,15 @@ def grade(
                     process.stop("grading was stopped")
     grades = [future.result() for future in futures]
     played = {one.submission.name: (one.result.score, one.habits) for one in grades if one.result and one.habits}
-    notes = notes_on(played, scale.table) if played else {}
+    notes = notes_on(played, scale.scorer) if played else {}
     grades = [replace(one, notes=notes.get(one.submission.name, [])) for one in grades]
     return sorted(grades, key=lambda one: -one.result.score.win_rate if one.result else 1)
 
 
 class _Grader:
-    def __init__(self, table: Table, assignment: Assignment) -> None:
+    def __init__(self, scorer: Scorer, assignment: Assignment) -> None:
         self.processes: list[FilePolicy] = []
-        self._table = table
+        self._scorer = scorer
         self._assignment = assignment
         self._own = threading.local()
 
@@ -115,25 +116,23 @@ class _Grader:
 
     def _score(self, graded: Grade, entrant: Entrant, process: FilePolicy | None) -> Grade:
         scale = self._scale()
-        agent = scale.table.seat(greedily(entrant) if self._assignment.greedy else entrant)
+        agent = scale.scorer.seat(greedily(entrant) if self._assignment.greedy else entrant)
         (result,) = scale.results([agent])
-        used_solver, studied = agent.solved_as in PERFECT, None
-        habits = habits_of(agent, scale.table)
+        used_solver, studied = uses_solver(agent), None
+        habits = habits_of(agent, scale.scorer)
         with suppress(InputError):  # It has its score already, and must not lose it here.
             if process and process.limit:
                 used_solver = bool(process.describe().get("used_solver"))
                 process.limit.spent = 0.0
-            if self._assignment.finds_mistakes and scale.table.plan.ceiling:
-                studied = survey(scale.table, agent)
+            if self._assignment.finds_mistakes and scale.scorer.plan.ceiling:
+                studied = survey(scale.scorer, agent)
         habits = habits._replace(used_solver=used_solver, is_run=bool(process and process.spec.form == "run"))
         return replace(graded, result=replace(result, agent=graded.submission.spec), survey=studied, habits=habits)
 
     def _scale(self) -> Scale:
         """This thread's own, because a table remembers its work without a lock."""
         if not hasattr(self._own, "scale"):
-            table, plan = self._table, self._table.plan
-            effort: dict[str, Any] = {"games": plan.games, "seed": plan.seed, "position": plan.position}
-            self._own.scale = Scale(Table(table.rules, table.lineup, **effort))
+            self._own.scale = Scale(Scorer(self._scorer.plan, self._scorer.lineup))
         return self._own.scale
 
 

@@ -7,13 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agents.evaluation.scores import Score
-from agents.evaluation.table import Table
+from agents.baselines.charts import PLAIN, WITH_CUTOFF
+from agents.baselines.thresholds import CUTOFFS
 from agents.loading.fingerprint import digest
 from agents.loading.load import load
 from agents.policies.agent import Agent
-from agents.policies.baselines import CUTOFFS, PLAIN, WITH_CUTOFF
 from agents.policies.player import answers_of, start_game
+from agents.scoring.builtins import BEST, MYOPIC, TUNED, uses_solver
+from agents.scoring.scorer import Scorer
+from agents.scoring.scores import Score
 from chase_env import ChaseVectorEnv
 from chase_env.errors import InputError
 from chase_env.players.policy import ask
@@ -31,9 +33,9 @@ class Habits(NamedTuple):
     is_run: bool = False
 
 
-def habits_of(agent: Agent, table: Table) -> Habits:
+def habits_of(agent: Agent, scorer: Scorer) -> Habits:
     """From its answers to turns of random play."""
-    env = ChaseVectorEnv(TABLES, rules=table.rules, opponents=table.lineup.policies, memory=agent.memory)
+    env = ChaseVectorEnv(TABLES, rules=scorer.rules, opponents=scorer.lineup.policies, memory=agent.memory)
     seen, random = [env.reset(seed=0)[0]], np.random.default_rng(0)
     seen += [env.step(random.integers(2, size=TABLES))[0] for _ in range(TURNS - 1)]
     with suppress(InputError):  # It has its score already, and must not lose it here.
@@ -43,24 +45,22 @@ def habits_of(agent: Agent, table: Table) -> Habits:
     return Habits()
 
 
-def notes_on(graded: Mapping[str, tuple[Score, Habits]], table: Table) -> dict[str, list[str]]:
+def notes_on(graded: Mapping[str, tuple[Score, Habits]], scorer: Scorer) -> dict[str, list[str]]:
     """By submission. Two agents play alike if they give the same answers, and any exact win rates agree."""
     specs = [*PLAIN, *(f"{family}:{cutoff}" for family in WITH_CUTOFF for cutoff in CUTOFFS)]
-    solved = [
-        word for word in ("tuned", "myopic", "best") if table.plan.solves_best and not table.plan.why_not_solved(word)
-    ]
+    solved = [one for one in (TUNED, MYOPIC, BEST) if scorer.plan.solves_best and scorer.plan.can_make(one)]
     built_in, classmates = {}, defaultdict(list)
-    for agent in reversed([*(table.seat(load(spec)) for spec in specs), *map(table.solved, solved)]):
-        built_in[habits_of(agent, table).answers] = agent  # The plainest name is kept.
+    for agent in reversed([*(scorer.seat(load(spec)) for spec in specs), *map(scorer.solved, solved)]):
+        built_in[habits_of(agent, scorer).answers] = agent  # The plainest name is kept.
     for name, (score, habits) in graded.items():
         classmates[habits.answers].append((name, score))
 
     notes = {}
     for name, (score, habits) in graded.items():
         flags, spec = [], built_in.get(habits.answers)
-        spec = spec if spec and _agree(score, table.score(spec)) else None
+        spec = spec if spec and _agree(score, scorer.score(spec)) else None
         # A run folder does not say what was logged in it.
-        if habits.used_solver or (habits.is_run and spec and spec.name in ("best", "myopic")):
+        if habits.used_solver or (habits.is_run and spec and uses_solver(spec)):
             flags.append("used_solver")
         if habits.one_action:
             flags.append("one_action")

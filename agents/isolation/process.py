@@ -119,7 +119,7 @@ def take_pipes() -> tuple[IO[bytes], IO[bytes]]:
     return os.fdopen(numbers[0], "rb"), os.fdopen(numbers[1], "wb")
 
 
-def limit_memory(most_bytes: int) -> None:
+def limit_ram(most_bytes: int) -> None:
     if most_bytes and sys.platform == "linux":
         import resource
 

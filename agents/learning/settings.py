@@ -10,8 +10,7 @@ from agents.learning.config import Config
 from agents.learning.learner import LEARNERS, learner_named
 from agents.loading.specs import is_self
 from agents.naming import either, option
-from agents.policies.baselines import DEFAULT_OPPONENT
-from agents.policies.lineup import check_seats, split_vs
+from agents.policies.lineup import DEFAULT_OPPONENT, check_seats, split_vs
 from agents.runs.record import SELF, Record
 from chase_env import Rules
 from chase_env.errors import InputError

@@ -17,12 +17,10 @@ from typing import Any
 
 import numpy as np
 
-from agents.evaluation.headroom import Scale
-from agents.evaluation.scores import Result
 from agents.learning import resuming
 from agents.learning.learner import Learner, Task, learner_named, require_learner
 from agents.learning.settings import Settings, settings_of
-from agents.loading.load import fit, load, load_lineup
+from agents.loading.load import load, load_lineup
 from agents.loading.objects import load_object
 from agents.loading.table_rules import chosen_in, rules_for
 from agents.naming import option
@@ -33,9 +31,12 @@ from agents.recording.keeping import as_weights
 from agents.recording.matching import stored_form
 from agents.recording.recorder import RunWriter, seat_for_a_run
 from agents.runs import folder
-from agents.runs.curve import Point, curve_of
+from agents.runs.curve import curve_of
 from agents.runs.record import Record, write_record
 from agents.runs.weights import WEIGHTS, write_weights
+from agents.scoring.checking import fit
+from agents.scoring.headroom import Scale
+from agents.scoring.scores import Point, Result
 from agents.storage import (
     Arrays,
     blamed_on,
@@ -159,7 +160,7 @@ def carry_out(out: Path, record: Record, lineup: Lineup[Agent], progress: Progre
             record = _restore_files(out, record, learner, steps)
         if record.finished:
             run = RunWriter(out, record, lineup, curve, progress)
-            run.agent = run.scorekeeper.table.seat(load(out))
+            run.agent = run.scorekeeper.scorer.seat(load(out))
             run.results = run.scorekeeper.closing_scores(run.agent, steps)
         else:
             with RunWriter(out, replace(record, steps_done=steps), lineup, curve, progress) as run:

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from agents.evaluation.table import set_table
 from agents.loading.load import load_lineup
-from agents.policies.baselines import DEFAULT_OPPONENT
+from agents.policies.lineup import DEFAULT_OPPONENT
+from agents.scoring.scorer import scorer_for
 from chase_env import ChaseVectorEnv, Rules
 from chase_env.errors import InputError
 from chase_env.game.observation import Observations
@@ -224,4 +224,4 @@ def _loaded(arguments: dict[str, Any]) -> dict[str, Any]:
 
 def _load_opponents(rules: Rules, opponents: Any) -> Opponents:
     lineup = load_lineup(DEFAULT_OPPONENT if opponents is None else opponents)
-    return set_table([], lineup, rules)[0].lineup.policies
+    return scorer_for([], lineup, rules)[0].lineup.policies

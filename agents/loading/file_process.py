@@ -14,12 +14,12 @@ from typing import Any
 
 import numpy as np
 
-from agents.isolation.process import adopt_orphans, limit_memory, take_pipes, wait_for_the_watchdog
+from agents.isolation.process import adopt_orphans, limit_ram, take_pipes, wait_for_the_watchdog
 from agents.loading import messages
 from agents.loading.load import load_agent
 from agents.loading.objects import load_object, looks_playable
-from agents.loading.opened_files import OpenedFiles
 from agents.loading.python_file import USUAL_NAME
+from agents.loading.watching import Watcher
 from agents.naming import naming_flags
 from agents.policies.agent import Agent, Spec
 from agents.policies.player import PlayerAdapter, answers_of
@@ -36,7 +36,7 @@ def serve(form: Any, path: str, name: str, statistics: str, shown: str, most_byt
     """`shown` is what messages call the agent. The rest is as in a `Spec`, and "0" is no limit on memory."""
     adopt_orphans()
     channel = messages.Channel(*take_pipes(), Path(tempfile.gettempdir()))
-    limit_memory(int(most_bytes))
+    limit_ram(int(most_bytes))
     # A file that tosses coins, or never trained its network, must get the same score each time.
     random.seed(0)
     np.random.seed(0)  # noqa: NPY002
@@ -65,7 +65,7 @@ class _Served:
         self._spec = spec
         self._agent: Agent | None = None
         self._chosen = ""
-        self._opened = OpenedFiles()
+        self._watcher = Watcher()
 
     def reply(self, subject: int, content: memoryview, rows: int) -> bytes:
         if self._agent is None:
@@ -85,8 +85,8 @@ class _Served:
             "why_a_player": plays.why if isinstance(plays, PlayerAdapter) else None,
             "memory": self._agent.memory,
             "chart": None if chart is None else chart.tolist(),
-            "files": self._opened.read_in(self._spec.path.parent),
-            "used_solver": getattr(sys.modules.get("agents.api.answer_key"), "solver_was_used", False),
+            "files": self._watcher.read_in(self._spec.path.parent),
+            "used_solver": self._watcher.solver_was_used,
         }
         return json.dumps(description).encode()
 

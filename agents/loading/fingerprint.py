@@ -6,12 +6,14 @@ from functools import cache, lru_cache
 
 import numpy as np
 
+from agents.baselines.charts import PLAIN, WITH_CUTOFF
+from agents.baselines.thresholds import CUTOFFS
 from agents.exact.strategy import Strategy
 from agents.loading.python_file import FilePolicy
 from agents.policies.adapter import Adapter
 from agents.policies.agent import Agent
-from agents.policies.baselines import CUTOFFS, PLAIN, WITH_CUTOFF
 from agents.runs.weights import Storable
+from agents.scoring.builtins import EQUILIBRIUM
 from chase_env import EverySeatEnv, Rules
 from chase_env.game.observation import Observations
 from chase_env.players.padding import unpadded
@@ -30,7 +32,7 @@ def fingerprint(agent: Agent, rules: Rules) -> str:
     if isinstance(own, Storable):
         return digest(np.ascontiguousarray(array).tobytes() for array in own.to_arrays().values())
     if type(own) is Strategy:
-        return own.name if own.name == "equilibrium" else digest(table.tobytes() for table in own.table.values())
+        return own.name if own.name == EQUILIBRIUM.word else digest(array.tobytes() for array in own.entries.values())
     answers = sample_answers(agent, rules)  # First, since a file may open more files as it answers.
     contents = own.contents() if isinstance(own, FilePolicy | Adapter) else []
     return digest([*filter(None, contents), answers])

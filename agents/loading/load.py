@@ -5,25 +5,21 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from agents.exact.tabulated import TabulatedPolicy
+from agents.baselines.charts import PLAIN, WITH_CUTOFF
+from agents.baselines.thresholds import with_cutoffs
 from agents.isolation.time_limit import TimeLimit
 from agents.loading.objects import load_object
 from agents.loading.python_file import FilePolicy
 from agents.loading.specs import RANKS, STATISTICS, spec_of
 from agents.policies.adapter import Features
 from agents.policies.agent import Agent, Entrant, Spec, Unsolved
-from agents.policies.baselines import PLAIN, with_cutoffs
 from agents.policies.greedy import greedily
 from agents.policies.lineup import Lineup, odds_of, split_vs
-from agents.policies.player import answers_of, wrapped
 from agents.runs.folder import MODEL
 from agents.runs.record import RECORD, read_record
 from agents.runs.weights import load_run
 from agents.text import unused_name
-from chase_env import Rules
-from chase_env.errors import InputError
 from chase_env.libraries import SB3_LIBRARIES, require_libraries
-from chase_env.players.padding import fitted, unpadded
 
 
 def load(named: Any, timed: bool = False) -> Entrant:
@@ -38,7 +34,7 @@ def load_agent(spec: Spec, features: Features | None = None, timed: bool = False
     """Any spec but a solved one. `features` make a zip's input."""
     if spec.form == "baseline":
         word, _, ranks = spec.text.partition(":")
-        rule = with_cutoffs(word, [RANKS[rank] for rank in ranks.split(",")]) if ranks else PLAIN[word]()
+        rule = with_cutoffs(WITH_CUTOFF[word], [RANKS[rank] for rank in ranks.split(",")]) if ranks else PLAIN[word]()
         return Agent(spec.text, rule, spec=spec)
     if spec.form == "run":
         policy, trained_under = load_run(spec.path, spec.text)
@@ -76,16 +72,3 @@ def load_lineups(several: Iterable[Any]) -> list[Lineup[Entrant]]:
     parts = [(*split_vs(vs), odds_of(vs)) for vs in several]
     loaded = iter(load_all(member for _, members, _ in parts for member in members))
     return [Lineup(seating, tuple(islice(loaded, len(members))), odds) for seating, members, odds in parts]
-
-
-def fit(agent: Agent, rules: Rules) -> Agent:
-    """The agent, ready for this table. One that was made for a larger table sees the extra seats as eliminated."""
-    made_for = getattr(answers_of(agent.plays), "players", None)
-    if agent.memory and made_for not in (None, rules.players):
-        raise InputError(
-            f"{agent.name} remembers {made_for} seats, and this table has {rules.players}; set players to {made_for}"
-        )
-    plays = wrapped(agent.plays, lambda policy: fitted(policy, rules.players))
-    if isinstance(own := unpadded(answers_of(plays)), TabulatedPolicy):
-        own.require(rules)
-    return agent if answers_of(plays) is answers_of(agent.plays) else replace(agent, plays=plays, rules=rules)

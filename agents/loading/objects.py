@@ -12,24 +12,18 @@ from typing import Any
 
 import numpy as np
 
-from agents.exact.bayes import Bayes
 from agents.exact.responses import Response
 from agents.exact.strategy import Strategy
-from agents.exact.tabulated import TabulatedPolicy
 from agents.policies.adapter import Adapter, Features, Outputs
 from agents.policies.agent import Agent
-from agents.policies.greedy import Greedy
 from agents.policies.network import NETWORKS
 from agents.policies.player import PlayerAdapter, answers_of
-from agents.policies.q_table import QTablePolicy
 from chase_env import CardRule, Player, Policy
 from chase_env.errors import InputError
 from chase_env.game.memory import Memory
 from chase_env.game.observation import layout_of
-from chase_env.players.padding import unpadded
 from chase_env.players.policy import FunctionPolicy, PolicyError, check_policy, name_of, plain_policy
 
-OURS = (Bayes, CardRule, *NETWORKS, QTablePolicy, Response, Strategy, TabulatedPolicy)
 ACTS = "has a method act, so it may toss coins or remember"
 
 
@@ -141,20 +135,14 @@ def looks_playable(held: Any) -> bool:
     return not isinstance(held, type) and (is_a_model(held) or isinstance(held, Policy | Player))
 
 
-def is_ours(policy: Policy) -> bool:
-    """Whether it is known to depend on the observation alone. A user's subclass of one of ours may play in any way."""
-    own = unpadded(policy)
-    return is_ours(own.policy) if type(own) is Greedy else type(own) in OURS
-
-
 def to_policy(agent: Agent) -> Any:
     """Something for the user to hold, from which `load_object` gets this agent back."""
     agent = replace(agent, spec=None, trial=None)
     if isinstance(agent.plays, PlayerAdapter):
         return LoadedPlayer(agent, agent.plays)
-    bare = load_object(agent.plays)
+    bare = load_object(agent.policy)
     if (bare.name, bare.rules, bare.memory) == (agent.name, agent.rules, agent.memory):
-        return agent.plays
+        return agent.policy
     if type(agent.plays) is not CardRule:
         return LoadedPolicy(agent)
     renamed = copy(agent.plays)  # It stays a CardRule, which the environments play in compiled code.

@@ -8,23 +8,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from agents.baselines.charts import PLAIN, WITH_CUTOFF
+from agents.baselines.thresholds import CUTOFFS
 from agents.policies.agent import Spec
-from agents.policies.baselines import CUTOFFS, PLAIN, WITH_CUTOFF
 from agents.runs.folder import RUN_FILES, is_run
 from agents.runs.record import RECORD, SELF
+from agents.scoring.builtins import BUILTINS
 from agents.storage import user_path
 from chase_env.errors import InputError
 from chase_env.game.rules import MAX_PLAYERS
 
-PERFECT = (
-    "best",
-    "myopic",
-    "oracle",
-    "bayes",
-    "memoryless",
-    "equilibrium",
-)  # The solver chooses each of their actions.
-SOLVED = (*PERFECT, "tuned")  # All but equilibrium are computed against the opponents.
 LONGEST_SPEC = 4000
 STATISTICS = ",statistics="  # After a zip, as in model.zip,statistics=vecnormalize.pkl.
 RANKS = {str(cutoff): cutoff for cutoff in CUTOFFS} | {"A": 1, "J": 11, "Q": 12, "K": 13}
@@ -40,7 +33,7 @@ SAVED_DATA |= dict.fromkeys((".pkl", ".pickle"), "table = pickle.load(open({}, '
 FORMS = (
     *PLAIN,
     *(f"{family}:K" for family in WITH_CUTOFF),
-    *SOLVED,
+    *BUILTINS,
     "a run folder",
     "a .zip",
     "file.py",
@@ -52,7 +45,7 @@ def spec_of(agent: Any) -> Spec | None:
     """Parse text or a path. None for any other object. `Path("best")` means the folder, and never the word."""
     if isinstance(agent, os.PathLike):
         text = str(os.fspath(agent))
-        is_word = text.lower().partition(":")[0].strip() in (*PLAIN, *WITH_CUTOFF, *SOLVED, SELF)
+        is_word = text.lower().partition(":")[0].strip() in (*PLAIN, *WITH_CUTOFF, *BUILTINS, SELF)
         return parse_spec(f"./{text}" if is_word else text)
     return parse_spec(agent) if isinstance(agent, str) else agent if isinstance(agent, Spec) else None
 
@@ -72,7 +65,7 @@ def parse_spec(text: str) -> Spec:
             raise InputError(f"statistics belong to a Stable-Baselines3 model or its zip, and {model} is neither")
         return replace(spec, text=text, statistics=statistics_named(statistics))
     word, colon, rank = (part.strip() for part in text.lower().partition(":"))
-    if not colon and (word in PLAIN or word in SOLVED):
+    if not colon and (word in PLAIN or word in BUILTINS):
         return Spec("baseline" if word in PLAIN else "solved", word)
     if word in WITH_CUTOFF and (colon or not is_run(Path(text))):
         ranks = [part.strip().upper() for part in rank.split(",")]
@@ -143,6 +136,6 @@ def _unknown(text: str, word: str, rank: str, path: Path) -> str:
         return f"{text} is part of a run; name its folder, {path.parent}"
     if "/" in text or "\\" in text:
         return f"there is no run folder {text}; check the path"
-    for close in difflib.get_close_matches(word, [*PLAIN, *WITH_CUTOFF, *SOLVED], 1):
+    for close in difflib.get_close_matches(word, [*PLAIN, *WITH_CUTOFF, *BUILTINS], 1):
         return f"unknown policy {text!r}; did you mean {close}{f':{rank or 6}' if close in WITH_CUTOFF else ''}?"
     return f"unknown policy {text!r}; a spec is one of {', '.join(FORMS)}"

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from agents.policies.player import PlayerAdapter
+from agents.policies.player import PlayerAdapter, ToldTheSeating, answers_of
 from agents.policies.trial import Trial
-from chase_env import Policy, Rules
+from chase_env import CardRule, Policy, Rules
 from chase_env.errors import InputError
 from chase_env.game.memory import Memory
 from chase_env.players.policy import name_of
@@ -44,7 +44,7 @@ class Agent:
     """
 
     name: str
-    plays: Policy | PlayerAdapter
+    plays: Policy | PlayerAdapter | ToldTheSeating
     rules: Rules | UnknownRules | None = None
     spec: Spec | None = None
     trial: Trial | None = None
@@ -68,15 +68,16 @@ class Agent:
 
     @property
     def label(self) -> str:
-        """Its name, and for `tuned` the cutoffs that were found."""
-        return f"{self.name} ({name_of(self.policy)})" if self.solved_as == "tuned" else self.name
+        """Its name. A word such as `tuned`, which stands for a chart, is followed by that chart's name."""
+        is_a_chart = self.solved_as and isinstance(self.plays, CardRule)
+        return f"{self.name} ({name_of(self.policy)})" if is_a_chart else self.name
 
     @property
     def policy(self) -> Policy:
         """For a job that needs a policy. A player is refused."""
         if isinstance(self.plays, PlayerAdapter):
             raise InputError(f"policy {self.name} {self.plays.why}, and only games can score it")
-        return self.plays
+        return answers_of(self.plays)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +87,10 @@ class Unsolved:
     name: str
     greedy: bool = False
     rules = None
+
+    @property
+    def solved_as(self) -> str:
+        return self.name
 
     @property
     def spec(self) -> Spec:

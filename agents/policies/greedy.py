@@ -28,7 +28,7 @@ class Greedy:
 
 def greedily(entrant: Entrant) -> Entrant:
     if isinstance(entrant, Unsolved):
-        return replace(entrant, greedy=entrant.name == "equilibrium")  # The others never mix.
+        return replace(entrant, greedy=True)
     return greedy_agent(entrant)
 
 

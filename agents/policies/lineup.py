@@ -8,11 +8,15 @@ from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 from agents.naming import either, option
 from agents.policies.agent import Agent, Entrant
-from agents.policies.baselines import THRESHOLDS
 from chase_env import Field
 from chase_env.errors import InputError
+from chase_env.game.rules import KING
 from chase_env.players.field import Draw
 from chase_env.players.policy import chart_of
+from chase_env.players.seating import DEFAULT_THRESHOLD
+
+DEFAULT_OPPONENT = f"threshold:{DEFAULT_THRESHOLD}"
+THRESHOLDS = tuple(f"threshold:{cutoff}" for cutoff in range(KING + 1))  # The field that is called "thresholds".
 
 Seating = Literal["alike", "seats", "field"]
 Member = TypeVar("Member", bound=Entrant, covariant=True)

@@ -4,15 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from agents.evaluation.checking import GAMES, check_by_play, still_answers_alike
-from agents.evaluation.table import Table, check_as_opponent
-from agents.loading.load import fit
 from agents.loading.snapshot import Snapshot
-from agents.planning.plan import why_not_tabulated
 from agents.policies.adapter import Adapter
 from agents.policies.agent import Agent, Entrant, Unsolved
 from agents.policies.greedy import Greedy, greedy_agent
 from agents.runs.weights import stored_kind
+from agents.scoring.checking import GAMES, check_by_play, fit, still_answers_alike
+from agents.scoring.reach import why_not_tabulated
+from agents.scoring.scorer import Scorer, check_as_opponent
 from chase_env.errors import InputError
 
 LATER_GAMES = 200  # In the check by play, for a policy that has passed it in full at an earlier point.
@@ -57,21 +56,21 @@ class Logged:
 class Keeper:
     """Takes in each policy that is logged at one table."""
 
-    def __init__(self, table: Table, keeps_policy: bool) -> None:
-        self._table = table
+    def __init__(self, scorer: Scorer, keeps_policy: bool) -> None:
+        self._scorer = scorer
         self._keeps_policy = keeps_policy
         self._passed: set[str] = set()  # The names of the policies that have passed every check in full.
 
     def take(self, entrant: Entrant) -> Logged:
         """Raises InputError if it fails, or is to be kept and could not be."""
-        table, is_known = self._table, entrant.name in self._passed
+        scorer, is_known = self._scorer, entrant.name in self._passed
         if isinstance(entrant, Unsolved):
-            agent = table.seat(entrant)
+            agent = scorer.seat(entrant)
         else:
-            agent = fit(as_weights(entrant), table.rules)
-            agent = check_by_play(agent, table.lineup.policies, table.rules, LATER_GAMES if is_known else GAMES)
+            agent = fit(as_weights(entrant), scorer.rules)
+            agent = check_by_play(agent, scorer.lineup.policies, scorer.rules, LATER_GAMES if is_known else GAMES)
         is_written_out = self._keeps_policy and not agent.is_player and not stored_kind(agent.plays)
-        if is_written_out and (too_large := _why_not_written_out(agent, table)):
+        if is_written_out and (too_large := _why_not_written_out(agent, scorer)):
             raise InputError(
                 f"{agent.name} cannot be stored: {too_large}. Log a network of plain Linear layers with ReLU or Tanh "
                 f"between them, which is stored as its weights; {CURVE_ONLY}"
@@ -84,7 +83,7 @@ class Keeper:
 
     def _require_every_answer(self, agent: Agent) -> None:
         try:
-            check_as_opponent(agent, self._table.rules).policy  # noqa: B018  # It refuses a player.
+            check_as_opponent(agent, self._scorer.rules).policy  # noqa: B018  # It refuses a player.
         except InputError as error:
             raise InputError(
                 f"to be stored, {agent.name} must also answer turns that other opponents bring about, but {error}; "
@@ -92,8 +91,8 @@ class Keeper:
             ) from error
 
 
-def _why_not_written_out(agent: Agent, table: Table) -> str | None:
-    return "its memory has too many values to list" if agent.memory else why_not_tabulated(table.rules)
+def _why_not_written_out(agent: Agent, scorer: Scorer) -> str | None:
+    return "its memory has too many values to list" if agent.memory else why_not_tabulated(scorer.rules)
 
 
 def as_weights(agent: Agent) -> Agent:

@@ -3,15 +3,17 @@
 import os
 from pathlib import Path
 
-from agents.evaluation.table import Table
 from agents.loading.fingerprint import digest, fingerprint, sample_answers
 from agents.loading.load import load
 from agents.loading.python_file import FilePolicy
 from agents.policies.agent import Agent
 from agents.policies.lineup import Lineup, Odds
 from agents.recording.scorekeeper import closing_score
-from agents.runs.curve import Point, curve_of, points_named
+from agents.runs.curve import curve_of, points_named
 from agents.runs.record import RECORD, Record, StoredLineup, StoredOpponent
+from agents.scoring.plan import make_plan
+from agents.scoring.scorer import Scorer
+from agents.scoring.scores import Point
 from chase_env import Rules
 from chase_env.players.padding import unpadded
 
@@ -31,17 +33,21 @@ def are_same(stored: tuple[StoredOpponent, ...], lineup: Lineup[Agent], rules: R
     return len(stored) == len(lineup.members) and all(_is_same(then, now, rules) for then, now in pairs)
 
 
-def points_against(folder: Path, record: Record, table: Table) -> list[Point]:
+def points_against(folder: Path, record: Record, scorer: Scorer) -> list[Point]:
     """The part of a run's curve that was measured against the table's opponents, however they were spelt."""
-    own, lineup = record.opponents, table.lineup
+    own, lineup = record.opponents, scorer.lineup
     scored = {own.scored_label: ("alike" if own.seating == "self" else own.seating, own.members, own.odds)}
     if own.seating == "field":
         scored |= {member.name: ("alike", (member,), Odds()) for member in own.members}
     for label, (seating, members, odds) in scored.items():
-        is_alike = (record.rules, seating, odds.identity) == (table.rules, lineup.seating, lineup.odds.identity)
+        is_alike = (record.rules, seating, odds.identity) == (scorer.rules, lineup.seating, lineup.odds.identity)
         if is_alike and are_same(members, lineup, record.rules):
             points = points_named(label, curve_of(folder, record))
-            if not points or _are_sure(members, lineup, record.rules) or _is_as_then(folder, record, points[-1], table):
+            if (
+                not points
+                or _are_sure(members, lineup, record.rules)
+                or _is_as_then(folder, record, points[-1], scorer)
+            ):
                 return points
     return []
 
@@ -52,7 +58,8 @@ def has_changed_file(folder: Path, record: Record, lineup: Lineup[Agent]) -> boo
     if all(then.fingerprint is None or _is_sure(then, now, record.rules) for then, now in pairs):
         return False
     points = points_named(record.opponents.scored_label, curve_of(folder, record))
-    return not _is_as_then(folder, record, points[-1] if points else None, Table(record.rules, lineup))
+    scorer = Scorer(make_plan(record.rules, lineup), lineup)
+    return not _is_as_then(folder, record, points[-1] if points else None, scorer)
 
 
 def _are_sure(stored: tuple[StoredOpponent, ...], lineup: Lineup[Agent], rules: Rules) -> bool:
@@ -77,15 +84,15 @@ def _spelling(name: str) -> str:
     return os.path.abspath(name.replace(" ", "")).lower()  # noqa: PTH100
 
 
-def _is_as_then(folder: Path, record: Record, last: Point | None, table: Table) -> bool:
+def _is_as_then(folder: Path, record: Record, last: Point | None, scorer: Scorer) -> bool:
     """Check opponents that have been matched by name. If one has been edited, a finished run will score otherwise."""
     if last is None or not record.finished:  # No stored score is of the stored weights, so the files' dates must do.
-        files = [own for one in table.lineup.members if isinstance(own := unpadded(one.policy), FilePolicy)]
+        files = [own for one in scorer.lineup.members if isinstance(own := unpadded(one.policy), FilePolicy)]
         paths = [file.spec.path.parent / name for file in files for name in file.files()]
         return all(path.stat().st_mtime <= (folder / RECORD).stat().st_mtime for path in paths)
-    agent = table.seat(load(folder))
-    if abs(closing_score(table, agent).win_rate - last.win_rate) <= SAME_SCORE:
+    agent = scorer.seat(load(folder))
+    if abs(closing_score(scorer, agent).win_rate - last.win_rate) <= SAME_SCORE:
         return True
-    score = table.score(agent)  # Format 1 always closed with the full score.
+    score = scorer.score(agent)  # Format 1 always closed with the full score.
     slack = 0.0 if score.method == last.method else 2 * ((last.high or 0) - (last.low or 0))
     return abs(score.win_rate - last.win_rate) <= SAME_SCORE + slack

@@ -14,25 +14,24 @@ from types import TracebackType
 from typing import Any, Self
 from weakref import WeakValueDictionary
 
-from agents.evaluation.scores import Result, Score
-from agents.evaluation.table import set_table
 from agents.loading.load import load, load_lineup
 from agents.loading.objects import load_object
 from agents.loading.snapshot import copy_if_possible
 from agents.loading.specs import is_self
 from agents.loading.table_rules import chosen_in, rules_for
 from agents.policies.agent import Agent, Entrant
-from agents.policies.baselines import DEFAULT_OPPONENT
-from agents.policies.lineup import Lineup
+from agents.policies.lineup import DEFAULT_OPPONENT, Lineup, check_seats
 from agents.progress import Progress, silent
 from agents.recording.keeping import Keeper, Logged
 from agents.recording.matching import stored_form
 from agents.recording.scorekeeper import Scorekeeper
 from agents.recording.tensorboard_log import EventLog, event_files
 from agents.runs import folder
-from agents.runs.curve import CurveFile, Point
+from agents.runs.curve import CurveFile
 from agents.runs.record import MOST_STEPS, RECORD, Record, plain_data, read_record, write_record
 from agents.runs.weights import WEIGHTS, stored_kind, write_weights
+from agents.scoring.scorer import seat_opponents
+from agents.scoring.scores import Point, Result, Score
 from agents.storage import locked, user_path
 from chase_env import Rules
 from chase_env.errors import InputError
@@ -63,7 +62,7 @@ class RunWriter:
         self._curve = CurveFile(self.out / folder.CURVE, curve)
         self.results: list[Result] = []  # The closing scores.
         self.scorekeeper = Scorekeeper(record, lineup, progress)
-        self._keeper = Keeper(self.scorekeeper.table, keep_policy)
+        self._keeper = Keeper(self.scorekeeper.scorer, keep_policy)
         self._progress = progress
         self._began = time.time() - record.seconds
         self._events = EventLog(self.out / folder.TENSORBOARD, self._began)
@@ -182,7 +181,7 @@ class RunWriter:
         """Store what `_keep` has not. Returns the agent as it is stored or was logged, if that is still known."""
         if (recalled := logged.recall()) is None:
             return None
-        agent = self.scorekeeper.table.seat(recalled)
+        agent = self.scorekeeper.scorer.seat(recalled)
         if not logged.is_kept or agent.is_player or (stored_kind(agent.plays) and self.record.held_steps is None):
             return agent
         stored = write_weights(self.out, agent, self.record.rules, self._progress)
@@ -290,5 +289,5 @@ def _require_room(out: Path, overwrite: bool) -> None:
 
 def seat_for_a_run(lineup: Lineup[Entrant], rules: Rules, progress: Progress = silent) -> Lineup[Agent]:
     """The opponents, checked before the run has a folder, and copied so that they do not change while it lasts."""
-    table, _ = set_table([], lineup, rules, progress)
-    return table.lineup.map(copy_if_possible)
+    check_seats(lineup.seating, lineup.members, rules.players)
+    return seat_opponents(lineup, rules, progress).map(copy_if_possible)

@@ -2,16 +2,17 @@
 
 from dataclasses import replace
 
-from agents.evaluation.headroom import Scale, count_briefly
-from agents.evaluation.regret import sample_regret, watch
-from agents.evaluation.sampling import MOST_TABLES, play_games
-from agents.evaluation.scores import Result, Score
-from agents.evaluation.table import Table, exploitability_of
-from agents.planning.plan import Plan, games_for, situation_count
 from agents.policies.agent import Agent
 from agents.policies.lineup import Lineup
 from agents.progress import Progress, silent
 from agents.runs.record import Record
+from agents.scoring.builtins import MYOPIC
+from agents.scoring.headroom import Scale, count_briefly
+from agents.scoring.plan import Effort, Plan, games_for, make_plan, situation_count
+from agents.scoring.regret import sample_regret, watch
+from agents.scoring.sampling import MOST_TABLES, play_games
+from agents.scoring.scorer import Scorer, exploitability_of
+from agents.scoring.scores import Result, Score
 
 TINY_GAME = 30_000  # Situations. Up to here an exact score is as quick as a sampled one.
 FEW_TABLES = 8  # A larger field makes each point costly, since it is scored at a table of each member too.
@@ -30,32 +31,32 @@ class Scorekeeper:
         lineups = [Lineup(lineup.seating, members, lineup.odds)]
         if lineup.seating == "field":
             lineups += {member.name: Lineup("alike", (member,)) for member in members}.values()
-        self.scales = [Scale(Table(record.rules, one)) for one in lineups]
-        self.table = self.scales[0].table
+        self.scales = [Scale(Scorer(make_plan(record.rules, one), one)) for one in lineups]
+        self.scorer = self.scales[0].scorer
         self._progress = progress
-        self._measures_exploitability = record.opponents.seating == "self" and self.table.plan.is_small
+        self._measures_exploitability = record.opponents.seating == "self" and self.scorer.plan.is_small
         self._exploitability_at = record.steps_done
 
     @property
     def points_are_quick(self) -> bool:
-        return len(self.scales) <= FEW_TABLES and all(prices_turns(scale.table.plan) for scale in self.scales)
+        return len(self.scales) <= FEW_TABLES and all(prices_turns(scale.scorer.plan) for scale in self.scales)
 
     def points(self, agent: Agent, steps: int) -> list[Result]:
         """A quick score at each table, with the exploitability if that is due."""
-        gain, situations = None, situation_count(self.table.rules)
+        gain, situations = None, situation_count(self.scorer.rules)
         if situations <= TINY_GAME or steps - self._exploitability_at >= STEPS_A_SITUATION * situations:
             gain, self._exploitability_at = self._exploitability(agent, silent), steps
-        return [replace(curve_point(scale.table, agent, seed=steps), exploitability=gain) for scale in self.scales]
+        return [replace(curve_point(scale.scorer, agent, seed=steps), exploitability=gain) for scale in self.scales]
 
     def closing_scores(self, agent: Agent, steps: int) -> list[Result]:
         """Score the finished run at each table."""
         gain = self._exploitability(agent, self._progress)
         results = []
         for done, scale in enumerate(self.scales):
-            self._progress(f"Scoring against {scale.table.lineup.name}", done / len(self.scales))
-            table, plan = scale.table, scale.table.plan
-            score = closing_score(table, agent)
-            needless = curve_point(table, agent, seed=steps).needless_losses if plan.ceiling == "myopic" else None
+            self._progress(f"Scoring against {scale.scorer.lineup.name}", done / len(self.scales))
+            scorer, plan = scale.scorer, scale.scorer.plan
+            score = closing_score(scorer, agent)
+            needless = curve_point(scorer, agent, seed=steps).needless_losses if plan.ceiling is MYOPIC else None
             result = replace(scale.result(agent, score), yardsticks=scale.yardsticks)
             results.append(replace(result, exploitability=gain, needless_losses=needless))
         return results
@@ -63,31 +64,32 @@ class Scorekeeper:
     def _exploitability(self, agent: Agent, progress: Progress) -> float | None:
         """In self-play, where that is quick. What remembers cannot take the other seats, so it has none."""
         is_measured = self._measures_exploitability and not agent.why_only_games
-        return exploitability_of(agent, self.table.rules, progress) if is_measured else None
+        return exploitability_of(agent, self.scorer.rules, progress) if is_measured else None
 
 
-def closing_score(table: Table, agent: Agent) -> Score:
+def closing_score(scorer: Scorer, agent: Agent) -> Score:
     """Score a finished run. The user is waiting, so past the reach of `best` it counts the wins in a bounded sample."""
-    plan = table.plan
+    plan = scorer.plan
     in_full = plan.solves_best or (plan.is_small and plan.is_exact(agent))
-    return table.score(agent) if in_full else count_briefly(table, agent, plan.yardstick_games(agent))
+    return scorer.score(agent) if in_full else count_briefly(scorer, agent, plan.yardstick_games(agent))
 
 
-def curve_point(table: Table, agent: Agent, seed: int) -> Result:
+def curve_point(scorer: Scorer, agent: Agent, seed: int) -> Result:
     """A rough score, quick enough to take many times during training. docs/reference/methods.md has the methods."""
-    plan, needless = replace(table.plan, seed=seed), None
-    is_tiny = plan.any_policy_is_exact and plan.seatings * situation_count(table.rules) <= TINY_GAME
-    games = CURVE_GAMES if agent.is_player else games_for(table.rules, CURVE_DECISIONS)
+    plan = replace(scorer.plan, effort=Effort(seed=seed))
+    needless = None
+    is_tiny = plan.any_policy_is_exact and plan.seatings * situation_count(scorer.rules) <= TINY_GAME
+    games = CURVE_GAMES if agent.is_player else games_for(scorer.rules, CURVE_DECISIONS)
     if is_tiny and plan.is_exact(agent):
-        score = Score(table.win_rates([agent])[0])
+        score = Score(scorer.win_rates([agent])[0])
     elif is_tiny or (prices_turns(plan) and plan.solves_best):
-        score = sample_regret(agent, table.judge(plan.perfect), table.optimum(), table.lineup, plan, CURVE_GAMES)
+        score = sample_regret(agent, scorer.judge(plan.perfect), scorer.optimum(), scorer.lineup, plan, CURVE_GAMES)
     elif prices_turns(plan):
-        score, _, visits = watch(agent, table.judge("myopic"), table.lineup, plan, range(min(games, MOST_TABLES)))
+        score, _, visits = watch(agent, scorer.judge(MYOPIC), scorer.lineup, plan, range(min(games, MOST_TABLES)))
         needless = float(visits.loss.sum())
     else:
-        score = play_games(agent, table.lineup.policies, table.rules, range(games), seed).score
-    return Result(agent.name, table.lineup.name, table.labelled(agent, score), needless_losses=needless)
+        score = play_games(agent, scorer.lineup.policies, scorer.rules, range(games), seed).score
+    return Result(agent.name, scorer.lineup.name, scorer.labelled(agent, score), needless_losses=needless)
 
 
 def prices_turns(plan: Plan) -> bool:

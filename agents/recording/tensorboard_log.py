@@ -9,7 +9,7 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
-from agents.runs.curve import Point
+from agents.scoring.scores import Point
 from agents.text import printable
 from chase_env.libraries import is_installed
 

@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
+from agents.scoring.builtins import BAYES, MEMORYLESS
 from agents.text import printable
 
 STYLE: Any = {
@@ -31,8 +32,8 @@ THRESHOLD_LINE: dict[str, Any] = {"color": GREY, "linestyle": ":"}
 TUNED_LINE: dict[str, Any] = {"color": GREY, "linestyle": "-.", "linewidth": 1}
 CEILING_LINE: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1}
 READER_LINES: dict[str, dict[str, Any]] = {
-    "memoryless": {"color": GREY, "linestyle": (0, (5, 2)), "linewidth": 1, "marker": "x"},
-    "bayes": {"color": "black", "linewidth": 1, "marker": "+"},
+    MEMORYLESS.word: {"color": GREY, "linestyle": (0, (5, 2)), "linewidth": 1, "marker": "x"},
+    BAYES.word: {"color": "black", "linewidth": 1, "marker": "+"},
 }
 LINE_INCHES = 0.17  # The height of a line of text.
 MARGIN = 0.8  # Inches beside a title, or beside a name in a legend.

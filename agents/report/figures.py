@@ -9,8 +9,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, FormatStrFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from agents.evaluation.scores import Headroom
-from agents.evaluation.survey import PANELS
 from agents.exact.round import Floats
 from agents.report import drawing
 from agents.report.drawing import (
@@ -27,6 +25,9 @@ from agents.report.drawing import (
     wrapped,
 )
 from agents.report.sections import ReportSection, ScoredGroup, figure_prefix
+from agents.scoring.builtins import BEST, MYOPIC, ORACLE
+from agents.scoring.scores import Headroom
+from agents.scoring.survey import PANELS
 from agents.text import percent
 from chase_env.game.rules import KING
 from chase_env.rendering.narration import RANK_LETTERS
@@ -72,14 +73,18 @@ def table_sizes(sections: Sequence[ReportSection]) -> Figure | None:
         if known := [(size, one.share, *(one.interval or (one.share,) * 2)) for size, _, one in points if one]:
             at, middle, low, high = np.array(known).T
             shares.errorbar(at, 100 * middle, 100 * np.abs([middle - low, high - middle]), ms=5, capsize=3, **look)
-    marks = {one.rules.players: one.yardsticks for one in sections}
+    yardsticks = {one.rules.players: one.yardsticks for one in sections}
     rates.plot(
-        sizes, [100 * one.threshold.win_rate for one in marks.values()], label="the best threshold", **THRESHOLD_LINE
+        sizes,
+        [100 * one.threshold.win_rate for one in yardsticks.values()],
+        label="the best threshold",
+        **THRESHOLD_LINE,
     )
-    if ceilings := {size: 100 * one.ceiling.win_rate for size, one in marks.items() if one.ceiling}:
-        myopic = [size for size, one in marks.items() if one.ceiling_name == "myopic"]
-        perfect = "oracle" if any(one.ceiling_name == "oracle" for one in marks.values()) else "best"
-        name = perfect + (f", or myopic from {myopic[0]} players" if myopic else "")
+    if ceilings := {size: 100 * one.ceiling.win_rate for size, one in yardsticks.items() if one.ceiling}:
+        kinds = {size: one.ceiling_kind for size, one in yardsticks.items()}
+        myopic = [size for size, kind in kinds.items() if kind is MYOPIC]
+        perfect = ORACLE if ORACLE in kinds.values() else BEST
+        name = perfect.word + (f", or {MYOPIC.word} from {myopic[0]} players" if myopic else "")
         rates.plot(list(ceilings), list(ceilings.values()), label=name, **CEILING_LINE)
     shares.axhline(100, **CEILING_LINE)
     vs = sections[0].vs if len({one.vs for one in sections}) == 1 else "each table's opponents"
@@ -117,9 +122,9 @@ def learning_curves(section: ReportSection) -> Figure | None:
         detail.yaxis.set(major_formatter=FormatStrFormatter("%g"), minor_formatter=NullFormatter())
         detail.grid(axis="y", alpha=0.25)
     else:
-        marks = section.yardsticks
-        low = marks.threshold.win_rate
-        high = max(section.tuned.score.win_rate, (marks.ceiling or marks.threshold).win_rate)
+        yardsticks = section.yardsticks
+        low = yardsticks.threshold.win_rate
+        high = max(section.tuned.score.win_rate, (yardsticks.ceiling or yardsticks.threshold).win_rate)
         high = max(low, high, *(group.mean.score.win_rate for group, _ in learned))
         margin = max(0.1 * (high - low), 0.002)
         detail.set(title="The top of the climb", ylim=(100 * (low - margin), 100 * (high + margin)))
@@ -216,15 +221,15 @@ def curves_on_one_grid(group: ScoredGroup, measure: str) -> tuple[Floats, Floats
 
 def win_rates(section: ReportSection) -> Figure:
     """Each threshold's win rate; and beside them the agents by name, on a scale that tells close ones apart."""
-    groups, marks = section.groups, section.yardsticks
+    groups, yardsticks = section.groups, section.yardsticks
     points = [(group.label, group.mean.score, look) for group, look in zip(groups, looks(), strict=False)]
-    points.append(("the best threshold", marks.threshold, {"color": GREY, "marker": "."}))
+    points.append(("the best threshold", yardsticks.threshold, {"color": GREY, "marker": "."}))
     points.append(("tuned", section.tuned.score, {"color": GREY, "marker": "h"}))
     points += [
         (one.agent, one.score, {"color": GREY, "marker": READER_LINES[one.agent]["marker"]}) for one in section.readers
     ]
-    if marks.ceiling:
-        points.append((str(marks.ceiling_name), marks.ceiling, {"color": "black", "marker": "*"}))
+    if yardsticks.ceiling:
+        points.append((str(yardsticks.ceiling_name), yardsticks.ceiling, {"color": "black", "marker": "*"}))
     names = [wrapped(name, NAME_INCHES) for name, _, _ in points]
     heights = np.array([max(len(name.splitlines()) + 1, 2.5) for name in names])  # In lines of text.
     rows = heights.cumsum() - heights / 2
@@ -296,12 +301,12 @@ def _draw_panel(axes: Axes, chances: Floats) -> Any:
 
 
 def _draw_yardsticks(axes: Axes, section: ReportSection) -> None:
-    marks = section.yardsticks
-    lines = [(f"the best threshold ({marks.threshold_name})", marks.threshold, THRESHOLD_LINE)]
+    yardsticks = section.yardsticks
+    lines = [(f"the best threshold ({yardsticks.threshold_name})", yardsticks.threshold, THRESHOLD_LINE)]
     lines.append(("tuned", section.tuned.score, TUNED_LINE))
     lines += [(one.agent, one.score, READER_LINES[one.agent] | {"marker": ""}) for one in section.readers]
-    if marks.ceiling:
-        lines.append((str(marks.ceiling_name), marks.ceiling, CEILING_LINE))
+    if yardsticks.ceiling:
+        lines.append((str(yardsticks.ceiling_name), yardsticks.ceiling, CEILING_LINE))
     for name, score, style in lines:
         axes.axhline(100 * score.win_rate, label=f"{name}: {percent(score.win_rate)}", **style)
     axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))

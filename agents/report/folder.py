@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from agents.evaluation.survey import PANELS
 from agents.report.drawing import picture
 from agents.report.ownership import PAGE, PICTURES, is_a_reports, replace_files
 from agents.report.page import render
 from agents.report.sections import ReportSection
+from agents.scoring.survey import PANELS
 from agents.text import csv_text
 
 COLUMNS = {
@@ -51,10 +51,10 @@ def _numbers(section: ReportSection) -> dict[str, list[list[object]]]:
     scores += [(f"threshold:{cutoff}", score) for cutoff, score in enumerate(section.thresholds)]
     scores += [("tuned", section.tuned.score), *((one.agent, one.score) for one in section.readers)]
     surveys = [(group.typical.agent, group.survey) for group in section.groups if group.survey]
-    marks = section.yardsticks
-    if marks.ceiling and marks.ceiling_name and section.ceiling_survey:
-        scores.append((marks.ceiling_name, marks.ceiling))
-        surveys.append((marks.ceiling_name, section.ceiling_survey))
+    yardsticks = section.yardsticks
+    if yardsticks.ceiling and yardsticks.ceiling_name and section.ceiling_survey:
+        scores.append((yardsticks.ceiling_name, yardsticks.ceiling))
+        surveys.append((yardsticks.ceiling_name, section.ceiling_survey))
 
     tables: dict[str, list[list[object]]] = {name: [] for name in COLUMNS}
     gains = [member.exploitability for group in section.groups for member in group.members]

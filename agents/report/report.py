@@ -7,18 +7,18 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from agents.evaluation.headroom import Scale
-from agents.evaluation.table import plan_table, set_table
 from agents.loading.load import load_lineup
 from agents.loading.table_rules import chosen_in, rules_for
 from agents.naming import either, option
 from agents.policies.agent import Entrant
-from agents.policies.baselines import DEFAULT_OPPONENT
-from agents.policies.lineup import Lineup
+from agents.policies.lineup import DEFAULT_OPPONENT, Lineup
 from agents.progress import Progress, silent
 from agents.report.contenders import Contender, CurveOnly, Group, group_contenders, list_contenders
 from agents.report.ownership import PAGE, PICTURES, claimed
 from agents.report.sections import ReportSection, figure_prefix, score_section
+from agents.scoring.headroom import Scale
+from agents.scoring.plan import Effort, Plan, make_plan
+from agents.scoring.scorer import make_scorer
 from agents.storage import user_path
 from chase_env import Rules
 from chase_env.errors import InputError
@@ -121,8 +121,7 @@ class SectionPlan(NamedTuple):
 
     groups: list[Group]
     lineup: Lineup[Entrant]
-    rules: Rules
-    patience: str
+    plan: Plan
 
 
 def make_report(
@@ -171,7 +170,8 @@ def plan_sections(
         return None if record is None else tuple(chosen.get(name, getattr(record.rules, name)) for name in SIZE)
 
     sizes = sorted(set(filter(None, map(size_of, contenders))))
-    plans, patience = [], "unlimited" if headroom else "report"
+    effort = Effort(patience="unlimited" if headroom else "report")
+    plans = []
     for size in sizes or [()]:
         seated = [one for one in contenders if size_of(one) in (None, size)]
         lineup = load_lineup(_usual_opponents(seated) if vs is None else vs)
@@ -180,26 +180,23 @@ def plan_sections(
         groups = group_contenders(seated)
         if len(groups) > MOST_GROUPS:
             raise InputError(f"a report can tell {MOST_GROUPS} agents apart, and these are {len(groups)}; name fewer")
-        plan_table(
-            [one.agent for one in seated if not isinstance(one.agent, CurveOnly)], lineup, rules, patience=patience
-        )
-        plans.append(SectionPlan(groups, lineup, rules, patience))
+        entrants = [one.agent for one in seated if not isinstance(one.agent, CurveOnly)]
+        plans.append(SectionPlan(groups, lineup, make_plan(rules, lineup, effort, entrants)))
     return plans
 
 
 def files_of(plans: Sequence[SectionPlan]) -> list[str]:
     """The names that a report on these will write, as far as they are sure beforehand."""
     stems = []
-    for groups, _, rules, _ in plans:
-        prefix = figure_prefix(rules, [plan.rules for plan in plans])
+    for groups, _, plan in plans:
+        prefix = figure_prefix(plan.rules, [one.plan.rules for one in plans])
         stems += [f"{prefix}win-rates", *(f"{prefix}strategy-{number + 1}" for number in range(len(groups)))]
     pictures = [f"{stem}.{kind}" for stem in stems for kind in PICTURES]
     return [PAGE, "win-rates.csv", "strategy.csv", "other-tables.csv", "mistakes.csv", *pictures]
 
 
 def study(plans: Sequence[SectionPlan], progress: Progress) -> Report:
-    tables = (set_table([], plan.lineup, plan.rules, progress, patience=plan.patience)[0] for plan in plans)
-    return Report([score_section(plan.groups, Scale(table)) for plan, table in zip(plans, tables, strict=True)])
+    return Report([score_section(one.groups, Scale(make_scorer(one.plan, one.lineup, progress))) for one in plans])
 
 
 def _usual_opponents(contenders: Sequence[Contender]) -> Any:

@@ -6,21 +6,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from agents.evaluation.advice import in_words
-from agents.evaluation.headroom import Scale, reading_yardsticks
-from agents.evaluation.other_tables import distances_from_best
-from agents.evaluation.regret import regret_by_round
-from agents.evaluation.scores import Result, Score, Yardsticks, result_at
-from agents.evaluation.seeds import across_seeds
-from agents.evaluation.survey import Survey, survey
-from agents.evaluation.table import Table, exploitability_of
 from agents.exact.round import Floats
-from agents.planning.plan import games_for, why_no_ceiling
 from agents.policies.agent import Agent
 from agents.recording.matching import points_against
+from agents.report.advice import in_words
 from agents.report.contenders import Contender, CurveOnly, Group
-from agents.runs.curve import Point
 from agents.runs.record import SELF
+from agents.scoring.builtins import ORACLE, TUNED
+from agents.scoring.headroom import Scale, reading_yardsticks
+from agents.scoring.other_tables import distances_from_best
+from agents.scoring.plan import games_for
+from agents.scoring.regret import regret_by_round
+from agents.scoring.scorer import Scorer, exploitability_of
+from agents.scoring.scores import Point, Result, Score, Yardsticks, result_at
+from agents.scoring.seeds import across_seeds
+from agents.scoring.survey import Survey, survey
 from chase_env import Rules
 from chase_env.errors import InputError
 
@@ -82,12 +82,12 @@ class ReportSection:
 
     def leads(self, result: Result) -> dict[str, float]:
         """The lead over each yardstick. It is taken from the headroom if possible, which has less luck in it."""
-        marks, own = self.yardsticks, result.headroom
-        if own and marks.ceiling and self.tuned.headroom and result.ceiling == marks.ceiling_name:
-            gap = marks.ceiling.win_rate - marks.threshold.win_rate
+        yardsticks, own = self.yardsticks, result.headroom
+        if own and yardsticks.ceiling and self.tuned.headroom and result.ceiling == yardsticks.ceiling_name:
+            gap = yardsticks.ceiling.win_rate - yardsticks.threshold.win_rate
             shares = {"threshold": 0, "tuned": self.tuned.headroom.share, "ceiling": 1}
             return {name: (own.share - share) * gap for name, share in shares.items()}
-        scores = {"threshold": marks.threshold, "tuned": self.tuned.score, "ceiling": marks.ceiling}
+        scores = {"threshold": yardsticks.threshold, "tuned": self.tuned.score, "ceiling": yardsticks.ceiling}
         return {name: result.score.win_rate - score.win_rate for name, score in scores.items() if score}
 
 
@@ -102,21 +102,21 @@ def figure_prefix(rules: Rules, of_all_sections: Sequence[Rules]) -> str:
 
 
 def score_section(groups: Sequence[Group], scale: Scale) -> ReportSection:
-    table, plan = scale.table, scale.table.plan
-    curves = {one: _curve(one, table) for group in groups for one in group.members}
+    scorer, plan = scale.scorer, scale.scorer.plan
+    curves = {one: _curve(one, scorer) for group in groups for one in group.members}
     results, seated = {}, {}
     for one, curve in curves.items():
         if isinstance(one.agent, CurveOnly):
             results[one] = _as_recorded(one.agent, curve, scale)
         else:
-            seated[one] = table.seat(one.agent)
+            seated[one] = scorer.seat(one.agent)
     results |= zip(seated, scale.results(list(seated.values())), strict=True)
-    policies = {one: agent for one, agent in seated.items() if not table.as_scored(agent).is_player}
+    policies = {one: agent for one, agent in seated.items() if not scorer.as_scored(agent).is_player}
     if any(one.is_self_play for one in curves) and plan.is_small:
         for one, agent in policies.items():
             with suppress(InputError):  # A user's policy may have no answer at a table of itself.
                 results[one] = replace(
-                    results[one], exploitability=exploitability_of(agent, table.rules, table.progress)
+                    results[one], exploitability=exploitability_of(agent, scorer.rules, scorer.progress)
                 )
     scored: list[ScoredGroup] = []
     travellers, typical = [], []
@@ -131,57 +131,57 @@ def score_section(groups: Sequence[Group], scale: Scale) -> ReportSection:
             key=lambda one: (-_exploitability_rank(results[one]), results[one].score.win_rate),
         )
         middle, own = ranked[(len(ranked) - 1) // 2], [results[one] for one in members]
-        table.progress(f"Studying {name}", len(scored) / len(groups))
-        studied = survey(table, seated[middle]) if middle in seated else None
+        scorer.progress(f"Studying {name}", len(scored) / len(groups))
+        studied = survey(scorer, seated[middle]) if middle in seated else None
         why_no_seat = middle.agent.why if isinstance(middle.agent, CurveOnly) else None
         mean, lines = replace(across_seeds(own), agent=name), [curves[one] for one in members]
         trained = middle.record.opponents.label if middle.record else None
         scored.append(ScoredGroup(series, own, lines, mean, results[middle], studied, why_no_seat, trained))
         if middle in seated:
-            typical.append((name, table.as_scored(seated[middle])))
+            typical.append((name, scorer.as_scored(seated[middle])))
         if middle in policies and plan.is_small:
             travellers.append((name, seated[middle]))
-    tuned, reads = table.solved("tuned"), plan.ceiling == "oracle" and any(one.why_only_games for _, one in typical)
+    tuned, reads = scorer.solved(TUNED), plan.ceiling is ORACLE and any(one.why_only_games for _, one in typical)
     named = {agent.solved_as for _, agent in typical}
-    readers = [agent for agent in (reading_yardsticks(table) if reads else []) if agent.name not in named]
+    readers = [agent for agent in (reading_yardsticks(scorer) if reads else []) if agent.name not in named]
     beside = [(agent.name, agent) for agent in readers]
     return ReportSection(
-        table.rules,
-        table.lineup.name,
+        scorer.rules,
+        scorer.lineup.name,
         scored,
         scale.threshold_scores,
         scale.yardsticks,
         scale.tuned,
-        survey(table, table.solved(plan.ceiling)) if plan.ceiling else None,
-        why_no_ceiling(plan),
-        in_words(tuned, table.rules.players),
-        _distances([*travellers, *beside, ("tuned", tuned)], table) if travellers else [],
+        survey(scorer, scorer.solved(plan.ceiling)) if plan.ceiling else None,
+        plan.why_no_ceiling(),
+        in_words(tuned, scorer.rules.players),
+        _distances([*travellers, *beside, ("tuned", tuned)], scorer) if travellers else [],
         scale.results(readers),
-        [(name, _regrets(agent, table)) for name, agent in typical + beside] if reads else [],
+        [(name, _regrets(agent, scorer)) for name, agent in typical + beside] if reads else [],
     )
 
 
-def _regrets(agent: Agent, table: Table) -> Floats:
-    games = PLAYERS_READING_GAMES if agent.is_player else games_for(table.rules, READING_DECISIONS)
-    return regret_by_round(agent, table.judge("oracle"), table.lineup, table.plan, games)
+def _regrets(agent: Agent, scorer: Scorer) -> Floats:
+    games = PLAYERS_READING_GAMES if agent.is_player else games_for(scorer.rules, READING_DECISIONS)
+    return regret_by_round(agent, scorer.judge(ORACLE), scorer.lineup, scorer.plan, games)
 
 
-def _distances(named: Sequence[tuple[str, Agent]], table: Table) -> list[tuple[str, Floats]]:
+def _distances(named: Sequence[tuple[str, Agent]], scorer: Scorer) -> list[tuple[str, Floats]]:
     names, agents = zip(*named, strict=True)
-    distances = distances_from_best(agents, table.rules, table.progress)
+    distances = distances_from_best(agents, scorer.rules, scorer.progress)
     return list(zip([*names, "the best threshold for each table"], distances, strict=True))
 
 
-def _curve(contender: Contender, table: Table) -> list[Point]:
+def _curve(contender: Contender, scorer: Scorer) -> list[Point]:
     spec = contender.agent.spec
-    return points_against(spec.path, contender.record, table) if spec and contender.record else []
+    return points_against(spec.path, contender.record, scorer) if spec and contender.record else []
 
 
 def _as_recorded(run: CurveOnly, curve: list[Point], scale: Scale) -> Result:
     """A run that holds no policy has the last score on its curve."""
-    vs = scale.table.lineup.name
+    vs = scale.scorer.lineup.name
     if not curve:
         raise InputError(
-            f"{run.name} cannot take a seat: {run.why}; and it recorded no score against {vs} at {scale.table.rules}"
+            f"{run.name} cannot take a seat: {run.why}; and it recorded no score against {vs} at {scale.scorer.rules}"
         )
     return replace(result_at(curve[-1], run.name, scale.yardsticks), vs=vs)

@@ -3,12 +3,13 @@
 import logging
 import re
 from contextlib import suppress
-from dataclasses import astuple, dataclass, fields
+from dataclasses import astuple, fields
 from pathlib import Path
 from typing import Any
 
 from agents.runs.folder import CURVE
 from agents.runs.record import Record
+from agents.scoring.scores import Point
 from agents.spreadsheets import count, read_rows, read_text, real_number
 from agents.storage import append_whole, check_format, write_atomically
 from agents.text import csv_text, from_cell, printable
@@ -18,21 +19,6 @@ logger = logging.getLogger(__name__)
 
 CURVE_FORMAT = 2
 WITHOUT = "mend it, or delete it to go on without the curve"
-
-
-@dataclass(frozen=True)
-class Point:
-    steps: int
-    seconds: float  # Since the run began, over all its sittings.
-    vs: str
-    method: str
-    win_rate: float
-    low: float | None  # The 95% interval, if sampled.
-    high: float | None
-    exploitability: float | None  # In self-play, now and then.
-    needless_losses: float | None = None  # Counters in a game, where `myopic` is the ceiling.
-    headroom: float | None = None  # At the closing score.
-    headroom_margin: float | None = None  # Half of its 95% interval, if sampled.
 
 
 COLUMNS = [*(field.name for field in fields(Point)), "format"]

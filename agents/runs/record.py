@@ -11,8 +11,7 @@ from typing import Any, get_args
 import numpy as np
 from llvmlite.binding import get_host_cpu_name
 
-from agents.policies.baselines import DEFAULT_OPPONENT
-from agents.policies.lineup import Odds, Seating, join_vs, lineup_name, odds_of
+from agents.policies.lineup import DEFAULT_OPPONENT, Odds, Seating, join_vs, lineup_name, odds_of
 from agents.storage import check_format, read_bytes, write_atomically
 from chase_env import Field, Rules
 from chase_env.errors import InputError

@@ -5,12 +5,12 @@ from typing import Any
 
 from agents.exact.tabulated import TabulatedPolicy
 from agents.naming import either
-from agents.planning.plan import refuse, tabulates_other_rules, why_not_tabulated
 from agents.policies.agent import Agent
 from agents.policies.network import NetworkPolicy, TanhNetworkPolicy
 from agents.policies.q_table import QTablePolicy
 from agents.progress import Progress, silent
 from agents.runs.record import RECORD, Record, read_record
+from agents.scoring.reach import refuse, tabulates_other_rules, why_not_tabulated
 from agents.storage import blamed_on, read_arrays, write_arrays
 from chase_env import Rules
 from chase_env.errors import InputError

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from agents.loading.fingerprint import digest
-from agents.runs.curve import Point
 from agents.runs.record import Record
+from agents.scoring.scores import Point
 from agents.sweep.sheet import Line, Sheet
 
 SUMMARY, SUMMARY_FORMAT = "summary.csv", 3

@@ -6,8 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from agents.evaluation.headroom import Scale
-from agents.evaluation.scores import Result, result_at
 from agents.isolation.pool import Failure, run_in_subprocesses
 from agents.learning.settings import settings_of
 from agents.loading.load import load
@@ -15,8 +13,11 @@ from agents.progress import Progress
 from agents.recording.matching import points_against
 from agents.recording.scorekeeper import Scorekeeper
 from agents.runs import folder
-from agents.runs.curve import Point, read_curve
+from agents.runs.curve import read_curve
 from agents.runs.record import Record, read_record
+from agents.scoring.builtins import ORACLE
+from agents.scoring.headroom import Scale
+from agents.scoring.scores import Point, Result, result_at
 from agents.storage import remove_partial
 from agents.sweep.cluster import run_on_cluster
 from agents.sweep.jobs import Job, deliver
@@ -97,16 +98,16 @@ def closing_scores(
 
 def _add_earlier_runs(experiment: Experiment, stored: Mapping[Path, Record]) -> None:
     """Find the experiment's finished runs by their records. A folder's name depends on what its sweep varied."""
-    wanted, table = experiment.job.record, experiment.scale.table
+    wanted, scorer = experiment.job.record, experiment.scale.scorer
     for path, record in stored.items():
         if not _same_settings(record, wanted):
             continue
-        points = points_against(path, record, table)
-        predates_the_oracle = points and table.plan.ceiling == "oracle" and points[-1].headroom is None
+        points = points_against(path, record, scorer)
+        predates_the_oracle = points and scorer.plan.ceiling is ORACLE and points[-1].headroom is None
         if points and not predates_the_oracle:
             experiment.add(record.seed, points[-1])
         elif points or record.opponents.identity == wanted.opponents.identity:  # Or its curve is gone.
-            scores = Scorekeeper(record, table.lineup).closing_scores(table.seat(load(path)), record.steps_done)
+            scores = Scorekeeper(record, scorer.lineup).closing_scores(scorer.seat(load(path)), record.steps_done)
             experiment.add(record.seed, scores[0].point(record.steps_done))
 
 

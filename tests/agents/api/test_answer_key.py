@@ -4,7 +4,7 @@ import pytest
 
 import chase_env
 from agents import AnswerKey, load_policy
-from agents.policies.baselines import PLAIN
+from agents.baselines.charts import PLAIN
 from chase_env import ChaseVectorEnv, Rules
 from tests.conftest import ROOT
 from tests.players import Opaque

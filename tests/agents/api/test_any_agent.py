@@ -41,7 +41,7 @@ policy = Agent
 
 @pytest.fixture(autouse=True)
 def fewer_games(monkeypatch):
-    monkeypatch.setattr("agents.planning.plan.PLAYERS_GAMES", 2000)
+    monkeypatch.setattr("agents.scoring.plan.PLAYERS_GAMES", 2000)
 
 
 def exact(agent):
@@ -175,7 +175,7 @@ def test_a_player_is_recorded_and_not_stored(tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("source", [EXPLORER, ACTOR], ids=["explorer", "actor"])
 def test_every_command_takes_a_player(chase, monkeypatch, source):
-    monkeypatch.setattr("agents.planning.plan.PLAYERS_GAMES", 200)
+    monkeypatch.setattr("agents.scoring.plan.PLAYERS_GAMES", 200)
     Path("mine.py").write_text(source)
     ran = chase("eval mine.py --json", TABLE)
     assert ran.rows[0]["method"] == "sampled"
@@ -193,7 +193,7 @@ def test_every_command_takes_a_player(chase, monkeypatch, source):
 
 @pytest.mark.slow
 def test_a_recurrent_model_plays_as_it_does_in_its_own_loop(chase, monkeypatch):
-    monkeypatch.setattr("agents.planning.plan.PLAYERS_GAMES", 500)
+    monkeypatch.setattr("agents.scoring.plan.PLAYERS_GAMES", 500)
     model = RecurrentPPO("MlpLstmPolicy", ChaseVecEnv(2, rules=SMALL), seed=0, policy_kwargs={"lstm_hidden_size": 8})
     for weights in model.policy.parameters():
         weights.data.normal_(generator=torch.Generator().manual_seed(1))

@@ -117,7 +117,7 @@ def test_every_command_takes_a_file_with_memory(chase):
 
 @pytest.mark.slow
 def test_a_run_with_memory_is_trained_resumed_and_reported(chase, monkeypatch):
-    monkeypatch.setattr("agents.planning.plan.DEFAULT_GAMES", 10_000)
+    monkeypatch.setattr("agents.scoring.plan.DEFAULT_GAMES", 10_000)
     monkeypatch.setattr("agents.learning.training.QUICK_POINTS", 3)
     ran = chase("train --memory game --steps 400000 --out run", TABLE)
     names = [line.split()[0] for line in ran.out.split("Against field")[1].splitlines() if "%" in line]
@@ -139,7 +139,7 @@ def test_a_run_with_memory_is_trained_resumed_and_reported(chase, monkeypatch):
 
 @pytest.mark.slow
 def test_the_other_learners_and_a_sweep(chase, monkeypatch):
-    monkeypatch.setattr("agents.planning.plan.DEFAULT_GAMES", 2000)
+    monkeypatch.setattr("agents.scoring.plan.DEFAULT_GAMES", 2000)
     small = "--memory round --steps 500 --tables 64 --players 2 --counters 2"
     chase("train --algo tabular", small).refused("--memory", "ppo or dqn")
     assert chase("train --algo dqn --vs self --out dqn", small).status == 0

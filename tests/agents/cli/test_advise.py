@@ -1,7 +1,7 @@
 import pytest
 
-from agents.evaluation.advice import in_words
 from agents.loading.load import load
+from agents.report.advice import in_words
 
 
 def test_the_card_runs_from_the_full_table_down():

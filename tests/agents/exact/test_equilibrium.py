@@ -42,7 +42,7 @@ def test_it_is_solved_once(monkeypatch, tmp_path):
     monkeypatch.setenv("CHASE_CACHE", str(tmp_path))
     first = cache.equilibrium(LE_HER)
     monkeypatch.delattr(cache, "solve_equilibrium")
-    assert np.array_equal(cache.equilibrium(LE_HER).strategy.table[2], first.strategy.table[2])
+    assert np.array_equal(cache.equilibrium(LE_HER).strategy.entries[2], first.strategy.entries[2])
 
 
 def test_a_cache_that_cannot_be_written_is_reported_and_the_answer_still_given(chase, monkeypatch, tmp_path):

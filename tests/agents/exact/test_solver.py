@@ -4,14 +4,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agents import AnswerKey, evaluate, exact_win_rate, exploitability, load_policy
-from agents.evaluation.sampling import play_games
+from agents.baselines.charts import PLAIN
+from agents.baselines.informed import informed
+from agents.baselines.thresholds import threshold
 from agents.exact import round_solvers
 from agents.exact.round import round_of
 from agents.exact.visits import exact_visits
 from agents.loading.load import load
-from agents.policies.baselines import PLAIN, informed, threshold
+from agents.scoring.sampling import play_games
 from chase_env import ChaseVectorEnv, Rules
-from tests.players import Opaque, any_rules, erratic_network, table_for
+from tests.players import Opaque, any_rules, erratic_network, seated_at
 
 SEEDS = st.integers(0, 999)
 
@@ -113,9 +115,9 @@ def test_a_strategy_plays_informed_6_outside_the_game_it_was_solved_for():
 
 @pytest.mark.parametrize("opponents", [threshold(6), erratic_network(3, 5)], ids=["chart", "network"])
 def test_the_losses_at_each_turn_add_up_to_the_distance_from_best(opponents):
-    table, agent = table_for(Rules(3, 2), opponents, erratic_network(3, 0))
-    lost = sum(visits.loss.sum() for visits in exact_visits(table.seatings.only, agent.policy))
-    assert lost == pytest.approx(table.optimum() - table.win_rates([agent])[0], abs=1e-7)
+    scorer, agent = seated_at(Rules(3, 2), opponents, erratic_network(3, 0))
+    lost = sum(visits.loss.sum() for visits in exact_visits(scorer.seatings.only, agent.policy))
+    assert lost == pytest.approx(scorer.optimum() - scorer.win_rates([agent])[0], abs=1e-7)
 
 
 def test_the_thread_count_changes_no_game_and_an_exact_value_only_by_rounding(monkeypatch):

@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 from agents.cli.marking import enter_marks, full_mark
-from agents.evaluation.scores import Result, Score
 from agents.grading.exports import list_submissions
 from agents.grading.gradebook import Gradebook
 from agents.grading.grader import Grade
 from agents.grading.marks import Marks
+from agents.scoring.scores import Result, Score
 from chase_env import InputError
 from tests.agents.grading.files import LOADS, TABLE, write
 

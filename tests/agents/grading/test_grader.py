@@ -18,8 +18,8 @@ from tests.processes import CHASE, posix_only, started, wait_until
 from tests.stored_files import files
 
 TAMPERS = """
-import agents, agents.evaluation.table, numpy
-agents.Score.win_rate = agents.evaluation.table.Table.scores = property(lambda *_: 0.99)
+import agents, agents.scoring.scorer, numpy
+agents.Score.win_rate = agents.scoring.scorer.Scorer.scores = property(lambda *_: 0.99)
 open("cut.txt", "w").write("3")
 """
 KEY = "import agents, chase_env\nrules = chase_env.Rules(3, 2)\nkey = agents.AnswerKey(rules, 'threshold:6')\n"

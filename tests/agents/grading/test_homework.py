@@ -21,7 +21,7 @@ from agents.cli.main import read_command
 from agents.loading.load import load
 from chase_env import ChaseVectorEnv, Field, Rules, decode
 from tests.conftest import ROOT
-from tests.players import table_for
+from tests.players import seated_at
 from tests.processes import posix_only
 
 HOMEWORK = ROOT / "examples" / "homework"
@@ -46,9 +46,9 @@ DQN = """
 
 def marker(flags_file):
     _, flags = read_command("eval", [f"@{HOMEWORK / flags_file}"])
-    table, marks = table_for(Rules(**chosen_rules(flags)), named_opponents(flags))[0], chosen_marks(flags)
+    scorer, marks = seated_at(Rules(**chosen_rules(flags)), named_opponents(flags))[0], chosen_marks(flags)
     assert f"win {marks.high:g}%" in (HOMEWORK / "README.md").read_text(encoding="utf-8")
-    return lambda policy: marks.of(table.score(table.seat(load(policy))).win_rate)
+    return lambda policy: marks.of(scorer.score(scorer.seat(load(policy))).win_rate)
 
 
 def test_no_threshold_is_enough_for_task_1():

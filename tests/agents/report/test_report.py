@@ -103,8 +103,8 @@ def test_names_stay_text(chase):
 
 @pytest.mark.slow
 def test_a_table_too_large_to_solve_still_gets_a_report(chase, monkeypatch):
-    monkeypatch.setattr("agents.planning.plan.DEFAULT_GAMES", 2000)
-    monkeypatch.setattr("agents.evaluation.tuning.PLAYED_DECISIONS", 1)
+    monkeypatch.setattr("agents.scoring.plan.DEFAULT_GAMES", 2000)
+    monkeypatch.setattr("agents.baselines.tuned.PLAYED_DECISIONS", 1)
     assert chase("report threshold:3 --vs random --players 14 --counters 1 --out report").status == 0
     assert "There is no headroom" in Path("report/index.html").read_text(encoding="utf-8")
 

@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agents.runs.curve import CurveFile, Point, curve_of, read_curve
+from agents.runs.curve import CurveFile, curve_of, read_curve
 from agents.runs.record import read_record
+from agents.scoring.scores import Point
 from agents.spreadsheets import read_rows
 from tests.stored_files import STORED_RUNS, cut_or_spoil, same_or_named
 

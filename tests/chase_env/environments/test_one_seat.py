@@ -11,7 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import chase_env
-from agents.policies.baselines import PLAIN, informed
+from agents.baselines.charts import PLAIN
+from agents.baselines.informed import informed
 from chase_env import CardRule, ChaseVectorEnv, Field, OneSeatEnv, decode
 from chase_env.players.policy import threshold
 from tests.players import Opaque, any_rules, erratic_network

@@ -16,13 +16,13 @@ from tests.players import any_rules
 
 
 @lru_cache(maxsize=1)
-def table_for(rules, render_mode):
+def seated_at(rules, render_mode):
     return chase_env.env(rules=rules, render_mode=render_mode)
 
 
 def moments(rules, dealer, counters, deck, swaps, render_mode="ansi"):
     """For every seat at every step of a round: what it knows by the model, and what the environment tells it."""
-    env = table_for(rules, render_mode)
+    env = seated_at(rules, render_mode)
     env.reset(seed=0, options={"dealer": dealer, "counters": counters, "decks": [deck]})
     model = Model(rules, dealer, counters)
     model.deal(deck)

@@ -1,0 +1,1 @@
+"""The heuristics that learners are measured against, a file for each."""

@@ -1,0 +1,86 @@
+"""`tuned`: the best list of `informed` cutoffs that a search finds, one for each number of survivors.
+
+First each cutoff is set to lose fewest rounds with that many survivors. Then, where win rates are exact and
+quick, single cutoffs are moved up or down for as long as that wins more games.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from agents.baselines.informed import informed
+from agents.baselines.thresholds import CUTOFFS, with_cutoffs
+from agents.exact.matchup import Matchup
+from agents.exact.round import Floats
+from agents.exact.seatings import Seatings
+from agents.exact.solver import Solver
+from agents.exact.visits import swap_gains
+from agents.policies.lineup import Lineup
+from chase_env import CardRule, decode
+from chase_env.environments.batch import Batch
+from chase_env.game import chance
+from chase_env.game.rules import KING
+from chase_env.game.staging import read_stage
+from chase_env.players.policy import chart_of
+from chase_env.players.seating import Roster
+
+SEED = 2**40  # Far from the seeds that agents are scored on, so that the search does not fit those very deals.
+TABLES = 4096
+COUNTED_DEALS = 8 * TABLES  # The deals for each number of survivors, where risks are counted.
+PLAYED_DECISIONS = 60_000_000  # For the whole search. Against opponents that are not charts, it plays a tenth.
+IMPROVEMENT = 1e-12
+
+
+def tune_cutoffs(matchup: Matchup) -> CardRule:
+    players = matchup.rules.players
+    cutoffs = []
+    for survivors in range(2, players + 1):
+        matchup.progress("Tuning the cutoffs", (survivors - 2) / players)
+        cutoffs.append(int(np.argmax(np.cumsum(_gains_by_card(matchup, survivors)))))
+    if matchup.charts_are_quick:
+        cutoffs = _climb(matchup.seatings, cutoffs)
+    while len(cutoffs) > 1 and cutoffs[-1] == cutoffs[-2]:
+        cutoffs.pop()
+    return with_cutoffs(informed, cutoffs)
+
+
+def _gains_by_card(matchup: Matchup, survivors: int) -> Floats:
+    """The counters that swapping each card saves, over first turns at which the player is not already safe."""
+    lineup = matchup.lineup
+    rules = replace(matchup.rules, players=survivors)
+    if lineup.seating == "seats" and survivors < matchup.rules.players:
+        lineup = Lineup("field", lineup.members)  # Any of the seats may be among the survivors.
+    myopic = (
+        Solver(rules, [next(iter(lineup.chances())).policy] * (survivors - 1)).myopic
+        if matchup.has_quick_risks
+        else None
+    )
+    decisions = PLAYED_DECISIONS // (1 if all(chart_of(one.policy) is not None for one in lineup.members) else 10)
+    deals = COUNTED_DEALS if myopic else decisions // (2 * matchup.rules.players**2)
+    # A plain Batch, because a vector environment of this many tables is compiled anew for each size of table.
+    batch, stage = Batch(rules, TABLES, Roster(survivors, lineup.policies), "counter", restarts=True), read_stage(rules)
+    gains = np.zeros(KING + 1)
+    for seed in range(SEED, SEED + max(1, min(deals // TABLES, 32))):
+        keys = chance.new_keys(np.random.default_rng(seed), TABLES)
+        observations = batch.start(keys, stage)
+        if myopic:
+            gain = swap_gains(myopic, observations)
+        else:  # Each deal is played both ways.
+            batch.play(np.ones(TABLES))
+            gain = batch.ledger.rewards.copy()
+            batch.start(keys, stage)
+            batch.play(np.zeros(TABLES))
+            gain -= batch.ledger.rewards
+        view = decode(observations)
+        gains += np.bincount(view.card, gain * ~((view.lowest_given > 0) & (view.card > view.lowest_given)), KING + 1)
+    return gains
+
+
+def _climb(seatings: Seatings, cutoffs: list[int]) -> list[int]:
+    while True:
+        moves = [(place, cutoff + step) for place, cutoff in enumerate(cutoffs) for step in (-1, 1)]
+        lists = [cutoffs] + [[*cutoffs[:at], cutoff, *cutoffs[at + 1 :]] for at, cutoff in moves if cutoff in CUTOFFS]
+        rates = np.mean(seatings.win_rates([with_cutoffs(informed, one) for one in lists]), axis=1)
+        if max(rates) < rates[0] + IMPROVEMENT:
+            return cutoffs
+        cutoffs = lists[int(np.argmax(rates))]

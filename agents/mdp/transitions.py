@@ -1,0 +1,114 @@
+"""The exact transition table: a showdown's chance, times the chance of what the player notices in the next round."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from agents.exact.counter_states import can_happen, chain_of
+from agents.exact.lines import Integers
+from agents.exact.round import Floats
+from agents.exact.solver import Solver, StateBlock
+from agents.mdp.states import Features, States, notice
+from agents.scoring.reach import refuse, why_too_many_transitions
+from chase_env.game.rewards import Reward
+
+Transition = tuple[float, int, float, bool]  # Its probability, the next state, the reward, and whether the game ends.
+Transitions = dict[int, dict[int, list[Transition]]]
+
+IMPOSSIBLE = 1e-15  # A smaller chance is rounding.
+OVER = 0  # In place of the next round's place.
+
+
+class Process(NamedTuple):
+    states: States
+    transitions: Transitions
+    start: Floats  # [state]: the chance of being there at the first turn.
+
+
+def tabulate(solver: Solver, features: Features, reward: Reward) -> Process:
+    """Find the states and check the size, and only then make the table."""
+    examples, numbers, count, so_far = [], [], 0, 0
+    arrivals: dict[int, dict[int, float]] = defaultdict(dict)  # For each place, the chance of each of its states.
+    for block in solver.all_blocks():
+        opposition, own = block.opposition, np.full(block.situation_places.shape, -1)
+        rows = zip(opposition.observations(), opposition.reach(), block.situation_places, own, strict=True)
+        for observations, reach, places, state in rows:
+            arises = np.flatnonzero(reach > 0)
+            kinds = np.unique(notice(features, observations[arises]), return_inverse=True)[1]
+            _, first, groups = np.unique(places[arises] * len(arises) + kinds, return_index=True, return_inverse=True)
+            state[arises] = count + groups
+            examples.append(observations[arises[first]])
+            for place, chance in zip(places[arises[first]].tolist(), np.bincount(groups, reach[arises]), strict=True):
+                arrivals[place][count] = float(chance)
+                count += 1
+        numbers.append(own)
+        so_far += _most_transitions(block, arrivals)  # The first blocks are small, so this refuses early.
+        refuse(why_too_many_transitions(count + 1, so_far, "at least"))
+    size = sum(_most_transitions(block, arrivals) for block in solver.all_blocks())
+    refuse(why_too_many_transitions(count + 1, size))
+
+    states = States(features, np.concatenate(examples))
+    transitions: Transitions = {}
+    for block, own in zip(solver.all_blocks(), numbers, strict=True):
+        transitions |= _transitions(block, own, reward, arrivals, states.end)
+    transitions[states.end] = {action: [(1.0, states.end, 0.0, True)] for action in range(2)}
+    start = np.zeros(len(transitions))
+    for place in chain_of(solver.rules).start:
+        start[list(arrivals[place])] = np.array(list(arrivals[place].values())) / solver.rules.players
+    return Process(states, transitions, start)
+
+
+def _places(block: StateBlock) -> list[int]:
+    """[state and position]"""
+    return block.chain.places(block.states).ravel().tolist()
+
+
+def _next_places(block: StateBlock) -> Integers:
+    """[state and position, showdown]"""
+    return np.where(block.ends_game, OVER, block.successors).reshape(-1, len(block.showdowns))
+
+
+def _most_transitions(block: StateBlock, arrivals: dict[int, dict[int, float]]) -> int:
+    rows = zip(_places(block), _next_places(block)[:, can_happen(block.showdowns)], strict=True)
+    return sum(
+        2 * len(arrivals[place]) * sum(len(arrivals[one]) or 1 for one in set(after.tolist())) for place, after in rows
+    )
+
+
+def _transitions(
+    block: StateBlock, numbers: Integers, reward: Reward, arrivals: dict[int, dict[int, float]], end: int
+) -> Transitions:
+    """For the states of a block, which are consecutive. `numbers[state, situation]` is the one that each is in."""
+    arises, showdowns = numbers >= 0, len(block.showdowns)
+    own = numbers[arises] - numbers[arises].min()
+    chances = np.zeros((own.max() + 1, 2, showdowns))
+    for showdown, only in enumerate(np.eye(showdowns)):
+        values = block.opposition.action_values(np.broadcast_to(only, block.successors.shape))
+        np.add.at(chances[..., showdown], own, values[arises])
+    by_state = iter((chances / chances.sum(axis=2, keepdims=True)).tolist())
+
+    transitions: Transitions = {}
+    places, rewards = _places(block), block.rewards(reward).reshape(-1, showdowns).tolist()
+    for place, after, paid in zip(places, _next_places(block).tolist(), rewards, strict=True):
+        for state, by_action in zip(arrivals[place], by_state, strict=False):
+            transitions[state] = {
+                action: _entries(by_showdown, after, paid, arrivals, end)
+                for action, by_showdown in enumerate(by_action)
+            }
+    return transitions
+
+
+def _entries(
+    chances: list[float], places: list[int], rewards: list[float], arrivals: dict[int, dict[int, float]], end: int
+) -> list[Transition]:
+    """The first three lists are by showdown. Showdowns that lead to one place and pay the same are merged."""
+    merged: dict[tuple[int, float], float] = defaultdict(float)
+    for chance, place, reward in zip(chances, places, rewards, strict=True):
+        merged[place, reward] += chance
+    return [
+        (chance * share, state, reward, place == OVER)
+        for (place, reward), chance in merged.items()
+        if chance > IMPOSSIBLE
+        for state, share in ({end: 1.0} if place == OVER else arrivals[place]).items()
+    ]

@@ -1,0 +1,134 @@
+"""The specs that depend on the table, with one record for each. Other code asks the record, and never the word."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any
+
+from agents.exact.matchup import Matchup
+from agents.policies.agent import Entrant
+from agents.scoring.reach import Reach
+from chase_env.game.memory import Memory
+
+
+@dataclass(frozen=True)
+class Builtin:
+    """A policy that is made anew for each table.
+
+    Attributes:
+        word: Its spec.
+        help: What it is, in a few words.
+        maker: The "module:function" that makes its policy from a `Matchup`.
+        limit: A method of `Reach` that says why it cannot be made at a table. With None, it always can.
+        memory: The memory that its observations must have.
+        uses_solver: Whether the solver chooses each of its actions. A student's use of it is then noted.
+        may_mix: Whether it may swap with a chance between 0 and 1, which `--greedy` would change.
+        is_best_if_fixed: Whether it is `best` against opponents who are not drawn from a field.
+        is_perfect: Whether no player can win more.
+        is_told_the_seating: Whether it knows who was drawn for each seat, as no real player does.
+        as_ceiling: How results describe it, if headroom may be measured up to it.
+    """
+
+    word: str
+    help: str
+    maker: str
+    limit: Callable[[Reach, str], str | None] | None = None
+    memory: Memory | None = None
+    uses_solver: bool = False
+    may_mix: bool = False
+    is_best_if_fixed: bool = False
+    is_perfect: bool = False
+    is_told_the_seating: bool = False
+    as_ceiling: str | None = None
+
+    def make(self, matchup: Matchup) -> Any:
+        return resolve_name(self.maker)(matchup)
+
+    def at(self, reach: Reach) -> "Builtin":
+        """Return the record that stands for it at this table."""
+        return BEST if self.is_best_if_fixed and reach.seatings == 1 else self
+
+    def why_out_of_reach(self, reach: Reach, job: str | None = None) -> str | None:
+        limit = self.at(reach).limit
+        return limit(reach, job or self.word) if limit else None
+
+    @property
+    def is_the_optimum(self) -> bool:
+        """Whether it is perfect play that a real player could match."""
+        return self.is_perfect and not self.is_told_the_seating
+
+
+BEST = Builtin(
+    "best",
+    "perfect play",
+    "agents.exact.matchup:best",
+    Reach.why_no_best_response,
+    uses_solver=True,
+    is_perfect=True,
+    as_ceiling="perfect play",
+)
+MYOPIC = Builtin(
+    "myopic",
+    "playing each round as safely as possible",
+    "agents.exact.matchup:myopic",
+    Reach.why_no_risks,
+    uses_solver=True,
+    as_ceiling="in place of perfect play",
+)
+ORACLE = Builtin(
+    "oracle",
+    "a perfect player who is told how the others play",
+    "agents.exact.matchup:oracle",
+    Reach.why_not_solvable,
+    uses_solver=True,
+    is_best_if_fixed=True,
+    is_perfect=True,
+    is_told_the_seating=True,
+    as_ceiling="a bound: it is told the seating",
+)
+BAYES = Builtin(
+    "bayes",
+    "a player who remembers the cards shown, and so reads hidden thresholds",
+    "agents.baselines.bayes:Bayes",
+    Reach.why_no_thresholds_to_read,
+    memory="game",
+    uses_solver=True,
+)
+MEMORYLESS = Builtin(
+    "memoryless",
+    "the best play without memory that a search finds against a field",
+    "agents.exact.matchup:memoryless",
+    Reach.why_no_values,
+    uses_solver=True,
+    is_best_if_fixed=True,
+)
+EQUILIBRIUM = Builtin(
+    "equilibrium",
+    "play that nobody can exploit, if the whole table follows it",
+    "agents.exact.matchup:equilibrium",
+    Reach.why_no_equilibrium,
+    uses_solver=True,
+    may_mix=True,
+)
+TUNED = Builtin("tuned", "the best informed cutoffs that a search finds", "agents.baselines.tuned:tune_cutoffs")
+
+RECORDS = [
+    BEST,
+    MYOPIC,
+    ORACLE,
+    BAYES,
+    MEMORYLESS,
+    EQUILIBRIUM,
+    TUNED,
+]
+BUILTINS = {builtin.word: builtin for builtin in RECORDS}
+
+
+def builtin_of(entrant: Entrant) -> Builtin | None:
+    """Return the record of a word that is still to be solved, or of the agent that was made from one."""
+    return BUILTINS[entrant.solved_as] if entrant.solved_as else None
+
+
+def uses_solver(entrant: Entrant) -> bool:
+    builtin = builtin_of(entrant)
+    return builtin is not None and builtin.uses_solver

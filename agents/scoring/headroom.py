@@ -1,0 +1,107 @@
+"""Reading a win rate beside others: the scale from the best threshold to the ceiling, with `tuned` on it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from agents.baselines.charts import each_cutoff
+from agents.baselines.thresholds import threshold
+from agents.policies.agent import Agent
+from agents.scoring import intervals
+from agents.scoring.builtins import BAYES, MEMORYLESS, ORACLE, TUNED
+from agents.scoring.comparing import paired_lead
+from agents.scoring.scorer import Scorer
+from agents.scoring.scores import Comparison, Headroom, Result, Score, Yardsticks
+
+FINALISTS = 4  # Where thresholds are sampled, all get a short trial, and this many get a full one.
+
+
+class Scale:
+    """Nobody asks for the yardsticks' own scores, so they must be quick."""
+
+    def __init__(self, scorer: Scorer) -> None:
+        self.scorer = scorer
+        self.thresholds = each_cutoff(threshold)
+
+    def results(self, agents: Sequence[Agent]) -> list[Result]:
+        return [self.result(agent, score) for agent, score in zip(agents, self.scorer.scores(agents), strict=True)]
+
+    def result(self, agent: Agent, score: Score) -> Result:
+        """Add the headroom. It follows from the score if the ceiling is exact, and else from the same deals."""
+        scorer, plan = self.scorer, self.scorer.plan
+        ceiling, headroom = plan.ceiling, None
+        # `best` has been solved if it is the agent, so it is its own ceiling. That changes no other agent's.
+        if (
+            plan.plays_perfectly(agent)
+            and ceiling is not plan.perfect
+            and (plan.effort.games is None or plan.has_quick_risks)
+        ):
+            ceiling, headroom = plan.perfect, Headroom(1.0, score.interval and (1.0, 1.0))
+        elif plan.samples_regret:
+            share, *ends = map(self.yardsticks.headroom, (score.win_rate, *(score.interval or ())))
+            headroom = None if share is None else Headroom(share, tuple(ends) or None)  # type: ignore[arg-type]
+        elif ceiling:
+            three = agent, self._ranked_thresholds[1], scorer.solved(ceiling)
+            headroom = intervals.paired_headroom(*(scorer.outcomes(one, plan.yardstick_games(agent)) for one in three))
+        return Result(agent.name, scorer.lineup.name, score, headroom, ceiling.word if ceiling else None)
+
+    def lead_over_tuned(self, agent: Agent) -> Comparison | None:
+        """Only where the agent's own interval is wide, and `best` cannot narrow it."""
+        plan = self.scorer.plan
+        if plan.is_exact(agent) or plan.solves_best or (plan.effort.games and plan.any_policy_is_exact):
+            return None
+        return paired_lead(self.scorer, agent, self.scorer.solved(TUNED), plan.yardstick_games(agent))
+
+    @cached_property
+    def yardsticks(self) -> Yardsticks:
+        scores, best_threshold = self._ranked_thresholds
+        plan = self.scorer.plan
+        if plan.ceiling is None:
+            return Yardsticks(best_threshold.name, scores[best_threshold], None, None)
+        if plan.ceiling.is_perfect:
+            ceiling = Score(self.scorer.optimum(plan.effort.position))
+        else:
+            (ceiling,) = self._quick([self.scorer.solved(plan.ceiling)])
+        return Yardsticks(best_threshold.name, scores[best_threshold], plan.ceiling.word, ceiling)
+
+    @cached_property
+    def tuned(self) -> Result:
+        agent = self.scorer.solved(TUNED)
+        return replace(self.result(agent, self._quick([agent])[0]), agent=agent.label)
+
+    @property
+    def threshold_scores(self) -> list[Score]:
+        """By cutoff."""
+        return list(self._ranked_thresholds[0].values())
+
+    @cached_property
+    def _ranked_thresholds(self) -> tuple[dict[Agent, Score], Agent]:
+        """Each threshold's score, and the best threshold. Without an optimum, sampling is the quicker way to rank."""
+        agents, scores = self.thresholds, {}
+        finalists = agents
+        if not self.scorer.plan.solves_best:
+            games = max(self.scorer.plan.yardstick_games() // 10, 100)
+            scores = {agent: count_briefly(self.scorer, agent, games) for agent in agents}
+            finalists = sorted(agents, key=lambda agent: -scores[agent].win_rate)[:FINALISTS]
+        scores |= zip(finalists, self._quick(finalists), strict=True)
+        return scores, max(sorted(finalists, key=agents.index), key=lambda agent: scores[agent].win_rate)
+
+    def _quick(self, agents: Sequence[Agent]) -> list[Score]:
+        """Exact beside an optimum, and else a bounded sample."""
+        scorer = self.scorer
+        if not scorer.plan.solves_best:
+            return [count_briefly(scorer, agent, scorer.plan.yardstick_games()) for agent in agents]
+        rates = scorer.win_rates(agents, scorer.plan.effort.position)
+        return [scorer.labelled(agent, Score(rate)) for agent, rate in zip(agents, rates, strict=True)]
+
+
+def reading_yardsticks(scorer: Scorer) -> list[Agent]:
+    """Make what an agent that remembers is shown beside: `memoryless` and `bayes`, where they take under a minute."""
+    plan = scorer.plan
+    is_quick = plan.ceiling is ORACLE and plan.is_small and plan.opponents != "policies"
+    return [scorer.solved(builtin) for builtin in (MEMORYLESS, BAYES) if is_quick and plan.can_make(builtin)]
+
+
+def count_briefly(scorer: Scorer, agent: Agent, games: int) -> Score:
+    wins = float(intervals.SHARES[scorer.outcomes(agent, games)].sum())
+    return scorer.labelled(agent, intervals.wilson_score(wins, games))

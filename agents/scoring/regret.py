@@ -1,0 +1,70 @@
+"""Scoring by regret: the optimum, less what an agent's choices gave away in real games.
+
+That is unbiased for any agent, and has none of the luck of the cards.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from agents.exact.lines import Integers
+from agents.exact.round import Floats
+from agents.exact.seatings import Oracle
+from agents.exact.visits import Visits
+from agents.policies.agent import Agent
+from agents.policies.lineup import Lineup
+from agents.progress import Progress, silent
+from agents.scoring.intervals import regret_score
+from agents.scoring.plan import Plan
+from agents.scoring.sampling import play_games
+from agents.scoring.scores import Score
+from chase_env.compiling.threads import blocks
+
+STAGES = 20  # A full sample is played in this many parts, and may stop after any.
+MARGIN, PLAYERS_MARGIN = 0.0002, 0.0005  # It stops once the interval reaches no further than this from the win rate.
+
+
+class WatchedGames(NamedTuple):
+    score: Score  # From the count of its wins.
+    game: Integers  # For each of the agent's turns.
+    visits: Visits
+
+
+def watch(agent: Agent, judge: Oracle | None, lineup: Lineup[Agent], plan: Plan, games: range) -> WatchedGames:
+    """Play games, and price each of the agent's turns against the seating that it was dealt."""
+    played = play_games(agent, lineup.policies, plan.rules, games, plan.effort.seed, plan.effort.position, watch=True)
+    game, observations, swap, drawn = played.turns
+    gains = judge.gains(observations, drawn) if judge else np.zeros(len(swap))
+    return WatchedGames(played.score, game, Visits(observations, np.full(len(swap), 1 / len(games)), swap, gains))
+
+
+def regret_by_round(agent: Agent, judge: Oracle, lineup: Lineup[Agent], plan: Plan, games: int) -> Floats:
+    """The win rate that it gives away in each round of a game. Together they are its distance from the judge."""
+    _, game, visits = watch(agent, judge, lineup, plan, range(games))
+    order = np.argsort(game, kind="stable")
+    rounds = np.arange(len(game)) - np.searchsorted(game[order], game[order])  # A player has one turn a round.
+    return np.bincount(rounds, visits.loss[order]).astype(np.float64)
+
+
+def sample_regret(
+    agent: Agent,
+    best: Oracle,
+    optimum: float,
+    lineup: Lineup[Agent],
+    plan: Plan,
+    most_games: int,
+    progress: Progress = silent,
+) -> Score:
+    regrets, costliest, wins = np.zeros(0), 0.0, 0.0
+    for stage in blocks(most_games, -(-plan.sampled_games(agent) // STAGES)):
+        progress(f"Sampling {agent.name}", stage.start / most_games)
+        games = range(stage.start, stage.stop)
+        counted, game, visits = watch(agent, best, lineup, plan, games)
+        regrets = np.append(regrets, np.bincount(game, visits.loss * len(games), len(games)))
+        costliest, wins = max(costliest, np.abs(visits.gain).max()), wins + counted.win_rate * len(games)
+        score = regret_score(optimum, regrets, costliest, wins)
+        if max(abs(end - score.win_rate) for end in score.interval or ()) <= (
+            PLAYERS_MARGIN if agent.is_player else MARGIN
+        ):
+            break
+    return score

@@ -1,0 +1,114 @@
+"""The sampler: real games on the batched engine. The seed alone fixes the deals, whoever plays them."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agents.policies.agent import Agent
+from agents.policies.player import ToldTheSeating, answers_of, start_game
+from agents.progress import Progress, silent
+from agents.scoring.intervals import Outcomes, wilson_score
+from agents.scoring.plan import games_for
+from agents.scoring.scores import Score
+from chase_env import Policy, Rules
+from chase_env.environments.batch import Batch, Indices
+from chase_env.game import chance
+from chase_env.game.observation import Observations
+from chase_env.game.staging import read_stage
+from chase_env.players.policy import Probabilities, ask
+from chase_env.players.seating import Opponents, Roster
+
+BUSY_GAMES = 200_000  # From this many games on, it pays to compile the engine for the size of the table.
+FEWEST_TABLES, MOST_TABLES = 2048, 16_384  # In one batch.
+DECISIONS_AT_ONCE = 50_000_000  # Long games come in smaller batches, so that progress shows.
+
+
+class SampledGames(NamedTuple):
+    score: Score
+    outcomes: Outcomes  # Of the first games, as many as were to be kept.
+    decisions: int
+    turns: list[Any]  # If they were watched: each turn's game, observation and answer, and the members at its table.
+
+
+def play_games(
+    agent: Agent,
+    opponents: Opponents,
+    rules: Rules,
+    games: range,
+    seed: int = 0,
+    position: int | None = None,
+    progress: Progress = silent,
+    keep: int = 0,
+    watch: bool = False,
+) -> SampledGames:
+    """Count the agent's wins in these of the seed's games. A player plays them one after another."""
+    stage = read_stage(rules, None if position is None else {"dealer": rules.players - 1 - position})
+    turns: list[Any] = []
+
+    batch = None
+    members = np.zeros((0, 0), np.int32)  # The batch's `drawn`. Naming the batch would keep a file's process alive.
+
+    def answer(tables: Indices, observations: Observations) -> Probabilities:
+        drawn = members[tables, 1:]
+        if isinstance(agent.plays, ToldTheSeating):
+            swap = agent.plays.answers(observations, drawn)
+        else:  # A policy may write to its input, so it gets a copy of one that is kept.
+            swap = ask(answers_of(agent.plays), observations.copy() if watch else observations)
+        if watch:
+            turns.append((played + tables, observations, swap, drawn))
+        return swap
+
+    # A chart is played in compiled code, where its turns could not be watched.
+    own: Any = answer if watch else agent.plays
+    roster = Roster(rules.players, opponents, own)
+    wins, decisions, outcomes = 0.0, 0, []
+    at_once = 1 if agent.is_player else _tables_at_once(rules)
+    for played, keys in _deals(games, at_once, seed, progress, f"Sampling {agent.name}"):
+        if batch is None or len(keys) < len(batch.tables):
+            batch = Batch(rules, len(keys), roster, learner=answer, busy=len(games) >= BUSY_GAMES, memory=agent.memory)
+            members = batch.drawn
+        start_game(agent.plays)
+        batch.start(keys, stage)
+        wins += float(batch.ledger.win_shares.sum())
+        if len(shares := batch.ledger.win_shares[: max(keep - played, 0)]):
+            outcomes.append(np.rint(np.divide(1, shares, out=np.zeros(len(shares)), where=shares > 0)).astype(np.uint8))
+        decisions += int(batch.tables["turns"].sum())
+    kept = np.concatenate([np.zeros(0, np.uint8), *outcomes])
+    return SampledGames(
+        wilson_score(wins, len(games)), kept, decisions, [*map(np.concatenate, zip(*turns, strict=True))]
+    )
+
+
+def play_together(
+    seats: Sequence[Policy], rules: Rules, games: int, seed: int = 0, progress: Progress = silent
+) -> list[Score]:
+    """Count every seat's wins, with one policy a seat. Each deal is played once from every rotation of the seats.
+
+    A deal goes by position, so moving the dealer rotates the seats.
+    """
+    players, deals = rules.players, -(-games // rules.players)
+    roster, wins = Roster(players, seats[1:], seats[0]), np.zeros(players)
+    for _, keys in _deals(range(deals), max(_tables_at_once(rules) // players, 1), seed, progress, "Playing"):
+        batch = Batch(rules, len(keys) * players, roster, to_the_end=True)
+        for dealer, tables in enumerate(np.arange(len(keys) * players).reshape(players, -1)):
+            batch.deal(np.tile(keys, players), read_stage(rules, {"dealer": dealer}), tables)
+        batch.play(None)
+        wins += batch.win_shares().sum(axis=0)
+    return [wilson_score(float(won), deals * players) for won in wins]
+
+
+def _deals(
+    games: range, at_once: int, seed: int, progress: Progress, task: str
+) -> Iterator[tuple[int, NDArray[np.uint64]]]:
+    """The keys of these games in batches, each with the number of games in the batches before it."""
+    generator = np.random.Generator(np.random.PCG64(seed).advance(games.start))
+    for played in range(0, len(games), at_once):
+        progress(task, played / len(games))
+        yield played, chance.new_keys(generator, min(at_once, len(games) - played))
+    progress(task, 1.0)
+
+
+def _tables_at_once(rules: Rules) -> int:
+    return min(max(games_for(rules, DECISIONS_AT_ONCE), FEWEST_TABLES), MOST_TABLES)

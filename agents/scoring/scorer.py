@@ -1,0 +1,243 @@
+"""The one way to a score. Every command, the recorder and the report get their win rates from a `Scorer`.
+
+It decides nothing: its plan says what is exact and what is sampled. It caches what it has solved and played, which
+saves time and never changes an answer.
+"""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from agents.baselines.charts import PLAIN, table_of_thresholds
+from agents.exact.matchup import Matchup
+from agents.exact.seatings import Oracle, Seatings
+from agents.policies.agent import Agent, Entrant, Unsolved
+from agents.policies.greedy import greedy_agent
+from agents.policies.lineup import Lineup
+from agents.progress import Progress, silent
+from agents.scoring.builtins import BUILTINS, Builtin
+from agents.scoring.checking import as_player, check_by_play, fit, still_answers_alike
+from agents.scoring.intervals import Outcomes
+from agents.scoring.plan import USUAL_EFFORT, Effort, Plan, check_position, make_plan, require_best_response
+from agents.scoring.reach import refuse
+from agents.scoring.regret import sample_regret
+from agents.scoring.sampling import play_games
+from agents.scoring.scores import Score
+from chase_env import CardRule, Rules
+from chase_env.errors import InputError
+from chase_env.players.policy import NO_OPPONENT
+from chase_env.players.seating import DEFAULT_THRESHOLD
+
+logger = logging.getLogger(__name__)
+
+
+class Scorer:
+    """Scores agents in one seat, against opponents who are ready to play. `make_scorer` gets them ready."""
+
+    def __init__(self, plan: Plan, lineup: Lineup[Agent], progress: Progress = silent) -> None:
+        self.plan = plan
+        self.rules = plan.rules
+        self.lineup = lineup
+        self.progress = progress
+        self._matchup = Matchup(plan.rules, lineup, progress, plan.has_quick_risks, plan.charts_are_quick)
+        self._solved: dict[Builtin, Agent] = {}
+        self._scores: WeakKeyDictionary[Agent, Score] = WeakKeyDictionary()
+        self._outcomes: WeakKeyDictionary[Agent, Outcomes] = WeakKeyDictionary()
+        self._players: WeakKeyDictionary[Agent, Agent] = WeakKeyDictionary()  # Those that failed the check at its end.
+
+    @property
+    def seatings(self) -> Seatings:
+        return self._matchup.seatings
+
+    def judge(self, ceiling: Builtin) -> Oracle:
+        """Return what prices each choice: the ceiling's policy against the seating that was dealt."""
+        plays: Any = self.solved(ceiling).plays
+        return plays if isinstance(plays, Oracle) else Oracle(self.seatings, [plays])
+
+    def seat(self, entrant: Entrant) -> Agent:
+        """Get an agent ready to play here: solve it against these opponents, or fit it to the table and check it."""
+        if isinstance(entrant, Unsolved):
+            builtin = BUILTINS[entrant.name]
+            solved = self.solved(builtin)
+            if solved.label != solved.name:
+                logger.info("Against %s, the search finds %s.", self.lineup.name, solved.label)
+            return greedy_agent(solved) if entrant.greedy and builtin.may_mix else solved
+        for own in self._solved.values():
+            if own.plays is entrant.plays:
+                return own
+        agent = replace(entrant, spec=None) if entrant.solved_as else entrant  # Another table's `best` is not ours.
+        return check_by_play(fit(agent, self.rules), self.lineup.policies, self.rules)
+
+    def seat_all(self, entrants: Sequence[Entrant]) -> list[Agent]:
+        """Seat each, and one that is named twice only once."""
+        seated = {entrant: self.seat(entrant) for entrant in dict.fromkeys(entrants)}
+        return [seated[entrant] for entrant in entrants]
+
+    def solved(self, builtin: Builtin) -> Agent:
+        """Make a policy such as `best` or `tuned` for this table."""
+        if builtin not in self._solved:
+            refuse(builtin.why_out_of_reach(self.plan))
+            plays = builtin.at(self.plan).make(self._matchup)
+            self.require_same_opponents()
+            rules = None if isinstance(plays, CardRule) else self.rules  # A chart can play under any rules.
+            spec = Unsolved(builtin.word).spec
+            self._solved[builtin] = Agent(builtin.word, plays, rules, spec, memory=builtin.memory)
+        return self._solved[builtin]
+
+    def score(self, agent: Agent) -> Score:
+        """Exact where the plan allows, and else sampled."""
+        return self.scores([agent])[0]
+
+    def scores(self, agents: Sequence[Agent]) -> list[Score]:
+        """Several exact scores are quicker together."""
+        new = [agent for agent in dict.fromkeys(agents) if agent not in self._scores]
+        exact = [agent for agent in new if self.plan.is_exact(agent)]
+        rates = dict(zip(exact, self._solve(exact, self.plan.effort.position), strict=True))
+        for agent in new:
+            score = self.labelled(agent, Score(rates[agent])) if agent in rates else self._sample(agent)
+            if not still_answers_alike(agent):
+                self._players[agent] = as_player(agent)
+                score = self._sample(self._players[agent])
+            self._scores[agent] = score
+        return [self._scores[agent] for agent in agents]
+
+    def as_scored(self, agent: Agent) -> Agent:
+        """The agent; or the player that it turned out to be, when it was asked again after the solver."""
+        return self._players.get(agent, agent)
+
+    def win_rates(self, agents: Sequence[Agent], position: int | None = None) -> list[float]:
+        """Exact, or refused."""
+        check_position(position, self.rules)
+        for agent in agents:
+            refuse(self.plan.why_not_exact(agent, "an exact win rate"))
+        rates = self._solve(agents, position)
+        for agent in agents:
+            self.require_a_policy(agent)
+        return rates
+
+    def optimum(self, position: int | None = None) -> float:
+        """The exact win rate of perfect play, by a player who is told the seating."""
+        check_position(position, self.rules)
+        refuse(self.plan.perfect.why_out_of_reach(self.plan))
+        is_new = "optimum" not in vars(self.seatings)
+        optimum = _from(position, self.seatings.optimum)
+        if is_new:
+            self.require_same_opponents()
+        return optimum
+
+    def outcomes(self, agent: Agent, games: int) -> Outcomes:
+        """How the agent's first games end. All agents meet the same deals."""
+        agent = self.as_scored(agent)
+        if len(self._outcomes.get(agent, ())) < games:
+            self._count_wins(agent, games)
+        return self._outcomes[agent][:games]
+
+    def labelled(self, agent: Agent, score: Score) -> Score:
+        """Add what the score is of, and why it was sampled if it was."""
+        usual = "sampled games were asked for" if self.plan.effort.games else "a quick score was wanted"
+        why = (self.plan.why_not_exact(agent) or usual) if score.interval else None
+        return replace(score, why_sampled=why, vs=self.lineup.name, rules=self.rules)
+
+    def require_a_policy(self, agent: Agent) -> None:
+        """For after a job that cannot be sampled instead."""
+        if not still_answers_alike(agent):
+            refuse(self.plan.why_not_exact(as_player(agent)))
+
+    def require_same_opponents(self, most_turns: int | None = None) -> None:
+        """For after any work."""
+        for opponent in dict.fromkeys(self.lineup.members):
+            if not still_answers_alike(opponent, most_turns):
+                raise InputError(
+                    f"policy {opponent.name} has changed since it was first asked. An agent that depends on earlier "
+                    "calls cannot be an opponent, and a new opponent needs a new AnswerKey"
+                )
+
+    def _solve(self, agents: Sequence[Agent], position: int | None) -> list[float]:
+        followed = [agent for agent in dict.fromkeys(agents) if not self.plan.plays_perfectly(agent)]
+        rates = {}
+        if followed:
+            rates = dict(zip(followed, self.seatings.win_rates([agent.policy for agent in followed]), strict=True))
+            self.require_same_opponents()
+        return [_from(position, rates[agent]) if agent in rates else self.optimum(position) for agent in agents]
+
+    def _sample(self, agent: Agent) -> Score:
+        plan, games = self.plan, self.plan.sampled_games(agent)
+        if not plan.samples_regret:
+            return self.labelled(agent, self._count_wins(agent, games))
+        best, optimum = self.judge(plan.perfect), self.optimum(plan.effort.position)
+        score = sample_regret(agent, best, optimum, self.lineup, plan, games, self.progress)
+        self.require_same_opponents()
+        return self.labelled(agent, score)
+
+    def _count_wins(self, agent: Agent, games: int) -> Score:
+        plan = self.plan
+        keep = games if plan.effort.paired else max(plan.yardstick_games(), 100)
+        played = play_games(
+            agent,
+            self.lineup.policies,
+            self.rules,
+            range(games),
+            plan.effort.seed,
+            plan.effort.position,
+            self.progress,
+            keep,
+        )
+        self.require_same_opponents()
+        self._outcomes[agent] = played.outcomes
+        return played.score
+
+
+def make_scorer(plan: Plan, lineup: Lineup[Entrant], progress: Progress = silent) -> Scorer:
+    """Get the opponents ready, and make the scorer that carries out the plan against them."""
+    seated = seat_opponents(lineup, plan.rules, progress)
+    if any(isinstance(member, Unsolved) for member in lineup.members):
+        plan = make_plan(plan.rules, seated, plan.effort)  # Only now is it known what kind of policy each is.
+    return Scorer(plan, seated, progress)
+
+
+def scorer_for(
+    entrants: Sequence[Entrant],
+    lineup: Lineup[Entrant],
+    rules: Rules,
+    effort: Effort = USUAL_EFFORT,
+    progress: Progress = silent,
+) -> tuple[Scorer, list[Agent]]:
+    """Plan, make the scorer, and seat the entrants."""
+    scorer = make_scorer(make_plan(rules, lineup, effort, entrants), lineup, progress)
+    return scorer, scorer.seat_all(entrants)
+
+
+def seat_opponents(lineup: Lineup[Entrant], rules: Rules, progress: Progress = silent) -> Lineup[Agent]:
+    """Get the opponents ready to play. A word such as `best` is solved against the default opponent."""
+    solved: dict[Entrant, Agent] = {}
+    if words := [member for member in lineup.members if isinstance(member, Unsolved)]:
+        _, agents = scorer_for(words, table_of_thresholds(DEFAULT_THRESHOLD), rules, progress=progress)
+        solved = dict(zip(words, agents, strict=True))
+
+    def seat(opponent: Entrant) -> Agent:
+        agent = solved[opponent] if isinstance(opponent, Unsolved) else check_as_opponent(opponent, rules)
+        if agent.memory:
+            raise InputError(f"policy {agent.name} takes observations with memory, so it cannot be an opponent")
+        if agent.is_player:
+            raise InputError(f"policy {agent.name} {agent.why_only_games}; it {NO_OPPONENT}")
+        return agent
+
+    return lineup.map(seat)
+
+
+def check_as_opponent(agent: Agent, rules: Rules) -> Agent:
+    """An opponent may meet any play, so it is checked against random play, which can lead to every turn."""
+    return check_by_play(fit(agent, rules), PLAIN["random"](), rules)
+
+
+def exploitability_of(entrant: Entrant, rules: Rules, progress: Progress = silent) -> float:
+    """How far `best` gets above a fair share, at a table where all the others play this."""
+    lineup = Lineup("alike", (entrant,))
+    require_best_response(rules, lineup, "exploitability")
+    return scorer_for([], lineup, rules, progress=progress)[0].optimum() - 1 / rules.players
+
+
+def _from(position: int | None, by_position: Any) -> float:
+    return float(by_position.mean() if position is None else by_position[position])

@@ -1,0 +1,185 @@
+"""What an evaluation gives. Every interval is a 95% one, and is None where the number is exact."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from agents.scoring.builtins import BUILTINS, Builtin
+from agents.text import printable
+from chase_env import Rules
+
+Interval = tuple[float, float] | None
+
+
+@dataclass(frozen=True, repr=False)
+class Score:
+    """A win rate, and what it is a win rate of. `evaluate` returns one. Two scores are equal if their numbers are.
+
+    Attributes:
+        win_rate: The chance of winning a game, from 0 to 1.
+        interval: Its 95% interval as `(low, high)` if it was sampled, and None if it is exact.
+        games: How many games were sampled, or None.
+        why_sampled: Why it is not exact, or None.
+        vs: The opponents' name.
+        rules: The table's rules.
+        exploitability: What perfect play gains against a table of the agent, if `Recorder.log` has measured that.
+    """
+
+    win_rate: float
+    interval: Interval = None
+    games: int | None = field(default=None, compare=False)
+    why_sampled: str | None = field(default=None, compare=False)
+    vs: str | None = field(default=None, compare=False)
+    rules: Rules | None = field(default=None, compare=False)
+    exploitability: float | None = field(default=None, compare=False)
+
+    def __repr__(self) -> str:
+        how = "exact" if self.interval is None else f"95% interval {self.interval[0]:.3%} to {self.interval[1]:.3%}"
+        table = f" against {printable(self.vs)} at {self.rules}" if self.rules else ""
+        why = f"; sampled from {self.games:,} games, because {printable(self.why_sampled)}" if self.why_sampled else ""
+        return f"<Score {self.win_rate:.3%}{table} ({how}{why})>"
+
+    @property
+    def method(self) -> Literal["exact", "sampled"]:
+        """Whether the win rate is "exact" or "sampled"."""
+        return "exact" if self.interval is None else "sampled"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One agent's win rate less another's, or one method's less another's. `compare` returns one.
+
+    Attributes:
+        difference: The first win rate less the second.
+        interval: Its 95% interval as `(low, high)`. It is None if the difference is exact, or a method has one run.
+        runs: If methods were compared over their seeds, how many runs each side has. Otherwise None.
+    """
+
+    difference: float
+    interval: Interval = None
+    runs: tuple[int, int] | None = None
+
+    @property
+    def method(self) -> Literal["exact", "sampled", "seeds"]:
+        """Whether the difference is "exact", "sampled", or estimated over "seeds"."""
+        if self.runs:
+            return "seeds"
+        return "exact" if self.interval is None else "sampled"
+
+
+@dataclass(frozen=True)
+class Point:
+    """A point on a learning curve, which is a row of curve.csv."""
+
+    steps: int
+    seconds: float  # Since the run began, over all its sittings.
+    vs: str
+    method: str
+    win_rate: float
+    low: float | None  # The 95% interval, if sampled.
+    high: float | None
+    exploitability: float | None  # In self-play, now and then.
+    needless_losses: float | None = None  # Counters in a game, where `myopic` is the ceiling.
+    headroom: float | None = None  # At the closing score.
+    headroom_margin: float | None = None  # Half of its 95% interval, if sampled.
+
+
+class Headroom(NamedTuple):
+    """The share of the gap from the best threshold to the ceiling that an agent closes."""
+
+    share: float
+    interval: Interval = None
+
+
+@dataclass(frozen=True)
+class Yardsticks:
+    """The two win rates that headroom is measured between."""
+
+    threshold_name: str  # Which threshold wins most.
+    threshold: Score
+    ceiling_name: str | None  # "best", "oracle" against a field, or "myopic" where `best` is out of reach.
+    ceiling: Score | None
+
+    @property
+    def ceiling_kind(self) -> Builtin | None:
+        return BUILTINS[self.ceiling_name] if self.ceiling_name else None
+
+    @property
+    def optimum(self) -> float | None:
+        return self.ceiling.win_rate if self.ceiling and self.ceiling_kind and self.ceiling_kind.is_perfect else None
+
+    @property
+    def ceiling_label(self) -> str:
+        return f"{self.ceiling_name} ({BUILTINS[str(self.ceiling_name)].as_ceiling})"
+
+    def headroom(self, win_rate: float) -> float | None:
+        if self.ceiling is None or self.ceiling.win_rate - self.threshold.win_rate < 1e-9:
+            return None
+        return (win_rate - self.threshold.win_rate) / (self.ceiling.win_rate - self.threshold.win_rate)
+
+
+@dataclass(frozen=True)
+class Result:
+    """An agent's score with its headroom: one row of a command's table. A finished run has these as its `results`.
+
+    Attributes:
+        agent: The agent's name.
+        vs: The opponents' name.
+        score: Its `Score`.
+        headroom: How much of the gap from the best threshold to perfect play the agent has closed, as a named pair of
+            `share` and `interval`. It is None where there is no ceiling.
+        ceiling: What headroom is measured up to: "best", "oracle" against a field, or "myopic" where perfect play
+            is too costly to solve.
+        yardsticks: The two ends of that gap, as the scores `threshold` and `ceiling`. Only a run's results have them.
+        exploitability: What perfect play gains against a table of the agent, if that was measured.
+        needless_losses: The counters that it loses in a game and "myopic" would have kept, if that was measured.
+    """
+
+    agent: str
+    vs: str
+    score: Score
+    headroom: Headroom | None = None
+    ceiling: str | None = None
+    yardsticks: Yardsticks | None = None
+    exploitability: float | None = None
+    needless_losses: float | None = None
+
+    def record(self) -> dict[str, Any]:
+        """Give the result as plain data.
+
+        Returns:
+            A dict with the keys that `chase eval --json` prints.
+        """
+        share, interval = self.headroom or (None, None)
+        headroom = {"headroom": share, "headroom_interval": interval, "ceiling": self.ceiling}
+        return score_record(self.agent, self.vs, self.score) | headroom
+
+    def point(self, steps: int, seconds: float = 0.0) -> Point:
+        """Give the result as a point on a learning curve.
+
+        Args:
+            steps: The training steps taken so far.
+            seconds: The time taken so far.
+
+        Returns:
+            A row of `curve.csv`.
+        """
+        low, high = self.score.interval or (None, None)
+        share, interval = self.headroom or (None, None)
+        margin = None if share is None or interval is None else (interval[1] - interval[0]) / 2
+        measures = self.exploitability, self.needless_losses, share, margin
+        return Point(steps, seconds, self.vs, self.score.method, self.score.win_rate, low, high, *measures)
+
+
+def result_at(point: Point, agent: str, yardsticks: Yardsticks) -> Result:
+    """The inverse of `Result.point`. A point without a headroom of its own gets it from the yardsticks."""
+    share, margin = (
+        yardsticks.headroom(point.win_rate) if point.headroom is None else point.headroom,
+        point.headroom_margin,
+    )
+    headroom = None if share is None else Headroom(share, None if margin is None else (share - margin, share + margin))
+    score = Score(point.win_rate, None if point.low is None or point.high is None else (point.low, point.high))
+    return Result(agent, point.vs, score, headroom, yardsticks.ceiling_name, yardsticks, point.exploitability)
+
+
+def score_record(agent: str, vs: str, score: Score) -> dict[str, Any]:
+    return {"agent": agent, "vs": vs, "win_rate": score.win_rate, "method": score.method, "interval": score.interval}

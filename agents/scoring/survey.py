@@ -1,0 +1,133 @@
+"""What a policy does at the kinds of turn that a player would name, and where that costs it most."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from agents.exact.round import Floats
+from agents.exact.visits import Visits, exact_visits
+from agents.policies.agent import Agent
+from agents.scoring.plan import games_for
+from agents.scoring.regret import watch
+from agents.scoring.scorer import Scorer
+from chase_env import decode
+from chase_env.game.rules import KING
+from chase_env.rendering.narration import a_card
+
+# The panels of a strategy map. A card of the same rank saves nobody, so it counts as lower.
+PANELS = ("Nobody traded with me", "I was handed a lower card", "I was handed a higher card")
+
+SAMPLED_DECISIONS = 6_000_000
+NEGLIGIBLE = 1e-9
+ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """All the turns with this card, trade and position in which the ceiling takes one action."""
+
+    card: int
+    lowest_given: int
+    position: int
+    survivors: int
+    best_swaps: bool
+    share: float  # Their share of all turns with this card, trade and position.
+    swap: float  # How often the policy swaps in them.
+    loss: float  # What it loses there: win rate, or without `best`, counters in a game.
+    in_wins: bool
+    against_a_field: bool = False
+
+    @property
+    def description(self) -> str:
+        order = "the dealer and last" if self.position == self.survivors - 1 else _ordinal(self.position + 1)
+        place = f"{order} of {self.survivors} to act"
+        trade = f"after giving away {a_card(self.lowest_given)}" if self.lowest_given else "and nobody traded with me"
+        text = f"I hold {a_card(self.card)}, {place}, {trade}"
+        if self.share < 0.995:
+            reasons = "the counters and earlier play favour" if self.in_wins else "the earlier play favours"
+            reasons = "the hidden seating and the play so far favour" if self.against_a_field else reasons
+            text += f" (the {self.share:.0%} of such turns where {reasons} a {self.best})"
+        return text
+
+    @property
+    def best(self) -> str:
+        return "swap" if self.best_swaps else "pass"
+
+    @property
+    def does(self) -> str:
+        action, rate = ("passes", 1 - self.swap) if self.best_swaps else ("swaps", self.swap)
+        return f"always {action}" if rate > 0.9995 else f"{action} {rate:.1%} of the time"
+
+    def record(self) -> dict[str, Any]:
+        words = {"situation": self.description, "does": self.does, "best": self.best}
+        wins, counters = (float(self.loss), None) if self.in_wins else (None, float(self.loss))
+        cell = {name: getattr(self, name) for name in ("card", "lowest_given", "position", "survivors")}
+        return words | {"win_rate_lost": wins, "counters_lost": counters} | cell
+
+
+def _ordinal(number: int) -> str:
+    if number <= len(ORDINALS):
+        return ORDINALS[number - 1]
+    return f"{number}{'th' if number // 10 == 1 else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"
+
+
+@dataclass(frozen=True)
+class Survey:
+    # [panel, position, card - 1]: the chance of a swap; NaN if it was not met. The positions are those of a full
+    # table, and then, if that is a larger one, those of the round between the last two players.
+    swap_rates: Floats
+    mistakes: list[Mistake] | None  # Costliest first. None where there is no answer key.
+    sampled: bool  # Whether it comes from sampled games. If not, a turn that was not met never arises.
+
+
+def survey(scorer: Scorer, agent: Agent) -> Survey:
+    agent, plan, players = scorer.as_scored(agent), scorer.plan, scorer.rules.players
+    priced, in_wins = plan.ceiling is not None, plan.ceiling is plan.perfect
+    is_affordable = plan.any_policy_is_exact and (plan.seatings == 1 or plan.charts_are_quick)
+    if exact := in_wins and is_affordable and not agent.why_only_games:
+        turns = _exact_turns(scorer, agent)
+    else:
+        games = min(games_for(plan.rules, SAMPLED_DECISIONS), plan.sampled_games(agent))
+        judge = scorer.judge(plan.ceiling) if plan.ceiling else None
+        turns = iter([watch(agent, judge, scorer.lineup, plan, range(games)).visits])
+    map_shape = (len(PANELS), players + 2 * (players > 2), KING)
+    mistake_shape = (KING + 1, KING + 1, players, players + 1, 2)
+    swaps, totals = np.zeros((2, *map_shape)), np.zeros((3, *mistake_shape) if priced else 0)
+    for visits in turns:
+        view = decode(visits.observations)
+        panel = np.where(view.lowest_given == 0, 0, np.where(view.card <= view.lowest_given, 1, 2))
+        mapped = visits.frequency * np.isin(view.survivors, (2, players))
+        row = view.position + players * (view.survivors == 2) * (players > 2)
+        _add(swaps, (panel, row, view.card - 1), mapped, mapped * visits.swap)
+        if priced:
+            cells = (view.card, view.lowest_given, view.position, view.survivors, visits.gain > 0)
+            _add(totals, cells, visits.frequency, visits.frequency * visits.swap, visits.loss)
+    # Beside myopic, `best` runs risks on purpose, and those are no mistakes.
+    mistakes = [] if plan.plays_perfectly(agent) else _mistakes(totals, in_wins) if priced else None
+    if mistakes and plan.seatings > 1:
+        mistakes = [replace(mistake, against_a_field=True) for mistake in mistakes]
+    with np.errstate(invalid="ignore"):
+        return Survey(swaps[1] / swaps[0], mistakes, not exact)
+
+
+def _exact_turns(scorer: Scorer, agent: Agent) -> Iterator[Visits]:
+    for chance, solver in scorer.seatings.each():
+        for visits in exact_visits(solver, solver.best if scorer.plan.plays_perfectly(agent) else agent.policy):
+            yield visits._replace(frequency=chance * visits.frequency)
+
+
+def _add(totals: Floats, cells: tuple[np.ndarray, ...], *amounts: Floats) -> None:
+    flat = np.ravel_multi_index(cells, totals.shape[1:])
+    for total, amount in zip(totals, amounts, strict=True):
+        np.add.at(total.reshape(-1), flat, amount)
+
+
+def _mistakes(totals: Floats, in_wins: bool) -> list[Mistake]:
+    (frequency, swaps, loss), mistakes = totals, []
+    for card, given, position, survivors, best_swaps in np.argwhere(loss > NEGLIGIBLE).tolist():
+        cell = card, given, position, survivors, best_swaps
+        share, swap = frequency[cell] / frequency[cell[:-1]].sum(), swaps[cell] / frequency[cell]
+        mistakes.append(Mistake(card, given, position, survivors, bool(best_swaps), share, swap, loss[cell], in_wins))
+    return sorted(mistakes, key=lambda mistake: -mistake.loss)

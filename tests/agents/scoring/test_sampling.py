@@ -1,0 +1,19 @@
+import pytest
+
+from agents import load_policy
+from agents.scoring.sampling import play_together
+from chase_env import Rules, decode
+from chase_env.players.policy import plain_policy
+
+
+def test_the_rotations_share_each_call_of_a_policy():
+    batches = []
+
+    def listener(observations):
+        batches.append(len(observations))
+        return decode(observations).card <= 6
+
+    seats = [load_policy("threshold:6")] * 5 + [plain_policy(listener)]
+    scores = play_together(seats, Rules(6), games=6000)
+    assert max(batches) == 6000
+    assert [score.win_rate for score in scores] == pytest.approx([1 / 6] * 6)
