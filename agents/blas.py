@@ -12,7 +12,10 @@ _limited = threading.Lock()
 
 @contextmanager
 def serial_blas() -> Iterator[None]:
-    """The limit is the whole process's, and only the thread that set it can lift it. So other calls leave it alone."""
+    """Keep NumPy's matrix products to one thread.
+
+    The limit is the whole process's, so only the call that set it lifts it.
+    """
     if not _limited.acquire(blocking=False):
         yield
         return

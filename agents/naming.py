@@ -21,5 +21,5 @@ def either(in_python: str, in_a_command: str) -> str:
 
 
 def option(name: str) -> str:
-    """n_steps, or --n-steps."""
+    """Name a setting as the user types it: n_steps in Python, and --n-steps in a command."""
     return either(name, "--" + name.replace("_", "-"))

@@ -30,7 +30,8 @@ def read_sheet(path: Path, known_column: str, encodings: Encodings = ENCODINGS) 
     text = read_text(path, encodings)
     no_header = NoHeaderError(f"{path} is damaged: no line names the columns, {known_column} among them")
     # The separator is sniffed from around that title alone. Elsewhere, decimal commas and notes would mislead.
-    edge, title = f"[{SEPARATORS}]", re.escape(known_column).replace("_", "[ _]")
+    edge = f"[{SEPARATORS}]"
+    title = re.escape(known_column).replace("_", "[ _]")
     around = re.search(rf'(^|{edge})[ "]*{title}[ "]*({edge}|$)', text.replace("\r", "\n"), re.I | re.M)
     if around is None:
         raise no_header
@@ -100,7 +101,7 @@ def with_a_point(cell: str) -> str:
 
 
 def real_number(cell: str) -> float:
-    """With a decimal point or a decimal comma, and perhaps as a percentage."""
+    """Read a number with a decimal point or a decimal comma, and perhaps as a percentage."""
     digits = re.sub(r"[\s'%]", "", cell).replace("\N{MINUS SIGN}", "-")
     if "," in digits and "." in digits:  # The first of the two groups thousands.
         digits = digits.replace(min(",.", key=digits.index), "")
@@ -111,7 +112,7 @@ def real_number(cell: str) -> float:
 
 
 def count(cell: str) -> int:
-    """A whole number, perhaps with its thousands grouped."""
+    """Read a whole number, perhaps with its thousands grouped."""
     if re.fullmatch(r"[1-9]\d{0,2}([.,\s']\d{3})+", cell):
         return int(re.sub(r"\D", "", cell))
     if (value := real_number(cell)) < 0 or not value.is_integer():

@@ -26,12 +26,12 @@ LOCK = ".lock"
 
 
 def user_path(typed: str | os.PathLike[str]) -> Path:
-    """With ~ expanded. `Path.expanduser` would raise on a name such as ~draft."""
+    """Expand ~ in a path. `Path.expanduser` would raise on a name such as ~draft."""
     return Path(os.path.expanduser(typed))  # noqa: PTH111
 
 
 def partial_in(folder: Path) -> Path:
-    """A new name for a file or folder that is still being written."""
+    """Make a new name for a file or folder that is still being written."""
     return folder / f".{secrets.token_hex(6)}{PARTIAL_SUFFIX}"
 
 
@@ -69,7 +69,7 @@ def keep_earlier(path: Path, new_content: bytes, folder: Path) -> Path | None:
 
 
 def append_whole(path: Path, content: bytes) -> None:
-    """After a full disk or Ctrl-C, the file is as it was."""
+    """Append to a file. After a full disk or Ctrl-C, it is as it was."""
     size = path.stat().st_size
     try:
         with path.open("ab") as file:
@@ -84,7 +84,7 @@ def append_whole(path: Path, content: bytes) -> None:
 
 
 def require_writable(folder: Path, fix: str) -> None:
-    """The folder is made if it is missing."""
+    """Make the folder if it is missing, and refuse it if it cannot be written."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
@@ -106,7 +106,8 @@ def locked(folder: Path, flag: str = "out") -> Iterator[None]:
     """Be the only writer of a folder that can be written. The system frees the lock however the process ends."""
     from filelock import FileLock, Timeout  # It imports asyncio, which readers of a run need not wait for.
 
-    lock, fix = FileLock(folder / LOCK, timeout=0, thread_local=False), f"choose another {option(flag)}"
+    lock = FileLock(folder / LOCK, timeout=0, thread_local=False)
+    fix = f"choose another {option(flag)}"
     require_writable(folder, fix)
     try:
         lock.acquire()
@@ -119,7 +120,7 @@ def locked(folder: Path, flag: str = "out") -> Iterator[None]:
 
 
 def write_files(root: Path, files: Mapping[str, bytes]) -> None:
-    """`files` are by relative path."""
+    """Write files, which are given by their paths below `root`."""
     for name, content in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         write_atomically(root / name, content)
@@ -166,7 +167,10 @@ def read_arrays(path: Path, version: int) -> Arrays:
 
 
 def shaped(arrays: Arrays, name: str, shape: tuple[int, ...]) -> NDArray[Any]:
-    """One of `arrays`, which must have this shape. Use it inside `blamed_on`, so that an error names the file."""
+    """Return one of `arrays`, which must have this shape.
+
+    Use it inside `blamed_on`, so that an error names the file.
+    """
     if name not in arrays:
         raise InputError(f"{name} is missing")
     if arrays[name].shape != shape:

@@ -38,8 +38,9 @@ def letters_of(name: str) -> str:
 
 
 def unused_name(name: str, taken: Container[str]) -> str:
-    """The name, or the first of "name #2", "name #3" and so on that is not taken."""
-    unused, number = name, 1
+    """Return the name, or the first of "name #2", "name #3" and so on that is not taken."""
+    unused = name
+    number = 1
     while unused in taken:
         number += 1
         unused = f"{name} #{number}"
@@ -47,7 +48,7 @@ def unused_name(name: str, taken: Container[str]) -> str:
 
 
 def csv_text(rows: Iterable[Iterable[Any]]) -> str:
-    """CSV in which text that looks like a formula is marked as text, with a leading apostrophe."""
+    """Write CSV in which text that looks like a formula gets a leading apostrophe, so that it stays text."""
     out = io.StringIO()
     csv.writer(out, lineterminator="\n").writerows([to_cell(value) for value in row] for row in rows)
     return out.getvalue()
@@ -68,5 +69,5 @@ def percent(share: float, digits: int = 2) -> str:
 
 
 def margin_text(interval: tuple[float, float] | None, digits: int = 2) -> str:
-    """Half an interval's width, in points."""
+    """Write half of an interval's width, in points."""
     return f" ±{50 * (interval[1] - interval[0]):.{digits}f}" if interval else ""

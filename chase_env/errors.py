@@ -6,4 +6,4 @@ class InputError(ValueError):
 
 
 class UnknownArgumentError(InputError, TypeError):
-    """Also a TypeError, as from any function: that is how TorchRL finds out which arguments an environment takes."""
+    """An InputError that is also a TypeError, which is how TorchRL finds out what arguments an environment takes."""

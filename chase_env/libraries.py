@@ -9,11 +9,14 @@ MODULES = {"pygame-ce": "pygame", "stable-baselines3": "stable_baselines3"}  # W
 
 
 class MissingLibraryError(InputError, ModuleNotFoundError):
-    """A command shows it as one line, and a program can catch it as any failed import."""
+    """A library that the job needs is missing.
+
+    A command shows this as one line, and a program can catch it as a failed import.
+    """
 
 
 def is_installed(library: str) -> bool:
-    """By pip's name, and without importing it."""
+    """Tell whether a library is installed, by pip's name for it and without importing it."""
     spec = find_spec(MODULES.get(library, library))
     return bool(spec and spec.origin)  # A user's folder of logs called tensorboard is found too, but has no origin.
 

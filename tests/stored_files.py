@@ -7,7 +7,12 @@ from hypothesis import strategies as st
 from chase_env import InputError
 from tests.conftest import FIXTURES
 
-STORED_RUNS = [FIXTURES / "format-1" / "ppo", FIXTURES / "format-2" / "tabular"]
+STORED_RUNS = [
+    FIXTURES / "format-1" / "ppo",
+    FIXTURES / "format-2" / "tabular",
+    FIXTURES / "format-3" / "field",
+    FIXTURES / "format-3" / "memory",
+]
 
 
 def files(folder):

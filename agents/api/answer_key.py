@@ -19,7 +19,7 @@ TURNS_BEFORE_A_QUESTION = 500  # Of its trial, which an opponent is asked again,
 
 
 def with_copied_opponents(live: Scorer) -> Scorer:
-    """So that answers stay true while the user goes on training an opponent."""
+    """Copy a scorer's opponents, so that its answers stay true while the user goes on training one."""
     return Scorer(live.plan, live.lineup.map(copy_if_possible), live.progress)
 
 

@@ -79,7 +79,8 @@ def as_policy(
         raise InputError(f"features must be a function of the observations, got {features!r}")
     if features and statistics:
         raise InputError("features and statistics both make the model's input; give one of them")
-    spec, scaling = spec_of(agent), statistics_named(os.fspath(statistics)) if statistics else None
+    spec = spec_of(agent)
+    scaling = statistics_named(os.fspath(statistics)) if statistics else None
     has_features = features is not None
     if spec and spec.form == "zip":
         agent = to_policy(load_agent(replace(spec, statistics=scaling or spec.statistics), features))
@@ -119,7 +120,8 @@ def load_policy(spec: Any, rules: Rules | None = None, vs: Any = None, progress:
         >>> from chase_env import OneSeatEnv
         >>> env = OneSeatEnv(opponents=agents.load_policy("informed:7"))
     """
-    chosen, entrant = chosen_in(rules), load(spec)
+    chosen = chosen_in(rules)
+    entrant = load(spec)
     if isinstance(entrant, Agent):
         is_trained = entrant.spec and entrant.spec.form in ("run", "zip")
         agent = replace(entrant, rules=rules) if rules and is_trained else entrant

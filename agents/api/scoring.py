@@ -245,8 +245,9 @@ def nash_conv(policies: Sequence[Any], rules: Rules | None = None, progress: Pro
 def load_scorer(
     named: Sequence[Any], vs: Any, rules: Rules | None, effort: Effort = USUAL_EFFORT, progress: Progress = silent
 ) -> tuple[Scorer, list[Agent]]:
-    """From a public function's arguments to a table, and the agents ready to play."""
-    agents, lineup = load_all(named), load_lineup(vs)
+    """Turn a public function's arguments into a scorer, and agents that are ready to play."""
+    agents = load_all(named)
+    lineup = load_lineup(vs)
     return scorer_for(agents, lineup, rules_for([*agents, *lineup.members], chosen_in(rules)), effort, progress)
 
 

@@ -53,7 +53,8 @@ def true_values(
     counts_counters(reward)
     if isinstance(gamma, bool) or not isinstance(gamma, Real) or not 0 <= float(gamma) <= 1:
         raise InputError(f"gamma must be a number from 0 to 1, got {gamma!r}")
-    entrant, lineup = load(policy), load_lineup(vs)
+    entrant = load(policy)
+    lineup = load_lineup(vs)
     rules = rules_for([entrant, *lineup.members], chosen_in(rules))
     plan = make_plan(rules, lineup)
     refuse(plan.why_no_values("true_values"))

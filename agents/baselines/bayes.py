@@ -15,7 +15,7 @@ RANKS = np.arange(ACE, KING + 1)
 
 
 class Bayes:
-    """It takes observations with memory. Where no seating fits what it has seen, it plays FALLBACK."""
+    """A policy that takes observations with memory. Where no seating fits what it has seen, it plays FALLBACK."""
 
     name = "bayes"
 
@@ -27,7 +27,8 @@ class Bayes:
         ]
 
     def swap_probability(self, observations: Observations) -> Floats:
-        view, plain = decode(observations), without_memory(observations)
+        view = decode(observations)
+        plain = without_memory(observations)
         highest_swapped = np.where(view.swapped[:, 1:] > 0, RANKS, 0).max(axis=2)  # [row, other seat]
         lowest_kept = np.where(view.kept[:, 1:] > 0, RANKS, KING + 1).min(axis=2)
         gains, weights = np.zeros((2, len(plain)))

@@ -45,7 +45,7 @@ def tune_cutoffs(matchup: Matchup) -> CardRule:
 
 
 def _gains_by_card(matchup: Matchup, survivors: int) -> Floats:
-    """The counters that swapping each card saves, over first turns at which the player is not already safe."""
+    """Estimate the counters that swapping each card saves, over first turns at which the player is not already safe."""
     lineup = matchup.lineup
     rules = replace(matchup.rules, players=survivors)
     if lineup.seating == "seats" and survivors < matchup.rules.players:
@@ -58,7 +58,8 @@ def _gains_by_card(matchup: Matchup, survivors: int) -> Floats:
     decisions = PLAYED_DECISIONS // (1 if all(chart_of(one.policy) is not None for one in lineup.members) else 10)
     deals = COUNTED_DEALS if myopic else decisions // (2 * matchup.rules.players**2)
     # A plain Batch, because a vector environment of this many tables is compiled anew for each size of table.
-    batch, stage = Batch(rules, TABLES, Roster(survivors, lineup.policies), "counter", restarts=True), read_stage(rules)
+    batch = Batch(rules, TABLES, Roster(survivors, lineup.policies), "counter", restarts=True)
+    stage = read_stage(rules)
     gains = np.zeros(KING + 1)
     for seed in range(SEED, SEED + max(1, min(deals // TABLES, 32))):
         keys = chance.new_keys(np.random.default_rng(seed), TABLES)

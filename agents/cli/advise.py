@@ -26,7 +26,8 @@ def run(flags: Flags) -> None:
         rules = rules_for(lineup.members, chosen_rules(flags))
         scorer, _ = scorer_for([], lineup, rules, Effort(patience="report"), progress)
         scale = Scale(scorer)
-        tuned, yardsticks = scale.tuned.score, scale.yardsticks
+        tuned = scale.tuned.score
+        yardsticks = scale.yardsticks
     cutoffs = common_cutoffs([member.policy for member in scorer.lineup.members], rules.players)
     others = swap_words(cutoffs[-1]) if cutoffs and len(set(cutoffs[2:])) == 1 else f"play {lineup.name}"
     output.say(f"How to play Chase the Ace: {rules}. Aces are low.")

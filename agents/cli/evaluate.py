@@ -63,7 +63,8 @@ def run(flags: Flags) -> None:
         scorer = make_scorer(plan, lineup, progress)
         seated = scorer.seat_all(named)
         scale = Scale(scorer)
-        agents, baseline = seated[: len(flags.specs)] or _ladder(scale), seated[-1] if paired else None
+        agents = seated[: len(flags.specs)] or _ladder(scale)
+        baseline = seated[-1] if paired else None
         results = scale.results(agents)
         agents = [scorer.as_scored(agent) for agent in agents]
         records = [_record(scale, *pair, baseline, flags.exploitability) for pair in zip(agents, results, strict=True)]
@@ -128,8 +129,9 @@ def _record(scale: Scale, agent: Agent, result: Result, baseline: Agent | None, 
 def _remarks(plan: Plan, agents: list[Agent], results: list[Result], is_ladder: bool) -> Iterator[str]:
     players = [agent for agent in agents if agent.why_only_games]
     too_large = [agent for agent in agents if not agent.why_only_games and not plan.is_exact(agent)]
-    for agent in (*players, *too_large[:1]) if plan.effort.games is None else ():
-        yield f"Sampled, because {plan.why_not_exact(agent)}."
+    if plan.effort.games is None:
+        for agent in (*players, *too_large[:1]):
+            yield f"Sampled, because {plan.why_not_exact(agent)}."
     if plan.effort.games is None and not all(result.ceiling for result in results):
         how = " with --headroom" if plan.can_make(plan.perfect) else ""
         yield f"No headroom: {plan.why_no_ceiling()}{how}."

@@ -17,7 +17,7 @@ from chase_env.players.field import Draw
 
 
 def add_rules(parser: Parser, lists: tuple[str, ...] = ()) -> None:
-    """The rules named in `lists` take several values."""
+    """Add a flag for each rule. Those named in `lists` take several values."""
     about = "A named set of rules. Other flags override it, and it overrides a run folder's own rules."
     parser.flag("--preset", Literal[tuple(PRESETS)], about)
     for rule in fields(Rules):
@@ -26,7 +26,10 @@ def add_rules(parser: Parser, lists: tuple[str, ...] = ()) -> None:
 
 
 def chosen_rules(flags: Flags) -> dict[str, Any]:
-    """The fields of `Rules` that were given. A preset gives every house rule, and a size only if it names one."""
+    """Return the fields of `Rules` that were given.
+
+    A preset gives every house rule, and a size only if it names one.
+    """
     given = {rule.name: value for rule in fields(Rules) if (value := getattr(flags, rule.name)) not in (None, ())}
     if flags.preset is None:
         return given
@@ -34,7 +37,7 @@ def chosen_rules(flags: Flags) -> dict[str, Any]:
 
 
 def add_opponents(parser: Parser, several_vs: str | None = None) -> None:
-    """`several_vs` is the help of a --vs that takes a list."""
+    """Add the flags that name opponents. With `several_vs`, --vs takes a list and has that help."""
     about = several_vs or "What all the other seats play (threshold:6)."
     parser.flag("--vs", str, about, takes="list" if several_vs else "one")
     parser.flag("--seats", str, "A spec for each other seat, from the agent's left.", takes="list")
@@ -75,7 +78,7 @@ def name_statistics(flags: Flags) -> None:
 
 
 def mixed_lineups(flags: Flags) -> list[Any]:
-    """--seats and --field, each as a `vs` argument."""
+    """Return --seats and --field, each as a `vs` argument."""
     seats = getattr(flags, "seats", None)
     lineups: list[Any] = [] if seats is None else [list(seats)]
     if flags.field is None:
@@ -89,7 +92,7 @@ def mixed_lineups(flags: Flags) -> list[Any]:
 
 
 def named_opponents(flags: Flags, default: Any = DEFAULT_OPPONENT) -> Any:
-    """As a `vs` argument."""
+    """Return the one lineup that the flags name, as a `vs` argument."""
     lineups = mixed_lineups(flags) + ([] if flags.vs is None else [flags.vs])
     if len(lineups) > 1:
         raise InputError("give only one of --vs, --seats and --field")
@@ -110,7 +113,7 @@ def chosen_effort(flags: Flags) -> Effort:
 
 
 def add_marks(parser: Parser, gives_marks: bool = True) -> None:
-    """A command that gives no marks takes these flags too, so that a homework's file of flags serves it."""
+    """Add --marks and --points. A command that gives no marks takes them too, so that a homework's flags serve it."""
     unused = "Ignored here. It is for eval, train and grade."
     about = "LOW HIGH: no points up to the first win rate, in percent, and all of them from the second."
     parser.flag("--marks", float, about if gives_marks else unused, takes="parts")
@@ -118,7 +121,7 @@ def add_marks(parser: Parser, gives_marks: bool = True) -> None:
 
 
 def chosen_marks(flags: Flags, full_mark: float = USUAL_POINTS) -> Marks | None:
-    """`full_mark` applies unless --points is given."""
+    """Read --marks, if it is given. `full_mark` applies unless --points is given too."""
     if flags.marks is None and flags.points is None:
         return None
     if len(flags.marks or ()) != 2:

@@ -134,8 +134,9 @@ def _check(flags: Flags) -> None:
 
 
 def _rows(one: Grade, scorer: Scorer, marks: Marks | None) -> list[Row]:
-    """One for each of its students."""
-    submission, rules = one.submission, scorer.rules
+    """Make a row for each student who handed in the submission."""
+    submission = one.submission
+    rules = scorer.rules
     unscored = Result(submission.spec, scorer.lineup.name, Score(0)).record() | {"win_rate": None, "method": None}
     return [
         {"submission": submission.name, "student": student.name, "id": student.id, "late": submission.late}

@@ -104,7 +104,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def read_command(command: str, arguments: Sequence[str]) -> tuple[Any, Any]:
-    """A subcommand's module, and its flags."""
+    """Return a subcommand's module, and its flags."""
     from agents.cli.flags import name_statistics
     from agents.cli.parser import Parser
 

@@ -53,7 +53,8 @@ def enter_marks(book: Gradebook, grades: Sequence[Grade], marks: Marks) -> list[
 
     replaced = []
     for student, row in book.students.items():
-        name, cell = f"{book.name_of(student)} ({student})", upload.rows[student][book.column]
+        name = f"{book.name_of(student)} ({student})"
+        cell = upload.rows[student][book.column]
         if student not in identified.values() and not cell:
             left_out.append(f"{name}: no submission")
         for where, old in (("the gradebook", row[book.column]), ("the upload file", before[student])):

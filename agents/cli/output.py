@@ -30,12 +30,12 @@ def remark(text: str) -> None:
 
 
 def print_columns(columns: Mapping[str, Sequence[str]], words: Container[str] = ()) -> None:
-    """A table, without the columns that have nothing in them."""
+    """Print a table, without the columns that have nothing in them."""
     print_table([(title, cells) for title, cells in columns.items() if any(cells)], words)
 
 
 def print_table(columns: Sequence[tuple[str, Sequence[str]]], words: Container[str] = ()) -> None:
-    """Cells are never read as markup, and never cut short. The first column, and those of `words`, align left."""
+    """Print a table whose cells are never read as markup. The first column, and those of `words`, align left."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for index, (title, _) in enumerate(columns):
         table.add_column(
@@ -47,7 +47,7 @@ def print_table(columns: Sequence[tuple[str, Sequence[str]]], words: Container[s
 
 
 def print_records(records: Sequence[Mapping[str, Any]], as_json: bool) -> None:
-    """One JSON object a line, or CSV with the interval as two columns."""
+    """Print one JSON object a line, or CSV with each interval as two columns."""
     if as_json:
         print(*(json.dumps(record) + "\n" for record in records), sep="", end="")
     elif rows := [flat(record) for record in records]:
@@ -57,7 +57,7 @@ def print_records(records: Sequence[Mapping[str, Any]], as_json: bool) -> None:
 
 
 def flat(record: Mapping[str, Any]) -> dict[str, Any]:
-    """As cells. An interval becomes two, such as low and high, or headroom_low and headroom_high."""
+    """Turn a record into cells. An interval becomes two, such as low and high, or headroom_low and headroom_high."""
     row = {}
     for name, value in record.items():
         if name.endswith("interval"):
@@ -81,7 +81,7 @@ def _digits(interval: tuple[float, float] | None) -> int:
 
 
 def score_columns(records: Sequence[Mapping[str, Any]]) -> dict[str, list[str]]:
-    """The columns that show a score and its headroom, for records with the keys of `eval --json`."""
+    """Return the columns that show a score and its headroom, for records with the keys of `eval --json`."""
     rates = ["" if row["win_rate"] is None else rate_text(Score(row["win_rate"], row["interval"])) for row in records]
     ceilings = {row["ceiling"] for row in records} - {None}
     return {
@@ -114,7 +114,7 @@ def exploitability_text(exploitability: float | None) -> str:
 
 
 def sample_text(games: Sequence[int], by_regret: bool) -> str:
-    """`games` are the sizes of the samples, in order."""
+    """Say how the win rates were sampled. `games` are the sizes of the samples, smallest first."""
     count = f"{games[0]:,}" if len(games) == 1 else f"{games[0]:,} to {games[-1]:,}"
     how = " A good agent's win rate is perfect play's, less what its choices gave away." if by_regret else ""
     return f"Sampled: {count} games for each agent, on the same deals.{how}"
@@ -168,5 +168,6 @@ class _Lines:
         stage = task, int(10 * done)
         is_news = self._each_tenth and has_status and stage != self._last
         if is_news or time.monotonic() - self._said_at > QUIET_SECONDS:
-            self._last, self._said_at = stage, time.monotonic()
+            self._last = stage
+            self._said_at = time.monotonic()
             remark(f"{done:4.0%} {doing}")

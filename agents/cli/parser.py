@@ -20,7 +20,7 @@ COMMENT_OR_WORD = re.compile(r"""#.*|(?P<word>(?:"[^"]*"|'[^']*'|\S)+)""")
 
 
 class Parser(argparse.ArgumentParser):
-    """`specs` describes the words that are no flag's value. A command without it takes none."""
+    """One command's flags. `specs` describes the words that are no flag's value, if the command takes any."""
 
     def __init__(self, name: str, description: str | None, specs: str | None) -> None:
         usage = f"{name} [SPECS] [FLAGS] [@FILE]" if specs else f"{name} [FLAGS] [@FILE]"
@@ -39,9 +39,10 @@ class Parser(argparse.ArgumentParser):
         )
 
     def read(self, arguments: Sequence[str]) -> Flags:
-        """@FILE stands for the flags in that file. Every word after -- is a spec."""
+        """Parse the arguments. @FILE stands for the flags in that file, and every word after -- is a spec."""
         end = [*arguments, "--"].index("--")
-        flags, specs = Flags(), []
+        flags = Flags()
+        specs = []
         for is_a_file, words in groupby(arguments[:end], lambda word: word.startswith("@")):
             for part in map(_words_in, words) if is_a_file else [list(words)]:
                 specs += self._read_part(part, flags)  # Apart, so that a file's last list takes no later word.
@@ -88,7 +89,7 @@ def _words_in(argument: str) -> list[str]:
 
 
 class _Value(argparse.Action):
-    """A repeated flag adds to its list. Any other must repeat its value, where argparse would keep only the last."""
+    """Stores a flag's value. A repeated list grows. Any other flag is refused if it comes again with another value."""
 
     def __init__(self, kind: Any, takes: Repeats, **options: Any) -> None:
         super().__init__(nargs=None if takes == "one" else "*", **options)
@@ -100,7 +101,8 @@ class _Value(argparse.Action):
         words = [values] if self._takes == "one" else self._earlier + values if self._takes == "list" else values
         if self._takes != "list" and self._earlier not in ([], words):
             raise InputError(f"{name} is given twice, as {' '.join(self._earlier)} and as {' '.join(words)}; keep one")
-        self._earlier, read = words, tuple(self._convert(word, str(name)) for word in words)
+        self._earlier = words
+        read = tuple(self._convert(word, str(name)) for word in words)
         setattr(flags, self.dest, read[0] if self._takes == "one" else read)
 
     def _convert(self, word: str, name: str) -> Any:

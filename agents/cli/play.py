@@ -52,10 +52,8 @@ def run(flags: Flags) -> None:
         raise InputError(f"--delay must be 0 to {LONGEST_DELAY} seconds, got {flags.delay}")
     chance.check_seed(flags.seed)
     with output.working() as progress:
-        entrants, lineup = (
-            load_all([flags.agent] if flags.agent else [], flags.greedy),
-            load_lineup(named_opponents(flags)),
-        )
+        entrants = load_all([flags.agent] if flags.agent else [], flags.greedy)
+        lineup = load_lineup(named_opponents(flags))
         rules = rules_for([*lineup.members, *entrants], chosen_rules(flags))
         scorer, agents = scorer_for(entrants, lineup, rules, progress=progress)
     stand_in = (agents or scorer.lineup.members)[0] if flags.watch else None
@@ -101,8 +99,9 @@ def _play(flags: Flags, scorer: Scorer, stand_in: Agent | None) -> None:
 
 
 def _draw_opponents(scorer: Scorer, tosses: np.random.Generator) -> list[Agent]:
-    """Who drew what stays hidden."""
-    lineup, seats = scorer.lineup, scorer.rules.players - 1
+    """Draw an agent for each of the other seats. The player is not told the result."""
+    lineup = scorer.lineup
+    seats = scorer.rules.players - 1
     if scorer.plan.seatings == 1:
         return list(next(iter(lineup.seatings(scorer.rules.players))))
     draws = seats if lineup.odds.draw == "seat" else 1

@@ -12,7 +12,7 @@ KINDS = {one.name: explain(one.type)[0] for _, one in learners_fields()}
 
 
 def add_settings(parser: Parser, lists: bool = False) -> None:
-    """With `lists`, each number may be given several values."""
+    """Add a flag for each learner's setting. With `lists`, each number may be given several values."""
     parser.epilog = "The learners' defaults shown are for the counter reward against fixed opponents."
     defaults: dict[str, dict[str, dict[str, str]]] = {}  # By setting, then by what it means, then by learner.
     for algo, one in learners_fields():
@@ -21,7 +21,8 @@ def add_settings(parser: Parser, lists: bool = False) -> None:
         defaults.setdefault(one.name, {}).setdefault(explain(one.type)[1].help, {})[algo] = shown
     for name, meanings in defaults.items():
         about = " ".join(f"{meaning} ({_by_learner(values)})" for meaning, values in meanings.items())
-        kind, widths = KINDS[name], KINDS[name] == tuple[int, ...]
+        kind = KINDS[name]
+        widths = KINDS[name] == tuple[int, ...]
         takes: Repeats = "parts" if widths else "list" if lists and kind in (int, float) else "one"
         parser.flag("--" + name.replace("_", "-"), int if widths else kind, about, takes=takes)
 
@@ -31,7 +32,7 @@ def given_settings(flags: Flags) -> dict[str, Any]:
 
 
 def values_to_try(flags: Flags) -> dict[str, tuple[Any, ...]]:
-    """For a sweep: the values of each setting that was given. A network's widths are one value."""
+    """Return a sweep's values of each setting that was given. A network's widths are one value."""
     given = given_settings(flags).items()
     return {name: tuple(dict.fromkeys(value)) if KINDS[name] in (int, float) else (value,) for name, value in given}
 

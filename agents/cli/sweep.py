@@ -57,7 +57,8 @@ def add_flags(parser: Parser) -> None:
 
 def run(flags: Flags) -> int:
     cores = jobs_at_once(flags)
-    out, varied = user_path(flags.out), _varied(flags)
+    out = user_path(flags.out)
+    varied = _varied(flags)
     try:
         with output.working(log_lines=True) as progress:
             planned = _plan(flags, varied)
@@ -88,13 +89,13 @@ def run(flags: Flags) -> int:
 
 
 def _varied(flags: Flags) -> list[str]:
-    """The settings that need a column of their own, and a place in their runs' names."""
+    """Return the settings that need a column of their own, and a place in their runs' names."""
     lists = {"counters": tuple(set(flags.counters or ()))} | values_to_try(flags)
     return [name for name, values in lists.items() if len(values) > 1]
 
 
 def _plan(flags: Flags, varied: list[str]) -> list[PlannedRun]:
-    """Every run, checked. Nothing is solved yet."""
+    """List and check every run of the sweep. Nothing is solved yet."""
     lineups = [*(flags.vs or ()), *mixed_lineups(flags)] or ([DEFAULT_OPPONENT] if flags.vs is None else [])
     sizes = {name: values for name, values in (("players", flags.players), ("counters", flags.counters)) if values}
     tuning = values_to_try(flags)
@@ -103,7 +104,8 @@ def _plan(flags: Flags, varied: list[str]) -> list[PlannedRun]:
         if not values:
             raise InputError(f"{option(name)} needs at least one value")
     whole_number("the number of runs (the product of the lists' lengths)", prod(map(len, lists.values())), 1, MAX_RUNS)
-    planned, loaded = [], [(vs, load_lineup(Settings(vs=vs).scored_against())) for vs in lineups]
+    planned = []
+    loaded = [(vs, load_lineup(Settings(vs=vs).scored_against())) for vs in lineups]
     for algo, size, (vs, lineup) in product(flags.algo, _combinations(sizes), loaded):
         rules = rules_for(lineup.members, chosen_rules(flags) | size)
         make_plan(rules, lineup)
@@ -138,7 +140,7 @@ def _experiments(planned: list[PlannedRun], progress: Progress) -> list[Experime
 
 
 def _summary_row(experiment: Experiment, varied: list[str]) -> dict[str, Any]:
-    """It covers all of the experiment's seeds in the folder, and not only those of this sweep."""
+    """Sum up all of the experiment's seeds in the folder, and not only those of this sweep."""
     record = _record(experiment, list(experiment.results.values()), varied)
     return output.flat(record) | {"experiment": experiment_id(experiment.job.record)}
 
@@ -148,7 +150,9 @@ def _combinations(lists: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
 
 
 def _record(experiment: Experiment, results: list[Result], varied: list[str]) -> dict[str, Any]:
-    job, mean, yardsticks = experiment.job, across_seeds(results), experiment.scale.yardsticks
+    job = experiment.job
+    mean = across_seeds(results)
+    yardsticks = experiment.scale.yardsticks
     record = {
         "algo": job.record.learner,
         "players": job.record.rules.players,

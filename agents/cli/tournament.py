@@ -57,8 +57,9 @@ def _matrix(flags: Flags, agents: list[Entrant]) -> None:
             lineups = [Lineup("alike", (one,)) for one in can_be_opponents(agents, rules) or agents]
         matrix, found = payoff_matrix(agents, lineups, rules, chosen_effort(flags), progress, is_square)
     gains = {lineup.members[0]: gain for lineup, gain in zip(lineups, found, strict=True)}
-    for agent in (agent for agent in agents if is_square and agent not in gains):
-        output.remark(f"{agent.name} tosses coins or remembers, so it cannot be an opponent, and has no column.")
+    for agent in agents:
+        if is_square and agent not in gains:
+            output.remark(f"{agent.name} tosses coins or remembers, so it cannot be an opponent, and has no column.")
     if flags.json or flags.csv:
         records = [
             score_record(agent.name, vs, score) | ({"exploitability": gains.get(agent)} if is_square else {})

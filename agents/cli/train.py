@@ -47,7 +47,8 @@ def run(flags: Flags) -> None:
     try:
         with output.working(log_lines=True) as progress:
             outcome = train_under(out, settings, chosen_rules(flags), flags.resume, progress)
-            tuned, lead = outcome.scale.tuned, outcome.scale.lead_over_tuned(outcome.agent)
+            tuned = outcome.scale.tuned
+            lead = outcome.scale.lead_over_tuned(outcome.agent)
             readers = outcome.scale.results(reading_yardsticks(outcome.scale.scorer) if outcome.agent.memory else [])
     except KeyboardInterrupt:
         raise KeyboardInterrupt(

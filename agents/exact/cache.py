@@ -35,7 +35,7 @@ def cache_folder() -> Path:
 
 
 def equilibrium(rules: Rules, progress: Progress = silent, again: bool = False) -> Equilibrium:
-    """From the cache if it is there and whole; otherwise solved, measured and stored."""
+    """Read the equilibrium from the cache. If it is missing or damaged, solve it, measure it and store it."""
     path = cache_folder() / f"equilibrium-v{EQUILIBRIUM_FORMAT}-{_label(rules)}.npz"
     if path.exists() and not again:
         try:
@@ -78,7 +78,7 @@ def _read(path: Path, rules: Rules) -> Equilibrium:
 
 
 def _label(rules: Rules) -> str:
-    """Only rules that differ from the defaults are named, so that a new house rule renames nothing."""
+    """Name the rules in a file's name. Defaults are left out, so that a new house rule renames nothing."""
     return str(rules).replace(", ", "-").replace(" ", "").replace("=", "_")
 
 

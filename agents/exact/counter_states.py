@@ -36,7 +36,7 @@ class Level:
     first_place: int  # The places of all earlier levels come before it.
 
     def leads_to_itself(self, successors: Integers, showdowns: Integers) -> bool:
-        """Whether one of these showdowns can happen, and costs nobody a counter."""
+        """Tell whether one of these showdowns can happen, and costs nobody a counter."""
         return bool((successors.max(axis=(0, 1))[can_happen(showdowns)] >= self.first_place).any())
 
 
@@ -50,15 +50,18 @@ class CounterStates:
         counters = self.counters(states)
         if packed:
             in_a_row = (np.diff((counters > 0).astype(np.int8), axis=1) >= 0).all(axis=1)
-            states, counters = states[in_a_row], counters[in_a_row]
-        survivors, totals = (counters > 0).sum(axis=1), counters.sum(axis=1)
+            states = states[in_a_row]
+            counters = counters[in_a_row]
+        survivors = (counters > 0).sum(axis=1)
+        totals = counters.sum(axis=1)
         self.rows = np.zeros(size, np.int32)  # A state's number among those with as many survivors.
         self.counts: dict[int, int] = {}
         self.levels: list[Level] = []  # Each after all that it leads to.
         self._first_place = np.zeros(size, np.int32)  # A state's places follow each other, by position.
         self._places = rules.players + 1  # The first are the endings: see `new_values`.
         for alive in range(2, rules.players + 1):
-            own, own_totals = states[survivors == alive], totals[survivors == alive]
+            own = states[survivors == alive]
+            own_totals = totals[survivors == alive]
             self.counts[alive] = len(own)
             self.rows[own] = np.arange(len(own))
             for total in range(alive, alive * rules.counters + 1):
@@ -68,34 +71,39 @@ class CounterStates:
         self.start = self._first_place[-1] + np.arange(rules.players)
 
     def counters(self, states: Integers) -> NDArray[np.int8]:
-        """[state, seat]"""
+        """Return each state's counters, as an array [state, seat]."""
         digits = np.unravel_index(states, (self._base,) * self.rules.players)
         return np.stack([digit.astype(np.int8) for digit in reversed(digits)], axis=1)
 
     def places(self, states: Integers) -> Integers:
-        """[state, position], for states of one level."""
+        """Number the places of states of one level, as an array [state, position]."""
         return self._first_place[states, None] + np.arange(np.count_nonzero(self.counters(states[:1])))
 
     def new_values(self) -> NDArray[np.float64]:
-        """The chance of winning of a loser, and of one of k winners; then that of every place, to be filled in."""
+        """Make the array of winning chances.
+
+        It starts with those of a loser and of one of k winners; the places follow.
+        """
         values = np.zeros(self._places)
         values[1 : self.rules.players + 1] = 1 / np.arange(1, self.rules.players + 1)
         return values
 
     def successors(self, states: Integers, survivors: int, showdowns: Integers) -> Integers:
-        """[state, position, showdown]: where in `new_values()` that showdown takes that player."""
-        after, counters = np.empty((len(states), survivors, len(showdowns)), np.int64), self.counters(states)
+        """Return where in `new_values()` each showdown takes each player, as an array [state, position, showdown]."""
+        after = np.empty((len(states), survivors, len(showdowns)), np.int64)
+        counters = self.counters(states)
         numbering = self._base, self._packed, self._first_place
 
         def follow(rows: slice) -> None:
-            tables, scratch = engine.new_tables(self.rules, 1), np.zeros(self.rules.players, np.int64)
+            tables = engine.new_tables(self.rules, 1)
+            scratch = np.zeros(self.rules.players, np.int64)
             _follow(tables, scratch, counters[rows], showdowns, *numbering, after[rows])
 
         in_parallel(follow, blocks(len(states), STATES_A_THREAD))
         return after
 
     def track(self, progress: Progress, task: str) -> Iterator[Level]:
-        """The levels in order, with progress reported by the work that each takes."""
+        """Go through the levels in order, and report progress by the work that each takes."""
         work = np.cumsum([0, *(len(level.states) * 8.0**level.survivors for level in self.levels)])
         for level, done in zip(self.levels, work, strict=False):
             progress(task, done / work[-1])
@@ -109,17 +117,17 @@ def chain_of(rules: Rules, packed: bool = False) -> CounterStates:
 
 
 def can_happen(showdowns: Integers) -> NDArray[np.bool_]:
-    """Somebody holds the lowest rank, and it has only four cards."""
+    """Tell which showdowns are possible: somebody holds the lowest rank, and it has only four cards."""
     return (showdowns > 0) & (np.bitwise_count(showdowns) <= SUITS)
 
 
 def last_seats(rules: Rules, survivors: int) -> NDArray[np.int8]:
-    """The simplest counters with so many survivors: one each in the last seats."""
+    """Return the simplest counters with so many survivors: one each in the last seats."""
     return (np.arange(rules.players) >= rules.players - survivors).astype(np.int8)
 
 
 def losers(rules: Rules, survivors: int, showdowns: Integers) -> NDArray[np.bool_]:
-    """[position, showdown]: who loses it, even if the round then turns out void."""
+    """Tell who loses each showdown, even if the round then turns out void, as an array [position, showdown]."""
     lost = np.zeros((len(showdowns), rules.players), np.bool_)
     _find_losers(engine.new_tables(rules, 1), last_seats(rules, survivors), showdowns, lost)
     return lost[:, -survivors:].T
@@ -169,7 +177,8 @@ def _follow(
             engine.showdown(table)
             if not engine.is_over(table):
                 engine.pass_the_deal(table)
-            state, position = 0, table.survivors
+            state = 0
+            position = table.survivors
             for back in range(players):
                 seat = seats_between(back, table.dealer, players)
                 left = table.seats[seat].counters

@@ -60,12 +60,17 @@ def _solve_level(chain: CounterStates, level: Level, round_: Round, values: Floa
 
 
 def _solve_round(round_: Round, payoffs: Floats) -> tuple[Floats, Floats]:
-    """Play [situation, lane] and values [position, lane], for payoffs [position, showdown, lane]."""
+    """Solve one round for payoffs [position, showdown, lane].
+
+    Return its play [situation, lane] and values [position, lane].
+    """
     tolerance, iterations = EFFORT[round_.survivors]
     swap = np.full((round_.situations.count, payoffs.shape[2]), 0.5)
     regrets = np.zeros((2, *swap.shape))
-    average, kept = swap.copy(), swap.copy()
-    kept_values, kept_gaps = np.zeros(payoffs[:, 0].shape), np.full(payoffs.shape[2], np.inf)
+    average = swap.copy()
+    kept = swap.copy()
+    kept_values = np.zeros(payoffs[:, 0].shape)
+    kept_gaps = np.full(payoffs.shape[2], np.inf)
     next_check = FIRST_CHECK
     for iteration in range(1, iterations + 1):
         for rows, values in round_.action_values(swap, payoffs):
@@ -82,7 +87,8 @@ def _solve_round(round_: Round, payoffs: Floats) -> tuple[Floats, Floats]:
             for candidate in (swap, average):
                 candidate_values, gaps = _measure(round_, candidate, payoffs)
                 better = gaps < kept_gaps
-                kept[:, better], kept_values[:, better] = candidate[:, better], candidate_values[:, better]
+                kept[:, better] = candidate[:, better]
+                kept_values[:, better] = candidate_values[:, better]
                 kept_gaps[better] = gaps[better]
                 if kept_gaps.max() < tolerance:
                     return kept, kept_values
@@ -90,8 +96,9 @@ def _solve_round(round_: Round, payoffs: Floats) -> tuple[Floats, Floats]:
 
 
 def _measure(round_: Round, swap: Floats, payoffs: Floats) -> tuple[Floats, Floats]:
-    """Each position's value, and for each lane the mean gain from a best response."""
-    played, best = [], []
+    """Return each position's value, and for each lane the mean gain from a best response."""
+    played = []
+    best = []
     for rows, values in round_.action_values(swap, payoffs):
         played.append(((1 - swap[rows]) * values[:, 0] + swap[rows] * values[:, 1]).sum(axis=0))
         best.append(values.max(axis=1).sum(axis=0))

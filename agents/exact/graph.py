@@ -32,11 +32,12 @@ GONE_BITS = 3  # For each plain rank, from bit 0.
 RANK_BITS = 4
 OWED = PLAIN_RANKS * GONE_BITS  # The rank that this node repays, or 0.
 LOWEST = OWED + RANK_BITS
-HOLDERS, HOLDER_BITS = LOWEST + RANK_BITS, 8
+HOLDERS = LOWEST + RANK_BITS
+HOLDER_BITS = 8
 FIRST_REGISTER = HOLDERS + HOLDER_BITS
 NOTHING_DEALT = KING << LOWEST
 
-ROOM_AT_ONCE = 2**23  # Edges.
+ROOM_AT_ONCE = 2**23  # The most edges that are built in one go.
 REPAID_FROM = 6  # Rounds with this many survivors or more forget and repay ranks.
 MINUS_ONE = DECK_SIZE + 1  # The factor that stands for -1.
 CARDS_BY_FACTOR = np.array([*range(MINUS_ONE), -1], np.float64)
@@ -81,16 +82,19 @@ def build_graph(script: list[NDArray[np.void]], survivors: int) -> Graph:
 def _next_layer(
     steps: NDArray[np.void], at_nodes: Integers, scene_starts: Integers, stage: tuple[int, bool, bool], room: Integers
 ) -> tuple[NDArray[np.int32], Integers, Integers]:
-    """Its edges, the nodes that they reach, and where each scene's nodes start.
+    """Build the graph's next layer. Return its edges, the nodes that they reach, and where each scene's nodes start.
 
     `room` is the most edges that can lead to each scene. That is generous, so it is found for a few scenes at a time.
     """
-    edges, nodes, next_starts = [], [], np.zeros(len(room) + 1, np.int64)
+    edges = []
+    nodes = []
+    next_starts = np.zeros(len(room) + 1, np.int64)
     firsts = np.unique(room.cumsum() // ROOM_AT_ONCE, return_index=True)[1].tolist()
     for first, end in pairwise([*firsts, len(room)]):
         own = steps[(steps["target"] >= first) & (steps["target"] < end)]
         own["target"] -= first
-        columns, reached = np.empty((3, room[first:end].sum()), np.int32), np.empty(room[first:end].sum(), np.int64)
+        columns = np.empty((3, room[first:end].sum()), np.int32)
+        reached = np.empty(room[first:end].sum(), np.int64)
         hash_table = np.zeros(2 << int(room[first:end].max()).bit_length(), np.int32)
         starts = np.zeros(end - first + 1, np.int64)
         count = _expand(
@@ -135,7 +139,9 @@ def _expand(
                     if times:
                         target = _find_node(kept, first_node, nodes, reached, hash_table)
                         nodes = max(nodes, target + 1)
-                        sources[edges], targets[edges], factors[edges] = source, target, factor * times
+                        sources[edges] = source
+                        targets[edges] = target
+                        factors[edges] = factor * times
                         edges += 1
         next_starts[step.target + 1] = nodes
     return edges
@@ -143,18 +149,22 @@ def _expand(
 
 @inlined
 def _find_node(cards: int, first_node: int, new_node: int, reached: Integers, hash_table: EdgeColumn) -> int:
-    """The scene's node with these cards, by open addressing. Entries are node + 1; earlier scenes' count as empty."""
+    """Find or add the scene's node with these cards, by open addressing.
+
+    Entries are node + 1, and those of earlier scenes count as empty.
+    """
     entry = ((cards ^ cards >> 29) * 0x2545F4914F6CDD1D >> 32) & (len(hash_table) - 1)
     while hash_table[entry] > first_node and reached[hash_table[entry] - 1] != cards:
         entry = (entry + 1) & (len(hash_table) - 1)
     if hash_table[entry] <= first_node:
-        reached[new_node], hash_table[entry] = cards, new_node + 1
+        reached[new_node] = cards
+        hash_table[entry] = new_node + 1
     return hash_table[entry] - 1
 
 
 @inlined
 def _forget(cards: int, owed: int) -> tuple[int, int]:
-    """The node that repays the rank `owed`, or for 0 the one that forgot; and how many times it counts."""
+    """Return the node that repays the rank `owed`, or for 0 the one that forgot; and how many times it counts."""
     times = int(owed == 0)
     for rank in range(_bits(cards, LOWEST, RANK_BITS) + 1, KING):
         gone = _gone(cards, rank)
@@ -166,7 +176,7 @@ def _forget(cards: int, owed: int) -> tuple[int, int]:
 
 @inlined
 def _follow(step: StepRecord, cards: int, rank: int, dealt: int, all_dealt: bool) -> tuple[int, int]:
-    """The node's cards after a step, and the edge's factor."""
+    """Return the node's cards after a step, and the edge's factor."""
     owed = _bits(cards, OWED, RANK_BITS)
     if step.kind == DECIDE:
         cards, factor = _decide(step, cards)
@@ -192,12 +202,14 @@ def _follow(step: StepRecord, cards: int, rank: int, dealt: int, all_dealt: bool
 
 @inlined
 def _decide(step: StepRecord, cards: int) -> tuple[int, int]:
-    situation, digit = 0, 1
+    situation = 0
+    digit = 1
     for seen in range(VIEW):
         if step.sees[seen] != UNUSED:
             situation += digit * (_register(cards, step.sees[seen]) - ACE)
             digit *= PLAIN_RANKS
-    after, kept = _bits(cards, 0, FIRST_REGISTER), 0
+    after = _bits(cards, 0, FIRST_REGISTER)
+    kept = 0
     for register in range(REGISTERS):
         if step.shown_by[register] == STAYS:
             after |= _register(cards, register) << (FIRST_REGISTER + kept * RANK_BITS)
@@ -209,7 +221,7 @@ def _decide(step: StepRecord, cards: int) -> tuple[int, int]:
 
 @inlined
 def _draw(step: StepRecord, cards: int, rank: int, dealt: int) -> tuple[int, int]:
-    """A plain card from the deck. `rank` KING stands for all plain ranks above the lowest."""
+    """Draw a plain card from the deck. The `rank` KING stands for all plain ranks above the lowest."""
     counted = min(_bits(cards, LOWEST, RANK_BITS), PLAIN_RANKS)
     if rank <= counted:
         return _settle(_take(cards, rank), rank, step.shown_by[0]), SUITS - _gone(cards, rank)

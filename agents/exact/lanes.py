@@ -22,11 +22,12 @@ Floats = NDArray[np.float64]
 def multiply_add(
     out: Floats, out_rows: EdgeColumn, weights: Floats, weight_rows: EdgeColumn, values: Floats, value_rows: EdgeColumn
 ) -> None:
-    """out[out_rows] += weights[weight_rows] x values[value_rows], one edge after another.
+    """Compute out[out_rows] += weights[weight_rows] x values[value_rows], one edge after another.
 
     `weights` may have a single lane, which then serves all.
     """
-    weights, values = np.ascontiguousarray(weights, np.float64), np.ascontiguousarray(values, np.float64)
+    weights = np.ascontiguousarray(weights, np.float64)
+    values = np.ascontiguousarray(values, np.float64)
     assert out.flags.c_contiguous and out.dtype == np.float64
     assert values.shape[1] == out.shape[1] and weights.shape[1] in (1, out.shape[1])
     # The length of a tuple is part of its type, so each number of lanes gets its own machine code.
@@ -44,7 +45,8 @@ def _multiply_add(
     value_rows: EdgeColumn,
 ) -> None:
     for edge in range(len(out_rows)):
-        total, weight = out[unsigned(out_rows[edge])], weights[unsigned(weight_rows[edge])]
+        total = out[unsigned(out_rows[edge])]
+        weight = weights[unsigned(weight_rows[edge])]
         if len(weight) == 1:
             _add_product(lanes, total, weight[0], values[unsigned(value_rows[edge])])
         else:
@@ -53,7 +55,7 @@ def _multiply_add(
 
 @cast(Callable[..., Callable[..., None]], intrinsic)
 def _add_product(_: Any, lanes: Any, total: Any, weight: Any, value: Any) -> Any:
-    """total += weight x value, for rows as long as the tuple `lanes`. The weight may be one number instead."""
+    """Compute total += weight x value, for rows as long as the tuple `lanes`. The weight may be one number instead."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         vector = ir.VectorType(ir.DoubleType(), lanes.count)

@@ -28,7 +28,7 @@ VIEW = 3  # A player decides on the card in hand and at most two given away.
 
 @dataclass(frozen=True)
 class Lines:
-    """One row a line. Cards are labels, KING or NO_CARD."""
+    """The ways that a round can be played, with one in each row. Cards are labels, KING or NO_CARD."""
 
     cards: Integers  # [line, slot]
     swaps: NDArray[np.bool_]  # [line, position]
@@ -72,7 +72,7 @@ def lay_out(table: Table, counters: NDArray[np.int8], cards: Integers) -> None:
 
 @inlined
 def shown_kings(table: Table) -> int:
-    """The seats that have shown a King, as bits."""
+    """Return the seats that have shown a King, as bits."""
     seats = 0
     for seat in range(table.players):
         seats |= table.seats[seat].showed_king << seat

@@ -20,15 +20,20 @@ WORTHWHILE = 1e-6  # A step that gains less reward than this is the last.
 
 
 def solve_memoryless(seatings: Seatings) -> Strategy:
-    """It starts from the best of the best responses to one member, so it is never worse than any of those."""
+    """Run the policy iteration.
+
+    It starts from the best of the best responses to one member, so it is never worse than those.
+    """
     starts = [_best_response(solver) for _, solver in seatings.each() if solver.rounds.alike]
     policy = starts[int(seatings.win_rates(starts).mean(axis=1).argmax())]
-    candidate, worth = policy, -np.inf
+    candidate = policy
+    worth = -np.inf
     for _ in range(MOST_STEPS):
         its_worth, improved = _evaluate_and_improve(seatings, candidate)
         gain = its_worth - worth
         if gain > 0:
-            policy, worth = candidate, its_worth
+            policy = candidate
+            worth = its_worth
         if gain < WORTHWHILE:
             break
         candidate = improved
@@ -45,7 +50,7 @@ def _best_response(solver: Solver) -> Strategy:
 
 
 def _greedy(values: Strategy) -> Strategy:
-    """The action of higher Q in every situation of the game. In one that never arises, it plays FALLBACK."""
+    """Take the action of higher Q in every situation of the game. In one that never arises, play FALLBACK."""
     policy = Strategy("memoryless", values.rules, {})
     for alive, states in chain_of(values.rules).counts.items():
         swaps = np.tile(read_chart(FALLBACK, policy.situations(alive)) > 0, (states, 1))

@@ -43,22 +43,25 @@ class Kernel:
 
     @cached_property
     def gains(self) -> Floats:
-        """[situation, showdown]: what a swap changes."""
+        """What a swap adds to the chance of each showdown, as an array [situation, showdown]."""
         return self.chances[:, 1] - self.chances[:, 0]
 
     @cached_property
     def always_passing(self) -> Floats:
-        """[position, showdown]"""
+        """The chance of each showdown for a player who always passes, as an array [position, showdown]."""
         return np.stack([self.chances[rows, 0].sum(axis=0) for rows in self.situations.spans(self.which)])
 
 
 def read_chart(rule: Any, situations: Examples) -> Floats:
-    """[situation]: a `CardRule`'s chance of a swap."""
+    """Return a `CardRule`'s chance of a swap in each situation."""
     return chart_at(rule, situations.survivors)[situations.card, situations.lowest_given]
 
 
 class Opposition(ABC):
-    """Arrays here have a row for each of `states`. Their situations are the round's at `which`."""
+    """One round against the opponents, in several `states` of the counters.
+
+    Arrays here have a row for each state, and `which` says which of the round's situations they cover.
+    """
 
     def __init__(self, chain: CounterStates, states: Integers, situations: Examples, which: Integers) -> None:
         self.states = states
@@ -70,34 +73,34 @@ class Opposition(ABC):
 
     @abstractmethod
     def showdown_chances(self, swap: Floats) -> Floats:
-        """[state, position, showdown], for a player who swaps with chances `swap[state, situation]`."""
+        """Return the chances [state, position, showdown] if the player swaps by `swap[state, situation]`."""
 
     @abstractmethod
     def action_values(self, payoffs: Floats) -> Floats:
-        """[state, situation, action]: the situation's chance x the mean of `payoffs[state, position, showdown]`."""
+        """Return each action's mean payoff times its situation's chance, as an array [state, situation, action]."""
 
     @abstractmethod
     def reach(self) -> Floats:
-        """[state, situation]: its chance, for a player in that position."""
+        """Return each situation's chance for a player in its position, as an array [state, situation]."""
 
     def best_values(self, payoffs: Floats) -> Floats:
-        """[state, position], for a player who takes the better action everywhere."""
+        """Return the values [state, position] of a player who takes the better action everywhere."""
         return self.sum_by_position(self.action_values(payoffs).max(axis=2))
 
     def sum_by_position(self, values: Floats) -> Floats:
-        """From [state, situation] to [state, position]."""
+        """Sum an array [state, situation] into one [state, position]."""
         return np.stack([values[:, rows].sum(axis=1) for rows in self.by_position], axis=1)
 
     def observations(self) -> Iterator[Observations]:
-        """[situation, D], for each state in turn."""
+        """Yield the observations of all situations, for each state in turn."""
         return (self.situations.observe(counters, self.which) for counters in self._chain.counters(self.states))
 
     def cells_in_the_game(self) -> Any:
-        """Where its situations are in a table of all that the game has."""
+        """Return where its situations lie among all that the game has."""
         return np.ix_(self._chain.rows[self.states], columns_of(self._chain.rules, self.situations)[self.which])
 
     def play(self, policy: Policy) -> Floats:
-        """[state, situation]: the policy's chance of a swap."""
+        """Ask the policy for its chance of a swap, as an array [state, situation]."""
         if chart_of(policy) is not None:
             return np.tile(read_chart(policy, self.situations)[self.which], (len(self.states), 1))
         if type(policy) is Strategy and policy.rules == self._chain.rules:
@@ -128,8 +131,9 @@ class KernelOpposition(Opposition):
         return np.tile(self._kernel.reach, (len(self.states), 1))
 
     def best_values(self, payoffs: Floats) -> Floats:
-        """Add each swap that gains to the worth of always passing. That takes half the products, and little memory."""
-        by_position, gains = np.ascontiguousarray(payoffs.transpose(1, 2, 0)), self._kernel.gains
+        """Add each swap that gains to the worth of always passing. That takes half the products, and little RAM."""
+        by_position = np.ascontiguousarray(payoffs.transpose(1, 2, 0))
+        gains = self._kernel.gains
         pieces = [
             (position, gains[rows][block])
             for position, rows in enumerate(self.by_position)
@@ -177,7 +181,7 @@ class GraphOpposition(Opposition):
 
     @cached_property
     def _others(self) -> list[tuple[Sequence[int], Floats]]:
-        """For each placement, the chances of a swap [state, situation]."""
+        """The opponents' chances of a swap [state, situation], for each way to place them."""
         policies = {id(policy): policy for _, seated in self._placements for policy in seated}
         played = {number: self.play(policy) for number, policy in policies.items()}
         return [

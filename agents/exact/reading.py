@@ -25,7 +25,7 @@ class SituationIndex:
         self.codes = codes[self.situations] & self._bits
 
     def find(self, codes: Integers) -> tuple[NDArray[np.bool_], Integers]:
-        """Which of `codes` are in the index, and the situations of those."""
+        """Return which of `codes` are in the index, and the situations of those."""
         codes = codes & self._bits
         at = np.searchsorted(self.codes, codes).clip(max=len(self.codes) - 1)
         known = self.codes[at] == codes
@@ -48,10 +48,12 @@ def read_counters(seen: Observations, players: int, offset: int) -> int:
 @inlined
 def read_order(seen: Observations, players: int, offsets: Integers, positions: Integers) -> int:
     """Fill in each position's seat, as an offset from the observer, and the reverse. Returns the survivors."""
-    offset, survivors = read_dealer(seen, players), 0
+    offset = read_dealer(seen, players)
+    survivors = 0
     for _ in range(players):
         offset = offset + 1 if offset + 1 < players else 0
-        offsets[survivors], positions[offset] = offset, survivors
+        offsets[survivors] = offset
+        positions[offset] = survivors
         survivors += seen[entry(layout.ALIVE, offset, players)] > 0.5
     return survivors
 
@@ -66,13 +68,13 @@ def read_outcome(seen: Observations, players: int, offset: int) -> int:
 
 @inlined
 def read_partner(seen: Observations, players: int, offset: int) -> int:
-    """The offset of the seat that accepted this one's offer."""
+    """Return the offset of the seat that accepted this one's offer."""
     return (offset + round(seen[entry(layout.PARTNER, offset, players)] * players)) % players
 
 
 @inlined
 def read_shown_kings(seen: Observations, players: int) -> int:
-    """A bit for each survivor, from the observer leftwards."""
+    """Return who has shown a King, with a bit for each survivor from the observer leftwards."""
     shown = survivors = 0
     for offset in range(players):
         shown |= (seen[entry(layout.SHOWED_KING, offset, players)] > 0.5) << survivors
@@ -87,7 +89,7 @@ def read_given(seen: Observations, slot: int) -> int:
 
 @inlined
 def is_turn(seen: Observations, players: int, offsets: Integers, me: int, survivors: int) -> bool:
-    """Whether the observer is the one to act."""
+    """Tell whether the observer is the one to act."""
     if survivors < 2 or seen[layout.CARD] < 0.5 or me >= survivors or offsets[me] != 0:
         return False
     waited_for = me == 0 or read_outcome(seen, players, offsets[me - 1]) != engine.WAITING

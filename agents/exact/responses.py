@@ -19,7 +19,10 @@ EQUAL = 1e-12  # Actions closer than this differ by rounding alone, and the play
 
 @dataclass(eq=False)
 class Response:
-    """At a turn that its opponents never bring about, it plays FALLBACK."""
+    """A policy that takes the better of two values.
+
+    At a turn that its opponents never bring about, it plays FALLBACK.
+    """
 
     name: str
     rules: Rules
@@ -32,7 +35,7 @@ class Response:
         return self.rules.players
 
     def action_values(self, observations: Observations) -> Floats:
-        """[batch, action]: what a pass and a swap are each worth."""
+        """Return what a pass and a swap are each worth, as an array [batch, action]."""
         return np.cumsum(self.worth(as_batch(observations, self.players, self.name)), axis=1)
 
     def swap_probability(self, observations: Observations) -> Floats:

@@ -34,7 +34,10 @@ class Round:
         self._widest = max(layer.target_count for layer in self._layers)
 
     def share_out(self, lanes: int) -> list[slice]:
-        """Even blocks of lanes, as many for each thread. Lanes do not mix, so any split gives the same sums."""
+        """Split the lanes into even blocks, as many for each thread.
+
+        Lanes do not mix, so any split gives the same sums.
+        """
         threads = thread_count()
         at_once = int(np.clip(WORKING_FLOATS // (self._widest * threads), 1, MOST_LANES))
         return blocks(lanes, ceil(lanes / (threads * ceil(lanes / (threads * at_once)))))
@@ -42,15 +45,16 @@ class Round:
     def action_values(
         self, swap: Floats, payoffs: Floats, positions: Sequence[int] | None = None
     ) -> Iterator[tuple[slice, Floats]]:
-        """For each of `positions` (all) in turn: its situations, and their values [situation, action, lane].
+        """Yield each position's situations, and their values [situation, action, lane].
 
-        A value is the chance of the situation, times the mean of `payoffs[position, showdown, lane]`
-        after that action, when all others play `swap`. The caller may change a position's rows of
-        `swap` on receiving them, and later positions then answer the new play.
+        By default it covers every position. A value is the chance of the situation, times the mean of
+        `payoffs[position, showdown, lane]` after that action, when all others play `swap`. The caller may change a
+        position's rows of `swap` on receiving them, and later positions then answer the new play.
         """
         choices = _choices(swap)
         for position, reach in self._reaches(choices, positions):
-            rows, at_showdown = self.situations.by_position[position], payoffs[position][self._holders]
+            rows = self.situations.by_position[position]
+            at_showdown = payoffs[position][self._holders]
             worth = self._backward(at_showdown, choices, len(self._layers), 2 * position + 2)
             values = self._meet(reach, worth, position)
             del reach, worth  # Hundreds of megabytes each, at six players.
@@ -58,8 +62,12 @@ class Round:
             choices[2 * rows.start : 2 * rows.stop] = _choices(swap[rows])
 
     def showdown_chances(self, swap: Floats, own_swap: Floats, positions: Sequence[int] | None = None) -> Floats:
-        """[position, showdown, lane], when that one of `positions` (all) plays `own_swap` and all others `swap`."""
-        choices, own_choices, found = _choices(swap), _choices(own_swap), []
+        """Return the chances [position, showdown, lane], when the player in that position plays `own_swap` and the rest
+        `swap`.
+        """
+        choices = _choices(swap)
+        own_choices = _choices(own_swap)
+        found = []
         for position, reach in self._reaches(choices, positions):
             depth = 2 * position + 1
             decided = self._forward(reach, own_choices, depth, depth + 1)
@@ -68,7 +76,7 @@ class Round:
         return np.stack(found)
 
     def kernel(self, swap: Floats, positions: Sequence[int]) -> Floats:
-        """[situation, action, showdown] for those positions: the chance of each, if all others play `swap[situation]`.
+        """Return the chances [situation, action, showdown] for those positions, if all others play `swap[situation]`.
 
         It answers every question about opponents who ignore the counters, whatever the counters are.
         """
@@ -77,7 +85,8 @@ class Round:
 
         def for_showdowns(block: slice) -> Floats:
             worth = np.eye(self.showdowns)[self._holders, block]
-            depth, parts = len(self._layers), []
+            depth = len(self._layers)
+            parts = []
             for position, reach in reversed(reaches):
                 worth = self._backward(worth, choices, depth, 2 * position + 2)
                 depth = 2 * position + 2
@@ -87,10 +96,12 @@ class Round:
         return np.concatenate(in_parallel(for_showdowns, self.share_out(self.showdowns)), axis=2)
 
     def _reaches(self, choices: Floats, positions: Sequence[int] | None) -> Iterator[tuple[int, Floats]]:
-        """Each position, with the chance of each node at which it decides."""
-        reach, depth = np.ones((1, choices.shape[1]), choices.dtype), 0
+        """Yield each position, with the chance of each node at which it decides."""
+        reach = np.ones((1, choices.shape[1]), choices.dtype)
+        depth = 0
         for position in range(self.survivors) if positions is None else positions:
-            reach, depth = self._forward(reach, choices, depth, 2 * position + 1), 2 * position + 1
+            reach = self._forward(reach, choices, depth, 2 * position + 1)
+            depth = 2 * position + 1
             yield position, reach
 
     def _forward(self, reach: Floats, choices: Floats, start: int, stop: int) -> Floats:
@@ -105,7 +116,8 @@ class Round:
 
     def _meet(self, reach: Floats, worth: Floats, position: int) -> Floats:
         """Sum reach x worth over the edges of each choice: the same product as a pass, collected by factor."""
-        layer, rows = self._layers[2 * position + 1], self.situations.by_position[position]
+        layer = self._layers[2 * position + 1]
+        rows = self.situations.by_position[position]
         values = np.zeros((2 * rows.stop, worth.shape[1]), worth.dtype)
         multiply_add(values, layer.factors, reach, layer.sources, worth, layer.targets)
         return values.reshape(rows.stop, 2, -1)[rows]
@@ -117,7 +129,7 @@ def round_of(rules: Rules, survivors: int, *, history: bool) -> Round:
 
 
 def _choices(swap: Floats) -> Floats:
-    """[2 x situation + action, lane]: the chance of each choice."""
+    """Return the chance of each choice, as an array [2 x situation + action, lane]."""
     choices = np.empty((2 * len(swap), swap.shape[1]), swap.dtype)
     choices[0::2], choices[1::2] = 1 - swap, swap
     return choices

@@ -27,7 +27,7 @@ FEWER_STATES = 16  # In a block of the largest rounds, which have 100,000 situat
 
 
 class GraphRounds:
-    """`seats` are the opponents, from the player's left."""
+    """Solves rounds by their graphs. `seats` are the opponents, from the player's left."""
 
     states_at_once = 64
 
@@ -40,23 +40,26 @@ class GraphRounds:
         self._kernels: dict[object, Kernel] = {}
 
     def opposition(self, chain: CounterStates, states: Integers, survivors: int) -> Opposition:
-        """The round against these opponents, in one of the blocks of states that `blocks_of` gives."""
+        """Return the round against these opponents, in one of the blocks of states that `blocks_of` gives."""
         round_ = round_of(self.rules, survivors, history=True)
         return GraphOpposition(chain, states, round_, self._placements(chain, states))
 
     def showdowns(self, survivors: int) -> Integers:
-        """The sets of positions that may hold the lowest rank, as bits."""
+        """Return the sets of positions that may hold the lowest rank, as bits."""
         return np.arange(2**survivors)
 
     def blocks_of(self, chain: CounterStates, level: Level) -> Iterator[Integers]:
-        """A level's states, a few at a time. Where the opponents differ, a block's states have the same seats empty."""
+        """Yield a level's states, a few at a time.
+
+        Where the opponents differ, a block's states have the same seats empty.
+        """
         alive = (chain.counters(level.states) > 0) @ (1 << np.arange(self.rules.players)) * (not self.alike)
         groups = (level.states[alive == pattern] for pattern in np.unique(alive))
         at_once = FEWER_STATES if level.survivors == 6 and self.rules.dealt_king == "shown" else self.states_at_once
         return (states[block] for states in groups for block in blocks(len(states), at_once))
 
     def fixed_chances(self, chain: CounterStates, policy: Policy, survivors: int) -> Floats:
-        """[position, showdown]: its chance, where the opponents and the policy all ignore the counters."""
+        """Return the chances [position, showdown], where the opponents and the policy all ignore the counters."""
         state = last_seats(self.rules, survivors) @ (self.rules.counters + 1) ** np.arange(self.rules.players)
         opposition = self.opposition(chain, np.array([state]), survivors)
         return opposition.showdown_chances(opposition.play(policy))[0]
@@ -75,7 +78,8 @@ class KernelRounds(GraphRounds):
         who = tuple(id(policy) for _, seated in placements for policy in seated)
         if who not in self._kernels:
             round_ = round_of(self.rules, survivors, history=True)
-            situations, parts = round_.situations, []
+            situations = round_.situations
+            parts = []
             for mine, seated in placements:
                 swaps = [read_chart(policy, situations) for policy in seated]
                 parts.append(round_.kernel(np.choose(situations.position, swaps), mine))
@@ -113,12 +117,12 @@ def rounds_against(rules: Rules, seats: Sequence[Policy]) -> GraphRounds:
 
 
 def common_cutoffs(policies: Sequence[Policy], players: int) -> tuple[int, ...] | None:
-    """Their cutoff by the number of survivors, if all the policies play the same threshold."""
+    """Return the policies' cutoff for each number of survivors, if they all play the same threshold."""
     return cutoffs_of(policies[0], players) if are_alike(policies) else None
 
 
 def are_alike(policies: Sequence[Policy]) -> bool:
-    """Whether all are one object, or all have one chart."""
+    """Tell whether all are one object, or all have one chart."""
     charts = [chart_of(policy) for policy in policies]
     return (
         len({id(one) if chart is None else chart.tobytes() for one, chart in zip(policies, charts, strict=True)}) == 1

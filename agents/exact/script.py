@@ -39,7 +39,7 @@ STEP = np.dtype(
 
 
 def write_script(lines: Lines, first_situations: Integers) -> list[NDArray[np.void]]:
-    """The steps at each depth, as STEP records sorted by the scene that they lead to."""
+    """Return the steps at each depth, as STEP records sorted by the scene that they lead to."""
     padding = int(lines.draws.max())
     tree: dict[Step, Any] = {}
     columns = (lines.cards, lines.swaps, lines.views, lines.hands, lines.draws, first_situations)

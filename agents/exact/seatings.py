@@ -34,28 +34,28 @@ class Seatings:
         self._numbers = {seats: number for number, seats in enumerate(seatings)}
 
     def each(self) -> Iterator[tuple[float, Solver]]:
-        """Each seating's chance and its solver, whose progress counts as a part of the whole."""
+        """Yield each seating's chance and its solver, whose progress counts as a part of the whole."""
         for number, (weight, solver) in enumerate(zip(self.weights, self.solvers, strict=True)):
             solver.progress = partial(_report_a_part, self.progress, number, len(self.solvers))
             yield weight, solver
 
     @property
     def only(self) -> Solver:
-        """For a job that the plan allows only against fixed opponents."""
+        """The one solver of fixed opponents. Only a job that the plan refuses against a field may ask for it."""
         ((_, solver),) = self.each()
         return solver
 
     def win_rates(self, policies: Sequence[Policy]) -> Floats:
-        """[policy, position in the first round]"""
+        """Return the exact win rates, as an array [policy, position in the first round]."""
         return np.sum([weight * np.array(solver.win_rates(policies)) for weight, solver in self.each()], axis=0)
 
     @cached_property
     def optimum(self) -> Floats:
-        """The same for a perfect player who is told the seating."""
+        """The win rate of a perfect player who is told the seating, by position in the first round."""
         return np.sum([weight * solver.optimum for weight, solver in self.each()], axis=0)
 
     def numbers_of(self, drawn: Drawn) -> Integers:
-        """Each row's seating."""
+        """Return the number of each row's seating."""
         if len(self.solvers) == 1:
             return np.zeros(len(drawn), np.int64)
         rows = np.ascontiguousarray(drawn)
@@ -65,7 +65,7 @@ class Seatings:
 
 
 class Oracle(ToldTheSeating):
-    """One response for each seating. With each one's `best`, no player can do better."""
+    """Plays one response for each seating. If each is that seating's `best`, no player can do better."""
 
     def __init__(self, seatings: Seatings, responses: Sequence[Response]) -> None:
         self._seatings = seatings
@@ -75,14 +75,15 @@ class Oracle(ToldTheSeating):
         return self._by_seating(Response.swap_probability, observations, drawn)
 
     def gains(self, observations: Observations, drawn: Drawn) -> Floats:
-        """What a swap is worth over a pass, against the seating that was dealt."""
+        """Return what a swap is worth over a pass, against the seating that was dealt."""
         return self._by_seating(swap_gains, observations, drawn)
 
     def _by_seating(
         self, ask: Callable[[Response, Observations], Floats], observations: Observations, drawn: Drawn
     ) -> Floats:
         observations = without_memory(observations)
-        numbers, found = self._seatings.numbers_of(drawn), np.empty(len(observations))
+        numbers = self._seatings.numbers_of(drawn)
+        found = np.empty(len(observations))
         for number in np.unique(numbers).tolist():
             found[numbers == number] = ask(self._responses[number], observations[numbers == number])
         return found

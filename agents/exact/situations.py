@@ -42,12 +42,12 @@ class Examples:
         self._tables: dict[bytes, Tables] = {}  # Stopped at each turn, by which seats are empty.
 
     def spans(self, which: Integers) -> list[slice]:
-        """Where each position's situations lie in `which`."""
+        """Return where each position's situations lie in `which`."""
         bounds = np.searchsorted(self.position[which], np.arange(self.survivors + 1)).tolist()
         return [slice(*pair) for pair in pairwise(bounds)]
 
     def observe(self, counters: NDArray[np.int8], which: Integers) -> Observations:
-        """The observations of some situations, with these counters and the last seat dealing."""
+        """Return the observations of some situations, with these counters and the last seat dealing."""
         alive = (counters > 0).astype(np.int8)
         if alive.tobytes() not in self._tables:
             tables = engine.new_tables(self._rules, self.count)
@@ -58,7 +58,7 @@ class Examples:
         return out
 
     def observe_each(self) -> Observations:
-        """Every situation's, with the simplest counters."""
+        """Return every situation's observation, with the simplest counters."""
         return self.observe(last_seats(self._rules, self.survivors), np.arange(self.count))
 
 
@@ -78,14 +78,15 @@ class Situations(Examples):
         starts = np.cumsum(sizes) - sizes
         self.first = starts[families].reshape(-1, survivors)
 
-        line, labels = np.repeat(lines_of_families, sizes), np.repeat(views, sizes, axis=0)
+        line = np.repeat(lines_of_families, sizes)
+        labels = np.repeat(views, sizes, axis=0)
         ranks = _ranks_behind(labels, np.arange(sizes.sum()) - np.repeat(starts, sizes))
         cards = example_cards(lines.cards[line], labels, ranks)
         super().__init__(rules, np.repeat(positions, sizes), cards, lines.swaps[line], ranks)
 
 
 def _find_families(lines: Lines, history: bool) -> tuple[Integers, Integers, Integers]:
-    """The family of each turn of each line; and for each family, the line and position of one turn in it."""
+    """Return the family of each turn of each line; and for each family, the line and position of one turn in it."""
     survivors = lines.swaps.shape[1]
     positions = np.broadcast_to(np.arange(survivors), lines.swaps.shape)
     facts = [positions]
@@ -102,14 +103,17 @@ def _find_families(lines: Lines, history: bool) -> tuple[Integers, Integers, Int
 
 
 def _ranks_behind(labels: Integers, numbers: Integers) -> Integers:
-    """A situation's number within its family has a digit for each label, the first label's lowest."""
+    """Decode situations' ranks.
+
+    A situation's number within its family has a digit for each label, the first label's lowest.
+    """
     labelled = labels >= FIRST_LABEL
     earlier_labels: Integers = np.cumsum(labelled, axis=1) - labelled
     return np.where(labelled, numbers[:, None] // PLAIN_RANKS**earlier_labels % PLAIN_RANKS + ACE, labels)
 
 
 def example_cards(dealt: Integers, viewed: Integers, ranks: Integers) -> Integers:
-    """From labels `dealt[situation, slot]` to ranks: those of the `viewed` labels, and Aces for the rest."""
+    """Turn the labels `dealt[situation, slot]` into ranks: those of the `viewed` labels, and Aces for the rest."""
     cards = np.where(dealt == KING, KING, ACE)
     for seen in range(VIEW):
         cards = np.where(dealt == viewed[:, [seen]], ranks[:, [seen]], cards)

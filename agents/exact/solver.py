@@ -63,18 +63,19 @@ class StateBlock:
 
     @property
     def situation_places(self) -> Integers:
-        """[state, situation]"""
+        """The place of each situation, as an array [state, situation]."""
         opposition = self.opposition
         return self.chain.places(self.states)[:, opposition.situations.position[opposition.which]]
 
     @property
     def cells(self) -> Any:
-        """Where its situations are in a `Strategy`'s table."""
+        """Where its situations are in a `Strategy`'s entries."""
         return np.ix_(self.chain.rows[self.states], self.opposition.which)
 
     def rewards(self, reward: Reward) -> Floats:
-        """[state, position, showdown]: what the environments pay."""
-        players, after = self.chain.rules.players, self.successors
+        """Return what the environments pay, as an array [state, position, showdown]."""
+        players = self.chain.rules.players
+        after = self.successors
         if reward == "win":
             shares = np.divide(1, after, out=np.zeros(after.shape), where=after > 0)
             return np.where(self.ends_game, (players * shares - 1) / (players - 1), 0.0)
@@ -83,7 +84,7 @@ class StateBlock:
 
     @property
     def ends_game(self) -> NDArray[np.bool_]:
-        """[state, position, showdown]: whether it decides that player's game."""
+        """Whether a showdown decides a player's game, as an array [state, position, showdown]."""
         return self.successors <= self.chain.rules.players
 
 
@@ -97,7 +98,10 @@ class Solver:
         self._lookup = self.rounds.lookup if isinstance(self.rounds, CountedRounds) else None
 
     def win_rates(self, policies: Sequence[Policy]) -> list[Floats]:
-        """Each policy's chance of winning, by its position in the first round. They share the opponents' work."""
+        """Return each policy's chance of winning, by its position in the first round.
+
+        The opponents are asked only once.
+        """
         fixed = [policy for policy in policies if self._ignores_counters(policy)]
         others = [policy for policy in policies if not self._ignores_counters(policy)]
         solved = self.solve([*map(self._fixed_player, fixed)], packed=True)
@@ -107,7 +111,7 @@ class Solver:
 
     @cached_property
     def optimum(self) -> Floats:
-        """The same for `best`, without the cost of keeping its choices."""
+        """The win rates of `best` by position in the first round, found without the cost of keeping its choices."""
 
         def respond(block: StateBlock, payoffs: Floats) -> Floats:
             if self._lookup:
@@ -139,12 +143,15 @@ class Solver:
             yield StateBlock(self.rounds, chain, level, states)
 
     def all_blocks(self) -> Iterator[StateBlock]:
-        """Every state once, from the end of the game to its start."""
+        """Yield every state once, from the end of the game to its start."""
         chain = chain_of(self.rules)
         return (block for level in chain.levels for block in self.blocks(chain, level))
 
     def solve(self, players: Sequence[Backup], packed: bool = False) -> list[Floats]:
-        """Each player's value, by position in the first round. `packed` if nobody minds empty seats."""
+        """Return each player's value, by position in the first round.
+
+        Say `packed` if nobody's play depends on empty seats.
+        """
         if not players:
             return []
         chain = chain_of(self.rules, packed=True) if packed else chain_of(self.rules)
@@ -164,7 +171,7 @@ class Solver:
         return [values[chain.start] for values in tables]
 
     def _tabulate(self, payoffs_of: Backup, precision: type) -> tuple[Worth, Floats]:
-        """What each action is worth in every situation; and by position, the value of always taking the higher."""
+        """Return each action's worth in every situation, and by position the value of taking the higher."""
         entries: BySurvivors = {
             alive: blank_entries(states, round_of(self.rules, alive, history=True).situations.count, 2, precision)
             for alive, states in chain_of(self.rules).counts.items()
@@ -185,14 +192,15 @@ class Solver:
         return is_blind and self.rounds.ignores_counters
 
     def _fixed_player(self, policy: Policy) -> Backup:
-        """Neither side reads the counters, so one round serves all states."""
+        """Make a player for `solve` where neither side reads the counters, so that one round serves all states."""
         chances = cache(partial(self.rounds.fixed_chances, chain_of(self.rules, packed=True), policy))
         return lambda block, payoffs: np.einsum("spl,pl->sp", payoffs, chances(block.survivors))
 
 
 def _update(block: StateBlock, players: Sequence[Backup], tables: Sequence[Floats]) -> float:
     """Solve the block's places for each player, from its values after the round. Returns how far any moved."""
-    places, moved = block.chain.places(block.states), 0.0
+    places = block.chain.places(block.states)
+    moved = 0.0
     for player, values in zip(players, tables, strict=True):
         solved = player(block, values.take(block.successors))
         moved = max(moved, np.abs(solved - values[places]).max())
@@ -205,5 +213,5 @@ def _follow(policy: Policy, block: StateBlock, payoffs: Floats) -> Floats:
 
 
 def _losses(block: StateBlock, payoffs: Floats) -> Floats:
-    """In place of the payoffs: 1 where the showdown is lost."""
+    """Return 1 where the showdown is lost. It takes the place of the payoffs, to give risks instead of values."""
     return np.broadcast_to(losers(block.chain.rules, block.survivors, block.showdowns).astype(float), payoffs.shape)

@@ -47,12 +47,15 @@ _columns: WeakKeyDictionary[Examples, Integers] = WeakKeyDictionary()
 
 
 class Strategy:
-    """A policy whose `table` holds its chance of a swap. Outside the game that it was made for, it plays FALLBACK."""
+    """A policy whose `entries` hold its chance of a swap. Outside the game that it was made for, it plays FALLBACK."""
 
     def __init__(
         self, name: str, rules: Rules, entries: BySurvivors, situations: dict[int, Examples] | None = None
     ) -> None:
-        """The table's columns are these `situations`, by number of survivors; by default, all that a round has."""
+        """Give the entries a column for each of `situations`, by number of survivors.
+
+        By default they are all of a round's.
+        """
         self.name = name
         self.rules = rules
         self.players = rules.players
@@ -68,7 +71,7 @@ class Strategy:
         return answers
 
     def look_up(self, observations: Observations) -> Floats:
-        """Each observation's entry in the table; NaN if it is not a turn of this game."""
+        """Return each observation's entry, or NaN if it is not a turn of this game."""
         states, survivors, codes = self._locate(observations)
         found = np.full((len(codes), *self.entries[2].shape[2:]), np.nan)
         for count in np.flatnonzero(np.bincount(survivors)).tolist():
@@ -85,7 +88,7 @@ class Strategy:
         return self._indexes[survivors]
 
     def situations(self, survivors: int) -> Examples:
-        """Those of the table's columns."""
+        """Return the situations that the entries have a column for."""
         return self._situations.get(survivors) or round_of(self.rules, survivors, history=True).situations
 
     def _locate(self, observations: Observations) -> Integers:
@@ -96,7 +99,7 @@ class Strategy:
 
 
 def columns_of(rules: Rules, situations: Examples) -> Integers:
-    """Where some situations of a round lie among all that it has."""
+    """Return where some situations of a round lie among all that it has."""
     if isinstance(situations, Situations):
         return np.arange(situations.count)
     if situations not in _columns:
@@ -111,7 +114,7 @@ def _whole_game(rules: Rules) -> Strategy:
 
 
 def blank_entries(states: int, situations: int, entries: int, precision: type = np.float64) -> NDArray[Any]:
-    """[state, situation, entry], all NaN. The very largest have single precision, so that a job fits in 4 GB."""
+    """Make an array [state, situation, entry] of NaN. The largest have single precision, so that a job fits in 4 GB."""
     return np.full(
         (states, situations, entries), np.nan, precision if states * situations <= MOST_CELLS else np.float32
     )
@@ -125,7 +128,7 @@ def for_any_shape(look_up: Callable[[Observations], Floats], observations: Any) 
 
 
 def as_batch(observations: Observations, players: int, name: str) -> Observations:
-    """Checked, since compiled code would read past the end of anything else."""
+    """Check the observations' shape and range, since compiled code would read past the end of anything else."""
     observations = np.ascontiguousarray(observations, np.float32)
     size = layout.observation_size(players)
     if observations.shape[1:] != (size,):
@@ -145,7 +148,7 @@ def _locate(
     survivors: Integers,
     codes: Integers,
 ) -> None:
-    """Each observation's state, survivors (0 if no state fits), and a code that tells its situation from all others."""
+    """Fill in each observation's state, its survivors (0 if no state fits), and its situation's code."""
     for row in range(len(observations)):
         seen = observations[row]
         dealer = read_dealer(seen, players)

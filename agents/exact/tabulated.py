@@ -29,7 +29,7 @@ VARIED = ("king", "past_dealer", "deck_king")
 
 
 class TabulatedPolicy(Strategy):
-    """Its table counts in STEPS, and has a column for each situation of the house rules that it covers."""
+    """A policy that is stored as its answer in each situation that it covers, in units of 1 / STEPS."""
 
     def swap_probability(self, observations: Observations) -> Floats:
         answers = self.look_up(observations) / STEPS
@@ -47,16 +47,18 @@ class TabulatedPolicy(Strategy):
                 f"{self.name} was written out for up to {self.rules.counters} counters, and this table has "
                 f"{rules.counters}; lower counters, or record it with {rules.counters}"
             )
-        table = replace(rules, players=self.players, counters=self.rules.counters)
-        for survivors in self.entries if table != self.rules else ():
-            if not self.index(survivors).find(self._situations_under(table, survivors)[1])[0].all():
+        at_own_size = replace(rules, players=self.players, counters=self.rules.counters)
+        if at_own_size == self.rules:
+            return
+        for survivors in self.entries:
+            if not self.index(survivors).find(self._situations_under(at_own_size, survivors)[1])[0].all():
                 raise InputError(
                     f"{self.name} was written out at {self.rules}, and has no answer to some turns at {rules}; "
                     "score it under its own house rules, or record it under these"
                 )
 
     def _situations_under(self, rules: Rules, survivors: int) -> tuple[Situations, Integers]:
-        """The situations of a round under these rules, and their codes."""
+        """Return the situations of a round under these rules, and their codes."""
         situations = Situations(rules, play_lines(rules, survivors), history=True)
         return situations, self._locate(situations.observe_each())[2]
 
@@ -68,8 +70,12 @@ class TabulatedPolicy(Strategy):
     def of(
         cls, policy: Policy, rules: Rules, name: str, other_rules: bool, progress: Progress = silent
     ) -> "TabulatedPolicy":
-        """With `other_rules`, the policy is also asked about the turns of other house rules, so it can play them."""
-        stored, chain = cls(name, rules, {}), chain_of(rules)
+        """Write out a policy.
+
+        With `other_rules` it is also asked about the turns of other house rules, so it can play them.
+        """
+        stored = cls(name, rules, {})
+        chain = chain_of(rules)
         sources = {survivors: stored._gather_situations(survivors, VARIED * other_rules) for survivors in chain.counts}
         for survivors, states in chain.counts.items():
             stored.entries[survivors] = np.zeros((states, len(stored.index(survivors).codes)), np.int32)
@@ -81,8 +87,12 @@ class TabulatedPolicy(Strategy):
         return stored
 
     def _gather_situations(self, survivors: int, varied: tuple[str, ...]) -> list[tuple[Situations, Integers]]:
-        """Each mix of house rules, with those of its situations that no earlier mix has. They become the columns."""
-        sources, codes = [], np.zeros(0, np.int64)
+        """Return each mix of house rules, with those of its situations that no earlier mix has.
+
+        They become the columns.
+        """
+        sources = []
+        codes = np.zeros(0, np.int64)
         for choices in product(*(HOUSE_RULES[name] for name in varied)):
             rules = replace(self.rules, **dict(zip(varied, choices, strict=True)))  # type: ignore[arg-type]
             situations, own = self._situations_under(rules, survivors)
@@ -107,8 +117,8 @@ class TabulatedPolicy(Strategy):
         for survivors, states in chain_of(rules).counts.items():
             codes = shaped(arrays, f"keys_{survivors}", (max(1, np.size(arrays.get(f"keys_{survivors}", ()))),))
             planes = shaped(arrays, f"swap_{survivors}", (len(PLANES), states, len(codes))).astype(np.int32)
-            stored.entries[survivors] = table = planes[0] << PLANES[0] | planes[1] << PLANES[1] | planes[2]
-            if table.min() < 0 or table.max() > STEPS:
+            stored.entries[survivors] = swaps = planes[0] << PLANES[0] | planes[1] << PLANES[1] | planes[2]
+            if swaps.min() < 0 or swaps.max() > STEPS:
                 raise InputError("it holds probabilities outside [0, 1]")
             stored._set_columns(survivors, codes)
         return stored

@@ -23,17 +23,22 @@ UNMET = 1e-25  # Where the policy never gets to a situation, a seating counts by
 
 
 def values_against(solver: Solver, policy: Policy | None, reward: Reward, gamma: float) -> tuple[Strategy, float]:
-    """Each situation's entry but for its visits, and the expected return. No policy means the better action."""
+    """Return each situation's entry without its visits, and the expected return.
+
+    With no policy, take the better action.
+    """
     entries: BySurvivors = {}
     situations: dict[int, Examples] = {}
 
     def back_up(block: StateBlock, next_values: Floats) -> Floats:
-        opposition, alive = block.opposition, block.survivors
+        opposition = block.opposition
+        alive = block.survivors
         if alive not in situations:
             situations[alive] = opposition.situations
             entries[alive] = blank_entries(block.chain.counts[alive], opposition.situations.count, 4)
         returns = block.rewards(reward) + gamma * next_values * ~block.ends_game
-        weighted, reach = opposition.action_values(returns), opposition.reach()
+        weighted = opposition.action_values(returns)
+        reach = opposition.reach()
         with np.errstate(invalid="ignore", divide="ignore"):
             q = np.where(reach[..., None] > 0, weighted / reach[..., None], np.nan)
         swap = (q[..., SWAP] - q[..., PASS] > EQUAL).astype(float) if policy is None else opposition.play(policy)
@@ -49,28 +54,35 @@ def visits_under(solver: Solver, values: Strategy, gamma: float) -> Iterator[tup
 
 
 def mean_values(seatings: Seatings, policy: Policy | None, reward: Reward, gamma: float) -> tuple[Strategy, float]:
-    """The same over the seatings, with the visits. Each seating counts by how often it brings a situation about."""
-    if len(seatings.solvers) == 1:  # There is nothing to weigh, and the largest tables have no room for a second one.
+    """Average `values_against` over the seatings, and add the visits.
+
+    A seating counts by how often it brings a situation about.
+    """
+    if len(seatings.solvers) == 1:  # There is nothing to weigh, and the largest tables have no room for a second array.
         own, expected_return = values_against(seatings.only, policy, reward, gamma)
         for block, _, visits in visits_under(seatings.only, own, gamma):
             own.entries[block.survivors][*block.cells, VISITS] = visits
         return own, expected_return
 
-    rules, expected_return = seatings.rules, 0.0
-    mean, counts = Strategy("TrueValues", rules, {}), chain_of(rules).counts
+    rules = seatings.rules
+    expected_return = 0.0
+    mean = Strategy("TrueValues", rules, {})
+    counts = chain_of(rules).counts
     mean.entries |= {alive: np.zeros((counts[alive], mean.situations(alive).count, 4)) for alive in counts}
     totals = {alive: np.zeros(array.shape[:2]) for alive, array in mean.entries.items()}
     for chance, solver in seatings.each():
         own, own_return = values_against(solver, policy, reward, gamma)
         expected_return += chance * own_return
         for block, _, visits in visits_under(solver, own, 1.0):
-            weight, cells = chance * (visits + UNMET * block.opposition.reach()), block.opposition.cells_in_the_game()
+            weight = chance * (visits + UNMET * block.opposition.reach())
+            cells = block.opposition.cells_in_the_game()
             weighted = weight[..., None] * np.nan_to_num(own.entries[block.survivors][block.cells])
             weighted[..., VISITS] = chance * visits if gamma == 1 else 0
             mean.entries[block.survivors][cells] += weighted
             totals[block.survivors][cells] += weight
-        for block, _, visits in visits_under(solver, own, gamma) if gamma < 1 else ():
-            mean.entries[block.survivors][*block.opposition.cells_in_the_game(), VISITS] += chance * visits
+        if gamma < 1:
+            for block, _, visits in visits_under(solver, own, gamma):
+                mean.entries[block.survivors][*block.opposition.cells_in_the_game(), VISITS] += chance * visits
     with np.errstate(invalid="ignore"):
         for alive, total in totals.items():
             mean.entries[alive][..., :VISITS] /= total[..., None]
@@ -151,8 +163,9 @@ def _mix(q: Floats, swap: Floats) -> Floats:
 
 
 def _in_batches(parts: Iterator[tuple[np.ndarray, ...]], size: int) -> Iterator[Any]:
-    """Each part is a few arrays of one length. Only the last batch can be short."""
-    waiting, count = [], 0
+    """Regroup parts, each a few arrays of one length, into batches of this size. Only the last batch can be short."""
+    waiting = []
+    count = 0
     for part in parts:
         waiting.append(part)
         count += len(part[0])

@@ -29,7 +29,7 @@ class Visits(NamedTuple):
 
 
 def swap_gains(ceiling: Response, observations: Observations) -> Floats:
-    """What a swap is worth over a pass: to `best` in wins, and to `myopic` in counters kept."""
+    """Return what a swap is worth over a pass: to `best` in wins, and to `myopic` in counters kept."""
     return np.nan_to_num(ceiling.sign * ceiling.worth(observations)[:, SWAP])
 
 
@@ -60,7 +60,8 @@ def follow_game(
             negligible = SETTLED
             for block, showdown_chances in zip(blocks, chances, strict=True):
                 places = chain.places(block.states)
-                here, arriving[places] = arriving[places], 0
+                here = arriving[places]
+                arriving[places] = 0
                 met[places] += here
                 np.add.at(arriving, block.successors, gamma * here[..., None] * showdown_chances)
         for block, swap in zip(blocks, swaps, strict=True):

@@ -29,18 +29,18 @@ class Allowance:
 
 
 def is_litter(path: Path | PurePosixPath) -> bool:
-    """`path` is relative."""
+    """Tell whether a relative path is hidden, or was added by an operating system."""
     return any(part in LITTER or (part.startswith(".") and part != "..") for part in path.parts)
 
 
 def files_in(folder: Path) -> list[Path]:
-    """Without litter, and without links, which could lead to somebody else's work."""
+    """List the folder's files, without litter and without links, which could lead to somebody else's work."""
     found = (path for path in sorted(folder.rglob("*")) if not is_litter(path.relative_to(folder)))
     return [path for path in found if path.is_file() and not path.is_symlink()]
 
 
 def unpack(path: Path, into: Path, allowance: Allowance) -> None:
-    """`zipfile` writes no more than the sizes that the zip states, makes no links, and stays inside `into`."""
+    """Unpack it. `zipfile` keeps to the sizes that the zip states, makes no links, and stays inside `into`."""
     try:
         with zipfile.ZipFile(path) as archive:
             for member in archive.infolist():
@@ -63,7 +63,7 @@ def unpack(path: Path, into: Path, allowance: Allowance) -> None:
 
 
 def require_distinct(names: list[str]) -> None:
-    """Letter case does not tell files apart on every system, and a mark must not depend on the teacher's."""
+    """Refuse names that differ only in case, so that no mark depends on the teacher's file system."""
     names = [name.replace(CLASHED, "") for name in names]
     counts = Counter(name.casefold() for name in names)
     if clashing := [name for name in names if counts[name.casefold()] > 1]:

@@ -12,13 +12,14 @@ from agents.runs.record import RECORD
 from agents.storage import user_path
 from chase_env.errors import InputError
 
-MOST_BYTES, MOST_FILES = 20 * 10**9, 10**6  # In an export's zip.
+MOST_BYTES = 20 * 10**9
+MOST_FILES = 10**6  # In an export's zip.
 
 
 def list_submissions(
     named: Sequence[str], site: str | None, file: str, scratch: Path, ours: Sequence[Path] = ()
 ) -> list[Submission]:
-    """One folder or zip is an export, and anything else names the submissions one by one.
+    """List the submissions in an export, which is one folder or zip, or else those that are named.
 
     A zip is unpacked in `scratch`. `ours` are the teacher's paths, such as the feedback's, which may lie in the export.
     """
@@ -55,7 +56,7 @@ def _entries(folder: Path, skipped: set[Path]) -> list[Path]:
 
 
 def _by_site(folder: Path, site: str, file: str, skipped: set[Path]) -> list[Submission]:
-    """Unzipping often adds a folder around the export, and Gradescope's zip has one of its own."""
+    """Read a site's export, which may lie in one more folder after unzipping."""
     entries = _entries(folder, skipped)
     found, strays = SITES[site](entries, file)
     if not found and len(entries) == 1 and entries[0].is_dir():

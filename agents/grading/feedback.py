@@ -19,7 +19,8 @@ LONGEST_STEM = 200  # In bytes. File systems take 255.
 
 def page_names(submissions: Sequence[Submission], site: str | None, task: str = "") -> dict[Submission, str]:
     """Name each page after its submission and the task, in a way that suits any file system."""
-    names, taken = {}, {Path(PAGE).stem}
+    names = {}
+    taken = {Path(PAGE).stem}
     for submission in submissions:
         stem = re.sub(r"[^\w .,=+()'-]", "_", f"{submission.name} {task}").strip(". ")
         stem = stem.encode()[:LONGEST_STEM].decode(errors="ignore")
@@ -35,7 +36,9 @@ def write_feedback(
     out: Path, names: dict[Submission, str], grades: Sequence[Grade], scale: Scale, marks: Marks | None
 ) -> None:
     """Write into a claimed folder. The pages that these replace are kept in a folder inside it."""
-    scorer, template, pages = scale.scorer, templates().get_template("feedback.html"), {}
+    scorer = scale.scorer
+    template = templates().get_template("feedback.html")
+    pages = {}
     shared = {
         "vs": scorer.lineup.map(_without_its_folder).name,
         "rules": scorer.rules,

@@ -14,7 +14,7 @@ ASSIGNMENT = re.compile(r"(.*) \(\d+\)")  # The title of an assignment's column 
 
 
 class Gradebook:
-    """`who` are the columns that name a student. `needed` are the others that the importer needs, such as `column`."""
+    """A download. `who` are the columns that name a student, and `needed` the others that an import needs."""
 
     def __init__(self, path: Path, site: str, column: str | None) -> None:
         self.path = path
@@ -50,7 +50,7 @@ class Gradebook:
         return ", ".join(self.students[student][title] for title in self._names)
 
     def identifies(self, submission: Submission) -> bool:
-        """In Moodle the name must agree too, since a team's id may be some participant's."""
+        """Tell whose it is. In Moodle the name must agree too, since a team's id may be a participant's."""
         name, student = submission.students[0]
         if submission.anonymous or student not in self.students:
             return False
@@ -58,7 +58,7 @@ class Gradebook:
         return self.site == "canvas" or is_blind or letters_of(f"{name}") == letters_of(self.name_of(student))
 
     def is_locked(self, student: str) -> bool:
-        """Moodle says No, Nein, Non..."""
+        """Tell whether Moodle says No, in any language."""
         return self.site == "moodle" and self.students[student].get(self._can_change, "").lower().startswith("n")
 
     def _id_in(self, cell: str) -> str | None:
@@ -91,7 +91,10 @@ class Gradebook:
         later = titles[titles.index(self.column) + 1 :]
         dates = [title for title in later if "(" in title or "\uff08" in title]
         if not identifier and dates:
-            identifier, name, maximum, modified = titles[0], titles[1], later[0], dates[-1]
+            identifier = titles[0]
+            name = titles[1]
+            maximum = later[0]
+            modified = dates[-1]
             self._can_change = titles[titles.index(dates[0]) - 1]
         if not modified:
             raise InputError(f"{self.path} has no column Last modified (grade), which Moodle needs; download it again")

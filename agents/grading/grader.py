@@ -60,7 +60,7 @@ class Grade:
 def grade(
     scale: Scale, assignment: Assignment, submissions: Sequence[Submission], at_once: int, progress: Progress = silent
 ) -> list[Grade]:
-    """Best first, and failures last. A fault of this machine raises OSError, and is nobody's failure."""
+    """Grade them all, and return the best first. A fault of this machine raises OSError."""
     grader = _Grader(scale.scorer, assignment)
     with ThreadPoolExecutor(at_once) as threads:
         futures = [threads.submit(copy_context().run, grader.grade, one) for one in submissions]
@@ -118,7 +118,8 @@ class _Grader:
         scale = self._scale()
         agent = scale.scorer.seat(greedily(entrant) if self._assignment.greedy else entrant)
         (result,) = scale.results([agent])
-        used_solver, studied = uses_solver(agent), None
+        used_solver = uses_solver(agent)
+        studied = None
         habits = habits_of(agent, scale.scorer)
         with suppress(InputError):  # It has its score already, and must not lose it here.
             if process and process.limit:
@@ -130,7 +131,7 @@ class _Grader:
         return replace(graded, result=replace(result, agent=graded.submission.spec), survey=studied, habits=habits)
 
     def _scale(self) -> Scale:
-        """This thread's own, because a table remembers its work without a lock."""
+        """Return this thread's own scale, because a scorer has no lock."""
         if not hasattr(self._own, "scale"):
             self._own.scale = Scale(Scorer(self._scorer.plan, self._scorer.lineup))
         return self._own.scale

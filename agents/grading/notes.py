@@ -20,7 +20,8 @@ from chase_env import ChaseVectorEnv
 from chase_env.errors import InputError
 from chase_env.players.policy import ask
 
-TABLES, TURNS = 512, 16  # Agents are compared on so many turns at each of so many tables.
+TABLES = 512
+TURNS = 16  # At each table, for comparing agents.
 SAME_WIN_RATE = 1e-7
 
 
@@ -34,9 +35,10 @@ class Habits(NamedTuple):
 
 
 def habits_of(agent: Agent, scorer: Scorer) -> Habits:
-    """From its answers to turns of random play."""
+    """Ask the agent about turns of random play."""
     env = ChaseVectorEnv(TABLES, rules=scorer.rules, opponents=scorer.lineup.policies, memory=agent.memory)
-    seen, random = [env.reset(seed=0)[0]], np.random.default_rng(0)
+    seen = [env.reset(seed=0)[0]]
+    random = np.random.default_rng(0)
     seen += [env.step(random.integers(2, size=TABLES))[0] for _ in range(TURNS - 1)]
     with suppress(InputError):  # It has its score already, and must not lose it here.
         start_game(agent.plays)
@@ -46,10 +48,11 @@ def habits_of(agent: Agent, scorer: Scorer) -> Habits:
 
 
 def notes_on(graded: Mapping[str, tuple[Score, Habits]], scorer: Scorer) -> dict[str, list[str]]:
-    """By submission. Two agents play alike if they give the same answers, and any exact win rates agree."""
+    """Return each submission's notes. Two agents play alike if their answers and any exact win rates agree."""
     specs = [*PLAIN, *(f"{family}:{cutoff}" for family in WITH_CUTOFF for cutoff in CUTOFFS)]
     solved = [one for one in (TUNED, MYOPIC, BEST) if scorer.plan.solves_best and scorer.plan.can_make(one)]
-    built_in, classmates = {}, defaultdict(list)
+    built_in = {}
+    classmates = defaultdict(list)
     for agent in reversed([*(scorer.seat(load(spec)) for spec in specs), *map(scorer.solved, solved)]):
         built_in[habits_of(agent, scorer).answers] = agent  # The plainest name is kept.
     for name, (score, habits) in graded.items():
@@ -57,7 +60,8 @@ def notes_on(graded: Mapping[str, tuple[Score, Habits]], scorer: Scorer) -> dict
 
     notes = {}
     for name, (score, habits) in graded.items():
-        flags, spec = [], built_in.get(habits.answers)
+        flags = []
+        spec = built_in.get(habits.answers)
         spec = spec if spec and _agree(score, scorer.score(spec)) else None
         # A run folder does not say what was logged in it.
         if habits.used_solver or (habits.is_run and spec and uses_solver(spec)):

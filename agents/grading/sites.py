@@ -39,7 +39,8 @@ def canvas(entries: Sequence[Path], file: str) -> Found:
         uploads = sorted((int(match["attachment"]), path, match["file"]) for path, match in own if match["file"])
         parts, problem = _under_their_own_names([Part(path, name) for _, path, name in uploads], file)
         path, match = own[0]
-        name, late = f"{match['name'] or 'anon'}_{user}", any(one["late"] or one["late_anonymous"] for _, one in own)
+        name = f"{match['name'] or 'anon'}_{user}"
+        late = any(one["late"] or one["late_anonymous"] for _, one in own)
         student = Student(match["name"] or None, user)
         submissions.append(
             Submission(name, str(path.with_name(name)), parts, (student,), late, bool(match["code"]), problem)
@@ -48,7 +49,10 @@ def canvas(entries: Sequence[Path], file: str) -> Found:
 
 
 def _under_their_own_names(uploads: list[Part], file: str) -> tuple[tuple[Part, ...], str | None]:
-    """`uploads` are oldest first. q-2.npy may be a repeated upload of q.npy or a file's own name, so it gets both."""
+    """Undo Canvas's renaming.
+
+    `uploads` are oldest first. q-2.npy may be q.npy uploaded again, so it gets both names.
+    """
     versions = defaultdict(list)
     for upload in uploads:
         versions[REPEATED_UPLOAD.sub("", upload.name)].append(upload)
@@ -105,7 +109,8 @@ def gradescope(entries: Sequence[Path], file: str) -> Found:
     if not named:
         return [], strays
     folder = next(iter(named.values()))[0][0].parent
-    roster, submissions = _submitters(folder / ROSTER), []
+    roster = _submitters(folder / ROSTER)
+    submissions = []
     seen: set[Student] = set()
     numbers = {*named, *(name.removeprefix("submission_") for name in roster)}
     for name in (f"submission_{number}" for number in sorted(numbers, key=int, reverse=True)):

@@ -11,7 +11,8 @@ from agents.policies.agent import Spec
 from agents.runs.record import RECORD
 from chase_env.errors import InputError
 
-MOST_BYTES, MOST_FILES = 200_000_000, 10_000  # With its zips unpacked.
+MOST_BYTES = 200_000_000  # With its zips unpacked.
+MOST_FILES = 10_000
 DEEPEST_ZIP = 3
 UNPACKED = " (unpacked)"  # After a zip's name, for the folder beside it. The zip stays, since a file may load it.
 MOST_LISTED = 8
@@ -40,7 +41,7 @@ class Submission:
 
 
 def parts_of(entry: Path) -> tuple[Part, ...]:
-    """A folder's files, or a file alone."""
+    """Return a folder's files, or a file alone."""
     if entry.is_dir():
         return tuple(Part(path, path.relative_to(entry).as_posix()) for path in files_in(entry))
     return (Part(entry, entry.name),)
@@ -48,7 +49,8 @@ def parts_of(entry: Path) -> tuple[Part, ...]:
 
 def open_submission(submission: Submission, file: str, name: str | None, scratch: Path) -> Spec:
     """Copy it into `scratch`. Returns its agent's spec, whose text is that file's place in the submission."""
-    parts, allowance = submission.parts or (), Allowance("the submission", MOST_BYTES, MOST_FILES)
+    parts = submission.parts or ()
+    allowance = Allowance("the submission", MOST_BYTES, MOST_FILES)
     require_distinct([part.name for part in parts])
     allowance.spend([part.path.stat().st_size for part in parts])
     for part in parts:
@@ -64,9 +66,10 @@ def open_submission(submission: Submission, file: str, name: str | None, scratch
 
 
 def _only_candidate(folder: Path, file: str, allowance: Allowance) -> Path:
-    """The file that was asked for. Failing that, the only Python file, run or Stable-Baselines3 model."""
+    """Find the file that was asked for, or else the only Python file, run or Stable-Baselines3 model."""
     _unpack_zips(folder, allowance, DEEPEST_ZIP)
-    files, wanted = files_in(folder), f"hand in one {file}, with any files that it loads"
+    files = files_in(folder)
+    wanted = f"hand in one {file}, with any files that it loads"
     require_distinct([_shown(path, folder) for path in files])
     candidates = [path for path in files if path.name.casefold() == file.casefold()]
     if not candidates:
@@ -85,8 +88,8 @@ def _only_candidate(folder: Path, file: str, allowance: Allowance) -> Path:
 
 
 def _unpack_zips(folder: Path, allowance: Allowance, depth: int) -> None:
-    for path in files_in(folder) if depth else ():
-        if path.suffix.lower() == ".zip" and not is_model(path):
+    for path in files_in(folder):
+        if depth and path.suffix.lower() == ".zip" and not is_model(path):
             unpack(path, inside := path.with_name(path.name + UNPACKED), allowance)
             _unpack_zips(inside, allowance, depth - 1)
 

@@ -24,11 +24,12 @@ class Upload:
         for student, row in book.students.items():
             self.rows[student] = {title: to_cell(row[title]) for title in book.who}
             for title in marked:
-                site, ours = row.get(title, ""), earlier.get(student, {}).get(title, "")
+                site = row.get(title, "")
+                ours = earlier.get(student, {}).get(title, "")
                 self.rows[student][title] = site if is_a_word(site) else with_a_point(ours or site)
 
     def write(self, marks: Mapping[str, float]) -> Path | None:
-        """`marks` are by id. Returns where the earlier file is kept, if it has changed."""
+        """Enter the marks, which are by id. Return where the earlier file is kept, if it has changed."""
         for student, mark in marks.items():
             self.rows[student][self._book.column] = f"{mark:.2f}"
         rows = list(self.rows.values())

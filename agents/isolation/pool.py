@@ -32,7 +32,7 @@ class Failure:
 def run_in_subprocesses(
     work: Callable[[Item], Output], jobs: Sequence[Item], at_once: int
 ) -> Iterator[tuple[Item, Output | Failure]]:
-    """Results as they come."""
+    """Run each job in a process of its own, and yield the results as they come."""
     waiting = deque(jobs)
     running: dict[Process, Item] = {}
     try:
@@ -71,7 +71,7 @@ def _outcome(process: Process) -> Any:
 
 
 def do_job() -> None:
-    """In the job's own process."""
+    """Read a job from standard input, do it, and store its result. This runs in the job's own process."""
     adopt_orphans()
     scratch = Path(tempfile.gettempdir())
     try:

@@ -103,7 +103,7 @@ def _end(process: "subprocess.Popen[bytes]", watchdog: "subprocess.Popen[bytes]"
 
 
 def adopt_orphans() -> None:
-    """For the process to call first, so that its watchdog finds even what it starts as a daemon."""
+    """Become the parent of any daemon that this process starts, so that its watchdog can find it."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(ADOPT_ORPHANS, 1, 0, 0, 0)
 
@@ -128,6 +128,6 @@ def limit_ram(most_bytes: int) -> None:
 
 
 def wait_for_the_watchdog() -> NoReturn:
-    """For the process to call last. The watchdog can find its children only while it lives."""
+    """Wait to be ended. The watchdog can find this process's children only while it lives."""
     time.sleep(LONGEST_WAIT)
     os._exit(0)

@@ -49,15 +49,15 @@ class Config:
 
     @classmethod
     def tuned(cls, rules: Rules, reward: Reward, self_play: bool) -> Self:
-        """The defaults for this game. A counter is lost or kept within the round, so it needs no look ahead."""
+        """Choose the defaults for this game. A counter is lost or kept within the round, so it needs no look ahead."""
         return cls(reward=reward, gamma=0.0 if reward == "counter" else 1.0)
 
     def remembering(self, rules: Rules, self_play: bool) -> Self:
-        """These defaults, changed to suit the `memory` that has been chosen."""
+        """Return these defaults, changed to suit the `memory` that has been chosen."""
         return self
 
     def most_transitions(self, rules: Rules) -> int:
-        """Each has two float32 observations, or one and its copy."""
+        """Count the transitions that fit in MAX_BYTES. Each has two float32 observations."""
         return MAX_BYTES // (2 * 4 * observation_size(rules.players, self.memory))
 
     def require_room(self, name: str, transitions: int, rules: Rules) -> None:
@@ -65,12 +65,12 @@ class Config:
             raise InputError(f"at {rules.players} players, {name} must be at most {most:,} (1 GB), got {transitions:,}")
 
     def check_size(self, rules: Rules, self_play: bool) -> None:
-        """Refuse what would not fit in memory."""
+        """Refuse what would not fit in RAM."""
         self.require_room(f"{option('tables')} x {option('players')}", self.tables * rules.players * self_play, rules)
 
 
 def explain(annotation: Any) -> tuple[Any, About]:
-    """A field's type, without any `| None`, and what is said of it."""
+    """Return a field's type, without any `| None`, and what is said of it."""
     kind, about = get_args(annotation)[:2] if get_origin(annotation) is Annotated else (annotation, About())
     return (get_args(kind)[0] if NoneType in get_args(kind) else kind), about
 

@@ -81,6 +81,6 @@ class DQNLearner(SB3Learner[DQNConfig]):
         return network_of(list(self.model.q_net.q_net), greedy=True)
 
     def restore(self, state: Arrays) -> None:
-        """The replay buffer is not stored, so it fills a little before learning goes on."""
+        """Load a checkpoint. The replay buffer is not stored, so it fills a little before learning goes on."""
         super().restore(state)
         self.model.learning_starts = self.model.num_timesteps + self._warm_up + self.config.buffer_size // 10

@@ -65,8 +65,10 @@ class EverySeat:
 
     def play(self, actions: NDArray[np.int64]) -> Transitions:
         acting = self._everywhere, self._seats
-        self._open[acting], self._rewards[acting] = True, 0.0
-        self._seen[acting], self._actions[acting] = self.observations, actions
+        self._open[acting] = True
+        self._rewards[acting] = 0.0
+        self._seen[acting] = self.observations
+        self._actions[acting] = actions
         turns = self.take_turns(actions)
         self._rewards += turns.rewards
         complete = turns.ended.copy()

@@ -57,7 +57,7 @@ class Learner(ABC, Generic[OwnConfig]):
     @classmethod
     @contextmanager
     def open(cls, task: Task[OwnConfig]) -> Iterator[Self]:
-        """The learner, for as long as the run lasts. Override it to borrow something and give it back."""
+        """Make the learner, for as long as the run lasts. Override this to borrow something and give it back."""
         yield cls(task)
 
     @abstractmethod
@@ -66,17 +66,17 @@ class Learner(ABC, Generic[OwnConfig]):
 
     @abstractmethod
     def policy(self) -> Policy:
-        """How it plays now: anything that a Recorder can log."""
+        """Return how it plays now, as anything that a Recorder can log."""
 
     @abstractmethod
     def state(self) -> Arrays:
-        """All that `restore` needs."""
+        """Return all that `restore` needs."""
 
     @abstractmethod
     def restore(self, state: Arrays) -> None: ...
 
     def extra_files(self) -> dict[str, bytes]:
-        """What else to put in the run folder at each checkpoint, by name."""
+        """Return what else to put in the run folder at each checkpoint, by name."""
         return {}
 
 

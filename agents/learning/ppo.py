@@ -53,7 +53,7 @@ class PPOConfig(SB3Config):
         return config
 
     def remembering(self, rules: Rules, self_play: bool) -> Self:
-        """What reading the table gains is small beside the luck of the cards, so it needs many fresh samples."""
+        """Train for longer, on fresher samples: what reading the table gains is small beside the luck of the cards."""
         if self_play or self.reward == "win":  # Their runs are long already.
             return self
         config = replace(self, steps=12_000_000, tables=4096, n_steps=4, epochs=1, batch_size=2048)

@@ -18,7 +18,7 @@ from chase_env.errors import InputError
 
 
 def stored_run(out: Path, resume: bool) -> Record | None:
-    """The run to go on with, or None if a new one may start in `out`."""
+    """Return the run to go on with, or None if a new one may start in `out`."""
     # A run that was killed before it wrote anything leaves an empty folder, and starts afresh.
     if not resume or (out.is_dir() and is_unused(out)):
         require_unused(out, f"add {either('resume=True', '--resume')} to go on with it")
@@ -36,7 +36,7 @@ def new_record(settings: Settings, rules: Rules, opponents: StoredLineup) -> Rec
 
 
 def resumed(out: Path, record: Record, settings: Settings, chosen: Mapping[str, Any]) -> Record:
-    """The stored run. The `settings` and `chosen` rules that are given must agree with it, but for the steps."""
+    """Return the stored run. The `settings` and `chosen` rules that are given must agree with it, but for the steps."""
     if not record.built_in:
         raise InputError(f"{out} was recorded from another program's loop, {record.learner}, so train cannot resume it")
     try:
@@ -61,7 +61,7 @@ def resumed(out: Path, record: Record, settings: Settings, chosen: Mapping[str, 
 
 
 def against(out: Path, record: Record, lineup: Lineup[Agent], self_play: bool) -> Record:
-    """A run goes on only against the opponents that it began with. An older one gains today's fingerprints."""
+    """Refuse opponents other than those that the run began with. Return its record, with today's fingerprints."""
     then, now = record.opponents, stored_form(lineup, record.rules, self_play)
     are_alike = then.seating == now.seating and are_same(then.members, lineup, record.rules)
     if not are_alike or (then.odds.identity == now.odds.identity and has_changed_file(out, record, lineup)):
@@ -80,7 +80,7 @@ def against(out: Path, record: Record, lineup: Lineup[Agent], self_play: bool) -
 
 
 def _as_stored(config: Config) -> Any:
-    """A setting that is off is left out, so that a run is the same experiment as one from before that setting."""
+    """Leave out settings that are off, so that a run is the same experiment as one from before they existed."""
     return plain_data({name: value for name, value in asdict(config).items() if value is not None})
 
 

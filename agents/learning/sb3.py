@@ -63,7 +63,7 @@ OwnConfig = TypeVar("OwnConfig", bound=SB3Config)
 class SB3Learner(Learner[OwnConfig]):
     libraries = SB3_LIBRARIES
     model: "BaseAlgorithm"
-    for_one_table: ClassVar[Mapping[str, float]]  # The most that the zip gets of these attributes of the model.
+    for_one_table: ClassVar[Mapping[str, float]]  # Upper limits on the zip's settings.
     done = 0.0
 
     @classmethod
@@ -100,7 +100,7 @@ class SB3Learner(Learner[OwnConfig]):
         }
 
     def learn(self, done: float) -> int:
-        """One rollout and its updates. Schedules follow the whole run, which SB3 sees only in pieces."""
+        """Collect one rollout and learn from it. The schedules follow the whole run, which SB3 sees only in pieces."""
         self.done = done
         self.model.lr_schedule = lambda _: self.config.learning_rate * (1 - done)
         steps = self.config.tables * self.config.n_steps
@@ -131,8 +131,12 @@ class SB3Learner(Learner[OwnConfig]):
                 policy.optimizer.state[weights] = moments
 
     def extra_files(self) -> dict[str, bytes]:
-        """The SB3 zip, with smaller updates. Its user will train at a few tables, where ours would undo the policy."""
-        buffer, ours = io.BytesIO(), {name: getattr(self.model, name) for name in self.for_one_table}
+        """Save the SB3 zip with smaller updates.
+
+        Its user will train at a few tables, where ours would undo the policy.
+        """
+        buffer = io.BytesIO()
+        ours = {name: getattr(self.model, name) for name in self.for_one_table}
         vars(self.model).update({name: min(ours[name], most) for name, most in self.for_one_table.items()})
         try:
             self.model.save(buffer, exclude=NOT_SAVED)

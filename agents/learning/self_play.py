@@ -54,7 +54,7 @@ class SeatRolloutBuffer(RolloutBuffer):
 
 
 def seat_advantages(turns: list[Turns], values: NDArray[Any], gamma: float, gae_lambda: float) -> NDArray[np.float64]:
-    """Generalised advantage estimates [step, table], along each seat's own turns."""
+    """Compute generalised advantage estimates [step, table], along each seat's own turns."""
     tables, players = turns[0].rewards.shape
     # The last turns' outcomes lie beyond the rollout. All of them get no advantage, since
     # keeping those that happen to be known would keep mostly losses.
@@ -69,7 +69,9 @@ def seat_advantages(turns: list[Turns], values: NDArray[Any], gamma: float, gae_
         if step < known:
             outlook = next_values[acting] + gae_lambda * next_advantages[acting]
             advantages[step] = rewards[acting] + gamma * outlook - values[step]
-        rewards[acting], next_values[acting], next_advantages[acting] = 0, values[step], advantages[step]
+        rewards[acting] = 0
+        next_values[acting] = values[step]
+        next_advantages[acting] = advantages[step]
     return advantages
 
 

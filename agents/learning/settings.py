@@ -175,7 +175,7 @@ class Settings:
 
 
 def settings_of(record: Record) -> Settings:
-    """What a run of ours was started with. A setting that its learner has gained since takes its default."""
+    """Return what a run of ours was started with. A setting that its learner has gained since takes its default."""
     if not isinstance(record.config, dict):
         raise InputError("config must be an object")
     for name in record.config:

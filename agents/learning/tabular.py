@@ -45,7 +45,7 @@ class TabularLearner(Learner[TabularConfig]):
         self.players = task.rules.players
         self.values = np.zeros((CELLS, 2))
         self.visits = np.zeros((CELLS, 2))
-        self.random = np.random.default_rng([task.seed, 1])  # Apart from the deals.
+        self.random = np.random.default_rng([task.seed, 1])  # A stream of its own, apart from the deals'.
         self.experience = task.experience()
 
     def learn(self, done: float) -> int:

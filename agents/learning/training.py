@@ -54,7 +54,8 @@ from chase_env.errors import InputError
 
 CHECKPOINT_FORMAT = 1
 CHECKPOINT_SECONDS = 5.0
-QUICK_POINTS, SLOW_POINTS = 40, 12  # How many points a curve gets, by whether each is quick to score.
+QUICK_POINTS = 40  # How many points a curve gets if each is quick to score.
+SLOW_POINTS = 12
 
 logger = logging.getLogger(__name__)
 
@@ -118,9 +119,13 @@ def train(
 def train_under(
     out: Path, settings: Settings, chosen: Mapping[str, Any], resume: bool, progress: Progress
 ) -> TrainedRun:
-    """`train`, with only the `chosen` fields of the rules given. All is checked before anything is written."""
+    """Do what `train` does, with only the `chosen` fields of the rules given.
+
+    All is checked before anything is written.
+    """
     if stored := resuming.stored_run(out, resume):
-        record, given = resuming.resumed(out, stored, settings, chosen), settings.vs is not None
+        record = resuming.resumed(out, stored, settings, chosen)
+        given = settings.vs is not None
         require_learner(record.learner)
         opponents = load_lineup(settings.scored_against() if given else record.opponents.scored_against())
         lineup = seat_for_a_run(opponents, record.rules, progress)
@@ -185,9 +190,11 @@ def _restore_files(out: Path, record: Record, learner: Learner[Any], steps: int)
 
 
 def _where_it_stopped(out: Path, record: Record) -> tuple[Arrays | None, int, list[Point]]:
-    """The last checkpoint, its steps and the curve up to them. A new run gets its record."""
+    """Return the last checkpoint, its steps and the curve up to them. A new run gets its record."""
     path = out / folder.CHECKPOINT
-    state, steps, curve = None, 0, []
+    state = None
+    steps = 0
+    curve = []
     if path.exists() or record.steps_done:
         state = read_arrays(path, CHECKPOINT_FORMAT)
         with blamed_on(path):
@@ -200,7 +207,8 @@ def _where_it_stopped(out: Path, record: Record) -> tuple[Arrays | None, int, li
 
 
 def _learn(learner: Learner[Any], run: RunWriter, progress: Progress) -> None:
-    steps, total = run.record.steps_done, learner.config.steps
+    steps = run.record.steps_done
+    total = learner.config.steps
     points = QUICK_POINTS if run.scorekeeper.points_are_quick else SLOW_POINTS
     with _deferred_interrupt() as interrupted:
         run.log(steps, learner.policy())

@@ -150,7 +150,8 @@ class ChaseVecEnv(BatchedVecEnv):
             InputError: If `indices` leaves some tables out.
         """
         if method_name == "set_opponents":
-            args, kwargs = (_load_opponents(self.env.rules, *args, **kwargs),), {}
+            args = (_load_opponents(self.env.rules, *args, **kwargs),)
+            kwargs = {}
         return super().env_method(method_name, *args, indices=indices, **kwargs)
 
     def seed(self, seed: int | None = None) -> list[int | None]:
@@ -209,7 +210,7 @@ class ChaseVecEnv(BatchedVecEnv):
 
 
 class QuietVecEnv(ChaseVecEnv):
-    """For our own learners. No game is truncated, so they need no infos, and building them takes time."""
+    """A VecEnv without infos, which take time to build. Our learners need none, since no game is truncated."""
 
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, ended, _, _ = self.env.step(self.actions)

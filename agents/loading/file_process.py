@@ -33,7 +33,10 @@ PREPARED = ("torch", "cloudpickle", "joblib.externals.cloudpickle")
 
 
 def serve(form: Any, path: str, name: str, statistics: str, shown: str, most_bytes: str) -> None:
-    """`shown` is what messages call the agent. The rest is as in a `Spec`, and "0" is no limit on memory."""
+    """Answer requests until told to exit.
+
+    Messages call the agent `shown`. "0" bytes is no limit, and the rest is a `Spec`.
+    """
     adopt_orphans()
     channel = messages.Channel(*take_pipes(), Path(tempfile.gettempdir()))
     limit_ram(int(most_bytes))
@@ -53,9 +56,11 @@ def serve(form: Any, path: str, name: str, statistics: str, shown: str, most_byt
             try:
                 reply = served.reply(subject, content, rows)
             except InputError as error:
-                subject, reply = messages.FAILED, shortened(str(error), LONGEST_ERROR).encode(errors="replace")
+                subject = messages.FAILED
+                reply = shortened(str(error), LONGEST_ERROR).encode(errors="replace")
             except MemoryError:
-                subject, reply = messages.FAILED, f"{shown} ran out of memory".encode(errors="replace")
+                subject = messages.FAILED
+                reply = f"{shown} ran out of memory".encode(errors="replace")
             channel.send(subject, reply)
     wait_for_the_watchdog()
 
@@ -78,7 +83,8 @@ class _Served:
         if subject == messages.RESET and isinstance(plays, PlayerAdapter):
             plays.reset()
             return b""
-        players, chart = getattr(answers_of(plays), "players", None), chart_of(plays)
+        players = getattr(answers_of(plays), "players", None)
+        chart = chart_of(plays)
         description = {
             "chosen": self._chosen,
             "players": int(players) if isinstance(players, int | np.integer) else None,
@@ -92,10 +98,11 @@ class _Served:
 
 
 def run_file(spec: Spec) -> tuple[str, Agent]:
-    """The agent in a Python file, and its name there. It may also be a class that needs no arguments."""
+    """Run the file, and return its agent's name and the agent. A class is made without arguments."""
     module = sys.modules[MODULE]
     module.__file__ = str(spec.path)
-    sys.argv, sys.dont_write_bytecode = [spec.path.name], True
+    sys.argv = [spec.path.name]
+    sys.dont_write_bytecode = True
     sys.path.insert(0, str(spec.path.resolve().parent))
     with _own_module_called_agents(spec.path.resolve().parent):
         try:
@@ -117,7 +124,7 @@ def run_file(spec: Spec) -> tuple[str, Agent]:
 
 
 def _choose(spec: Spec, names: dict[str, Any]) -> str:
-    """The name that the spec gives, in any letter case, or else exactly `policy`."""
+    """Return the name that the spec gives, in any letter case, or else exactly `policy`."""
     wanted = spec.name or USUAL_NAME
     matches = [wanted] if wanted in names else [name for name in names if name.casefold() == spec.name.casefold()]
     if len(matches) == 1:
@@ -138,7 +145,7 @@ def _file_in(spec: Spec) -> str:
 
 @contextmanager
 def _own_module_called_agents(folder: Path) -> Iterator[None]:
-    """A user's agents.py comes before our package of that name while the file runs, as it did for its author."""
+    """Let a user's agents.py hide our package of that name while the file runs, as it did for its author."""
     theirs = PathFinder.find_spec("agents", [str(folder)])
     is_hidden = theirs and theirs.origin and Path(theirs.origin) != Path(__file__).parents[1] / "__init__.py"
     ours = [name for name in sys.modules if name.partition(".")[0] == "agents"] if is_hidden else []

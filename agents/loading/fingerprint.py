@@ -25,7 +25,7 @@ FURTHEST_APART = 200  # The most turns that are played between two moments.
 
 
 def fingerprint(agent: Agent, rules: Rules) -> str:
-    """A baseline's usual name; else a digest of the policy's arrays, or of its files and some of its answers."""
+    """Return a baseline's usual name, or a digest of the policy's arrays, or of its files and some answers."""
     own = unpadded(agent.policy)
     if (charts := chart_of(own)) is not None:
         return _baselines().get(charts.tobytes()) or digest([charts.tobytes()])
@@ -39,14 +39,15 @@ def fingerprint(agent: Agent, rules: Rules) -> str:
 
 
 def sample_answers(agent: Agent, rules: Rules) -> bytes:
-    """Rounded to two decimals, so that another processor's last bits do not change them."""
+    """Ask about some fixed turns. The answers are rounded, so that another processor's last bits do not change them."""
     return (np.round(ask(agent.policy, _sample_turns(rules).copy()), 2) + 0.0).tobytes()
 
 
 @lru_cache(maxsize=4)
 def _sample_turns(rules: Rules) -> Observations:
-    """Turns from random play, spread over the length of a game."""
-    env, random = EverySeatEnv(TABLES, rules=rules), np.random.default_rng(0)
+    """Collect turns from random play, spread over the length of a game."""
+    env = EverySeatEnv(TABLES, rules=rules)
+    random = np.random.default_rng(0)
     seen = [env.reset(seed=0)[0]]
     apart = min(1 + rules.players**2 * rules.counters // (2 * MOMENTS), FURTHEST_APART)
     for turn in range(1, apart * MOMENTS):

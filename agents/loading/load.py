@@ -31,7 +31,7 @@ def load(named: Any, timed: bool = False) -> Entrant:
 
 
 def load_agent(spec: Spec, features: Features | None = None, timed: bool = False) -> Agent:
-    """Any spec but a solved one. `features` make a zip's input."""
+    """Load any spec but a solved one. `features` make a zip's input."""
     if spec.form == "baseline":
         word, _, ranks = spec.text.partition(":")
         rule = with_cutoffs(WITH_CUTOFF[word], [RANKS[rank] for rank in ranks.split(",")]) if ranks else PLAIN[word]()
@@ -51,7 +51,7 @@ def load_agent(spec: Spec, features: Features | None = None, timed: bool = False
 
 
 def load_all(named: Iterable[Any], greedy: bool = False, timed: bool = False) -> list[Entrant]:
-    """What is named twice is loaded once, so that it is known to be one agent. Different agents get different names."""
+    """Load each, and one that is named twice only once. Different agents get different names."""
     keyed = [(spec_of(one) or id(one), one) for one in named]
     loaded = {key: greedily(load(one, timed)) if greedy else load(one, timed) for key, one in dict(keyed).items()}
     taken = {entrant.name for entrant in loaded.values() if entrant.spec}  # A spec's name says how to load it again.
@@ -63,12 +63,12 @@ def load_all(named: Iterable[Any], greedy: bool = False, timed: bool = False) ->
 
 
 def load_lineup(vs: Any) -> Lineup[Entrant]:
-    """`vs` is one opponent, a list with one for each other seat, or a `Field`."""
+    """Load one opponent, a list with one for each other seat, or a `Field`."""
     return load_lineups([vs])[0]
 
 
 def load_lineups(several: Iterable[Any]) -> list[Lineup[Entrant]]:
-    """Together, so that no two of their members share a name."""
+    """Load several lineups together, so that no two of their members share a name."""
     parts = [(*split_vs(vs), odds_of(vs)) for vs in several]
     loaded = iter(load_all(member for _, members, _ in parts for member in members))
     return [Lineup(seating, tuple(islice(loaded, len(members))), odds) for seating, members, odds in parts]

@@ -18,13 +18,13 @@ from chase_env.game.observation import Observations
 DESCRIBE, ANSWER, RESET, EXIT, FAILED = range(5)
 
 HEADER = struct.Struct("<BIQ")  # The subject, the number of rows, and the length of the content.
-SHARED_BYTES = range(2**16, 2**24)  # A batch of such a size goes through shared memory, at ten times a pipe's speed.
+SHARED_BYTES = range(2**16, 2**24)  # A batch of such a size goes through a shared buffer, at ten times a pipe's speed.
 AWAKE_SECONDS = 0.0003  # Waking a sleeping process takes longer than most turns do, so each side first waits awake.
 PATIENCE = 50  # After a wait that other work has stretched, it does not try that for so many times as long.
 
 
 class Channel:
-    """One side's two pipes, and the memory that both share, which is a file in `folder`."""
+    """One side's two pipes, and the buffer that both sides share, which is a file in `folder`."""
 
     def __init__(self, incoming: IO[bytes], outgoing: IO[bytes], folder: Path) -> None:
         self._incoming = incoming
@@ -48,7 +48,10 @@ class Channel:
         self._outgoing.flush()
 
     def receive(self, longest: float = float("inf")) -> tuple[int, memoryview, int]:
-        """The subject, the content and the rows. Raises EOFError if the other side has gone, or sends nonsense."""
+        """Return the subject, the content and the rows.
+
+        Raises EOFError if the other side has gone, or sends nonsense.
+        """
         self._wait_awake()
         header = self._incoming.read(HEADER.size)
         if len(header) < HEADER.size:
@@ -64,7 +67,10 @@ class Channel:
         return subject, memoryview(content), rows
 
     def _wait_awake(self) -> None:
-        """Unless other work needs the cores. It would then get our whole turn on one, at every message."""
+        """Poll briefly for a message before sleeping.
+
+        Skip that while other work needs the cores, or we would wait for it.
+        """
         began = time.monotonic()
         if sys.platform == "win32" or began < self._busy_until:  # On Windows a pipe cannot be polled.
             return

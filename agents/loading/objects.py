@@ -49,7 +49,8 @@ class LoadedPolicy(Loaded):
 class LoadedPlayer(Loaded):
     def __init__(self, agent: Agent, player: PlayerAdapter) -> None:
         super().__init__(agent)
-        self.act, self.reset = player.act, player.reset
+        self.act = player.act
+        self.reset = player.reset
 
 
 def load_object(
@@ -60,7 +61,7 @@ def load_object(
     statistics: str | None = None,
     batched: bool | None = None,
 ) -> Agent:
-    """A policy, a function, a player, a torch module or an SB3 model. `as_policy` explains the rest."""
+    """Load a policy, a function, a player, a torch module or an SB3 model. `as_policy` explains the arguments."""
     name = name or str(getattr(held, "__name__", name_of(held)))
     if is_a_model(held):
         from agents.loading.sb3_model import load_model
@@ -80,7 +81,8 @@ def load_object(
             else policy
         )
 
-    is_module, is_policy = is_a(held, "torch.nn", "Module"), hasattr(held, "swap_probability")
+    is_module = is_a(held, "torch.nn", "Module")
+    is_policy = hasattr(held, "swap_probability")
     if _is_player(held) and not (is_module and outputs):
         act = held.act if outputs in ("logits", "values") else partial(_action_of, held.act)
         answers = FunctionPolicy(name, act, getattr(held, "players", None), batched=False)
@@ -102,7 +104,7 @@ def load_object(
 
 
 def with_memory(agent: Agent, memory: Memory | None, is_known: bool) -> Agent:
-    """The agent, taking observations with that memory. If what it takes `is_known` already, that must agree."""
+    """Make the agent take observations with that memory. If what it takes `is_known` already, that must agree."""
     if memory is None or memory == agent.memory:
         return agent
     if is_known or agent.memory:
@@ -114,7 +116,7 @@ def with_memory(agent: Agent, memory: Memory | None, is_known: bool) -> Agent:
 
 
 def _is_player(held: Any) -> bool:
-    """Whether `act` is its way to play. A policy or a function may have a method of that name too."""
+    """Tell whether `act` is its way to play. A policy or a function may have a method of that name too."""
     if not isinstance(held, Player) or isinstance(held, type) or hasattr(held, "swap_probability"):
         return False
     is_function = callable(held) and not is_a(held, "torch.nn", "Module")
@@ -122,7 +124,10 @@ def _is_player(held: Any) -> bool:
 
 
 def _action_of(act: Any, observation: Any) -> Any:
-    """Of a tuple such as (action, log_prob), the action. Two scores, or a one-hot pair, are left to be refused."""
+    """Call `act`, and take the action from a tuple such as (action, log_prob).
+
+    A pair of scores is left to be refused.
+    """
     answer = act(observation)
     if type(answer) is not tuple or not answer or all(isinstance(part, Integral) for part in answer):
         return answer
@@ -131,12 +136,12 @@ def _action_of(act: Any, observation: Any) -> Any:
 
 
 def looks_playable(held: Any) -> bool:
-    """Whether it is a policy, a player or a model. A function or a class is not told apart from any other."""
+    """Tell whether it is a policy, a player or a model. A function or a class is not told apart from any other."""
     return not isinstance(held, type) and (is_a_model(held) or isinstance(held, Policy | Player))
 
 
 def to_policy(agent: Agent) -> Any:
-    """Something for the user to hold, from which `load_object` gets this agent back."""
+    """Make something for the user to hold, from which `load_object` gets this agent back."""
     agent = replace(agent, spec=None, trial=None)
     if isinstance(agent.plays, PlayerAdapter):
         return LoadedPlayer(agent, agent.plays)
@@ -155,5 +160,5 @@ def is_a_model(held: Any) -> bool:
 
 
 def is_a(held: Any, module: str, name: str) -> bool:
-    """isinstance, for a class whose module we would rather not import."""
+    """Do what isinstance does, for a class whose module we would rather not import."""
     return isinstance(held, getattr(sys.modules.get(module), name, ()))

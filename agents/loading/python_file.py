@@ -36,7 +36,7 @@ GRACE_SECONDS = 1.0  # For a process whose pipe has closed to end by itself, and
 class FilePolicy:
     """Asks the file's process, which starts on first use and ends with this object.
 
-    A `confined` one has one thread, so many bytes of memory, and nowhere to print.
+    A `confined` one has one thread, so many bytes of RAM, and nowhere to print.
     """
 
     def __init__(self, spec: Spec, limit: TimeLimit | None = None, confined: int = 0) -> None:
@@ -163,7 +163,7 @@ class FilePolicy:
         return self._process, self._channel
 
     def _path_as_loaded(self) -> Path:
-        """The file itself; or a copy as it was, if what it read has since been edited or is on another machine."""
+        """Return the file, or a copy of it as it was if what it read has since been edited or is on another machine."""
         paths = {self.spec.path.parent / name: content for name, content in self._kept.items()}
         if not all(path.is_file() and path.read_bytes() == content for path, content in paths.items()):
             copy = Path(tempfile.mkdtemp(prefix="chase-"))
@@ -173,7 +173,7 @@ class FilePolicy:
         return self.spec.path
 
     def __getstate__(self) -> dict[str, Any]:
-        """A pickle takes the files along, and the copy starts a process of its own."""
+        """Take the files along. The unpickled copy starts a process of its own."""
         if self._process:
             self.files()
         return vars(self) | dict.fromkeys(("_process", "_channel", "_lock", "limit"))

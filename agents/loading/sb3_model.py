@@ -40,7 +40,7 @@ GIVE_FEATURES = (
 
 
 class ModelAdapter(Adapter):
-    """PPO and A2C play by their probabilities, and DQN takes the action of higher value."""
+    """Plays a model's network: PPO and A2C by their probabilities, and DQN by the action of higher value."""
 
     players: int | None = None
 
@@ -58,12 +58,15 @@ class ModelAdapter(Adapter):
         return [weights.detach().cpu().numpy().tobytes() for weights in self.network.parameters()]
 
     def as_network(self) -> NetworkPolicy | None:
-        """Only SB3's own classes are known to be their layers and no more. MaskablePPO's differs by its masks alone."""
-        policy, kind = self.network, type(self.network)
+        """Copy the weights of one of SB3's own classes, which are known to be their layers and no more."""
+        policy = self.network
+        kind = type(self.network)
         if kind is DQNPolicy:
-            extractor, layers = policy.q_net.features_extractor, [policy.q_net.q_net]
+            extractor = policy.q_net.features_extractor
+            layers = [policy.q_net.q_net]
         elif kind is ActorCriticPolicy or kind.__module__ == "sb3_contrib.common.maskable.policies":
-            extractor, layers = policy.pi_features_extractor, [policy.mlp_extractor.policy_net, policy.action_net]
+            extractor = policy.pi_features_extractor
+            layers = [policy.mlp_extractor.policy_net, policy.action_net]
         else:
             return None
         if self.features or type(extractor) is not FlattenExtractor or any(map(is_altered, policy.modules())):
@@ -97,12 +100,18 @@ def _plays(name: str, network: Any, features: Features | None, players: int | No
 
 
 def load_model(model: BaseAlgorithm, name: str, features: Features | None, statistics: str | None) -> Agent:
-    """The model gets the input that it trained on: `features`, or observations as its VecNormalize scales them."""
+    """Load a live model.
+
+    It gets the input that it trained on: `features`, or observations as its VecNormalize scales them.
+    """
     network = getattr(model.policy, "_orig_mod", model.policy)  # What torch.compile wrapped.
     _check_kind(name, type(network))
-    players, memory, scaler = None, None, model.get_vec_normalize_env()
+    players = None
+    memory = None
+    scaler = model.get_vec_normalize_env()
     if features is None:
-        raw, seen = model._last_original_obs, model._last_obs
+        raw = model._last_original_obs
+        seen = model._last_obs
         players, memory = _layout(name, model.observation_space, model.action_space, seen if raw is None else raw)
         _require_our_observations(name, model.observation_space, seen, raw)
         if scaler and statistics in (None, NO_STATISTICS):
@@ -113,7 +122,7 @@ def load_model(model: BaseAlgorithm, name: str, features: Features | None, stati
 
 
 def _rules_of(model: BaseAlgorithm) -> Rules | UnknownRules | None:
-    """The rules of the model's environment, or None if it has none of ours."""
+    """Return the rules of the model's environment, or None if it has none of ours."""
     env: Any = model.env.unwrapped if model.env else None
     if isinstance(env, SubprocVecEnv) and (env.closed or env.waiting):
         return UnknownRules("its environments were in other processes, which cannot be asked now")
@@ -163,7 +172,7 @@ def _open(path: Path) -> tuple[dict[str, Any], dict[str, torch.Tensor]]:
 
 
 def _part(path: Path, data: dict[str, Any], key: str) -> Any:
-    """Only what is needed is unpickled. Schedules are functions, which often fail in another version of Python."""
+    """Unpickle one part of the zip's data. Others, such as schedules, often fail in another version of Python."""
     stored = data.get(key)
     if not isinstance(stored, dict) or ":serialized:" not in stored:
         return stored
@@ -206,7 +215,10 @@ def _layout(name: str, seen: Any, actions: Any, last_seen: Any) -> Layout:
 
 
 def _stacked_frames(size: int, last_seen: Any) -> int:
-    """How many frames are stacked, or 0. Eight frames at five players are as long as one at fifty, so look inside."""
+    """Count the stacked frames, or return 0.
+
+    Eight frames at five players are as long as one at fifty, so look inside.
+    """
     lengths = [length for length in SIZES if length < size and size % length == 0]
     with suppress(AttributeError, TypeError):
         for length in lengths:

@@ -36,7 +36,7 @@ class Statistics:
         return np.clip((observations - self.mean) / self.spread, -self.clip, self.clip).astype(np.float32)
 
     def misfit(self, scaled: Observations) -> float:
-        """How far undoing the scaling leaves the observations' flags from 0 or 1."""
+        """Return how far undoing the scaling leaves the observations' flags from 0 or 1."""
         raw = np.where(np.abs(scaled) < self.clip, scaled * self.spread + self.mean, 0)
         slices = observation_slices(layout_of(raw.shape[-1]).players)
         flags = np.concatenate([raw[..., slices[name]] for name in ("card", "before", "after", "dealer", "passed")], -1)
@@ -46,7 +46,7 @@ class Statistics:
 def statistics_for(
     name: str, size: int, seen: Any, raw: Any, named: str | None, model: Path | None = None
 ) -> Statistics | None:
-    """The statistics that a model's observations need, or None if it saw them as they are.
+    """Return the statistics that a model's observations need, or None if it saw them as they are.
 
     `seen` is its last input, which SB3 clears in `set_env` and in `load(env=...)`. `raw` is its last observation
     before any VecNormalize: PPO keeps that only under a VecNormalize, and DQN always does.
@@ -79,7 +79,7 @@ def _how_to_name(statistics: str) -> str:
 
 
 def _find_beside(model: Path, last_seen: Observations) -> Statistics | None:
-    """The statistics that SB3's CheckpointCallback saved with the zip, or else those that made its last input."""
+    """Find the statistics that SB3's CheckpointCallback saved with the zip, or else those that made its last input."""
     size = last_seen.shape[-1]
     if checkpoint := re.fullmatch(r"(.*)_(\d+_steps)", model.stem):
         own = _read(model.with_name(f"{checkpoint[1]}_vecnormalize_{checkpoint[2]}.pkl"), size)
@@ -103,7 +103,10 @@ def _read(path: Path, size: int) -> Statistics | None:
 
 
 class _ArraysOnly(pickle.Unpickler):
-    """The user may not have named the file, so nothing in it may run. Every class but NumPy's arrays is inert."""
+    """An unpickler that runs nothing, since the user may not have named the file.
+
+    Every class but NumPy's arrays is inert.
+    """
 
     def find_class(self, module: str, name: str) -> Any:
         is_array = module.partition(".")[0] == "numpy" and name in ARRAY_PARTS

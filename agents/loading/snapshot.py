@@ -39,7 +39,10 @@ class Snapshot:
             raise InputError(f"{agent.name} cannot be copied ({type(error).__name__}: {error})") from error
 
     def recall(self) -> Agent:
-        """A new copy of the agent as it was. Raises InputError unless that gives the answers of the agent's trial."""
+        """Make a new copy of the agent as it was.
+
+        Raise InputError unless that gives the answers of the agent's trial.
+        """
         agent = self._agent
         try:
             copy = replace(agent, plays=_Unpickler(self._pickler).load())
@@ -51,7 +54,7 @@ class Snapshot:
 
 
 def copy_if_possible(agent: Agent) -> Agent:
-    """A chart, or a user's code, may be changed by its owner. Our other policies never are."""
+    """Copy an agent that its owner could change, which is a chart or a user's code. Return any other as it is."""
     with suppress(InputError):
         if agent.trial or type(agent.plays) is CardRule:
             return Snapshot(agent).recall()
@@ -59,7 +62,7 @@ def copy_if_possible(agent: Agent) -> Agent:
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    """Libraries' classes and modules, and a file's process, are shared with the copy."""
+    """A pickler that shares libraries' classes and modules, and a file's process, with the copy."""
 
     def __init__(self, plays: Any, deep_copies_modules: bool) -> None:
         self.buffer = io.BytesIO()
@@ -86,7 +89,10 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         return len(self.shared) - 1
 
     def reducer_override(self, part: Any) -> Any:
-        """A class loses cloudpickle's mark of identity. With it, loading would rewrite the user's own class."""
+        """Remove cloudpickle's tracking id from a class.
+
+        With it, loading the copy would rewrite the user's own class.
+        """
         reduced = super().reducer_override(part)
         if not isinstance(part, type) or reduced is NotImplemented:
             return reduced
@@ -94,7 +100,10 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         return make, (*arguments, None, extra), *rest
 
     def _is_users(self, part: Any) -> bool:
-        """If it is, cloudpickle is told to copy what is in its module, and not to refer to that by name."""
+        """Tell whether the part is from a user's module.
+
+        If so, have cloudpickle copy it, and not refer to it by name.
+        """
         name = part.__name__ if isinstance(part, ModuleType) else getattr(part, "__module__", None)
         if name == "__main__":
             return not isinstance(part, ModuleType)

@@ -95,8 +95,9 @@ def parse_spec(text: str) -> Spec:
 
 
 def _saved_file(text: str, path: Path) -> Spec:
-    """A Stable-Baselines3 model is a zip under any name. Other saved weights cannot play without their code."""
-    members, suffix = _members(path), path.suffix.lower()
+    """Make the spec of a Stable-Baselines3 model, under any name. Refuse other saved weights, which need their code."""
+    members = _members(path)
+    suffix = path.suffix.lower()
     is_checkpoint = any(Path(name).name == "data.pkl" for name in members)
     if "policy.pth" in members or (not is_checkpoint and suffix not in SAVED_DATA and (members or suffix == ".zip")):
         return Spec("zip", text, path)
@@ -111,14 +112,14 @@ def is_model(path: Path) -> bool:
 
 
 def _members(path: Path) -> list[str]:
-    """Empty if it is no zip. In a model that is cut short, `zipfile` would find the zip of weights inside."""
+    """List a zip's files, or none if it is no zip. In a model that is cut short, `zipfile` would find the inner zip."""
     with suppress(zipfile.BadZipFile, ValueError, NotImplementedError), zipfile.ZipFile(path) as archive:
         return archive.namelist() if any(one.header_offset == 0 for one in archive.infolist()) else []
     return []
 
 
 def statistics_named(text: str) -> str:
-    """A VecNormalize's file, checked; or NO_STATISTICS."""
+    """Return the path of a VecNormalize's file, which must exist, or NO_STATISTICS."""
     return NO_STATISTICS if text.strip().lower() == NO_STATISTICS else str(_existing(text).absolute())
 
 

@@ -11,7 +11,7 @@ from chase_env.errors import InputError
 
 
 def chosen_in(rules: Rules | None) -> dict[str, Any]:
-    """The fields that the `rules` argument of a public function chooses: all of them, or none."""
+    """Return the fields that the `rules` argument of a public function chooses: all of them, or none."""
     if not isinstance(rules, Rules | None):
         raise InputError(f"rules must be a chase_env.Rules, such as Rules.from_preset('cuckoo'), got {rules!r}")
     return asdict(rules) if rules else {}
@@ -26,7 +26,10 @@ class MadeFor(Protocol):
 
 
 def rules_for(agents: Sequence[MadeFor], chosen: Mapping[str, Any]) -> Rules:
-    """The rules that `agents` were made for, with the `chosen` fields on top. The agents must agree on the rest."""
+    """Return the rules that `agents` were made for, with the `chosen` fields on top.
+
+    The agents must agree on the rest.
+    """
     brought = [(agent.name, asdict(agent.rules) | dict(chosen)) for agent in agents if isinstance(agent.rules, Rules)]
     for agent in agents:
         if isinstance(agent.rules, UnknownRules) and not chosen:

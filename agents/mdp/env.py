@@ -81,7 +81,8 @@ class TabularEnv(FixedRules, gymnasium.Env[Any, Any]):
         if not (features is None or callable(features) or (isinstance(features, str) and features == "all")):
             raise InputError(f'features must be a function of a batch of observations, or "all", got {features!r}')
         defaults = SMALL_TABLE | PRESETS.get(str(preset), {}) if rules is None else {}
-        self.rules, lineup = resolve_rules(rules, preset, defaults | rule_fields), load_lineup(vs)
+        self.rules = resolve_rules(rules, preset, defaults | rule_fields)
+        lineup = load_lineup(vs)
         plan = make_plan(self.rules, lineup)
         refuse(plan.why_no_transition_table(1 if callable(features) else KING))
         scorer = with_copied_opponents(make_scorer(plan, lineup))

@@ -18,13 +18,13 @@ from chase_env.game.rules import one_of, whole_number
 from chase_env.players.policy import ROUNDING, FunctionPolicy, PolicyError, describe_error, to_numpy
 
 Outputs = Literal["values", "probability"]
-SwapChances = Callable[[Integers], Floats]  # From states.
+SwapChances = Callable[[Integers], Floats]  # From states to the chance of a swap in each.
 
 OTHER_FORMS = "for any other form, give a function of the state, such as lambda state: Q[key_of(state)]"
 
 
 class StatePolicy:
-    """At a turn that is in no state, it plays FALLBACK."""
+    """Plays by the number of the state. At a turn that is in no state, it plays FALLBACK."""
 
     def __init__(self, states: States, swap_chances: SwapChances) -> None:
         self.states = states
@@ -32,14 +32,15 @@ class StatePolicy:
         self.players = states.players
 
     def swap_probability(self, observations: Observations) -> Floats:
-        found, answers = self.states.find(observations), FALLBACK.swap_probability(observations)
+        found = self.states.find(observations)
+        answers = FALLBACK.swap_probability(observations)
         if (known := (found != UNKNOWN) & (found != self.states.end)).any():
             answers[known] = self.swap_chances(found[known])
         return answers
 
 
 def read_table(table: Any, states: int, outputs: Outputs | None) -> SwapChances:
-    """A function is asked anew at each turn, so that the check by play can tell whether it tosses coins."""
+    """Read a user's table. A function is asked anew at each turn, so the check by play can tell if it tosses coins."""
     if outputs is not None:
         one_of("outputs", outputs, get_args(Outputs))
     is_function = callable(table) and not isinstance(table, Mapping)
@@ -80,7 +81,7 @@ def _entries(table: Any, states: int) -> Floats:
 
 
 def _listed(table: Mapping[Any, Any], states: int) -> Floats:
-    """A dict by state, or by state and action. JSON has turned its numbers into text."""
+    """Turn a dict by state, or by state and action, into an array. JSON may have turned its keys into text."""
     cells: dict[tuple[int, ...], Any] = {}
     for key, entry in table.items():
         parts = key if isinstance(key, tuple) else (key,)

@@ -31,7 +31,7 @@ TURNS = {
 
 
 def notice(features: Features, observations: Observations) -> np.ndarray:
-    """[batch]: values that are equal where the player cannot tell two turns apart."""
+    """Return a value for each observation. Two are equal if the player cannot tell those turns apart."""
     if features is None:
         view = decode(observations)
         return 2 * view.card + _is_safe(view)
@@ -49,7 +49,7 @@ def notice(features: Features, observations: Observations) -> np.ndarray:
 
 
 def _is_safe(view: View) -> Any:
-    """Whether the card is higher than one given away, and so cannot be the lowest."""
+    """Tell whether the card is higher than one given away, and so cannot be the lowest."""
     return (view.lowest_given > 0) & (view.card > view.lowest_given)
 
 
@@ -64,9 +64,10 @@ class States:
         self._numbers = {key: number for number, key in enumerate(self._keys(examples))}
 
     def find(self, observations: Observations) -> Integers:
-        """UNKNOWN for a turn that is in no state."""
+        """Return each observation's state, or UNKNOWN for a turn that is in none."""
         observations = as_batch(observations, self.players, "this TabularEnv")
-        view, found = decode(observations), np.full(len(observations), self.end)
+        view = decode(observations)
+        found = np.full(len(observations), self.end)
         if (playing := (view.counters[:, 0] > 0) & (view.survivors > 1)).any():
             found[playing] = [self._numbers.get(key, UNKNOWN) for key in self._keys(observations[playing])]
         return found
@@ -76,23 +77,23 @@ class States:
             return "My game is over."
         view = decode(self.examples[state])
         own, *others = view.counters.tolist()
+        counters = "counters" if own > 1 else "counter"
         place = (
-            f"I have {own} counter{'s' * (own > 1)}, and the others, from my left, {', '.join(map(str, others))}. "
+            f"I have {own} {counters}, and the others, from my left, {', '.join(map(str, others))}. "
             f"I am number {view.position + 1} of {view.survivors} to act."
         )
         if callable(self.features):
             return f"{place} My features are {notice(self.features, self.examples[[state]])[0]:.0f}."
         if self.features is None:
-            return f"{place} I hold {a_card(int(view.card))}{SAFE * bool(_is_safe(view))}."
+            return f"{place} I hold {a_card(int(view.card))}{SAFE if _is_safe(view) else ''}."
         given = " and ".join(a_card(rank) for rank in view.given.tolist() if rank)
-        turns = [
-            f" Seat {seat} from my left {words}{f' with seat {view.partner[seat]}' * (name == 'traded')}."
-            for seat in range(1, self.players)
-            for name, words in TURNS.items()
-            if view[name][seat]
-        ]
-        card = f"I hold {a_card(int(view.card))}{f', and gave away {given}' * bool(given)}."
-        return f"{place} {card}{''.join(turns)}".replace("with seat 0", "with me")
+        sentences = [place, f"I hold {a_card(int(view.card))}" + (f", and gave away {given}." if given else ".")]
+        for seat in range(1, self.players):
+            for name, words in TURNS.items():
+                if view[name][seat]:
+                    partner = f" with seat {view.partner[seat]}" if name == "traded" else ""
+                    sentences.append(f"Seat {seat} from my left {words}{partner}.")
+        return " ".join(sentences).replace("with seat 0", "with me")
 
     def _keys(self, observations: Observations) -> Iterator[tuple[Any, ...]]:
         view = decode(observations)

@@ -28,10 +28,14 @@ class Process(NamedTuple):
 
 def tabulate(solver: Solver, features: Features, reward: Reward) -> Process:
     """Find the states and check the size, and only then make the table."""
-    examples, numbers, count, so_far = [], [], 0, 0
+    examples = []
+    numbers = []
+    count = 0
+    so_far = 0
     arrivals: dict[int, dict[int, float]] = defaultdict(dict)  # For each place, the chance of each of its states.
     for block in solver.all_blocks():
-        opposition, own = block.opposition, np.full(block.situation_places.shape, -1)
+        opposition = block.opposition
+        own = np.full(block.situation_places.shape, -1)
         rows = zip(opposition.observations(), opposition.reach(), block.situation_places, own, strict=True)
         for observations, reach, places, state in rows:
             arises = np.flatnonzero(reach > 0)
@@ -60,12 +64,12 @@ def tabulate(solver: Solver, features: Features, reward: Reward) -> Process:
 
 
 def _places(block: StateBlock) -> list[int]:
-    """[state and position]"""
+    """Return the place of each state and position, in one flat list."""
     return block.chain.places(block.states).ravel().tolist()
 
 
 def _next_places(block: StateBlock) -> Integers:
-    """[state and position, showdown]"""
+    """Return the place that each showdown leads to, from each state and position."""
     return np.where(block.ends_game, OVER, block.successors).reshape(-1, len(block.showdowns))
 
 
@@ -79,8 +83,9 @@ def _most_transitions(block: StateBlock, arrivals: dict[int, dict[int, float]]) 
 def _transitions(
     block: StateBlock, numbers: Integers, reward: Reward, arrivals: dict[int, dict[int, float]], end: int
 ) -> Transitions:
-    """For the states of a block, which are consecutive. `numbers[state, situation]` is the one that each is in."""
-    arises, showdowns = numbers >= 0, len(block.showdowns)
+    """Make the transitions of a block's states, which are consecutive. `numbers[state, situation]` numbers them."""
+    arises = numbers >= 0
+    showdowns = len(block.showdowns)
     own = numbers[arises] - numbers[arises].min()
     chances = np.zeros((own.max() + 1, 2, showdowns))
     for showdown, only in enumerate(np.eye(showdowns)):
@@ -89,7 +94,8 @@ def _transitions(
     by_state = iter((chances / chances.sum(axis=2, keepdims=True)).tolist())
 
     transitions: Transitions = {}
-    places, rewards = _places(block), block.rewards(reward).reshape(-1, showdowns).tolist()
+    places = _places(block)
+    rewards = block.rewards(reward).reshape(-1, showdowns).tolist()
     for place, after, paid in zip(places, _next_places(block).tolist(), rewards, strict=True):
         for state, by_action in zip(arrivals[place], by_state, strict=False):
             transitions[state] = {
@@ -102,7 +108,10 @@ def _transitions(
 def _entries(
     chances: list[float], places: list[int], rewards: list[float], arrivals: dict[int, dict[int, float]], end: int
 ) -> list[Transition]:
-    """The first three lists are by showdown. Showdowns that lead to one place and pay the same are merged."""
+    """List one action's transitions, from three lists by showdown.
+
+    Those that lead to one place and pay alike are merged.
+    """
     merged: dict[tuple[int, float], float] = defaultdict(float)
     for chance, place, reward in zip(chances, places, rewards, strict=True):
         merged[place, reward] += chance

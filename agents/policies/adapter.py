@@ -50,11 +50,11 @@ class Adapter:
         return self.network(inputs)
 
     def contents(self) -> list[bytes]:
-        """What its fingerprint covers beside its answers."""
+        """Return what its fingerprint covers beside its answers."""
         return []
 
     def as_network(self) -> NetworkPolicy | None:
-        """A copy of the weights, if the network is plain Linear layers with ReLU or Tanh between them."""
+        """Copy the weights, if the network is plain Linear layers with ReLU or Tanh between them."""
 
     def _read(self, scores: NDArray[np.float64], batch: int) -> Probabilities:
         if np.isnan(scores).any():  # A greedy choice would hide it.
@@ -82,7 +82,9 @@ class Adapter:
         )
 
     def _refuse_probabilities(self, logits: NDArray[np.float64]) -> None:
-        """A softmax's pairs sum to one. A sigmoid's outputs come close to both 0 and 1, and never pass them."""
+        """Refuse "logits" that sum to one, as a softmax's do, or that near both 0 and 1 and never pass them, as a
+        sigmoid's do.
+        """
         are_pairs = logits.shape[1:] == (2,)
         if logits.min() < 0 or logits.max() > 1 or (are_pairs and not are_distributions(logits)):
             self._rows_like_probabilities = None
@@ -97,7 +99,7 @@ class Adapter:
 
 
 def are_distributions(pairs: NDArray[np.float64]) -> bool:
-    """Whether each row could be the chances of a pass and of a swap, perhaps in half precision."""
+    """Tell whether each row could be the chances of a pass and of a swap, perhaps in half precision."""
     return bool(pairs.min() >= -ROUNDING and np.abs(pairs.sum(axis=1) - 1).max() <= 1e-2)
 
 

@@ -74,7 +74,7 @@ class Agent:
 
     @property
     def policy(self) -> Policy:
-        """For a job that needs a policy. A player is refused."""
+        """What it plays, for a job that needs a policy. Anything else is refused."""
         if isinstance(self.plays, PlayerAdapter):
             raise InputError(f"policy {self.name} {self.plays.why}, and only games can score it")
         return answers_of(self.plays)

@@ -20,7 +20,9 @@ def borrowed_torch() -> Iterator[None]:
     import torch
 
     with _TURNS, torch.random.fork_rng(devices=[]):
-        threads, python_state, numpy_state = torch.get_num_threads(), random.getstate(), np.random.get_state()  # noqa: NPY002
+        threads = torch.get_num_threads()
+        python_state = random.getstate()
+        numpy_state = np.random.get_state()  # noqa: NPY002
         torch.set_num_threads(1)
         try:
             yield

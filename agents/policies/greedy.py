@@ -37,7 +37,10 @@ def greedy_agent(agent: Agent) -> Agent:
 
 
 def _greedy_policy(policy: Policy) -> Policy:
-    """A chart stays a chart, and stored weights stay weights, so that each is scored and stored as before."""
+    """Make a policy greedy.
+
+    A chart stays a chart, and weights stay weights, so that each is scored and stored as before.
+    """
     if type(policy) is CardRule or type(policy) in NETWORKS:
         changed: Any = copy(policy)
         if isinstance(changed, CardRule):

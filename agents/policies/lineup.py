@@ -30,13 +30,13 @@ class Odds(NamedTuple):
     draw: Draw = "seat"
 
     def shares(self, members: int = 0) -> list[float]:
-        """Equal weights need to be told how many `members` there are."""
+        """Return each member's chance of being drawn. Equal weights need to be told how many `members` there are."""
         weights = self.weights or (1.0,) * members
         return [weight / sum(weights) for weight in weights]
 
     @property
     def identity(self) -> tuple[str, ...]:
-        """The same for weights in the same proportion. It is empty for the defaults."""
+        """Text that is the same for weights in the same proportion. It is empty for the defaults."""
         shares = [f"{share:.9g}" for share in self.shares()]
         return () if self == Odds() else (self.draw, *shares)
 
@@ -62,14 +62,14 @@ class Lineup(Generic[Member]):
         return join_vs(self.seating, [member.policy for member in self.members], self.odds)
 
     def stand_ins(self) -> list[Member]:
-        """For each member, the first that is known to play alike: itself, or one with the same chart."""
+        """Return, for each member, the first that is known to play alike: itself, or one with the same chart."""
         first: dict[object, Member] = {}
         charts = (chart_of(member.plays) if isinstance(member, Agent) else None for member in self.members)
         pairs = zip(self.members, charts, strict=True)
         return [first.setdefault(member if chart is None else chart.tobytes(), member) for member, chart in pairs]
 
     def chances(self) -> dict[Member, float]:
-        """Of each distinct member that can be drawn."""
+        """Return the chance of each distinct member that can be drawn."""
         chances: dict[Member, float] = {}
         for member, share in zip(self.stand_ins(), self.odds.shares(len(self.members)), strict=True):
             if share:
@@ -82,7 +82,7 @@ class Lineup(Generic[Member]):
         return len(self.chances()) ** (players - 1 if self.odds.draw == "seat" else 1)
 
     def seatings(self, players: int) -> dict[tuple[Member, ...], float]:
-        """Each way to fill the other seats, with its chance. Fixed opponents are one seating."""
+        """Return each way to fill the other seats, with its chance. Fixed opponents are one seating."""
         if self.seating == "seats":
             return {self.members: 1.0}
         chances = self.chances()
@@ -91,7 +91,10 @@ class Lineup(Generic[Member]):
         return {seats: prod(map(chances.__getitem__, seats)) for seats in product(chances, repeat=players - 1)}
 
     def map(self, change: Callable[[Member], Changed]) -> "Lineup[Changed]":
-        """A member that has two seats is changed once, so that those seats are still known to play alike."""
+        """Change each member.
+
+        One that has two seats is changed once, so that those seats are still known to play alike.
+        """
         changed = {member: change(member) for member in dict.fromkeys(self.members)}
         return Lineup(self.seating, tuple(map(changed.__getitem__, self.members)), self.odds)
 
@@ -111,14 +114,14 @@ def odds_of(vs: Any) -> Odds:
 
 
 def join_vs(seating: str, members: Sequence[Any], odds: Odds) -> Any:
-    """The inverse of `split_vs` and `odds_of`."""
+    """Make a `vs` argument. This is the inverse of `split_vs` and `odds_of`."""
     if seating == "field":
         return Field(members, *odds)
     return list(members) if seating == "seats" else members[0]
 
 
 def lineup_name(seating: str, names: Sequence[str], odds: Odds) -> str:
-    """Stored curves hold these names, so they do not change."""
+    """Name the opponents. Stored curves hold these names, so they must not change."""
     if seating not in ("seats", "field"):
         return names[0]
     listed = " ".join(names)

@@ -68,7 +68,7 @@ class NetworkPolicy:
 
 
 class TanhNetworkPolicy(NetworkPolicy):
-    """The same with Tanh between the layers, as Stable-Baselines3's PPO has by default."""
+    """A `NetworkPolicy` with Tanh between the layers, as Stable-Baselines3's PPO has by default."""
 
     @staticmethod
     def activate(values: Weights) -> Weights:

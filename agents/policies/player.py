@@ -60,7 +60,7 @@ def start_game(plays: Plays) -> None:
 
 
 def wrapped(plays: Plays, wrap: Callable[[Policy], Policy]) -> Policy | PlayerAdapter:
-    """A policy or a player, with something put around its answers."""
+    """Return a policy or a player, with something put around its answers."""
     if isinstance(plays, PlayerAdapter):
         return PlayerAdapter(wrap(plays.answers), plays.why, plays.on_reset)
     return wrap(answers_of(plays))

@@ -39,10 +39,11 @@ class ModuleAdapter(Adapter):
 
 
 def plain_network(module: nn.Module, outputs: Outputs | None) -> NetworkPolicy | None:
-    """A copy that plays as the module does, if that is only Linear layers with ReLU, or with Tanh, between them."""
+    """Copy the module as a NumPy network, if it is only Linear layers with ReLU, or with Tanh, between them."""
     layers = [layer for layer in _in_order(module) if type(layer) not in IDLE_LAYERS]
     if outputs == "probability" and layers and _is_squashing(layers[-1], layers[:-1]):
-        layers, outputs = layers[:-1], "logits"
+        layers = layers[:-1]
+        outputs = "logits"
     if outputs not in ("logits", "values") or any(map(is_altered, module.modules())):
         return None
     for activation, kind in ACTIVATIONS.items():
@@ -54,13 +55,13 @@ def plain_network(module: nn.Module, outputs: Outputs | None) -> NetworkPolicy |
 
 
 def _is_squashing(last: nn.Module, earlier: list[nn.Module]) -> bool:
-    """Whether `last` turns the logits of the `earlier` layers into their probabilities."""
+    """Tell whether `last` turns the logits of the `earlier` layers into their probabilities."""
     logits = getattr(earlier[-1], "out_features", None) if earlier else None
     return (type(last), logits) == (nn.Sigmoid, 1) or ((type(last), logits) == (nn.Softmax, 2) and last.dim in (1, -1))
 
 
 def is_altered(layer: nn.Module) -> bool:
-    """Whether it may compute something else than its class does, or does so in less precision than our copy."""
+    """Tell whether it may compute something else than its class does, or does so in less precision than our copy."""
     is_rough = any(weights.dtype not in (torch.float32, torch.float64) for weights in layer.parameters(recurse=False))
     return bool(is_rough or layer._forward_hooks or layer._forward_pre_hooks or "forward" in vars(layer))
 
@@ -68,7 +69,10 @@ def is_altered(layer: nn.Module) -> bool:
 def adapt(
     module: nn.Module, name: str, outputs: Outputs | None, features: Features | None, batched: bool | None
 ) -> Policy:
-    """A module needs `outputs`, unless it is the user's own class, which may return a distribution."""
+    """Make a policy of a module.
+
+    It needs `outputs`, unless it is the user's own class, which may return a distribution.
+    """
     if getattr(module.forward, "__func__", None) is nn.Module.forward:
         raise InputError(
             f"{name} has no forward method; give the part that scores the two actions, "
@@ -95,9 +99,10 @@ def _policy_part(module: nn.Module) -> str:
 
 
 def network_of(modules: list[nn.Module], greedy: bool, kind: type[NetworkPolicy] = NetworkPolicy) -> NetworkPolicy:
-    """The Linear layers among `modules`. A single output is the logit of a swap."""
+    """Copy the Linear layers among `modules` as a NumPy network. A single output is the logit of a swap."""
     layers = []
-    for layer in (module for module in modules if isinstance(module, nn.Linear)):
+    linear = [module for module in modules if isinstance(module, nn.Linear)]
+    for layer in linear:
         bias = torch.zeros(layer.out_features) if layer.bias is None else layer.bias
         layers.append((layer.weight.detach().cpu().float().numpy().T, bias.detach().cpu().float().numpy()))
     weight, offset = layers[-1]
@@ -108,7 +113,7 @@ def network_of(modules: list[nn.Module], greedy: bool, kind: type[NetworkPolicy]
 
 @contextmanager
 def evaluating(module: nn.Module) -> Iterator[None]:
-    """No gradients, no dropout and no change to batch statistics. Afterwards each part has the mode that it had."""
+    """Turn off gradients, dropout and changes to batch statistics. Afterwards each part has the mode that it had."""
     modes = [(part, part.training) for part in module.modules() if hasattr(part, "training")]
     _set_mode(module, training=False)
     try:
@@ -121,14 +126,14 @@ def evaluating(module: nn.Module) -> Iterator[None]:
 
 
 def _set_mode(module: nn.Module, training: bool) -> None:
-    """An exported or frozen module has its mode built in, and refuses to change it."""
+    """Set the module's mode, unless it is exported or frozen and so has its mode built in."""
     with suppress(NotImplementedError):
         if hasattr(module, "training"):
             module.train(training)
 
 
 def as_input(values: Any, module: nn.Module) -> Any:
-    """On the module's device, and in its precision. Whole numbers stay whole, for embeddings."""
+    """Make tensors on the module's device, and in its precision. Whole numbers stay whole, for embeddings."""
     if isinstance(values, dict):
         return {key: as_input(part, module) for key, part in values.items()}
     tensor = values if isinstance(values, torch.Tensor) else torch.tensor(np.ascontiguousarray(values))

@@ -18,7 +18,7 @@ class Trial:
     answers: Probabilities
 
     def holds_for(self, policy: Policy, most: int | None = None) -> bool:
-        """Whether `policy` gives these answers to the turns, or to at `most` so many of them, shuffled."""
+        """Tell whether `policy` gives these answers to the turns, or to at `most` so many of them, shuffled."""
         rows = np.random.default_rng(0).permutation(len(self.turns))[:most]
         answers = ask(policy, self.turns[rows])
         changes = differences(answers, self.answers[rows])

@@ -33,11 +33,16 @@ class Logged:
             self._refuse_if_kept(error)
 
     def for_a_point(self) -> Agent:
-        """A player's games are played by a copy, so that the loop's own agent keeps its memory."""
+        """Return the agent to score.
+
+        A player is copied, so that the games do not disturb the state of the loop's own.
+        """
         return (self.agent.is_player and self.recall()) or self.agent
 
     def recall(self) -> Agent | None:
-        """The agent as it was. None if it was not to be kept, could not be copied, and may have changed since."""
+        """Return the agent as it was, or None if it was not to be kept, could not be copied, and may have changed
+        since.
+        """
         if self._snapshot:
             try:
                 return self._snapshot.recall()
@@ -62,8 +67,9 @@ class Keeper:
         self._passed: set[str] = set()  # The names of the policies that have passed every check in full.
 
     def take(self, entrant: Entrant) -> Logged:
-        """Raises InputError if it fails, or is to be kept and could not be."""
-        scorer, is_known = self._scorer, entrant.name in self._passed
+        """Check and copy a logged agent. Raise InputError if it fails, or is to be kept and could not be."""
+        scorer = self._scorer
+        is_known = entrant.name in self._passed
         if isinstance(entrant, Unsolved):
             agent = scorer.seat(entrant)
         else:
@@ -96,7 +102,7 @@ def _why_not_written_out(agent: Agent, scorer: Scorer) -> str | None:
 
 
 def as_weights(agent: Agent) -> Agent:
-    """A plain network as a copy of its weights, which is quick to make and plays at any size. Else the agent itself."""
+    """Copy a plain network as its weights, which is quick and plays at any size. Return any other agent as it is."""
     plays = agent.plays
     own = plays.policy if isinstance(plays, Greedy) else plays
     network = own.as_network() if isinstance(own, Adapter) else None

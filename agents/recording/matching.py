@@ -34,8 +34,9 @@ def are_same(stored: tuple[StoredOpponent, ...], lineup: Lineup[Agent], rules: R
 
 
 def points_against(folder: Path, record: Record, scorer: Scorer) -> list[Point]:
-    """The part of a run's curve that was measured against the table's opponents, however they were spelt."""
-    own, lineup = record.opponents, scorer.lineup
+    """Return the part of a run's curve that was measured against the table's opponents, however they were spelt."""
+    own = record.opponents
+    lineup = scorer.lineup
     scored = {own.scored_label: ("alike" if own.seating == "self" else own.seating, own.members, own.odds)}
     if own.seating == "field":
         scored |= {member.name: ("alike", (member,), Odds()) for member in own.members}
@@ -53,7 +54,7 @@ def points_against(folder: Path, record: Record, scorer: Scorer) -> list[Point]:
 
 
 def has_changed_file(folder: Path, record: Record, lineup: Lineup[Agent]) -> bool:
-    """Whether a Python file that `are_same` could match only by its name shows signs of an edit since the run."""
+    """Tell whether a Python file that `are_same` could match only by its name shows signs of an edit since the run."""
     pairs = zip(record.opponents.members, lineup.members, strict=True)
     if all(then.fingerprint is None or _is_sure(then, now, record.rules) for then, now in pairs):
         return False
@@ -74,7 +75,7 @@ def _is_sure(then: StoredOpponent, now: Agent, rules: Rules) -> bool:
 
 
 def _is_same(then: StoredOpponent, now: Agent, rules: Rules) -> bool:
-    """The name must do where a run has no fingerprint, or one that may cover other files than today's does."""
+    """Compare fingerprints, or else names where the run has no fingerprint or one that may cover other files."""
     is_an_older_kind = then.fingerprint_version == 1 and isinstance(unpadded(now.policy), FilePolicy)
     goes_by_name = then.fingerprint is None or is_an_older_kind
     return _is_sure(then, now, rules) or (goes_by_name and _spelling(then.name) == _spelling(now.name))

@@ -120,7 +120,8 @@ class RunWriter:
             if self._latest is None:
                 return
             if agent := self._store(self._latest):
-                self.agent, steps = agent, self.record.steps_done
+                self.agent = agent
+                steps = self.record.steps_done
                 self.results = self._add_points(steps, lambda: self.scorekeeper.closing_scores(agent, steps))
                 self._update_record(finished=True, held_steps=None)
             elif self.curve:  # The agent may have changed, and is not to be stored, so its last point stands.
@@ -131,7 +132,7 @@ class RunWriter:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
-        """A loop that raises keeps its policy too, but gets no closing score."""
+        """Close the run. If the loop has raised, keep its policy but give it no closing score."""
         if error is None or self._closed:
             return self.close()
         self._closed = True
@@ -165,7 +166,10 @@ class RunWriter:
         return results
 
     def _keep(self, steps: int, logged: Logged) -> None:
-        """Weights are stored at once. Any other policy takes seconds to store, and waits for the end."""
+        """Note the latest policy.
+
+        Weights are stored at once; any other takes seconds to store, and waits for the end.
+        """
         kind = stored_kind(logged.agent.plays) if logged.is_kept else None
         if self.record.held_steps is not None:  # A finished run that is being extended keeps its policy until the end.
             self._latest = logged
@@ -244,7 +248,9 @@ class Recorder(RunWriter):
     ) -> None:
         if not isinstance(name, str) or not name.strip():
             raise InputError(f"name must be some text, such as 'my-dqn', got {name!r}")
-        path, seed, config = user_path(out), chance.check_seed(seed), plain_data(config)
+        path = user_path(out)
+        seed = chance.check_seed(seed)
+        config = plain_data(config)
         _require_room(path, overwrite)
         opponents = load_lineup(DEFAULT_OPPONENT if is_self(vs) else vs)
         rules = rules_for(opponents.members, chosen_in(rules))
@@ -288,6 +294,6 @@ def _require_room(out: Path, overwrite: bool) -> None:
 
 
 def seat_for_a_run(lineup: Lineup[Entrant], rules: Rules, progress: Progress = silent) -> Lineup[Agent]:
-    """The opponents, checked before the run has a folder, and copied so that they do not change while it lasts."""
+    """Check the opponents before the run has a folder, and copy them so that they do not change while it lasts."""
     check_seats(lineup.seating, lineup.members, rules.players)
     return seat_opponents(lineup, rules, progress).map(copy_if_possible)

@@ -22,7 +22,7 @@ STEPS_A_SITUATION = 1.4  # Between two measures of exploitability. That keeps th
 
 
 class Scorekeeper:
-    """The first scale is at the run's own table. A field also gets one at a table of each of its members."""
+    """Scores a run at its own table, with the first of `scales`. A field also gets a scale for each of its members."""
 
     def __init__(self, record: Record, lineup: Lineup[Agent], progress: Progress = silent) -> None:
         pairs = zip(lineup.members, record.opponents.members, strict=True)
@@ -42,10 +42,12 @@ class Scorekeeper:
         return len(self.scales) <= FEW_TABLES and all(prices_turns(scale.scorer.plan) for scale in self.scales)
 
     def points(self, agent: Agent, steps: int) -> list[Result]:
-        """A quick score at each table, with the exploitability if that is due."""
-        gain, situations = None, situation_count(self.scorer.rules)
+        """Take a quick score at each table, with the exploitability if that is due."""
+        gain = None
+        situations = situation_count(self.scorer.rules)
         if situations <= TINY_GAME or steps - self._exploitability_at >= STEPS_A_SITUATION * situations:
-            gain, self._exploitability_at = self._exploitability(agent, silent), steps
+            gain = self._exploitability(agent, silent)
+            self._exploitability_at = steps
         return [replace(curve_point(scale.scorer, agent, seed=steps), exploitability=gain) for scale in self.scales]
 
     def closing_scores(self, agent: Agent, steps: int) -> list[Result]:
@@ -54,7 +56,8 @@ class Scorekeeper:
         results = []
         for done, scale in enumerate(self.scales):
             self._progress(f"Scoring against {scale.scorer.lineup.name}", done / len(self.scales))
-            scorer, plan = scale.scorer, scale.scorer.plan
+            scorer = scale.scorer
+            plan = scale.scorer.plan
             score = closing_score(scorer, agent)
             needless = curve_point(scorer, agent, seed=steps).needless_losses if plan.ceiling is MYOPIC else None
             result = replace(scale.result(agent, score), yardsticks=scale.yardsticks)
@@ -62,7 +65,7 @@ class Scorekeeper:
         return results
 
     def _exploitability(self, agent: Agent, progress: Progress) -> float | None:
-        """In self-play, where that is quick. What remembers cannot take the other seats, so it has none."""
+        """Measure it in self-play, where that is quick. An agent that only games can score has none."""
         is_measured = self._measures_exploitability and not agent.why_only_games
         return exploitability_of(agent, self.scorer.rules, progress) if is_measured else None
 
@@ -75,7 +78,7 @@ def closing_score(scorer: Scorer, agent: Agent) -> Score:
 
 
 def curve_point(scorer: Scorer, agent: Agent, seed: int) -> Result:
-    """A rough score, quick enough to take many times during training. docs/reference/methods.md has the methods."""
+    """Take a rough score, quickly enough to do so many times in a run. docs/reference/methods.md has the methods."""
     plan = replace(scorer.plan, effort=Effort(seed=seed))
     needless = None
     is_tiny = plan.any_policy_is_exact and plan.seatings * situation_count(scorer.rules) <= TINY_GAME
@@ -93,5 +96,5 @@ def curve_point(scorer: Scorer, agent: Agent, seed: int) -> Result:
 
 
 def prices_turns(plan: Plan) -> bool:
-    """Whether the solver can say what each choice costs, quickly enough for a learning curve."""
+    """Tell whether the solver can say what each choice costs, quickly enough for a learning curve."""
     return plan.has_quick_risks or (plan.is_small and plan.solves_best and plan.opponents != "policies")

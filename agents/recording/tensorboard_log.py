@@ -19,12 +19,12 @@ logger = logging.getLogger(__name__)
 
 
 def event_files(folder: Path) -> list[Path]:
-    """Ours, and none that a user's own writer has put beside them."""
+    """List our event files, and none that a user's own writer has put beside them."""
     return list(folder.glob(f"{PREFIX}*"))
 
 
 class EventLog:
-    """Each sitting of a run has a file of its own, since a kill can leave the last one torn."""
+    """Writes the curve for TensorBoard. A resumed run starts a new file, since a kill can leave the last one torn."""
 
     def __init__(self, folder: Path, began: float) -> None:
         self._path = folder / f"{PREFIX}.{len(event_files(folder)):04}"
@@ -34,7 +34,7 @@ class EventLog:
             logger.warning("tensorboard is not installed, so the learning curve goes to curve.csv alone.")
 
     def append(self, points: Sequence[Point]) -> None:
-        """Points of one moment. They replace any that were logged at those steps or later."""
+        """Log the points of one moment. They replace any that were logged at those steps or later."""
         if not self._has_tensorboard:
             return
         from tensorboard.compat.proto.event_pb2 import Event, SessionLog

@@ -11,7 +11,7 @@ KEEP = "But if you had to give a card away and now hold a higher one, keep it: y
 
 
 def in_words(tuned: Agent, players: int) -> list[str]:
-    """A sentence for each cutoff, from the full table down to the last two players."""
+    """Return a sentence for each cutoff, from the full table down to the last two players."""
     cutoffs = [int(cutoff) for cutoff in name_of(tuned.policy).partition(":")[2].split(",")]
     lines = []
     for cutoff, group in groupby(range(players, 1, -1), lambda left: cutoffs[min(left - 2, len(cutoffs) - 1)]):

@@ -46,7 +46,7 @@ class Group(NamedTuple):
 
 
 def list_contenders(agents: Any, greedy: bool) -> list[Contender]:
-    """`agents` is one, a list, or a dict from names to either. A sweep's folder stands for its runs."""
+    """Load one agent, a list, or a dict from names to either. A sweep's folder stands for its runs."""
     found: dict[object, Contender] = {}
     for key, named in agents.items() if isinstance(agents, Mapping) else [(None, agents)]:
         label = None if key is None else str(key)
@@ -69,7 +69,8 @@ def group_contenders(contenders: Sequence[Contender]) -> list[Group]:
     together = _group_seeds(contenders)
     groups: list[Group] = []
     for members in together:
-        label, peers = members[0].label, [other[0] for other in together if other[0].label == members[0].label]
+        label = members[0].label
+        peers = [other[0] for other in together if other[0].label == members[0].label]
         name, series = _describe(members, [peer.record for peer in peers if peer.record])
         if label is not None:
             name, series = (label, label) if len(peers) == 1 else (f"{label}: {name}", f"{label}: {series}")
@@ -82,7 +83,10 @@ def group_contenders(contenders: Sequence[Contender]) -> list[Group]:
 
 
 def _expanded(named: Any) -> list[Any]:
-    """A parsed spec or an object; or for a sweep's folder, its runs. `sweep/*` also matches the sweep's CSV files."""
+    """Return a parsed spec or an object, or a sweep's runs.
+
+    Its CSV files, which `sweep/*` also matches, are skipped.
+    """
     if not isinstance(named, str | os.PathLike):
         return [named]
     path = user_path(named.strip() if isinstance(named, str) else named)
@@ -113,7 +117,7 @@ def _is_other_seed(first: Contender, second: Contender) -> bool:
 
 
 def _describe(members: list[Contender], peers: list[Record]) -> tuple[str, str]:
-    """A name and a series, with the settings in which its learner's runs differ."""
+    """Name the group and its series, by the settings in which its learner's runs differ."""
     record = members[0].record
     if record is None:
         return members[0].agent.name, members[0].agent.name

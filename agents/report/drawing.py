@@ -51,7 +51,7 @@ class NotebookFigure(Figure):
 
 @contextmanager
 def own_style() -> Iterator[None]:
-    """From Matplotlib's defaults, since a user's matplotlibrc may ask for LaTeX. Drawing needs no backend."""
+    """Draw in our style, on top of Matplotlib's defaults. A user's matplotlibrc may ask for LaTeX."""
     defaults = {name: rcParamsDefault[name] for name in rcParamsDefault if name != "backend"}
     with rc_context(defaults | STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The page still spells such a name in full.
@@ -70,13 +70,13 @@ def looks() -> Iterator[dict[str, Any]]:
 
 
 def add_title(figure: Figure, title: str) -> None:
-    """The figure grows to hold it."""
+    """Add a title, and make the figure taller to hold it."""
     text = figure.suptitle(wrapped(title, (figure.get_figwidth() - MARGIN) / TITLE_SCALE))
     grow(figure, text.get_window_extent().height / figure.dpi)
 
 
 def add_legend(figure: Figure, *panels: Axes) -> None:
-    """In two columns below the panels. The figure grows to hold it."""
+    """Add a legend in two columns below the panels, and make the figure taller to hold it."""
     # Lines are listed by hand, because Matplotlib would drop a name that starts with an underscore.
     lines = {str(line.get_label()): line for axes in panels for line in axes.get_lines()}
     legend = figure.legend(lines.values(), ["x"] * len(lines), loc="outside lower center", ncols=2, frameon=False)
@@ -90,8 +90,9 @@ def grow(figure: Figure, inches: float) -> None:
 
 
 def wrapped(text: str, inches: float) -> str:
-    """All of the text, in lines that fit that width at the usual size."""
-    text, font = printable(text), FontProperties(size=STYLE["font.size"])
+    """Break the text into lines that fit that width at the usual size."""
+    text = printable(text)
+    font = FontProperties(size=STYLE["font.size"])
     for letters in range(min(len(text), int(inches * MOST_LETTERS_AN_INCH)), 1, -1):
         lines = textwrap.wrap(text, letters, break_on_hyphens=False)
         if all(text_to_path.get_text_width_height_descent(line, font, False)[0] <= 72 * inches for line in lines):

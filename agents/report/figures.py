@@ -53,7 +53,7 @@ def draw_all(sections: Sequence[ReportSection]) -> dict[str, Figure]:
 
 
 def table_sizes(sections: Sequence[ReportSection]) -> Figure | None:
-    """Win rates against the table's size; and beside them headroom, which shows the differences near the ceiling."""
+    """Draw win rates against the table's size, and beside them headroom, which shows small differences."""
     sizes = [one.rules.players for one in sections]
     if len(sizes) < 2 or len(set(sizes)) < len(sizes):
         return None
@@ -99,7 +99,7 @@ def table_sizes(sections: Sequence[ReportSection]) -> Figure | None:
 
 
 def learning_curves(section: ReportSection) -> Figure | None:
-    """The whole climb; and beside it the top, where the differences are, or else the counters lost needlessly."""
+    """Draw the whole curves. Beside them draw their top, where the differences are, or the counters lost needlessly."""
     pairs = zip(section.groups, looks(), strict=False)
     learned = [(group, look) for group, look in pairs if any(group.curves)]
     if not learned:
@@ -133,7 +133,7 @@ def learning_curves(section: ReportSection) -> Figure | None:
 
 
 def exploitability_curves(section: ReportSection) -> Figure | None:
-    """What self-play is for: leaving less and less to a perfect opponent."""
+    """Draw how self-play leaves less and less to a perfect opponent."""
     pairs = zip(section.groups, looks(), strict=False)
     learned = [(group, look) for group, look in pairs if curves_on_one_grid(group, "exploitability")[0].size]
     if not learned:
@@ -150,7 +150,10 @@ def exploitability_curves(section: ReportSection) -> Figure | None:
 
 
 def _plain_log_ticks(axes: Axes) -> None:
-    """Matplotlib would write powers of ten as mathematics, which our style does not parse."""
+    """Label a log axis in decimals.
+
+    Matplotlib would write powers of ten as mathematics, which our style does not parse.
+    """
     low, high = axes.get_ylim()
     ticks = MaxNLocator(5) if high < 10 * low else LogLocator(subs=(1, 2, 5) if high < 1000 * low else (1,))
     axes.yaxis.set(major_locator=ticks, major_formatter=FormatStrFormatter("%g"), minor_formatter=NullFormatter())
@@ -186,7 +189,7 @@ def other_tables(section: ReportSection) -> Figure | None:
 
 
 def reading(section: ReportSection) -> Figure | None:
-    """An agent that reads the table gives away as much as any in the first round, and then less."""
+    """Draw the regret in each round. An agent that reads the table starts as badly as any, and then improves."""
     if not section.regrets:
         return None
     figure = NotebookFigure((9, 3.8), layout="constrained")
@@ -202,14 +205,14 @@ def reading(section: ReportSection) -> Figure | None:
 
 
 def _lines(section: ReportSection, named: Sequence[tuple[str, Floats]]) -> list[tuple[str, Floats, dict[str, Any]]]:
-    """Each with its label, and with the look that it has in every figure."""
+    """Give each line its label, and the look that it has in every figure."""
     shown = {group.mean.agent: (group.label, look) for group, look in zip(section.groups, looks(), strict=False)}
     shown = {name: (name, look) for name, look in READER_LINES.items()} | shown
     return [(shown[name][0], values, shown[name][1]) for name, values in named]
 
 
 def curves_on_one_grid(group: ScoredGroup, measure: str) -> tuple[Floats, Floats]:
-    """Steps, and values [seed, step]. Seeds may be scored at different steps, so each is interpolated."""
+    """Return steps, and values [seed, step]. Seeds may be scored at different steps, so each is interpolated."""
     measured = ([(point.steps, getattr(point, measure)) for point in curve] for curve in group.curves)
     curves = [np.array(known).T for points in measured if (known := [pair for pair in points if pair[1] is not None])]
     if not curves:
@@ -220,8 +223,9 @@ def curves_on_one_grid(group: ScoredGroup, measure: str) -> tuple[Floats, Floats
 
 
 def win_rates(section: ReportSection) -> Figure:
-    """Each threshold's win rate; and beside them the agents by name, on a scale that tells close ones apart."""
-    groups, yardsticks = section.groups, section.yardsticks
+    """Draw each threshold's win rate, and beside them the agents by name, on a scale that tells close ones apart."""
+    groups = section.groups
+    yardsticks = section.yardsticks
     points = [(group.label, group.mean.score, look) for group, look in zip(groups, looks(), strict=False)]
     points.append(("the best threshold", yardsticks.threshold, {"color": GREY, "marker": "."}))
     points.append(("tuned", section.tuned.score, {"color": GREY, "marker": "h"}))
@@ -255,14 +259,15 @@ def win_rates(section: ReportSection) -> Figure:
 
 
 def strategy_map(group: ScoredGroup, section: ReportSection) -> Figure | None:
-    """Like a blackjack card: a row of panels for each kind of trade, the agent's beside the ceiling's."""
+    """Draw a chart as for blackjack: a row of panels for each kind of trade, with the agent's beside the ceiling's."""
     if group.survey is None:
         return None
     players = section.rules.players
     positions = np.unique(np.linspace(0, players - 1, MOST_ROWS).round().astype(int))
     rows = ["dealer" if position == players - 1 else str(position) for position in positions]
     if players > 2:
-        positions, rows = np.append(positions, [players, players + 1]), [*rows, "last two: 0", "last two: dealer"]
+        positions = np.append(positions, [players, players + 1])
+        rows = [*rows, "last two: 0", "last two: dealer"]
     maps = [(wrapped(group.labelled(group.typical.agent), MAP_INCHES - 0.5), group.survey.swap_rates)]
     if section.ceiling_survey:
         maps.append((section.yardsticks.ceiling_label, section.ceiling_survey.swap_rates))

@@ -24,14 +24,15 @@ COLUMNS = {
 
 
 def write_report(sections: Sequence[ReportSection], figures: Mapping[str, Figure], out: Path) -> Path:
-    """The caller has claimed the folder."""
+    """Write the report into a folder that the caller has claimed, and return its page."""
     files = {f"{name}.{kind}": picture(figure, kind) for name, figure in figures.items() for kind in PICTURES}
     numbers = [(one, _numbers(one)) for one in sections]
     for name, columns in COLUMNS.items():
         header = [*columns, "players", "counters", "trained_against", *([] if "vs" in columns else ["vs"])]
         rows = []
         for section, tables in numbers:
-            trained, scored = _trained_against(section), [] if "vs" in columns else [section.vs]
+            trained = _trained_against(section)
+            scored = [] if "vs" in columns else [section.vs]
             size = section.rules.players, section.rules.counters
             rows += [[*row, *size, trained.get(row[0]), *scored] for row in tables[name]]
         if rows or name != "reading":
@@ -42,7 +43,7 @@ def write_report(sections: Sequence[ReportSection], figures: Mapping[str, Figure
 
 
 def _trained_against(section: ReportSection) -> dict[object, str | None]:
-    """By the name of each group, and of each run."""
+    """Return whom each group, and each run, trained against, by its name."""
     return {one.agent: group.trained_against for group in section.groups for one in (group.mean, *group.members)}
 
 

@@ -28,7 +28,7 @@ def claimed(out: Path, names: Iterable[str], flag: str = "out") -> Iterator[None
 
 
 def is_a_reports(name: str) -> bool:
-    """Of the files that we write. Any other page is a student's feedback."""
+    """Tell whether a file that we wrote is a report's. Any other page is a student's feedback."""
     return name == PAGE or not name.endswith(".html")
 
 

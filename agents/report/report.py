@@ -159,7 +159,7 @@ def make_report(
 def plan_sections(
     agents: Any, vs: Any, chosen: Mapping[str, Any], headroom: bool, greedy: bool = False
 ) -> list[SectionPlan]:
-    """Everything is loaded and checked, and nothing is solved."""
+    """Load and check everything, and plan a section for each size of table. Nothing is solved yet."""
     contenders = list_contenders(agents, greedy)
     if not contenders:
         example = either("make_report({'mine': policy})", "chase report runs/ppo-1")
@@ -186,7 +186,7 @@ def plan_sections(
 
 
 def files_of(plans: Sequence[SectionPlan]) -> list[str]:
-    """The names that a report on these will write, as far as they are sure beforehand."""
+    """Return the names that a report on these will write, as far as they are sure beforehand."""
     stems = []
     for groups, _, plan in plans:
         prefix = figure_prefix(plan.rules, [one.plan.rules for one in plans])

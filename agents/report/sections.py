@@ -24,7 +24,8 @@ from agents.scoring.survey import Survey, survey
 from chase_env import Rules
 from chase_env.errors import InputError
 
-READING_DECISIONS, PLAYERS_READING_GAMES = 2_000_000, 4000  # The sample behind an agent's regret by round.
+READING_DECISIONS = 2_000_000  # The sample behind an agent's regret by round.
+PLAYERS_READING_GAMES = 4000
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class ScoredGroup:
         return self.trained_against == SELF
 
     def labelled(self, name: str) -> str:
-        """One of its names, with whom it trained against if that is not whom it is scored against."""
+        """Add to one of its names whom it trained against, if that is not whom it is scored against."""
         trained = f"trained against {self.trained_against}"
         return name if self.trained_against in (None, self.mean.vs) or trained in name else f"{name}, {trained}"
 
@@ -77,12 +78,13 @@ class ReportSection:
 
     @property
     def ranked(self) -> list[ScoredGroup]:
-        """As named; but self-play is judged by its exploitability, so then the least exploitable come first."""
+        """The groups as they were named, or the least exploitable first where self-play has measured that."""
         return sorted(self.groups, key=lambda group: _exploitability_rank(group.mean))
 
     def leads(self, result: Result) -> dict[str, float]:
-        """The lead over each yardstick. It is taken from the headroom if possible, which has less luck in it."""
-        yardsticks, own = self.yardsticks, result.headroom
+        """Return the lead over each yardstick. It is taken from the headroom if possible, which has less luck in it."""
+        yardsticks = self.yardsticks
+        own = result.headroom
         if own and yardsticks.ceiling and self.tuned.headroom and result.ceiling == yardsticks.ceiling_name:
             gap = yardsticks.ceiling.win_rate - yardsticks.threshold.win_rate
             shares = {"threshold": 0, "tuned": self.tuned.headroom.share, "ceiling": 1}
@@ -96,15 +98,17 @@ def _exploitability_rank(result: Result) -> float:
 
 
 def figure_prefix(rules: Rules, of_all_sections: Sequence[Rules]) -> str:
-    """What tells one section's files from another's."""
+    """Return what tells one section's files from another's."""
     varied = [name for name in ("players", "counters") if len({getattr(one, name) for one in of_all_sections}) > 1]
     return "".join(f"{getattr(rules, name)}-{name}-" for name in varied)
 
 
 def score_section(groups: Sequence[Group], scale: Scale) -> ReportSection:
-    scorer, plan = scale.scorer, scale.scorer.plan
+    scorer = scale.scorer
+    plan = scale.scorer.plan
     curves = {one: _curve(one, scorer) for group in groups for one in group.members}
-    results, seated = {}, {}
+    results = {}
+    seated = {}
     for one, curve in curves.items():
         if isinstance(one.agent, CurveOnly):
             results[one] = _as_recorded(one.agent, curve, scale)
@@ -119,7 +123,8 @@ def score_section(groups: Sequence[Group], scale: Scale) -> ReportSection:
                     results[one], exploitability=exploitability_of(agent, scorer.rules, scorer.progress)
                 )
     scored: list[ScoredGroup] = []
-    travellers, typical = [], []
+    travellers = []
+    typical = []
     for name, series, members in groups:
         for one in members:
             if len(members) == 1:
@@ -130,18 +135,21 @@ def score_section(groups: Sequence[Group], scale: Scale) -> ReportSection:
             [one for one in members if one in seated] or members,
             key=lambda one: (-_exploitability_rank(results[one]), results[one].score.win_rate),
         )
-        middle, own = ranked[(len(ranked) - 1) // 2], [results[one] for one in members]
+        middle = ranked[(len(ranked) - 1) // 2]
+        own = [results[one] for one in members]
         scorer.progress(f"Studying {name}", len(scored) / len(groups))
         studied = survey(scorer, seated[middle]) if middle in seated else None
         why_no_seat = middle.agent.why if isinstance(middle.agent, CurveOnly) else None
-        mean, lines = replace(across_seeds(own), agent=name), [curves[one] for one in members]
+        mean = replace(across_seeds(own), agent=name)
+        lines = [curves[one] for one in members]
         trained = middle.record.opponents.label if middle.record else None
         scored.append(ScoredGroup(series, own, lines, mean, results[middle], studied, why_no_seat, trained))
         if middle in seated:
             typical.append((name, scorer.as_scored(seated[middle])))
         if middle in policies and plan.is_small:
             travellers.append((name, seated[middle]))
-    tuned, reads = scorer.solved(TUNED), plan.ceiling is ORACLE and any(one.why_only_games for _, one in typical)
+    tuned = scorer.solved(TUNED)
+    reads = plan.ceiling is ORACLE and any(one.why_only_games for _, one in typical)
     named = {agent.solved_as for _, agent in typical}
     readers = [agent for agent in (reading_yardsticks(scorer) if reads else []) if agent.name not in named]
     beside = [(agent.name, agent) for agent in readers]
@@ -178,7 +186,7 @@ def _curve(contender: Contender, scorer: Scorer) -> list[Point]:
 
 
 def _as_recorded(run: CurveOnly, curve: list[Point], scale: Scale) -> Result:
-    """A run that holds no policy has the last score on its curve."""
+    """Give a run that holds no policy the last score on its curve."""
     vs = scale.scorer.lineup.name
     if not curve:
         raise InputError(

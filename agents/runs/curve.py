@@ -31,10 +31,10 @@ class CurveFile:
     def __init__(self, path: Path, points: list[Point]) -> None:
         self.points = points
         self._path = path
-        self._size: int | None = None  # As we left the file.
+        self._size: int | None = None  # Of the file, after our last write.
 
     def add(self, new: list[Point]) -> None:
-        """Points of one moment. They replace any at those steps or later. On an error, nothing has changed."""
+        """Add the points of one moment. They replace any at those steps or later. On an error, nothing has changed."""
         follows = bool(self.points) and self.points[-1].steps < new[0].steps
         if follows and self._path.exists() and self._path.stat().st_size == self._size:
             append_whole(self._path, _rows(new).encode())
@@ -51,7 +51,7 @@ def _rows(points: list[Point]) -> str:
 
 
 def curve_of(folder: Path, record: Record) -> list[Point]:
-    """A run goes on without its curve, but not with a wrong one."""
+    """Read the run's curve. A missing one is empty, and a damaged one is refused."""
     path = folder / CURVE
     if not path.exists():
         if record.steps_done:
@@ -68,20 +68,21 @@ def curve_of(folder: Path, record: Record) -> list[Point]:
 
 
 def points_named(vs: str, curve: list[Point]) -> list[Point]:
-    """Those against these opponents. Two names may differ only in what `bare_name` drops, so that comes second."""
+    """Return the points against these opponents: by the exact name, or else by `bare_name`."""
     as_written = [point for point in curve if point.vs == printable(vs)]
     return as_written or [point for point in curve if bare_name(point.vs) == bare_name(vs)]
 
 
 def bare_name(name: str) -> str:
-    """An opponent's name, without what a spreadsheet's encoding or format 1's tidying may have changed."""
+    """Return an opponent's name, without what a spreadsheet's encoding or format 1's tidying may have changed."""
     return re.sub(r"[^!-~]|\?", "", printable(name.replace("\t", ""))).lower()
 
 
 def read_curve(path: Path) -> list[Point]:
-    points, rows = [], read_rows(path, "win_rate")
+    points = []
+    rows = read_rows(path, "win_rate")
     if rows and not rows[-1][1].get("format") and not read_text(path).endswith(("\n", "\r")):
-        rows.pop()  # A kill tore it.
+        rows.pop()  # The process was killed while it wrote this line.
     for line, cells in rows:
         version = _cell(path, line, cells, "format")
         check_format(path, version, CURVE_FORMAT)

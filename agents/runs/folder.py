@@ -20,7 +20,7 @@ def is_run(folder: Path) -> bool:
 
 
 def is_unused(folder: Path) -> bool:
-    """Whether a new run may go here. What a run killed at birth leaves behind does not count."""
+    """Tell whether a new run may go here. What a run leaves if it is killed as it starts does not count."""
     if not folder.exists():
         return True
     return folder.is_dir() and all(path.name == LOCK or path.suffix == PARTIAL_SUFFIX for path in folder.iterdir())

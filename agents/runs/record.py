@@ -84,7 +84,7 @@ class StoredLineup:
         return self.seating, *(member.identity for member in self.members), *self.odds.identity
 
     def scored_against(self) -> Any:
-        """As a `vs` argument."""
+        """Return the opponents as a `vs` argument."""
         return join_vs(self.seating, [member.name for member in self.members], self.odds)
 
 
@@ -112,7 +112,7 @@ class Record:
 
 
 def plain_data(config: Any) -> Any:
-    """`config` as it will read back."""
+    """Return `config` as it will be read back from JSON."""
     try:
         return json.loads(json.dumps(config, allow_nan=False, default=_plain_number))
     except (TypeError, ValueError, RecursionError) as error:
@@ -149,7 +149,7 @@ def read_record(folder: Path) -> Record:
 
 
 def _record_from(content: dict[str, Any]) -> Record:
-    """A record states everything: a default must not stand in for a lost line."""
+    """Check and read a record. Every field must be there: a default must not stand in for a lost line."""
     if content["environment"] != ENVIRONMENT:
         raise InputError(f"environment must be {ENVIRONMENT}, got {content['environment']!r}")
     rules = {name: content["rules"][name] for name in FIRST_RULES} | content["rules"]
@@ -164,7 +164,8 @@ def _record_from(content: dict[str, Any]) -> Record:
         )
         for one in opponents["members"]
     )
-    table, expected = Rules.from_preset(**rules), {"alike": 1, "self": 1}
+    table = Rules.from_preset(**rules)
+    expected = {"alike": 1, "self": 1}
     if not members or len(members) != (expected | {"seats": table.players - 1}).get(opponents["seating"], len(members)):
         raise InputError(f"opponents has {len(members)} members, which does not fit its seating")
     odds = Odds()
@@ -202,10 +203,12 @@ def _seconds(content: dict[str, Any], name: str) -> float:
 
 
 def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
-    """Format 1 kept the learner, the opponents and the seed among the settings, and knew three learners."""
+    """Migrate format 1, which kept the learner, the opponents and the seed among the settings."""
     kinds = {"ppo": "network", "dqn": "network", "tabular": "q_table"}
     config = dict(_typed(content, "settings", dict))
-    algo, vs, seed = config.pop("algo"), config.pop("vs"), config.pop("seed")
+    algo = config.pop("algo")
+    vs = config.pop("vs")
+    seed = config.pop("seed")
     one_of("algo", algo, tuple(kinds))
     self_play = vs == [SELF]
     specs = [DEFAULT_OPPONENT] if self_play else vs if isinstance(vs, list) else [vs]

@@ -28,7 +28,7 @@ KINDS: dict[str, type[Storable]] = {
 
 
 def stored_kind(policy: object) -> str | None:
-    """What run.json calls this type of policy. None unless its arrays say all about it."""
+    """Return what run.json calls this type of policy, or None unless its arrays say all about it."""
     return next((name for name, kind in KINDS.items() if type(policy) is kind), None)
 
 
@@ -46,7 +46,7 @@ def write_weights(folder: Path, agent: Agent, rules: Rules, progress: Progress =
 
 
 def why_no_policy(folder: Path, record: Record) -> str | None:
-    """Why the run cannot take a seat, if that is by design and not by damage."""
+    """Say why the run cannot take a seat, if that is by design and not by damage."""
     if record.policy is not None and (record.steps_done or (folder / WEIGHTS).exists()):
         return None
     if record.built_in and not record.finished:
@@ -57,7 +57,7 @@ def why_no_policy(folder: Path, record: Record) -> str | None:
 
 
 def load_run(folder: Path, name: str) -> tuple[Storable, Rules]:
-    """A run's policy, and the rules that it was trained under."""
+    """Return a run's policy, and the rules that it was trained under."""
     record = read_record(folder)
     if reason := why_no_policy(folder, record):
         raise InputError(f"{name} cannot take a seat: {reason}")

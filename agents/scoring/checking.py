@@ -39,7 +39,7 @@ OURS = (Bayes, CardRule, *NETWORKS, QTablePolicy, Response, Strategy, TabulatedP
 
 
 def fit(agent: Agent, rules: Rules) -> Agent:
-    """The agent, ready for this table. One that was made for a larger table sees the extra seats as eliminated."""
+    """Fit the agent to this table. One that was made for a larger table sees the extra seats as eliminated."""
     made_for = getattr(answers_of(agent.plays), "players", None)
     if agent.memory and made_for not in (None, rules.players):
         raise InputError(
@@ -52,13 +52,16 @@ def fit(agent: Agent, rules: Rules) -> Agent:
 
 
 def is_ours(policy: Policy) -> bool:
-    """Whether it is known to depend on the observation alone. A user's subclass of one of ours may play in any way."""
+    """Tell whether it is known to depend on the observation alone.
+
+    A user's subclass of one of ours may play in any way.
+    """
     own = unpadded(policy)
     return is_ours(own.policy) if type(own) is Greedy else type(own) in OURS
 
 
 def check_by_play(agent: Agent, opponents: Opponents, rules: Rules, games: int = GAMES) -> Agent:
-    """The agent with its trial, or as a player if it fails that. Our own policies, and players, need no check.
+    """Return the agent with its trial, or as a player if it fails that. Our own policies, and players, need no check.
 
     The games are played side by side, which is quick, and then asked about game after game. A policy that answers
     alike would have played just those games, one after another.
@@ -80,13 +83,14 @@ def as_player(agent: Agent) -> Agent:
 
 
 def still_answers_alike(agent: Agent, most: int | None = None) -> bool:
-    """The last part of the check, for when the solver has asked its questions."""
+    """Ask about the trial's turns again. This ends the check, once the solver has asked its own questions."""
     return agent.trial is None or agent.trial.holds_for(agent.policy, most)
 
 
 def _answers_alike(agent: Agent, trial: Trial) -> bool:
-    """Raises InputError if it is the batch, and not the order, that changes its answers."""
-    policy, first = agent.policy, slice(int(len(trial.turns) * SHARE_ASKED_ALONE) + 1)
+    """Ask about the trial's turns in other orders. Raise InputError if it is the batch that changes the answers."""
+    policy = agent.policy
+    first = slice(int(len(trial.turns) * SHARE_ASKED_ALONE) + 1)
     in_order = ask(policy, trial.turns.copy())
     changes = differences(in_order, trial.answers)
     if changes and differences(in_order, ask(policy, trial.turns.copy())):
@@ -118,7 +122,7 @@ def _depends_on_the_batch(agent: Agent) -> InputError:
 
 
 def _input_that_fits(agent: Agent, rules: Rules) -> str:
-    """Advice for a policy that failed, if it works on just one other length of observation."""
+    """Give advice for a policy that failed, if it works on just one other length of observation."""
     fitting = []
     for size, layout in LAYOUTS.items():
         with suppress(InputError):
@@ -126,7 +130,8 @@ def _input_that_fits(agent: Agent, rules: Rules) -> str:
             fitting.append(layout)
     if len(fitting) != 1:
         return ""
-    (players, memory), advice = fitting[0], ""
+    players, memory = fitting[0]
+    advice = ""
     if players != rules.players:
         fix = either(f"rules=chase_env.Rules(players={players})", f"--players {players}")
         advice = f"; its input fits a table of {players} players, and this one has {rules.players}, so pass {fix}"

@@ -17,7 +17,10 @@ FINALISTS = 4  # Where thresholds are sampled, all get a short trial, and this m
 
 
 class Scale:
-    """Nobody asks for the yardsticks' own scores, so they must be quick."""
+    """Sets win rates beside the best threshold's and the ceiling's.
+
+    The user did not ask for those, so they must be quick.
+    """
 
     def __init__(self, scorer: Scorer) -> None:
         self.scorer = scorer
@@ -28,15 +31,18 @@ class Scale:
 
     def result(self, agent: Agent, score: Score) -> Result:
         """Add the headroom. It follows from the score if the ceiling is exact, and else from the same deals."""
-        scorer, plan = self.scorer, self.scorer.plan
-        ceiling, headroom = plan.ceiling, None
+        scorer = self.scorer
+        plan = self.scorer.plan
+        ceiling = plan.ceiling
+        headroom = None
         # `best` has been solved if it is the agent, so it is its own ceiling. That changes no other agent's.
         if (
             plan.plays_perfectly(agent)
             and ceiling is not plan.perfect
             and (plan.effort.games is None or plan.has_quick_risks)
         ):
-            ceiling, headroom = plan.perfect, Headroom(1.0, score.interval and (1.0, 1.0))
+            ceiling = plan.perfect
+            headroom = Headroom(1.0, score.interval and (1.0, 1.0))
         elif plan.samples_regret:
             share, *ends = map(self.yardsticks.headroom, (score.win_rate, *(score.interval or ())))
             headroom = None if share is None else Headroom(share, tuple(ends) or None)  # type: ignore[arg-type]
@@ -46,7 +52,7 @@ class Scale:
         return Result(agent.name, scorer.lineup.name, score, headroom, ceiling.word if ceiling else None)
 
     def lead_over_tuned(self, agent: Agent) -> Comparison | None:
-        """Only where the agent's own interval is wide, and `best` cannot narrow it."""
+        """Compare the agent with `tuned` on the same deals, if its own interval is wide and `best` cannot narrow it."""
         plan = self.scorer.plan
         if plan.is_exact(agent) or plan.solves_best or (plan.effort.games and plan.any_policy_is_exact):
             return None
@@ -71,13 +77,14 @@ class Scale:
 
     @property
     def threshold_scores(self) -> list[Score]:
-        """By cutoff."""
+        """Each threshold's score, by cutoff."""
         return list(self._ranked_thresholds[0].values())
 
     @cached_property
     def _ranked_thresholds(self) -> tuple[dict[Agent, Score], Agent]:
         """Each threshold's score, and the best threshold. Without an optimum, sampling is the quicker way to rank."""
-        agents, scores = self.thresholds, {}
+        agents = self.thresholds
+        scores = {}
         finalists = agents
         if not self.scorer.plan.solves_best:
             games = max(self.scorer.plan.yardstick_games() // 10, 100)
@@ -87,7 +94,7 @@ class Scale:
         return scores, max(sorted(finalists, key=agents.index), key=lambda agent: scores[agent].win_rate)
 
     def _quick(self, agents: Sequence[Agent]) -> list[Score]:
-        """Exact beside an optimum, and else a bounded sample."""
+        """Score yardsticks: exactly if the optimum is solved for, and else by a bounded sample."""
         scorer = self.scorer
         if not scorer.plan.solves_best:
             return [count_briefly(scorer, agent, scorer.plan.yardstick_games()) for agent in agents]

@@ -18,39 +18,43 @@ CLEAR_GAP = 4  # In standard errors. If the yardsticks are closer than this, a s
 
 
 def wilson_score(wins: float, games: int) -> Score:
-    """Wilson's interval stays honest near 0 and 1. Shared wins only make it cautious."""
-    rate, pull = wins / games, Z_95**2 / games
+    """Estimate a win rate by Wilson's interval, which holds near 0 and 1. Shared wins only make it cautious."""
+    rate = wins / games
+    pull = Z_95**2 / games
     middle = (rate + pull / 2) / (1 + pull)
     half = math.sqrt(pull * rate * (1 - rate) + pull**2 / 4) / (1 + pull)
     return Score(rate, (min(rate, max(0.0, middle - half)), max(rate, min(1.0, middle + half))), games)
 
 
 def regret_score(optimum: float, regrets: NDArray[np.float64], costliest: float, wins: float) -> Score:
-    """The optimum, less the mean of what the agent's choices gave away in each game.
+    """Estimate a win rate as the optimum, less the mean of what the agent's choices gave away in each game.
 
     Good agents lose most of that in a few rare games, so a normal interval would be too narrow. This is Fay and
     Feuer's gamma interval, which allows for one more mistake than was seen, of the `costliest` kind. For a poor agent,
     the count of its `wins` in the same games can be the sharper estimate, and is then given instead.
     """
-    games, total, variance = len(regrets), float(regrets.sum()), float(regrets.var() * len(regrets))
+    games = len(regrets)
+    total = float(regrets.sum())
+    variance = float(regrets.var() * len(regrets))
     least, most = (
         _gamma_quantile(total, variance, -Z_95),
         _gamma_quantile(total + costliest, variance + costliest**2, Z_95),
     )
-    by_regret, by_wins = [optimum - lost / games for lost in (total, most, least)], wilson_score(wins, games)
+    by_regret = [optimum - lost / games for lost in (total, most, least)]
+    by_wins = wilson_score(wins, games)
     by_count = [by_wins.win_rate, *(by_wins.interval or ())]
     rate, low, high = np.clip(min(by_regret, by_count, key=lambda three: three[2] - three[1]), 0, optimum).tolist()
     return Score(rate, (low, high), games)
 
 
 def _gamma_quantile(mean: float, variance: float, z: float) -> float:
-    """By Wilson and Hilferty's approximation, at the quantile where a standard normal is `z`."""
+    """Approximate a gamma quantile as Wilson and Hilferty do, at the level where a standard normal is `z`."""
     spread = math.sqrt(variance) / (3 * mean) if mean else 0.0
     return mean * max(1 - spread**2 + z * spread, 0.0) ** 3
 
 
 def difference_of(first: Score, second: Score) -> Comparison:
-    """From the two intervals, as if the samples were independent. On the same deals that is cautious."""
+    """Subtract two scores, as if their samples were independent. On the same deals that is cautious."""
     (a, (a_low, a_high)), (b, (b_low, b_high)) = (
         (one.win_rate, one.interval or (one.win_rate,) * 2) for one in (first, second)
     )
@@ -58,22 +62,26 @@ def difference_of(first: Score, second: Score) -> Comparison:
 
 
 def paired_difference(first: Outcomes, second: Outcomes) -> Comparison:
-    """For two agents that played the same deals, so that much of the luck of the cards cancels out.
+    """Compare two agents that played the same deals, so that much of the luck of the cards cancels out.
 
     Half a game each way is added to the spread. Otherwise two agents that never differed would be shown equal.
     """
-    games, total, squares = len(first), 0.0, 1.0
+    games = len(first)
+    total = 0.0
+    squares = 1.0
     for rows in blocks(games, GAMES_AT_ONCE):
         gaps = SHARES[first[rows]] - SHARES[second[rows]]
-        total, squares = total + float(gaps.sum()), squares + float(np.square(gaps).sum())
+        total = total + float(gaps.sum())
+        squares = squares + float(np.square(gaps).sum())
     mean = total / games
     half = Z_95 * math.sqrt((squares / games - mean**2) / games)
     return Comparison(mean, (max(mean - half, -1.0), min(mean + half, 1.0)))
 
 
 def paired_headroom(agent: Outcomes, threshold: Outcomes, ceiling: Outcomes) -> Headroom | None:
-    """All three played the same deals. Headroom is a ratio of two means, so the delta method gives its interval."""
-    lead, gap = SHARES[agent] - SHARES[threshold], SHARES[ceiling] - SHARES[threshold]
+    """Estimate headroom from three agents' games on the same deals. The delta method gives the ratio's interval."""
+    lead = SHARES[agent] - SHARES[threshold]
+    gap = SHARES[ceiling] - SHARES[threshold]
     if gap.sum() <= CLEAR_GAP * math.sqrt(np.square(gap).sum()):
         return None
     share = float(lead.sum() / gap.sum())

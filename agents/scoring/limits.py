@@ -1,4 +1,4 @@
-"""The largest game that each exact job takes on. Only `plan.py` reads these; docs/reference/limits.md lists them."""
+"""The largest game that each exact job takes on. The plan reads these, and docs/reference/limits.md lists them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -15,7 +15,7 @@ class TooLargeError(InputError):
 
 
 def situation_count(rules: Rules) -> float:
-    """Roughly how many situations the game has. A round has 186 at two players and 33,000 at six."""
+    """Estimate how many situations the game has. A round has 186 at two players and 33,000 at six."""
     return sum(
         comb(rules.players - 1, survivors - 1) * rules.counters**survivors * 186 * 3.7 ** (survivors - 2)
         for survivors in range(2, rules.players + 1)
@@ -23,7 +23,7 @@ def situation_count(rules: Rules) -> float:
 
 
 def place_counts(rules: Rules) -> dict[int, int]:
-    """By number of survivors: how many ways a player can find the counters and their position."""
+    """Count the ways that a player can find the counters and their position, by number of survivors."""
     return {
         survivors: comb(rules.players - 1, survivors - 1) * rules.counters**survivors * survivors
         for survivors in range(2, rules.players + 1)
@@ -31,7 +31,7 @@ def place_counts(rules: Rules) -> dict[int, int]:
 
 
 def counted_products(rules: Rules) -> float:
-    """Roughly how many multiplications `best` takes against a threshold: states x situations x showdowns."""
+    """Estimate how many multiplications `best` takes against a threshold: states x situations x showdowns."""
     return sum(
         rules.counters**survivors * 60 * 2**survivors * sum(comb(survivors, tied) for tied in range(1, SUITS + 1))
         for survivors in range(2, rules.players + 1)
@@ -39,12 +39,15 @@ def counted_products(rules: Rules) -> float:
 
 
 def kings_are_shown(rules: Rules) -> str:
-    """In words, or else "". A round then has several times the usual situations."""
+    """Name this house rule if the table has it, and else return "".
+
+    It gives a round several times the usual situations.
+    """
     return "when dealt Kings are shown" if rules.dealt_king == "shown" else ""
 
 
 def offers_wrap(rules: Rules) -> str:
-    """In words, or else "". A round's graph is then about twice as wide."""
+    """Name this house rule if the table has it, and else return "". It makes a round's graph about twice as wide."""
     return "when offers wrap past the dealer" if (rules.king, rules.past_dealer) == ("skip", "wrap") else ""
 
 
@@ -59,7 +62,7 @@ def values_kept(rules: Rules) -> float:
 @dataclass(frozen=True)
 class Limit:
     players: int  # The work of one round grows severalfold with each player.
-    most: float = inf  # The largest `size`, which sets the time and the memory.
+    most: float = inf  # The largest `size`, which sets the time and the RAM.
     size: Callable[[Rules], float] = situation_count
     states: float = 500_000  # The most ways for the counters to lie.
     where: str = ""  # The case that this limit is for, in the words of a refusal.
@@ -77,10 +80,11 @@ class Limit:
         )
 
     def refusal(self, rules: Rules, job: str) -> str | None:
-        """Why `job` is too large at this table, or None if it is not."""
+        """Say why `job` is too large at this table, or None if it is not."""
         if self.allows(rules):
             return None
-        where, players = f" {self.where}".rstrip(), self.most_players(rules)
+        where = f" {self.where}".rstrip()
+        players = self.most_players(rules)
         if not players:
             return f"{job} cannot be computed{where}"
         if rules.players > players:
@@ -107,7 +111,8 @@ FEW_SECONDS = Limit(5, 4.5e6)  # Up to here `best` takes a few seconds against a
 CROWDED_VALUES = replace(_GRAPH, size=values_kept, where="against networks, files, functions or a field")
 EQUILIBRIUM = Limit(6, 4.5e6)
 TABULATED = replace(_GRAPH, players=5)  # For storing a policy as its answer in every situation.
-MOST_SEATINGS, MOST_SEATED_SITUATIONS = 256, 75e6  # A field's seatings, and their situations in all.
+MOST_SEATINGS = 256  # The ways to seat a field.
+MOST_SEATED_SITUATIONS = 75e6  # In all of those seatings together.
 FEW_SEATED_SITUATIONS = 2e6  # Up to here, even seatings of networks are solved in a few seconds.
 MOST_TRANSITIONS = 10_000_000  # In `TabularEnv.P`, whose tuples then take about 1 GB.
 

@@ -16,7 +16,7 @@ from chase_env.errors import InputError
 
 
 def distances_from_best(agents: Sequence[Agent], rules: Rules, progress: Progress) -> Floats:
-    """[agent, the opponents' cutoff], with one more row for the threshold that does best at each table.
+    """Return distances [agent, the opponents' cutoff], with a last row for the threshold that does best at each table.
 
     The agents are solved already, and play as they are. One with memory is sampled, and one that has no answer at
     some table gets NaN there.

@@ -38,11 +38,11 @@ class Reach:
         )
 
     def why_not_solvable(self, job: str) -> str | None:
-        """For a job that needs perfect play against each seating."""
+        """Check a job that needs perfect play against each seating."""
         return self.why_too_many_seatings(job) or self.against.best.refusal(self.rules, job)
 
     def why_no_best_response(self, job: str) -> str | None:
-        """For a job that needs perfect play against opponents who are known."""
+        """Check a job that needs perfect play against opponents who are known."""
         if self.seatings > 1:
             return (
                 f"{job} cannot be computed against a field, because who sits where is hidden; name oracle, which is "
@@ -51,7 +51,7 @@ class Reach:
         return self.why_not_solvable(job)
 
     def why_no_risks(self, job: str) -> str | None:
-        """For a job that needs the risk of losing a round. Against one threshold, that is counted at any size."""
+        """Check a job that needs the risk of losing a round. Against one threshold, that is counted at any size."""
         if self.seatings > 1 or self.opponents != "threshold":
             return self.why_no_best_response(job)
         if not self.not_counted:
@@ -59,7 +59,7 @@ class Reach:
         return replace(self.against.best, states=inf, where=self.not_counted).refusal(self.rules, job)
 
     def why_no_values(self, job: str) -> str | None:
-        """For a job that needs every situation of the game."""
+        """Check a job that needs every situation of the game."""
         too_large = self.why_too_many_seatings(job) or self.against.policy.refusal(self.rules, job)
         if self.opponents == "policies" or self.seatings > 1:  # These need a gigabyte or more beside the values.
             return too_large or limits.CROWDED_VALUES.refusal(self.rules, job)
@@ -74,7 +74,7 @@ class Reach:
         return limits.EQUILIBRIUM.refusal(self.rules, job)
 
     def why_no_transition_table(self, kinds: int) -> str | None:
-        """For a `TabularEnv` whose player tells apart `kinds` or more turns in each place."""
+        """Check a `TabularEnv` whose player tells apart `kinds` or more turns in each place."""
         job = "a transition table"
         if self.seatings > 1:
             return f"{job} cannot be computed against a field, whose hidden seating is in no state; name the seats"
@@ -109,7 +109,7 @@ def why_too_many_transitions(states: int, transitions: int, bound: str = "up to"
 
 
 def why_not_tabulated(rules: Rules) -> str | None:
-    """For storing a policy as its answer in every situation of this table."""
+    """Check that a policy can be stored as its answer in every situation of this table."""
     return limits.TABULATED.refusal(rules, "writing out a policy")
 
 

@@ -21,7 +21,8 @@ from agents.scoring.scores import Score
 from chase_env.compiling.threads import blocks
 
 STAGES = 20  # A full sample is played in this many parts, and may stop after any.
-MARGIN, PLAYERS_MARGIN = 0.0002, 0.0005  # It stops once the interval reaches no further than this from the win rate.
+MARGIN = 0.0002  # It stops once the interval reaches no further than this from the win rate.
+PLAYERS_MARGIN = 0.0005
 
 
 class WatchedGames(NamedTuple):
@@ -39,7 +40,7 @@ def watch(agent: Agent, judge: Oracle | None, lineup: Lineup[Agent], plan: Plan,
 
 
 def regret_by_round(agent: Agent, judge: Oracle, lineup: Lineup[Agent], plan: Plan, games: int) -> Floats:
-    """The win rate that it gives away in each round of a game. Together they are its distance from the judge."""
+    """Estimate the win rate that it gives away in each round of a game. The sum is its distance from the judge."""
     _, game, visits = watch(agent, judge, lineup, plan, range(games))
     order = np.argsort(game, kind="stable")
     rounds = np.arange(len(game)) - np.searchsorted(game[order], game[order])  # A player has one turn a round.
@@ -55,13 +56,16 @@ def sample_regret(
     most_games: int,
     progress: Progress = silent,
 ) -> Score:
-    regrets, costliest, wins = np.zeros(0), 0.0, 0.0
+    regrets = np.zeros(0)
+    costliest = 0.0
+    wins = 0.0
     for stage in blocks(most_games, -(-plan.sampled_games(agent) // STAGES)):
         progress(f"Sampling {agent.name}", stage.start / most_games)
         games = range(stage.start, stage.stop)
         counted, game, visits = watch(agent, best, lineup, plan, games)
         regrets = np.append(regrets, np.bincount(game, visits.loss * len(games), len(games)))
-        costliest, wins = max(costliest, np.abs(visits.gain).max()), wins + counted.win_rate * len(games)
+        costliest = max(costliest, np.abs(visits.gain).max())
+        wins = wins + counted.win_rate * len(games)
         score = regret_score(optimum, regrets, costliest, wins)
         if max(abs(end - score.win_rate) for end in score.interval or ()) <= (
             PLAYERS_MARGIN if agent.is_player else MARGIN

@@ -21,7 +21,8 @@ from chase_env.players.policy import Probabilities, ask
 from chase_env.players.seating import Opponents, Roster
 
 BUSY_GAMES = 200_000  # From this many games on, it pays to compile the engine for the size of the table.
-FEWEST_TABLES, MOST_TABLES = 2048, 16_384  # In one batch.
+FEWEST_TABLES = 2048
+MOST_TABLES = 16_384  # In one batch.
 DECISIONS_AT_ONCE = 50_000_000  # Long games come in smaller batches, so that progress shows.
 
 
@@ -63,7 +64,9 @@ def play_games(
     # A chart is played in compiled code, where its turns could not be watched.
     own: Any = answer if watch else agent.plays
     roster = Roster(rules.players, opponents, own)
-    wins, decisions, outcomes = 0.0, 0, []
+    wins = 0.0
+    decisions = 0
+    outcomes = []
     at_once = 1 if agent.is_player else _tables_at_once(rules)
     for played, keys in _deals(games, at_once, seed, progress, f"Sampling {agent.name}"):
         if batch is None or len(keys) < len(batch.tables):
@@ -88,8 +91,10 @@ def play_together(
 
     A deal goes by position, so moving the dealer rotates the seats.
     """
-    players, deals = rules.players, -(-games // rules.players)
-    roster, wins = Roster(players, seats[1:], seats[0]), np.zeros(players)
+    players = rules.players
+    deals = -(-games // rules.players)
+    roster = Roster(players, seats[1:], seats[0])
+    wins = np.zeros(players)
     for _, keys in _deals(range(deals), max(_tables_at_once(rules) // players, 1), seed, progress, "Playing"):
         batch = Batch(rules, len(keys) * players, roster, to_the_end=True)
         for dealer, tables in enumerate(np.arange(len(keys) * players).reshape(players, -1)):
@@ -102,7 +107,7 @@ def play_together(
 def _deals(
     games: range, at_once: int, seed: int, progress: Progress, task: str
 ) -> Iterator[tuple[int, NDArray[np.uint64]]]:
-    """The keys of these games in batches, each with the number of games in the batches before it."""
+    """Split the games into batches. For each, yield how many games came before it, and the keys that fix its deals."""
     generator = np.random.Generator(np.random.PCG64(seed).advance(games.start))
     for played in range(0, len(games), at_once):
         progress(task, played / len(games))

@@ -87,11 +87,11 @@ class Scorer:
         return self._solved[builtin]
 
     def score(self, agent: Agent) -> Score:
-        """Exact where the plan allows, and else sampled."""
+        """Score the agent: exactly where the plan allows, and else by sampling."""
         return self.scores([agent])[0]
 
     def scores(self, agents: Sequence[Agent]) -> list[Score]:
-        """Several exact scores are quicker together."""
+        """Score each agent. Exact scores are quicker together than one by one."""
         new = [agent for agent in dict.fromkeys(agents) if agent not in self._scores]
         exact = [agent for agent in new if self.plan.is_exact(agent)]
         rates = dict(zip(exact, self._solve(exact, self.plan.effort.position), strict=True))
@@ -104,11 +104,11 @@ class Scorer:
         return [self._scores[agent] for agent in agents]
 
     def as_scored(self, agent: Agent) -> Agent:
-        """The agent; or the player that it turned out to be, when it was asked again after the solver."""
+        """Return the agent, or the player that it turned out to be when it was asked again after the solver."""
         return self._players.get(agent, agent)
 
     def win_rates(self, agents: Sequence[Agent], position: int | None = None) -> list[float]:
-        """Exact, or refused."""
+        """Return exact win rates, or raise TooLargeError. Nothing is sampled."""
         check_position(position, self.rules)
         for agent in agents:
             refuse(self.plan.why_not_exact(agent, "an exact win rate"))
@@ -118,7 +118,7 @@ class Scorer:
         return rates
 
     def optimum(self, position: int | None = None) -> float:
-        """The exact win rate of perfect play, by a player who is told the seating."""
+        """Return the exact win rate of perfect play, by a player who is told the seating."""
         check_position(position, self.rules)
         refuse(self.plan.perfect.why_out_of_reach(self.plan))
         is_new = "optimum" not in vars(self.seatings)
@@ -128,7 +128,7 @@ class Scorer:
         return optimum
 
     def outcomes(self, agent: Agent, games: int) -> Outcomes:
-        """How the agent's first games end. All agents meet the same deals."""
+        """Return how the agent's first games end. All agents meet the same deals."""
         agent = self.as_scored(agent)
         if len(self._outcomes.get(agent, ())) < games:
             self._count_wins(agent, games)
@@ -141,12 +141,14 @@ class Scorer:
         return replace(score, why_sampled=why, vs=self.lineup.name, rules=self.rules)
 
     def require_a_policy(self, agent: Agent) -> None:
-        """For after a job that cannot be sampled instead."""
+        """Raise TooLargeError if the agent's answers have changed since its trial, so that an exact result would be
+        wrong.
+        """
         if not still_answers_alike(agent):
             refuse(self.plan.why_not_exact(as_player(agent)))
 
     def require_same_opponents(self, most_turns: int | None = None) -> None:
-        """For after any work."""
+        """Raise InputError if an opponent now answers differently than when it was seated."""
         for opponent in dict.fromkeys(self.lineup.members):
             if not still_answers_alike(opponent, most_turns):
                 raise InputError(
@@ -163,10 +165,12 @@ class Scorer:
         return [_from(position, rates[agent]) if agent in rates else self.optimum(position) for agent in agents]
 
     def _sample(self, agent: Agent) -> Score:
-        plan, games = self.plan, self.plan.sampled_games(agent)
+        plan = self.plan
+        games = self.plan.sampled_games(agent)
         if not plan.samples_regret:
             return self.labelled(agent, self._count_wins(agent, games))
-        best, optimum = self.judge(plan.perfect), self.optimum(plan.effort.position)
+        best = self.judge(plan.perfect)
+        optimum = self.optimum(plan.effort.position)
         score = sample_regret(agent, best, optimum, self.lineup, plan, games, self.progress)
         self.require_same_opponents()
         return self.labelled(agent, score)
@@ -228,12 +232,15 @@ def seat_opponents(lineup: Lineup[Entrant], rules: Rules, progress: Progress = s
 
 
 def check_as_opponent(agent: Agent, rules: Rules) -> Agent:
-    """An opponent may meet any play, so it is checked against random play, which can lead to every turn."""
+    """Fit and check an opponent.
+
+    It may meet any play, so it is checked against random play, which leads to every turn.
+    """
     return check_by_play(fit(agent, rules), PLAIN["random"](), rules)
 
 
 def exploitability_of(entrant: Entrant, rules: Rules, progress: Progress = silent) -> float:
-    """How far `best` gets above a fair share, at a table where all the others play this."""
+    """Find how far `best` gets above a fair share, at a table where all the others play this."""
     lineup = Lineup("alike", (entrant,))
     require_best_response(rules, lineup, "exploitability")
     return scorer_for([], lineup, rules, progress=progress)[0].optimum() - 1 / rules.players

@@ -171,11 +171,9 @@ class Result:
 
 
 def result_at(point: Point, agent: str, yardsticks: Yardsticks) -> Result:
-    """The inverse of `Result.point`. A point without a headroom of its own gets it from the yardsticks."""
-    share, margin = (
-        yardsticks.headroom(point.win_rate) if point.headroom is None else point.headroom,
-        point.headroom_margin,
-    )
+    """Undo `Result.point`. A point without a headroom of its own gets it from the yardsticks."""
+    share = yardsticks.headroom(point.win_rate) if point.headroom is None else point.headroom
+    margin = point.headroom_margin
     headroom = None if share is None else Headroom(share, None if margin is None else (share - margin, share + margin))
     score = Score(point.win_rate, None if point.low is None or point.high is None else (point.low, point.high))
     return Result(agent, point.vs, score, headroom, yardsticks.ceiling_name, yardsticks, point.exploitability)

@@ -23,7 +23,7 @@ class TrimmedMean(NamedTuple):
 
 
 def across_seeds(results: Sequence[Result]) -> Result:
-    """One result for several runs. A single run keeps its own."""
+    """Sum up several runs in one result. A single run keeps its own."""
     if len(results) == 1:
         return results[0]
     rate, interval = mean_over_seeds([(one.score.win_rate, one.score.interval) for one in results])
@@ -38,7 +38,7 @@ def across_seeds(results: Sequence[Result]) -> Result:
 
 
 def mean_over_seeds(estimates: Sequence[Estimate]) -> Estimate:
-    """One seed says nothing of the spread of seeds, so it gets no interval."""
+    """Return the mean and its interval. One seed says nothing of the spread of seeds, so it gets none."""
     mean, variance, freedom, sampling = trimmed_mean(estimates)
     if not freedom:
         return mean, None
@@ -47,14 +47,16 @@ def mean_over_seeds(estimates: Sequence[Estimate]) -> Estimate:
 
 
 def lead_over_seeds(first: Sequence[Score] | Score, second: Sequence[Score] | Score) -> Comparison:
-    """Each side is a method's runs, or one fixed agent. The sides' spreads may differ, as in Welch's test."""
+    """Compare two sides, each a method's runs or one fixed agent. Their spreads may differ, as in Welch's test."""
     sides = [[side] if isinstance(side, Score) else side for side in (first, second)]
     one, other = (trimmed_mean([(score.win_rate, score.interval) for score in side]) for side in sides)
     methods = [mean for mean, side in ((one, first), (other, second)) if not isinstance(side, Score)]
-    difference, runs = one.mean - other.mean, (len(sides[0]), len(sides[1]))
+    difference = one.mean - other.mean
+    runs = (len(sides[0]), len(sides[1]))
     if not all(method.freedom for method in methods):
         return Comparison(difference, None, runs)
-    variance, by_seeds = one.variance + other.variance, 0.0
+    variance = one.variance + other.variance
+    by_seeds = 0.0
     if variance:
         freedom = 1 / sum((method.variance / variance) ** 2 / method.freedom for method in methods)
         by_seeds = student_95(freedom) * math.sqrt(variance)
@@ -63,7 +65,7 @@ def lead_over_seeds(first: Sequence[Score] | Score, second: Sequence[Score] | Sc
 
 
 def trimmed_mean(estimates: Sequence[Estimate]) -> TrimmedMean:
-    """Without the lowest and the highest quarter, rounded down."""
+    """Take the mean without the lowest and the highest quarter, rounded down."""
     values = np.sort([value for value, _ in estimates])
     kept = values[len(values) // 4 : len(values) - len(values) // 4]
     winsorised = values.clip(kept[0], kept[-1])
@@ -73,7 +75,10 @@ def trimmed_mean(estimates: Sequence[Estimate]) -> TrimmedMean:
 
 
 def student_95(freedom: float) -> float:
-    """The t that holds 95% of Student's distribution. For t = sqrt(freedom) tan(a), a has the density cos(a)^(f-1)."""
+    """Return the t that holds 95% of Student's distribution.
+
+    For t = sqrt(freedom) tan(a), a has the density cos(a)^(f-1).
+    """
     edges = np.linspace(0, math.pi / 2, 20_001)
     mass = np.cumsum(np.cos((edges[:-1] + edges[1:]) / 2) ** (freedom - 1))
     return math.sqrt(freedom) * math.tan(np.interp(0.95, mass / mass[-1], edges[1:]))

@@ -83,8 +83,11 @@ class Survey:
 
 
 def survey(scorer: Scorer, agent: Agent) -> Survey:
-    agent, plan, players = scorer.as_scored(agent), scorer.plan, scorer.rules.players
-    priced, in_wins = plan.ceiling is not None, plan.ceiling is plan.perfect
+    agent = scorer.as_scored(agent)
+    plan = scorer.plan
+    players = scorer.rules.players
+    priced = plan.ceiling is not None
+    in_wins = plan.ceiling is plan.perfect
     is_affordable = plan.any_policy_is_exact and (plan.seatings == 1 or plan.charts_are_quick)
     if exact := in_wins and is_affordable and not agent.why_only_games:
         turns = _exact_turns(scorer, agent)
@@ -94,7 +97,8 @@ def survey(scorer: Scorer, agent: Agent) -> Survey:
         turns = iter([watch(agent, judge, scorer.lineup, plan, range(games)).visits])
     map_shape = (len(PANELS), players + 2 * (players > 2), KING)
     mistake_shape = (KING + 1, KING + 1, players, players + 1, 2)
-    swaps, totals = np.zeros((2, *map_shape)), np.zeros((3, *mistake_shape) if priced else 0)
+    swaps = np.zeros((2, *map_shape))
+    totals = np.zeros((3, *mistake_shape) if priced else 0)
     for visits in turns:
         view = decode(visits.observations)
         panel = np.where(view.lowest_given == 0, 0, np.where(view.card <= view.lowest_given, 1, 2))
@@ -125,9 +129,11 @@ def _add(totals: Floats, cells: tuple[np.ndarray, ...], *amounts: Floats) -> Non
 
 
 def _mistakes(totals: Floats, in_wins: bool) -> list[Mistake]:
-    (frequency, swaps, loss), mistakes = totals, []
+    frequency, swaps, loss = totals
+    mistakes = []
     for card, given, position, survivors, best_swaps in np.argwhere(loss > NEGLIGIBLE).tolist():
         cell = card, given, position, survivors, best_swaps
-        share, swap = frequency[cell] / frequency[cell[:-1]].sum(), swaps[cell] / frequency[cell]
+        share = frequency[cell] / frequency[cell[:-1]].sum()
+        swap = swaps[cell] / frequency[cell]
         mistakes.append(Mistake(card, given, position, survivors, bool(best_swaps), share, swap, loss[cell], in_wins))
     return sorted(mistakes, key=lambda mistake: -mistake.loss)

@@ -38,7 +38,7 @@ class Tournament:
 
 
 def can_be_opponents(entrants: Sequence[Entrant], rules: Rules) -> list[Entrant]:
-    """All but those that toss coins or remember."""
+    """Return all but those that toss coins or remember."""
 
     def can_be(entrant: Entrant) -> bool:
         if isinstance(entrant, Unsolved):
@@ -56,13 +56,14 @@ def payoff_matrix(
     progress: Progress = silent,
     exploitability: bool = False,
 ) -> tuple[Tournament, list[float | None]]:
-    """Also each lineup's `exploitability`, if that is wanted and takes a few seconds at most.
+    """Score each entrant against each lineup. Also return the lineups' exploitability, if that is wanted and quick.
 
     A cell is what `chase eval ROW --vs COLUMN` gives, so a row `best` is solved anew for each column.
     """
     effort = effort._replace(patience="report" if exploitability else "usual")
     plans = [make_plan(rules, lineup, effort, entrants) for lineup in lineups]
-    columns, gains = [], []
+    columns = []
+    gains = []
     for plan, lineup in zip(plans, lineups, strict=True):
         scorer = make_scorer(plan, lineup, progress)
         columns.append(scorer.scores(scorer.seat_all(entrants)))
@@ -72,7 +73,7 @@ def payoff_matrix(
 
 
 def mixed_table(entrants: Sequence[Entrant], rules: Rules, effort: Effort, progress: Progress = silent) -> list[Score]:
-    """Each one's sampled win rate, with one a seat in the order of play."""
+    """Seat them all at one table, in the order of play, and sample each one's win rate."""
     scorer, _ = scorer_for([], Lineup("field", tuple(entrants)), rules, effort, progress)
     seats = [agent.policy for agent in scorer.lineup.members]
     scores = play_together(seats, rules, scorer.plan.sampled_games(), scorer.plan.effort.seed, progress)

@@ -42,11 +42,12 @@ class Job:
 
 
 def pack(lineup: Lineup[Agent]) -> tuple[list[str], Files]:
-    """A job's `opponents` and `files`."""
+    """Gather the opponents' files for a job. Return specs that name them among those files, and the files."""
     files: Files = {}
     packed = {}
     for number, agent in enumerate(dict.fromkeys(lineup.members)):
-        spec, stem = agent.spec, f"opponent{number}"
+        spec = agent.spec
+        stem = f"opponent{number}"
         if spec and spec.form == "run":
             packed[agent] = stem
             files |= {f"{stem}/{file}": (spec.path / file).read_bytes() for file in (RECORD, WEIGHTS)}

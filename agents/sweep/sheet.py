@@ -27,7 +27,8 @@ class Sheet:
         self._keys = keys
         try:
             lines, at = read_sheet(path, "win_rate") if path.exists() else ([(0, [])], 0)
-            self._above, self._header = [cells for _, cells in lines[:at]], lines[at][1]
+            self._above = [cells for _, cells in lines[:at]]
+            self._header = lines[at][1]
             self.lines = [cells for _, cells in lines[at + 1 :]]
             if self._header and not {*keys, "format"} <= set(self.columns):
                 raise InputError(f"{path} is damaged: a column is missing")
@@ -50,7 +51,7 @@ class Sheet:
         return {name: from_cell(cell.strip()) for name, cell in zip(self.columns, line, strict=False)}
 
     def write(self, line: Line | None, values: Mapping[str, Any]) -> None:
-        """None is a new line. A new column goes last, so that the user's formulas still point at the same cells."""
+        """Set cells of a line, or with None of a new one. A new column goes last, so the user's formulas stay right."""
         if line is None:
             self.lines.append(line := [])
         columns = self.columns
@@ -68,7 +69,8 @@ class Sheet:
         ) in self.our_lines():  # The file is written with commas, so decimal commas in our results become points.
             cells = self.read(line).items()
             self.write(line, {name: float(cell.replace(",", ".")) for name, cell in cells if _has_comma(name, cell)})
-        out, width = io.StringIO(), len(self._header)
+        out = io.StringIO()
+        width = len(self._header)
         above = [line for line in self._above if not "".join(line).startswith("sep=")]
         lines = [line + [""] * (width - len(line)) for line in self.lines]
         csv.writer(out, lineterminator="\n").writerows([*above, self._header, *lines])

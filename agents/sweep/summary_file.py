@@ -10,8 +10,10 @@ from agents.runs.record import Record
 from agents.scoring.scores import Point
 from agents.sweep.sheet import Line, Sheet
 
-SUMMARY, SUMMARY_FORMAT = "summary.csv", 3
-RUN_LIST, RUN_LIST_FORMAT = "runs.csv", 1
+SUMMARY = "summary.csv"
+SUMMARY_FORMAT = 3
+RUN_LIST = "runs.csv"
+RUN_LIST_FORMAT = 1
 KEY_COLUMNS = ("algo", "players", "vs")
 SCORE_COLUMNS = ("win_rate", "method", "low", "high", "headroom", "exploitability")
 
@@ -38,7 +40,7 @@ class Summary(Sheet):
         self.save()
 
     def _differing(self, ours: Sequence[tuple[Line, Row]]) -> set[str]:
-        """The settings that tell apart rows which would otherwise read alike."""
+        """Return the settings that tell apart rows which would otherwise read alike."""
         first: dict[tuple[str, ...], Row] = {}
         differing = set()
         for line, own in (pair for pair in ours if pair[1]):
@@ -48,7 +50,10 @@ class Summary(Sheet):
         return differing
 
     def _is_about(self, line: Line, row: Row) -> bool:
-        """Format 1 has no column `experiment`, and knew a row by its first three cells."""
+        """Tell whether the line is the row's experiment.
+
+        Format 1 has no such column, and goes by its first three cells.
+        """
         cells = self.read(line)
         names = ["experiment"] if cells.get("experiment") else KEY_COLUMNS
         return all(cells[name] == str(row[name]) for name in names)
@@ -59,7 +64,10 @@ class RunList(Sheet):
         super().__init__(folder / RUN_LIST, ("folder", "experiment"), RUN_LIST_FORMAT)
 
     def update(self, runs: Mapping[Path, tuple[Record, Point | None]]) -> None:
-        """`runs` are all the finished runs in the folder. Rows of any others go. With no closing point, scores stay."""
+        """Write a row for each of the folder's finished runs, and remove others.
+
+        A run with no closing point keeps its scores.
+        """
         lines = {self.read(line)["folder"]: line for line in self.our_lines()}
         for path, (record, closing) in runs.items():
             opponents = {"vs": record.opponents.label, "scored_against": record.opponents.scored_label}
@@ -75,6 +83,6 @@ class RunList(Sheet):
 
 
 def experiment_id(record: Record) -> str:
-    """It starts with a letter, so that a spreadsheet does not read it as a number."""
+    """Name the experiment by a digest. It starts with a letter, so that a spreadsheet does not read it as a number."""
     rules, *rest = record.experiment
     return "x" + digest([f"{rules}{rest}".encode(errors="replace")])

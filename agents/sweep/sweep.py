@@ -55,7 +55,8 @@ def run_sweep(
     waiting = {job.name: (job, one) for one in experiments for seed, job in one.jobs.items() if seed not in one.results}
     for name in waiting:
         _check_room(out / name)
-    jobs, failures = [job for job, _ in waiting.values()], {}
+    jobs = [job for job, _ in waiting.values()]
+    failures = {}
     if jobs:
         progress(f"Training: 0 of {len(jobs)} runs done", 0.0)
         finished = run_on_cluster(jobs, scheduler) if scheduler else run_in_subprocesses(train_job, jobs, cores)
@@ -81,7 +82,9 @@ def finished_runs(out: Path) -> dict[Path, Record]:
 def closing_scores(
     runs: Mapping[Path, Record], experiments: Sequence[Experiment]
 ) -> dict[Path, tuple[Record, Point | None]]:
-    """As the summary has them, for this sweep's experiments. Another sweep's run has the last point of its curve."""
+    """Return each run's closing score: the summary's for this sweep's experiments, and else the last point of its
+    curve.
+    """
     results = {one.job.record.experiment: one.results for one in experiments}
     found: dict[Path, tuple[Record, Point | None]] = {}
     for path, record in runs.items():
@@ -98,7 +101,8 @@ def closing_scores(
 
 def _add_earlier_runs(experiment: Experiment, stored: Mapping[Path, Record]) -> None:
     """Find the experiment's finished runs by their records. A folder's name depends on what its sweep varied."""
-    wanted, scorer = experiment.job.record, experiment.scale.scorer
+    wanted = experiment.job.record
+    scorer = experiment.scale.scorer
     for path, record in stored.items():
         if not _same_settings(record, wanted):
             continue
@@ -112,7 +116,7 @@ def _add_earlier_runs(experiment: Experiment, stored: Mapping[Path, Record]) -> 
 
 
 def _same_settings(record: Record, wanted: Record) -> bool:
-    """A setting that the learner has gained since a run was stored counts at its default."""
+    """Compare two runs' settings. One that the learner has gained since a run was stored counts at its default."""
     first, second = ((one.rules, one.learner, one.opponents.seating) for one in (record, wanted))
     with suppress(ValueError):
         return first == second and settings_of(record).config(record.rules) == settings_of(wanted).config(record.rules)
@@ -120,7 +124,7 @@ def _same_settings(record: Record, wanted: Record) -> bool:
 
 
 def _check_room(path: Path) -> None:
-    """A run is delivered whole, so anything else in its place is somebody's own work, and is left alone."""
+    """Refuse a run's folder if it is taken. Runs are delivered whole, so anything else there is somebody's own work."""
     if not path.exists() or (path.is_dir() and not any(path.iterdir())):
         return
     if read_record(path).finished:

@@ -21,7 +21,7 @@ from agents.sweep.jobs import Files, Job, read_files
 
 
 def train_job(job: Job) -> Files:
-    """The finished run's files. It changes the working folder, so it needs the process to itself."""
+    """Train the run, and return its files. This changes the working folder, so it needs the process to itself."""
     root = Path(tempfile.mkdtemp())
     write_files(root, job.files)
     (root / "run").mkdir()
@@ -30,8 +30,9 @@ def train_job(job: Job) -> Files:
 
 
 def _opponents(job: Job, parcel: Path) -> Lineup[Agent]:
-    """Load them from where they are, since a file may read anything there; on another machine, from the parcel."""
-    stored, rules = job.record.opponents, job.record.rules
+    """Load the opponents from their own folders, where a file may read anything, or else from the parcel."""
+    stored = job.record.opponents
+    rules = job.record.rules
     with suppress(ValueError, OSError):
         os.chdir(job.home)
         lineup = seat_for_a_run(load_lineup(stored.scored_against()), rules)

@@ -22,13 +22,13 @@ OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_n
 
 
 def inlined(function: Function) -> Function:
-    """Compiled into its callers. It needs no way in from Python, which would take as long again to compile."""
+    """Compile a function into its callers. It gets no way in from Python, which would take as long again to compile."""
     return register_jitable(forceinline=True, **OPTIONS)(function)
 
 
 @inlined
 def unsigned(index: int) -> Any:
-    """Spares Numba its check for an index that counts from the end."""
+    """Cast an index, to spare Numba its check for one that counts from the end."""
     return np.uint32(index)
 
 
@@ -46,7 +46,7 @@ def compiled(function: Function, holds_gil: bool = False) -> Function:
 
 
 def direct(function: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
-    """A compiled function's machine code for arguments like these, which is called in a third of the time.
+    """Return a compiled function's machine code for arguments like these, which is called in a third of the time.
 
     Nothing checks that later arguments are alike, so they must never come from a user.
     """
@@ -54,7 +54,7 @@ def direct(function: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
 
 
 class _ForgivingCache(FunctionCache):
-    """What `cache=True` sets up, but a damaged file or a full disk only costs a compilation."""
+    """The cache that `cache=True` sets up, except that a damaged file or a full disk only costs a compilation."""
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         self._use_files_for(signature, context.codegen())
@@ -71,20 +71,24 @@ class _ForgivingCache(FunctionCache):
             super().save_overload(signature, compiled_code)
 
     def _use_files_for(self, signature: Any, codegen: Any) -> None:
-        """Numba numbers a function's files as they come, so two processes can give one number to different code."""
+        """Name the cache's files by signature.
+
+        Numba only numbers them, so two processes could give one number to different code.
+        """
         digest = hashlib.sha256(repr(self._index_key(signature, codegen)).encode()).hexdigest()[:12]
-        name, stamp = f"{self._impl.filename_base}-{digest}", self._impl.locator.get_source_stamp()
+        name = f"{self._impl.filename_base}-{digest}"
+        stamp = self._impl.locator.get_source_stamp()
         self._cache_file = IndexDataCacheFile(self.cache_path, name, stamp)
 
 
 def _packages_around(file: Path) -> list[Path]:
-    """Its own folder, and the one above if that too is inside a package."""
+    """List the file's folder, and the one above if that too is inside a package."""
     above = file.parent.parent
     return [file.parent, above] if (above.parent / "__init__.py").exists() else [file.parent]
 
 
 @cache
 def _digest_of_sources(folders: frozenset[Path]) -> str:
-    """It covers every module, because constants are compiled in from files that have no compiled function."""
+    """Digest every module in the folders, because constants are compiled in from any of them."""
     modules = (path for one in folders for path in one.glob("*.py") if path.stem.isidentifier() and path.is_file())
     return hashlib.sha256(b"".join(sorted(path.read_bytes() for path in modules))).hexdigest()[:8]

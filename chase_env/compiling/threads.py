@@ -14,7 +14,7 @@ from chase_env.errors import InputError
 Piece = TypeVar("Piece")
 Output = TypeVar("Output")
 
-MOST_THREADS = 4  # Each holds its own working arrays, and memory is the limit before cores are.
+MOST_THREADS = 4  # Each holds its own working arrays, and RAM is the limit before cores are.
 
 
 def usable_cores() -> int:
@@ -22,7 +22,7 @@ def usable_cores() -> int:
 
 
 def thread_count() -> int:
-    """CHASE_THREADS if it is set, else the cores at hand."""
+    """Return CHASE_THREADS if it is set, and else the cores at hand."""
     asked = os.environ.get("CHASE_THREADS", "").strip()
     if not asked:
         return min(usable_cores(), MOST_THREADS)

@@ -15,12 +15,12 @@ _USUAL = {int, np.int64}  # Looked for first: this check runs on every step.
 
 
 def both_actions(*batch: int) -> Masks:
-    """[*batch, action]: a player may always pass, and always swap."""
+    """Return a mask [*batch, action] that allows everything: a player may always pass, and always swap."""
     return np.ones((*batch, 2), np.bool_)
 
 
 def read_action(action: Any) -> bool:
-    """Whether one action is a swap. Integers count, alone or in an array or tensor of one; nothing else does."""
+    """Tell whether one action is a swap. Integers count, alone or in an array or tensor of one; nothing else does."""
     if type(action) in _USUAL:
         value = int(action)
     elif hasattr(action, "item") and math.prod(getattr(action, "shape", (0,))) == 1:
@@ -34,7 +34,7 @@ def read_action(action: Any) -> bool:
 
 
 def read_actions(actions: Any, tables: int) -> NDArray[np.bool_]:
-    """Whether each of a batch of actions is a swap."""
+    """Tell whether each of a batch of actions is a swap."""
     _refuse_a_prediction(actions)
     array = np.asarray(actions.detach().cpu() if hasattr(actions, "detach") else actions)
     if array.shape not in ((tables,), (tables, 1)):

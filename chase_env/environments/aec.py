@@ -24,7 +24,8 @@ from chase_env.rendering.renderer import FRAMES_PER_SECOND, RENDER_MODES, Frame,
 Terminate = Literal["at_game_end", "on_elimination"]
 
 FLOAT32 = np.dtype(np.float32)
-ALL_LEGAL, NONE_LEGAL = np.ones(2, np.int8), np.zeros(2, np.int8)
+ALL_LEGAL = np.ones(2, np.int8)
+NONE_LEGAL = np.zeros(2, np.int8)
 
 
 class ChaseTheAceEnv(FixedRules, AECEnv[str, Any, Any]):  # type: ignore[misc]  # PettingZoo ships no types.
@@ -84,7 +85,8 @@ class ChaseTheAceEnv(FixedRules, AECEnv[str, Any, Any]):  # type: ignore[misc]  
         self.action_spaces = {agent: spaces.Discrete(2) for agent in self.possible_agents}
         self.state_space = state_space(players)
         self._table = RememberingTable(self.rules, memory) if memory else SingleTable(self.rules)
-        self.tables, self.memories = self._table.tables, self._table.memories
+        self.tables = self._table.tables
+        self.memories = self._table.memories
         self.np_random = np.random.default_rng()
         self.renderer = Renderer(render_mode, self.possible_agents) if render_mode else None
         self._masked = action_mask
@@ -211,13 +213,17 @@ class ChaseTheAceEnv(FixedRules, AECEnv[str, Any, Any]):  # type: ignore[misc]  
         if self.renderer:
             self.renderer.turn(self.tables, bool(swap))
         table = self._table
-        seen, decks, per_counter = empty(table.size, FLOAT32), self._decks, self._per_counter
+        seen = empty(table.size, FLOAT32)
+        decks = self._decks
+        per_counter = self._per_counter
         seat, event = table.play(table.tables, swap, decks, per_counter, table.shown, table.lost, table.payouts, seen)
-        self._turn, self._has_moved = seat, True
+        self._turn = seat
+        self._has_moved = True
         if seat == NOBODY:
             self._ready = None
         else:
-            self._ready, self.agent_selection = seen, self.possible_agents[seat]
+            self._ready = seen
+            self.agent_selection = self.possible_agents[seat]
         self._cumulative_rewards[agent] = 0.0
         if self._rewards_to_clear:
             self.rewards = dict.fromkeys(self.agents, 0.0)
@@ -227,7 +233,8 @@ class ChaseTheAceEnv(FixedRules, AECEnv[str, Any, Any]):  # type: ignore[misc]  
 
     def _report_showdown(self, knockout: bool) -> None:
         # One entry a seat, also for the losers: Tianshou's buffers cannot hold lists that vary in length.
-        (cards, counters), losers = self._table.shown.tolist(), self._table.lost.tolist()
+        cards, counters = self._table.shown.tolist()
+        losers = self._table.lost.tolist()
         infos = self.infos = {}
         for agent in self.agents:
             infos[agent] = {"showdown": {"cards": cards.copy(), "losers": losers.copy(), "counters": counters.copy()}}
@@ -242,7 +249,10 @@ class ChaseTheAceEnv(FixedRules, AECEnv[str, Any, Any]):  # type: ignore[misc]  
             self._retire([self.possible_agents[seat] for seat in fallen])
 
     def _excuses_step(self) -> bool:
-        """Called for a step outside a game. A subclass checks the order of calls here, at no cost to other steps."""
+        """Decide whether a step outside a game is let pass.
+
+        A subclass checks the order of calls here, at no cost to other steps.
+        """
         return False
 
     def _pay(self, payouts: list[float]) -> None:

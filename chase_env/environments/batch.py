@@ -32,7 +32,7 @@ NO_ANSWER = -1.0  # In place of a swap probability: the table has just started.
 PLAY_AGAIN = -2.0  # Likewise: start the table's next game.
 
 Indices = NDArray[np.int64]
-Learner = Callable[[Indices, Observations], Probabilities]  # From some tables, and what it sees there.
+Learner = Callable[[Indices, Observations], Probabilities]  # From tables and its observations there, to its answers.
 
 
 class Ledger(NamedTuple):
@@ -87,14 +87,15 @@ class Batch:
         return self.play(None, only)
 
     def deal(self, keys: NDArray[np.uint64], stage: Stage, only: Indices | None = None) -> None:
-        """The first half of `start`. There is a key for every table."""
+        """Deal new games without playing on, which is the first half of `start`. There is a key for every table."""
         if only is not None and len(stage.decks):
             others_staged = np.delete(self.tables["staged"] & (self.tables["round"] + 1 < len(self._decks)), only)
             if others_staged.any() and not np.array_equal(stage.decks, self._decks):
                 raise InputError("the tables share one set of decks, and others are still playing theirs; reset all")
         if only is None or len(stage.decks):
             self._decks = stage.decks
-        which, seats = self._everywhere if only is None else only, (self.roster.lots, self.seated, self.drawn)
+        which = self._everywhere if only is None else only
+        seats = (self.roster.lots, self.seated, self.drawn)
         self.memories[which] = 0
         in_parallel(
             lambda rows: _start_games(self.tables, which[rows], keys, *stage, *seats),
@@ -105,7 +106,8 @@ class Batch:
         """Take the learner's turns, if any, and play on. Returns what it sees at the tables that have not stopped."""
         for column in self.ledger[:-1]:
             column[slice(None) if only is None else only] = 0
-        roster, which = self.roster, self._everywhere if only is None else only
+        roster = self.roster
+        which = self._everywhere if only is None else only
         replies = np.full(len(which), NO_ANSWER) if answers is None else answers
         seen = np.empty(self._observations, np.float32)
         if only is not None:
@@ -122,7 +124,8 @@ class Batch:
                 break
             waiting_for = self.ledger.waiting_for[which]
             needs_policy = waiting_for > (LEARNER if roster.policies[LEARNER] is None else NOBODY)
-            which, waiting_for = which[needs_policy], waiting_for[needs_policy]
+            which = which[needs_policy]
+            waiting_for = waiting_for[needs_policy]
             replies = np.empty(len(which))
             for number in np.flatnonzero(np.bincount(waiting_for)):
                 rows = np.flatnonzero(waiting_for == number)
@@ -130,13 +133,16 @@ class Batch:
         return seen
 
     def win_shares(self) -> NDArray[np.float64]:
-        """[table, seat], once the games have been played to the end."""
+        """Return each seat's share of the win [table, seat], once the games have been played to the end."""
         shares = np.zeros(self.seated.shape)
         _share_wins(self.tables, shares)
         return shares
 
     def arrays(self) -> list[NDArray[Any]]:
-        """All that lasts from one step to the next. Tables come as bytes, which copy much faster than records."""
+        """List the arrays that last from one step to the next.
+
+        Tables come as bytes, which copy much faster than records.
+        """
         return [self.tables.view(np.uint8), self.seated, self.drawn, self.memories, *self.ledger]
 
     def _ask(self, number: int, which: Indices, seen: Observations) -> Probabilities:
@@ -196,7 +202,8 @@ def _play_on(
     seated, drawn, lots, has_chart, charts = seats
     waiting_for, rewards, ended, win_shares, opponents = ledger
     for row in range(len(which)):
-        index, answer = unsigned(which[row]), answers[row]
+        index = unsigned(which[row])
+        answer = answers[row]
         table = tables[index]
         waiting_for[index] = NOBODY
         if answer >= 0:

@@ -93,7 +93,8 @@ class EverySeatEnv(OneCallAtATime):
             self.np_random = np.random.default_rng(chance.check_seed(seed))
         self._decks = stage.decks
         observations, seats = self._blank_turns()
-        observations[:], self._memories[:] = 0, 0
+        observations[:] = 0
+        self._memories[:] = 0
         _start(self._tables, chance.new_keys(self.np_random, self.num_envs), *stage, observations, seats)
         self._is_ready = True
         return observations, seats

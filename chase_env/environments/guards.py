@@ -15,7 +15,7 @@ RESET_NEEDED = "reset() needs to be called before step(), and again after a call
 
 
 class FixedRules:
-    """For every environment. Its tables are built for its rules, so those are set once."""
+    """A base for every environment. Its tables are built for its rules, so those are set once."""
 
     _rules: Rules
 
@@ -32,7 +32,7 @@ class FixedRules:
 
 
 class OneCallAtATime(FixedRules):
-    """For a batch of tables, which compiled code would corrupt if two threads played it, or one copied it, at once."""
+    """A base for a batch of tables, which would be corrupted if two threads played it, or one copied it, at once."""
 
     _lock: RLock
     _is_ready = False  # False before the first reset, during a call, and after a call that was interrupted.
@@ -41,7 +41,7 @@ class OneCallAtATime(FixedRules):
         return []
 
     def __getstate__(self) -> dict[str, Any]:
-        """Pickling goes on after this returns, so it gets a copy of the games, taken between two calls."""
+        """Copy the games between two calls. Pickling goes on after this returns, when the lock is no longer held."""
         with self._lock:
             state = {name: value for name, value in vars(self).items() if name != "_lock"}
             return deepcopy(state, {id(policy): policy for policy in self._policies()})

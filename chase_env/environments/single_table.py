@@ -24,7 +24,10 @@ _machine_code: dict[np.dtype[np.void], tuple[Callable[..., Any], ...]] = {}  # B
 
 
 class SingleTable:
-    """`start`, `observe` and `play` are the functions below, and a showdown fills `shown`, `lost` and `payouts`."""
+    """One table's arrays.
+
+    `start`, `observe` and `play` are the functions below; a showdown fills `shown`, `lost` and `payouts`.
+    """
 
     def __init__(self, rules: Rules, memory: Memory | None = None) -> None:
         self.tables = engine.new_tables(rules, 1)
@@ -37,7 +40,9 @@ class SingleTable:
         self._link()
 
     def _link(self) -> None:
-        tables, stage, seen = self.tables, self.usual_stage, np.empty(self.size, np.float32)
+        tables = self.tables
+        stage = self.usual_stage
+        seen = np.empty(self.size, np.float32)
         if tables.dtype not in _machine_code:
             _machine_code[tables.dtype] = (
                 direct(_start, tables, np.uint64(0), *stage, seen),
@@ -47,7 +52,7 @@ class SingleTable:
         self.start, self.observe, self.play = _machine_code[tables.dtype]
 
     def __getstate__(self) -> dict[str, Any]:
-        """Machine code cannot be pickled."""
+        """Leave out the machine code, which cannot be pickled."""
         return {name: value for name, value in vars(self).items() if not callable(value)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -56,16 +61,15 @@ class SingleTable:
 
 
 class RememberingTable(SingleTable):
-    """The same with memory. It is a class apart because one more argument would slow every plain turn."""
+    """A `SingleTable` with memory. It is a class apart because one more argument would slow every plain turn."""
 
     def _link(self) -> None:
         super()._link()
-        self._start, self._observe = self.start, self.observe
-        self.start, self.observe, self.play = (
-            self._start_afresh,
-            self._observe_all,
-            partial(_play_and_remember, self.memories),
-        )
+        self._start = self.start
+        self._observe = self.observe
+        self.start = self._start_afresh
+        self.observe = self._observe_all
+        self.play = partial(_play_and_remember, self.memories)
 
     def _start_afresh(self, *arguments: Any) -> int:
         self.memories[:] = 0
@@ -103,7 +107,10 @@ def _play(
     payouts: NDArray[np.float64],
     seen: Observations,
 ) -> tuple[int, int]:
-    """A turn and all that follows from it, in one call. Returns the next seat, whose observation is in `seen`."""
+    """Play a turn and all that follows from it.
+
+    Return the next seat, whose observation is in `seen`, and what happened.
+    """
     _take_turn(tables[0], swap)
     return _go_on(tables[0], decks, per_counter, shown, lost, payouts, seen)
 
@@ -153,7 +160,9 @@ def _go_on(
         event = KNOCKOUT if table.survivors < survivors else SHOWDOWN
         for seat in range(table.players):
             player = table.seats[seat]
-            shown[0, seat], shown[1, seat], lost[seat] = player.shown, player.counters, player.lost
+            shown[0, seat] = player.shown
+            shown[1, seat] = player.counters
+            lost[seat] = player.lost
             payouts[seat] = showdown_reward(table, seat, per_counter)
     if table.turn != NOBODY:
         observe(table, table.turn, seen)

@@ -90,7 +90,8 @@ class ChaseVectorEnv(OneCallAtATime, VectorEnv[Observations, Any, Any]):
         self.rules = resolve_rules(rules, preset, rule_fields)
         self._same_step = AutoresetMode(autoreset_mode) is AutoresetMode.SAME_STEP
         self.num_envs = whole_number("the number of tables", num_envs, 1, MAX_TABLES)
-        roster, busy = Roster(self.rules.players, opponents), self.num_envs >= BUSY_TABLES
+        roster = Roster(self.rules.players, opponents)
+        busy = self.num_envs >= BUSY_TABLES
         self._batch = Batch(
             self.rules, self.num_envs, roster, reward, self._same_step, busy=busy, memory=check_memory(memory)
         )
@@ -197,7 +198,8 @@ class ChaseVectorEnv(OneCallAtATime, VectorEnv[Observations, Any, Any]):
         return undone_on_failure([self, batch], batch.arrays()) if batch.roster.needs_python else nullcontext()
 
     def _step(self, swaps: NDArray[np.bool_]) -> StepResult:
-        batch, ledger = self._batch, self._batch.ledger
+        batch = self._batch
+        ledger = self._batch.ledger
         answers = swaps.astype(np.float64)
         if not self._same_step:
             answers[ledger.ended] = PLAY_AGAIN
@@ -228,6 +230,6 @@ class ChaseVectorEnv(OneCallAtATime, VectorEnv[Observations, Any, Any]):
 
 
 def for_make_vec(num_envs: int = 1, **arguments: Any) -> ChaseVectorEnv:
-    """What the id stands for. Gymnasium's wrappers expect a finished table to start again in the next step."""
+    """Make what the id stands for. Gymnasium's wrappers expect a finished table to start again in the next step."""
     arguments.setdefault("autoreset_mode", AutoresetMode.NEXT_STEP)
     return ChaseVectorEnv(num_envs, **arguments)

@@ -25,13 +25,13 @@ def check_seed(seed: Any) -> int | None:
 
 
 def new_keys(generator: np.random.Generator, count: int) -> NDArray[np.uint64]:
-    """One key for each of `count` games."""
+    """Draw a key for each of `count` games."""
     return generator.bit_generator.random_raw(count)
 
 
 @inlined
 def number(key: np.uint64, index: int) -> np.uint64:
-    """The stream's number at `index`. It can serve as the key of another stream."""
+    """Return the stream's number at `index`. It can serve as the key of another stream."""
     mixed = np.uint64(key) + np.uint64(index + 1) * np.uint64(0x9E3779B97F4A7C15)
     mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -40,11 +40,11 @@ def number(key: np.uint64, index: int) -> np.uint64:
 
 @inlined
 def below(key: np.uint64, index: int, bound: int) -> np.int64:
-    """The same number as an integer in [0, bound)."""
+    """Return the stream's number at `index`, as an integer in [0, bound)."""
     return np.int64(((number(key, index) >> np.uint64(8)) * np.uint64(bound)) >> np.uint64(56))
 
 
 @inlined
 def uniform(key: np.uint64, index: int) -> np.float64:
-    """The same number as a float in [0, 1)."""
+    """Return the stream's number at `index`, as a float in [0, 1)."""
     return np.float64(np.int64(number(key, index) >> np.uint64(11))) / 2.0**53

@@ -102,7 +102,7 @@ def _record(seats: int) -> np.dtype[np.void]:
 
 
 def new_tables(rules: Rules, count: int, busy: bool = False) -> Tables:
-    """`count` empty tables that play by `rules`. `busy` ones will see enough games to repay a compilation."""
+    """Make `count` empty tables that play by `rules`. `busy` ones will see enough games to repay a compilation."""
     fits = busy and rules.players < ROOMY_RECORDS[0]
     tables = np.zeros(count, _record(rules.players if fits else min(n for n in ROOMY_RECORDS if n >= rules.players)))
     tables["players"] = rules.players
@@ -113,7 +113,10 @@ def new_tables(rules: Rules, count: int, busy: bool = False) -> Tables:
 
 @inlined
 def seat_count(table: Table) -> Any:
-    """If the record fits, this is known when compiling, and loops over the seats unroll."""
+    """Count the seats.
+
+    If the record was made for this size, that is known when compiling, and loops over them unroll.
+    """
     return len(table.seats) if len(table.seats) < ROOMY_RECORDS[0] else np.int64(table.players)
 
 
@@ -138,7 +141,7 @@ def start_game(table: Table, key: np.uint64, dealer: int, counters: NDArray[np.i
 
 @inlined
 def start_next_game(table: Table, counters: NDArray[np.int8], decks: Decks) -> None:
-    """Its deals do not depend on how the last game was played, and it is not staged."""
+    """Start the table's next game. Its deals do not depend on how the last game was played, and it is not staged."""
     start_game(table, chance.number(table.key, NEXT_GAME_STREAM), NOBODY, counters, decks[:0])
 
 
@@ -170,7 +173,7 @@ def deal(table: Table, decks: Decks) -> None:
 
 @inlined
 def hand_out(table: Table, stacked: int) -> None:
-    """One card to each survivor, from the dealer's left. All but the first `stacked` cards are shuffled."""
+    """Give one card to each survivor, from the dealer's left. All but the first `stacked` cards are shuffled."""
     clear_hands(table)
     table.shuffle_key = chance.number(table.shuffles_key, table.round)
     seat = table.dealer
@@ -220,7 +223,7 @@ def stack_deck(table: Table, ranks: NDArray[np.int8]) -> int:
 
 @inlined
 def shuffle_into(table: Table, place: int) -> None:
-    """One step of the Fisher-Yates shuffle. A round sees few cards, so each is settled only when it is needed."""
+    """Do one step of the Fisher-Yates shuffle. A round sees few cards, so each is settled only when it is needed."""
     source = place + chance.below(table.shuffle_key, place, DECK_SIZE - place)
     table.deck[place], table.deck[source] = table.deck[source], table.deck[place]
 
@@ -235,7 +238,7 @@ def top_card(table: Table) -> int:
 
 @inlined
 def take_turn(table: Table, swap: bool) -> None:
-    """The player whose turn it is passes or swaps."""
+    """Let the player whose turn it is pass or swap."""
     seat = unsigned(table.turn)
     table.seats[seat].outcome = offer(table, seat) if swap else PASSED
     table.turn = NOBODY if seat == table.dealer else left_of(table, seat)
@@ -315,7 +318,7 @@ def finish_round(table: Table, decks: Decks) -> None:
 
 @inlined
 def showdown(table: Table) -> None:
-    """All show, and the losers pay. A round that would leave nobody is void, or shares the win."""
+    """Show all cards, and make the losers pay. A round that would leave nobody is void, or shares the win."""
     find_losers(table)
     falling = 0
     for seat in range(seat_count(table)):
@@ -351,7 +354,7 @@ def find_losers(table: Table) -> None:
 
 @inlined
 def lower(card: Any, other: Any) -> Any:
-    """The lower of two cards. NO_CARD does not count: one less than it is 255, as a byte."""
+    """Return the lower of two cards. NO_CARD does not count: one less than it is 255, as a byte."""
     return np.uint8(min(np.uint8(card - 1), np.uint8(other - 1)) + 1)
 
 
@@ -375,13 +378,13 @@ def is_over(table: Table) -> bool:
 
 @inlined
 def is_decided(table: Table, seat: int) -> bool:
-    """Whether this player's game has ended, by dropping out or by winning."""
+    """Tell whether this player's game has ended, by dropping out or by winning."""
     return table.seats[seat].counters == 0 or is_over(table)
 
 
 @inlined
 def win_share(table: Table, seat: int) -> float:
-    """1 for the winner, 1/k for each of k players who went out together last, else 0."""
+    """Return 1 for the winner, 1/k for each of k players who went out together last, and else 0."""
     if table.survivors > 0:
         return 1.0 if table.survivors == 1 and table.seats[seat].counters > 0 else 0.0
     return table.seats[seat].lost / count_losers(table)

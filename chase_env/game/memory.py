@@ -20,7 +20,7 @@ from chase_env.game.rules import DECK_SIZE, KING, one_of
 Memory = Literal["round", "game"]
 Memories = NDArray[np.float32]  # [observer, entry], for the first so many seats of one table.
 
-MOST_COUNTED = 8  # An entry is a count over this.
+MOST_COUNTED = 8  # An entry is a count divided by this.
 # The length of the slice `rounds`. Both are odd, so no observation with memory is as long as one without.
 ROUNDS_COUNTED = {"round": 1, "game": 7}
 MOST_BYTES = 2**30
@@ -35,7 +35,7 @@ def check_memory(memory: Any) -> Memory | None:
 
 
 def memory_slices(players: int, memory: Memory | None) -> dict[str, int]:
-    """Each one's length, in order."""
+    """Return the length of each slice of memory, in order."""
     if memory is None:
         return {}
     counts = {"kept": players * KING, "swapped": players * KING}
@@ -43,7 +43,7 @@ def memory_slices(players: int, memory: Memory | None) -> dict[str, int]:
 
 
 def new_memories(tables: int, observers: int, players: int, memory: Memory | None) -> Memories:
-    """[table, observer, entry]. Without `memory`, no table has an observer."""
+    """Make blank memories [table, observer, entry]. Without `memory`, no table has an observer."""
     size = sum(memory_slices(players, memory).values())
     if (each := 4 * observers * size) * tables > MOST_BYTES:
         raise InputError(
@@ -61,8 +61,9 @@ def forget(memories: Memories) -> None:
 
 @inlined
 def recall(memories: Memories, observer: int, out: NDArray[np.float32]) -> None:
-    """Write it at the end of an observation."""
-    own, end = memories[unsigned(observer)], out[len(out) - memories.shape[1] :]
+    """Write an observer's memory at the end of their observation."""
+    own = memories[unsigned(observer)]
+    end = out[len(out) - memories.shape[1] :]
     for index in range(len(own)):
         end[index] = own[index]
 
@@ -77,7 +78,8 @@ def remember(table: Table, memories: Memories) -> None:
         forget(memories)
     trace_cards(table)
     for observer in range(len(memories)):
-        own, me = memories[observer], table.seats[observer]
+        own = memories[observer]
+        me = table.seats[observer]
         own[unsigned(first_round + min(table.round, rounds - 1))] = 1
         for seat in range(players):
             player = table.seats[seat]

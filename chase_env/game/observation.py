@@ -86,7 +86,7 @@ def layout_of(size: int) -> Layout:
 
 
 def without_memory(observations: Observations) -> Observations:
-    """Their plain part, which is how they start."""
+    """Cut off the memory, which comes last in an observation."""
     return observations[..., : observation_size(layout_of(observations.shape[-1]).players)]
 
 
@@ -118,15 +118,17 @@ def observation_slices(players: int, memory: Memory | None = None) -> dict[str, 
 
 @inlined
 def entry(seat_slice: int, offset: int, players: int) -> int:
-    """The index of one seat's entry in one of SEAT_SLICES."""
+    """Return the index of one seat's entry in one of SEAT_SLICES."""
     return unsigned(PUBLIC + seat_slice * players + offset)
 
 
 @inlined
 def observe(table: Table, observer: int, out: Observations) -> None:
     """Write what `observer` knows into `out`. Most entries are copied to fixed places, without a branch."""
-    players, me = engine.seat_count(table), table.seats[unsigned(observer)]
-    card, lowest = me.card, lowest_given(table, observer)
+    players = engine.seat_count(table)
+    me = table.seats[unsigned(observer)]
+    card = me.card
+    lowest = lowest_given(table, observer)
     for rank in range(KING):
         out[CARD + rank] = THERMOMETERS[card, rank]
     for slot in range(MAX_GIVEN):
@@ -153,7 +155,8 @@ def observe(table: Table, observer: int, out: Observations) -> None:
         out[entry(SHOWED_KING, offset, players)] = FLAGS[unsigned(player.showed_king)]
 
     playing = card != NO_CARD
-    before, after = unsigned((table.survivors - up_to_dealer) * playing), unsigned((up_to_dealer - 1) * playing)
+    before = unsigned((table.survivors - up_to_dealer) * playing)
+    after = unsigned((up_to_dealer - 1) * playing)
     for count in range(players):
         out[entry(BEFORE, count, players)] = THERMOMETERS[before, count]
     for count in range(players):
@@ -162,13 +165,13 @@ def observe(table: Table, observer: int, out: Observations) -> None:
 
 @inlined
 def seats_between(seat: int, other: int, players: int) -> int:
-    """How many seats to the left of `seat` the other one is."""
+    """Return how many seats to the left of `seat` the other one is."""
     return other - seat + players * (other < seat)
 
 
 @inlined
 def lowest_given(table: Table, seat: int) -> int:
-    """The lowest card that this player has given away in this round, or NO_CARD."""
+    """Return the lowest card that this player has given away in this round, or NO_CARD."""
     player = table.seats[unsigned(seat)]
     lowest = player.given[0]
     if player.given_count > 1:
@@ -210,7 +213,7 @@ class View:
         return f"View({', '.join(parts)})"
 
     def __getitem__(self, name: str) -> Observations:
-        """A named slice, as it is stored."""
+        """Return a named slice, as it is stored."""
         if self.memory is None and name in memory_slices(self.players, "game"):
             raise InputError(
                 f'this observation has no memory, and so no {name}; make the environment with memory="game", '
@@ -310,7 +313,7 @@ def decode(observations: ArrayLike | dict[str, Any]) -> View:
 
 
 def is_observation(values: Any) -> bool:
-    """Whether these could be a batch from our environments. Scaled, reordered or partly blanked ones could not."""
+    """Tell whether these could be a batch from our environments. Scaled, reordered or partly blanked ones could not."""
     view = decode(values)
     fractions = ("given", "counters", "partner")
     flags = np.concatenate([view[name] for name in _slices(view.players) if name not in fractions], axis=-1)

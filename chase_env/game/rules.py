@@ -25,7 +25,7 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 
 def whole_number(name: str, value: Any, low: int, high: int) -> int:
-    """Return `value` as an int, or raise a ValueError that says what would work."""
+    """Return `value` as an int, or raise an InputError that says what would work."""
     if isinstance(value, bool) or not isinstance(value, Integral):
         raise InputError(f"{name} must be a whole number from {low:,} to {high:,}, got {value!r}")
     if not low <= int(value) <= high:
@@ -34,13 +34,13 @@ def whole_number(name: str, value: Any, low: int, high: int) -> int:
 
 
 def one_of(name: str, value: Any, choices: tuple[Any, ...]) -> None:
-    """Raise a ValueError that lists `choices`, unless `value` is among them."""
+    """Raise an InputError that lists `choices`, unless `value` is among them."""
     if not isinstance(value, str | None) or value not in choices:
         raise InputError(f"{name} must be one of {', '.join(map(str, choices))}, got {value!r}")
 
 
 def _rule(default: Any, about: str) -> Any:
-    """`about` is the help of the rule's flag."""
+    """Declare a field of `Rules`. `about` is the help of its flag."""
     return field(default=default, metadata={"about": about})
 
 
@@ -116,7 +116,7 @@ class Rules:
         return cls(**(PRESETS[preset] | overrides))
 
     def __str__(self) -> str:
-        size = f"{self.players} players, {self.counters} counter{'s' * (self.counters > 1)}"
+        size = f"{self.players} players, {self.counters} {'counters' if self.counters > 1 else 'counter'}"
         changed = [name for name, choices in HOUSE_RULES.items() if getattr(self, name) != choices[0]]
         return ", ".join([size, *(f"{name}={getattr(self, name)}" for name in changed)])
 
@@ -127,7 +127,7 @@ HOUSE_RULES: dict[str, tuple[str, ...]] = {
 
 
 def resolve_rules(rules: Rules | None, preset: str | None, overrides: dict[str, Any]) -> Rules:
-    """The rules that an environment's `rules=`, `preset=` and field arguments add up to."""
+    """Return the rules that an environment's `rules=`, `preset=` and field arguments add up to."""
     if rules is None:
         return Rules.from_preset("standard" if preset is None else preset, **overrides)
     if not isinstance(rules, Rules):

@@ -26,7 +26,9 @@ def read_stage(rules: Rules, options: Mapping[str, Any] | None = None) -> Stage:
         options = {}
     if not isinstance(options, Mapping):
         raise InputError(f"options must be a dict with any of dealer, counters and decks, got {options!r}")
-    dealer, counters, decks = options.get("dealer"), options.get("counters"), options.get("decks")
+    dealer = options.get("dealer")
+    counters = options.get("counters")
+    decks = options.get("decks")
     return Stage(
         NOBODY if dealer is None else whole_number("the dealer's seat", dealer, 0, rules.players - 1),
         np.full(rules.players, rules.counters, np.int8) if counters is None else _read_counters(rules, counters),

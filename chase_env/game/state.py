@@ -19,7 +19,7 @@ def _state_size(players: int) -> int:
 
 
 def full_state(tables: Tables) -> Observations:
-    """Seat 0's observation, the other seats' own cards, then the deck from the top as rank / 13."""
+    """Return seat 0's observation, the other seats' own cards, and then the deck from the top as rank / 13."""
     players = int(tables["players"][0])
     views = np.zeros((players, observation_size(players)), np.float32)
     deck = np.zeros(DECK_SIZE, np.float32)

@@ -11,7 +11,7 @@ from chase_env.players.policy import Policy, check_policy, name_of
 
 
 def fitted(policy: Any, players: int) -> Policy:
-    """The policy, ready for a table of this size. Raises a ValueError if it cannot sit there."""
+    """Make the policy ready for a table of this size. Raise InputError if it cannot sit there."""
     check_policy(policy, players)
     made_for: Any = getattr(policy, "players", None)
     return (
@@ -24,7 +24,7 @@ def unpadded(policy: Policy) -> Any:
 
 
 class Padded:
-    """The empty seats are on the player's right."""
+    """Shows a policy a smaller table than its own. The empty seats are on the player's right."""
 
     def __init__(self, policy: Policy, made_for: int, players: int) -> None:
         self.name = name_of(policy)
@@ -33,7 +33,9 @@ class Padded:
         self._made_for = made_for
 
     def swap_probability(self, observations: Observations) -> ArrayLike:
-        view, batch, wide = decode(observations), len(observations), self._made_for
+        view = decode(observations)
+        batch = len(observations)
+        wide = self._made_for
         padded = np.zeros((batch, observation_size(wide)), np.float32)
         padded[:, :PUBLIC] = view.observations[:, :PUBLIC]
         seats = padded[:, PUBLIC:].reshape(batch, len(SEAT_SLICES), wide)[..., : view.players]

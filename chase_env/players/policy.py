@@ -25,7 +25,7 @@ NO_OPPONENT = "can be scored but cannot be an opponent; give it a method swap_pr
 
 
 class PolicyError(InputError):
-    """From one of our own policies, which has already named itself and the cause."""
+    """An error from one of our own policies, whose message already names the policy and the cause."""
 
 
 @runtime_checkable
@@ -160,12 +160,15 @@ def threshold(cutoff: int) -> CardRule:
 
 
 def chart_of(policy: object) -> Probabilities | None:
-    """A `CardRule`'s charts, or None for any other policy. A subclass gets None, because it may play otherwise."""
+    """Return a `CardRule`'s charts, or None for any other policy.
+
+    A subclass gets None, because it may play otherwise.
+    """
     return policy.chart.reshape(-1, KING + 1, KING + 1) if type(policy) is CardRule else None
 
 
 def chart_at(rule: Any, survivors: int) -> Probabilities:
-    """[card, lowest given]: the chart that a `CardRule` plays with so many survivors."""
+    """Return the chart [card, lowest given] that a `CardRule` plays with so many survivors."""
     return rule.chart if rule.chart.ndim == 2 else rule.chart[min(max(survivors - 2, 0), len(rule.chart) - 1)]
 
 
@@ -185,7 +188,7 @@ class FunctionPolicy:
         self.batched = batched
 
     def swap_probability(self, inputs: Any) -> Any:
-        """`inputs` are observations, or features that were made of them: an array or a dict of arrays."""
+        """Answer observations, or features that were made of them, which are an array or a dict of arrays."""
         if self.batched is None:
             self.batched = self._takes_batches(inputs)
         if self.batched:
@@ -194,9 +197,10 @@ class FunctionPolicy:
         return answers.reshape(len(answers)) if answers.size == len(answers) else answers
 
     def _takes_batches(self, inputs: Any) -> bool:
-        """It does if it gives an answer for each row. If it fails on one observation too, both errors are told.
+        """Try the function on a batch, and see if each row gets an answer.
 
-        One observation comes first and last. A function that keeps notes would otherwise be left with a batch in them.
+        If it fails on one observation too, tell both errors. One observation comes first and last. A function that
+        keeps notes would otherwise be left with a batch in them.
         """
         on_one = on_a_batch = None
         try:
@@ -225,7 +229,7 @@ def _rows(inputs: Any) -> Iterator[Any]:
 
 
 def _repeated(inputs: Any, rows: int) -> Any:
-    """A new batch with so many rows."""
+    """Make a new batch with so many rows, by repeating these."""
     if isinstance(inputs, dict):
         return {key: _repeated(part, rows) for key, part in inputs.items()}
     numbers = np.arange(rows) % len(inputs)
@@ -240,7 +244,7 @@ def _answers_each(answer: Any, rows: int) -> bool:
 
 
 def _action_in(answer: Any) -> Any:
-    """Stable-Baselines3's `predict` returns the action and the model's state."""
+    """Take the action from the pair that Stable-Baselines3's `predict` returns. Leave any other answer as it is."""
     is_prediction = type(answer) is tuple and len(answer) == 2 and isinstance(answer[1], tuple | None)
     return answer[0] if is_prediction else answer
 
@@ -250,7 +254,7 @@ def _plain(answer: Any) -> Any:
 
 
 def plain_policy(held: Any, name: str | None = None, batched: bool | None = None) -> Any:
-    """A function as a policy. Anything else is left for `check_policy` to judge."""
+    """Wrap a function as a policy. Anything else is left for `check_policy` to judge."""
     if not callable(held) or isinstance(held, type) or hasattr(held, "swap_probability") or _is_model(held):
         return held
     name = name or str(getattr(held, "__name__", name_of(held)))
@@ -258,7 +262,7 @@ def plain_policy(held: Any, name: str | None = None, batched: bool | None = None
 
 
 def _is_model(held: Any) -> bool:
-    """A torch module or a Stable-Baselines3 model, told without importing either."""
+    """Tell a torch module or a Stable-Baselines3 model, without importing either."""
     return hasattr(held, "state_dict") or hasattr(held, "get_vec_normalize_env")
 
 
@@ -267,7 +271,7 @@ def name_of(policy: Policy) -> str:
 
 
 def check_policy(policy: Any, players: int | None = None) -> None:
-    """Raise a ValueError unless `policy` can sit at a table of this size. `padding.fitted` seats it there."""
+    """Raise InputError unless `policy` can sit at a table of this size. `padding.fitted` seats it there."""
     if isinstance(policy, str | Path):
         raise InputError(f"expected a policy, got the text {str(policy)!r}; agents.load_policy turns a spec into one")
     if isinstance(policy, type):
@@ -290,7 +294,7 @@ def check_policy(policy: Any, players: int | None = None) -> None:
 
 
 def ask(policy: Policy, observations: Observations) -> Probabilities:
-    """A policy's swap probabilities, checked. Any fault is a ValueError that names the policy."""
+    """Ask a policy for its chances of a swap, and check them. Any fault is an InputError that names the policy."""
     try:
         answer = to_numpy(policy.swap_probability(observations))
     except (MemoryError, PolicyError):
@@ -335,14 +339,14 @@ def _in_range(policy: Policy, probabilities: Probabilities) -> Probabilities:
 
 
 def is_users_file(path: str) -> bool:
-    """Whether this source file is neither ours, nor Python's, nor an installed library's."""
+    """Tell whether this source file is neither ours, nor Python's, nor an installed library's."""
     ours = (f"{Path(__file__).parents[2] / package}{os.sep}" for package in ("chase_env", "agents"))
     is_installed = "site-packages" in path or "dist-packages" in path
     return not is_installed and not path.startswith((*ours, sysconfig.get_path("stdlib"), "<"))
 
 
 def describe_error(error: BaseException) -> str:
-    """An error from a user's code in one line, with the last and the first line of theirs that led to it."""
+    """Put an error from a user's code in one line, with the last and the first line of theirs that led to it."""
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if is_users_file(frame.filename)]
     lines = dict.fromkeys(f"{Path(frame.filename).name}, line {frame.lineno}" for frame in frames[-1:] + frames[:1])
     where = f" ({', called from '.join(lines)})" if lines else ""

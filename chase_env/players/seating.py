@@ -51,7 +51,8 @@ class Roster:
                 numbers[id(policy)] = number = min(set(range(len(policies) + 1)) - keep)
                 keep.add(number)
                 policies[number : number + 1] = [policy]
-        self.opponents, self.policies = opponents, policies
+        self.opponents = opponents
+        self.policies = policies
         self.lineups = np.array(
             [[LEARNER] * len(lineups[0]), *([numbers[id(policy)] for policy in lineup] for lineup in lineups)],
             np.int32,
@@ -86,19 +87,21 @@ class Roster:
 @inlined
 def draw_seats(table: Table, lots: Lots, seated: NDArray[np.int32], drawn: NDArray[np.int32]) -> None:
     """For the game that has just started, fill in each seat's number in the roster, and its member's index."""
-    (lineups, ends, one_draw), key = lots, chance.number(table.key, SEATING_STREAM)
+    lineups, ends, one_draw = lots
+    key = chance.number(table.key, SEATING_STREAM)
     for seat in range(engine.seat_count(table)):
         member = 0
         if len(ends) > 1:
             lot = chance.uniform(key, 1 if one_draw else seat)
             while member < len(ends) - 1 and lot >= ends[member]:
                 member += 1
-        seated[seat], drawn[seat] = lineups[seat, member], member if len(ends) else NOT_DRAWN
+        seated[seat] = lineups[seat, member]
+        drawn[seat] = member if len(ends) else NOT_DRAWN
 
 
 @inlined
 def chart_answer(table: Table, charts: Charts, number: int) -> float:
-    """The chance that the player to act swaps, if they play by that chart of the roster."""
+    """Return the chance that the player to act swaps, if they play by that chart of the roster."""
     seat = unsigned(table.turn)
     return charts[unsigned(number), table.survivors].swap[table.seats[seat].card, lowest_given(table, seat)]
 

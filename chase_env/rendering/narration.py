@@ -13,7 +13,7 @@ RANK_LETTERS = ("", "A", *map(str, range(2, 11)), "J", "Q", "K")
 
 
 def a_card(rank: int) -> str:
-    """'a 7', 'an Ace'."""
+    """Name a card with its article, as in 'a 7' or 'an Ace'."""
     return f"{'an' if RANK_NAMES[rank] in ('Ace', '8') else 'a'} {RANK_NAMES[rank]}"
 
 
@@ -29,9 +29,10 @@ def tell_deal(table: Table, names: Sequence[str], viewer: int | None) -> list[st
 
 
 def tell_turn(table: Table, seat: int, names: Sequence[str], viewer: int | None) -> list[str]:
-    """The turn that `seat` has just taken, at a table where no King was shown before it."""
+    """Narrate the turn that `seat` has just taken, at a table where no King was shown before it."""
     player = table["seats"][seat]
-    name, outcome = names[seat], player["outcome"]
+    name = names[seat]
+    outcome = player["outcome"]
     if outcome == engine.PASSED:
         return [f"{name} passes."]
     ending = {
@@ -53,7 +54,7 @@ def tell_turn(table: Table, seat: int, names: Sequence[str], viewer: int | None)
 
 
 def tell_showdown(table: Table, names: Sequence[str]) -> list[str]:
-    """The showdown that has just been held."""
+    """Narrate the showdown that has just been held."""
     shown = {name: seat for name, seat in zip(names, table["seats"], strict=False) if seat["shown"] != NO_CARD}
     lines = ["Showdown: " + ", ".join(f"{name} {RANK_LETTERS[seat['shown']]}" for name, seat in shown.items()) + "."]
     losers = [name for name, seat in shown.items() if seat["lost"]]

@@ -18,7 +18,12 @@ RING = pygame.Vector2(465, 305)  # The ellipse that the seats lie on.
 SEATS_AT_FULL_SIZE = 12
 
 ROOM, FELT, PLATE = "#18212b", "#1d6146", "#10281f"
-PAPER, INK, BACK, GOLD, DIM, LOSS = "#fbf8f0", "#1b1b1b", "#2b5ea7", "#f0c24b", "#9db3a9", "#ff9d6e"
+PAPER = "#fbf8f0"
+INK = "#1b1b1b"
+BACK = "#2b5ea7"
+GOLD = "#f0c24b"
+DIM = "#9db3a9"
+LOSS = "#ff9d6e"
 
 OUTCOME_WORDS = {
     engine.WAITING: "",
@@ -32,7 +37,7 @@ OUTCOME_WORDS = {
 def draw_table(
     table: Table, names: Sequence[str], viewer: int | None, kings_in_view: NDArray[np.bool_]
 ) -> NDArray[np.uint8]:
-    """uint8[HEIGHT, WIDTH, 3]. Seat 0 is at the bottom, and play goes clockwise."""
+    """Draw the table as uint8[HEIGHT, WIDTH, 3]. Seat 0 is at the bottom, and play goes clockwise."""
     # Another library's pygame.quit() frees every font, so none is kept from one picture to the next.
     _font.cache_clear()
     pygame.font.init()
@@ -122,7 +127,7 @@ def _draw_middle(surface: pygame.Surface, table: Table, names: Sequence[str]) ->
 
 
 def _draw_card(surface: pygame.Surface, place: pygame.Vector2, rank: int, scale: float) -> None:
-    """Face up, or face down if `rank` is NO_CARD."""
+    """Draw a card face up, or face down if `rank` is NO_CARD."""
     card = _box(place, 52 * scale, 72 * scale)
     pygame.draw.rect(surface, PAPER, card, border_radius=int(6 * scale))
     if rank == NO_CARD:

@@ -34,12 +34,18 @@ class Renderer:
         self._deal(tables)
 
     def turn(self, tables: Tables, swap: bool) -> None:
-        """The turn that is about to be taken. It is played on copies, since the game may run on to the next deal."""
-        seat, after, fresh = int(tables["turn"][0]), tables.copy(), tables.copy()
+        """Follow the turn that is about to be taken.
+
+        It is played on copies, since the game may run on to the next deal.
+        """
+        seat = int(tables["turn"][0])
+        after = tables.copy()
+        fresh = tables.copy()
         fresh["seats"]["showed_king"] = False  # So that it shows who refuses this very offer.
         _take_turn(after, swap)
         _take_turn(fresh, swap)
-        player, kings = after[0]["seats"][seat], self._kings_in_view | fresh[0]["seats"]["showed_king"]
+        player = after[0]["seats"][seat]
+        kings = self._kings_in_view | fresh[0]["seats"]["showed_king"]
         kings[[seat, player["partner"]]] = kings[[player["partner"], seat]]  # Without a trade, the partner is the seat.
         kings[seat] &= player["outcome"] != engine.DREW
         self._kings_in_view = kings
@@ -48,13 +54,14 @@ class Renderer:
     def showdown(self, tables: Tables) -> None:
         self._tell(tables, narration.tell_showdown(tables[0], self.names))
         if tables["turn"][0] != NOBODY:
-            self._last_round, self._this_round = [*self._this_round, ""], []
+            self._last_round = [*self._this_round, ""]
+            self._this_round = []
             if self.mode == "human":
                 print()
             self._deal(tables)
 
     def render(self) -> Frame:
-        """The last round and this one. The `human` mode prints as play goes, and has nothing to add."""
+        """Show the last round and this one. The `human` mode prints as play goes, and has nothing to add."""
         if self.mode == "rgb_array":
             from chase_env.rendering.picture import draw_table  # Only this mode needs pygame.
 

@@ -18,7 +18,7 @@ ARRANGEMENTS = np.concatenate([np.ones((DECK_SIZE + 1, 1)), np.cumprod(_FACTORS,
 
 
 def cutoffs_of(policy: Policy, players: int) -> tuple[int, ...] | None:
-    """Its cutoff by the number of survivors, if the policy is a threshold, whatever it is called."""
+    """Return the policy's cutoff for each number of survivors, if it plays as a threshold does."""
     if chart_of(policy) is None:
         return None
     cutoffs = [0, 0]
@@ -37,7 +37,7 @@ def class_of(rank: int, cutoff: int) -> int:
 
 @inlined
 def swapped(cutoff: int) -> int:
-    """The classes that a player with this cutoff swaps."""
+    """Return the classes that a player with this cutoff swaps."""
     return ANY if cutoff == KING else LOW
 
 

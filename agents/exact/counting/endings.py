@@ -72,7 +72,10 @@ def both(*parts: Endings) -> Endings:
 
 
 class Futures:
-    """Everyone else plays `cutoff`. After the `queue` come `untouched` players, of whose cards nothing is known."""
+    """Counts how the rest of a round can go, when everyone else plays `cutoff`.
+
+    After the players in a `queue` come the `untouched` ones, of whose cards nothing is known.
+    """
 
     def __init__(self, rules: Rules, cutoff: int) -> None:
         self._rules = rules
@@ -81,7 +84,10 @@ class Futures:
         self._known: dict[tuple[Queue, int], Endings] = {}
 
     def after_pass(self, queue: Queue, untouched: int, top: int) -> Endings:
-        """`top` is the deck's only card, if an earlier player has put it there; else 0."""
+        """Count the endings after a pass.
+
+        `top` is the deck's only card, if an earlier player has put it there, and else 0.
+        """
         return both(self._play_on(queue, untouched), buried(top) if top else NOTHING)
 
     def after_swap(self, card: int, queue: Queue, untouched: int, top: int) -> Endings:
@@ -96,8 +102,11 @@ class Futures:
         if not queue:
             return self._from_rest(untouched)
         if (queue, untouched) not in self._known:
-            card, others, ways = queue[0], queue[1:], []
-            kept, offered = card & ~self._swapped, card & (self._swapped | OWN)
+            card = queue[0]
+            others = queue[1:]
+            ways = []
+            kept = card & ~self._swapped
+            offered = card & (self._swapped | OWN)
             if kept & ANY:
                 ways.append(both(shown(kept), self._play_on(others, untouched)))
             if offered & ANY and others:
@@ -109,7 +118,7 @@ class Futures:
         return self._known[queue, untouched]
 
     def _offer(self, card: int, queue: Queue, untouched: int) -> Iterator[tuple[int, Endings, tuple[Queue, int]]]:
-        """Each outcome of an offer: the card that the offerer ends with, what is buried, and who is left to act."""
+        """Yield each outcome of an offer: the card that the offerer ends with, what is buried, and who is left."""
         refusers: Queue = ()
         while queue or untouched:
             asked, queue, untouched = (queue[0], queue[1:], untouched) if queue else (ANY, (), untouched - 1)
@@ -134,7 +143,7 @@ class Futures:
         return either(*(both(shown(got), aside) for got, aside in self._draws(card)))
 
     def _from_rest(self, players: int) -> Endings:
-        """So many untouched players act, and no card is on its way."""
+        """Count the endings when so many untouched players are left to act, and no card is on its way."""
         if not players:
             return NOTHING
         if self._all_swap:
@@ -147,7 +156,7 @@ class Futures:
         return either(shown(HIGH | ROYAL, players), *starts)
 
     def _sent_on(self, card: int, players: int) -> Endings:
-        """`card` is offered, with so many untouched players to come."""
+        """Count the endings when `card` is offered, with so many untouched players to come."""
         if not players:
             return self._reaches_deck(card)
         if self._all_swap:
@@ -161,10 +170,11 @@ class Futures:
         return both(shown(ANY, players), self._reaches_deck(card))
 
     def _by_last_king(self, players: int, before_a_low: Callable[[int], Endings]) -> Endings:
-        """Where Kings stop offers, a low card reaches the deck only if one lies after the last King.
+        """Count the endings by where the last King lies.
 
-        So look back from the dealer, past the high cards, to a King or a low card. It may be another low
-        card that is buried, but they are all alike.
+        Where Kings stop offers, a low card reaches the deck only if one lies after the last King. So look back from the
+        dealer, past the high cards, to a King or a low card. It may be another low card that is buried, but they are
+        all alike.
         """
         ways = []
         for high in range(players):
@@ -174,10 +184,14 @@ class Futures:
         return either(*ways)
 
     def _among_swappers(self, card: int, players: int) -> Endings:
-        """Where even Kings are swapped, each travels towards the deck, and the first stops `card` on its way."""
+        """Count the endings against players who always swap.
+
+        Where even Kings are swapped, each travels towards the deck, and the first stops `card` on its way.
+        """
         ways = []
         for kings in range(min(players, SUITS) + 1):
-            plain, placings = shown(PLAIN, players - kings), comb(players, kings)
+            plain = shown(PLAIN, players - kings)
+            placings = comb(players, kings)
             if not kings:
                 ways.append(both(plain, self._reaches_deck(card)))
             elif self._rules.king == "stop" or self._rules.past_dealer == "keep":  # Only the dealer draws.

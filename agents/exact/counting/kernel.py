@@ -31,7 +31,7 @@ TURN_CODES = 11  # An outcome, or for a trade how far the offer went.
 
 
 class Plays(NamedTuple):
-    """One row for each string of classes and action."""
+    """The ways that a round can go, with one row for each string of classes and action."""
 
     classes: NDArray[np.int8]  # [play, slot]; 0 for the cards that stay in the deck.
     swaps: NDArray[np.bool_]  # [play, position]
@@ -53,7 +53,7 @@ def counted_kernel(rules: Rules, survivors: int, cutoff: int) -> Kernel:
 def _at_position(
     rules: Rules, cutoff: int, position: int, showdowns: Integers
 ) -> tuple[Integers, NDArray[np.bool_], Integers, Floats]:
-    """Each situation's example deal and swaps, the ranks that it shows the player, and its chances."""
+    """Return each situation's example deal and swaps, the ranks that it shows the player, and its chances."""
     ranks_of = {LOW: range(ACE, min(cutoff, KING - 1) + 1), HIGH: range(cutoff + 1, KING), ROYAL: [KING]}
     sizes = SUITS * np.array([len(ranks_of[one]) for one in CLASSES])
     plays = _play_all(rules, cutoff, position, sizes)
@@ -68,8 +68,10 @@ def _at_position(
 
     merged_plays, weights = _merge(plays, families, position, _unseen_chances(plays, seen, sizes))
     sets = np.arange(2**rules.players)
-    columns, set_sizes = np.searchsorted(showdowns, sets), np.bitwise_count(sets)
-    chances, (undercut, matched) = np.zeros((len(ranks), 2, len(showdowns))), np.zeros((2, rules.players + 1))
+    columns = np.searchsorted(showdowns, sets)
+    set_sizes = np.bitwise_count(sets)
+    chances = np.zeros((len(ranks), 2, len(showdowns)))
+    undercut, matched = np.zeros((2, rules.players + 1))
     _add_ranks(
         merged_plays, weights, starts, ranks, cutoff, columns, set_sizes.astype(np.int64), undercut, matched, chances
     )
@@ -82,19 +84,20 @@ def _at_position(
 
 
 def _unseen_chances(plays: Plays, seen: Integers, sizes: Integers) -> Floats:
-    """Each play's chance, but for the ways to deal the cards seen, which depend on their ranks."""
+    """Return each play's chance. It leaves out the ways to deal the cards seen, which depend on their ranks."""
     dealt = (plays.classes[..., None] == CLASSES).sum(axis=1)
     looked_at = (seen[..., None] == CLASSES).sum(axis=1)
     return ARRANGEMENTS[sizes - looked_at, dealt - looked_at].prod(axis=1) / ARRANGEMENTS[DECK_SIZE, dealt.sum(axis=1)]
 
 
 def _merge(plays: Plays, families: Integers, position: int, chances: Floats) -> tuple[Integers, Floats]:
-    """Plays merge if the same positions hold the cards of the lowest class shown.
+    """Merge the plays in which the same positions hold the cards of the lowest class shown.
 
     A merged play is a row: the family, the action, that class, the positions with an unseen card of it as bits, and
     for each card seen, 1 + the position that shows it, or 0 if it cannot be lowest. Kings count as unseen.
     """
-    players, shown = plays.hands.shape[1], _classes_of(plays, plays.hands)
+    players = plays.hands.shape[1]
+    shown = _classes_of(plays, plays.hands)
     lowest = shown.min(axis=1)
     contends = shown == lowest[:, None]
     holds_seen = (plays.hands[:, None] == plays.views[..., None]) & (contends & (plays.hands != KING))[:, None]
@@ -112,15 +115,19 @@ def _classes_of(plays: Plays, cards: NDArray[np.int8]) -> Integers:
 
 
 def _play_all(rules: Rules, cutoff: int, position: int, sizes: Integers) -> Plays:
-    """The deck's cards are given classes one at a time, in the plays that turn out to draw them."""
+    """Play the round for every string of classes. A card of the deck gets its class only in the plays that draw it."""
     players = rules.players
-    classes, actions = np.zeros((2, players + MOST_DRAWS), np.int8), np.array([False, True])
-    tables, finished = engine.new_tables(rules, 1), []
+    classes = np.zeros((2, players + MOST_DRAWS), np.int8)
+    actions = np.array([False, True])
+    tables = engine.new_tables(rules, 1)
+    finished = []
     for slot in range(players + MOST_DRAWS):
-        classes, actions = np.repeat(classes, len(CLASSES), axis=0), np.repeat(actions, len(CLASSES))
+        classes = np.repeat(classes, len(CLASSES), axis=0)
+        actions = np.repeat(actions, len(CLASSES))
         classes[:, slot] = np.tile(CLASSES, len(classes) // len(CLASSES))
         in_deck = ((classes[..., None] == CLASSES).sum(axis=1) <= sizes).all(axis=1)
-        classes, actions = classes[in_deck], actions[in_deck]
+        classes = classes[in_deck]
+        actions = actions[in_deck]
         if slot < players - 1:
             continue
         count = len(classes)
@@ -131,11 +138,13 @@ def _play_all(rules: Rules, cutoff: int, position: int, sizes: Integers) -> Play
             np.zeros((count, VIEW), np.int8),
             np.zeros((count, players), np.int8),
         )
-        used, cards = np.zeros(count, np.int64), np.zeros(classes.shape[1], np.int64)
+        used = np.zeros(count, np.int64)
+        cards = np.zeros(classes.shape[1], np.int64)
         _play(tables, np.ones(players, np.int8), cutoff, position, actions, cards, *plays, used)
         done = used <= slot + 1
         finished.append([column[done] for column in plays])
-        classes, actions = classes[~done], actions[~done]
+        classes = classes[~done]
+        actions = actions[~done]
     return Plays(*map(np.concatenate, zip(*finished, strict=True)))
 
 
@@ -196,10 +205,15 @@ def _add_ranks(
     """Spread each merged play's chance over the showdowns, in each situation of its family."""
     for index in range(len(merged_plays)):
         play = merged_plays[index]
-        family, action, lowest_class, unseen = play[0], play[1], play[2], play[3]
+        family = play[0]
+        action = play[1]
+        lowest_class = play[2]
+        unseen = play[3]
         for situation in range(starts[family], starts[family + 1]):
-            seen, weight = ranks[situation], weights[index]
-            lowest_seen, holders = KING + 1, 0
+            seen = ranks[situation]
+            weight = weights[index]
+            lowest_seen = KING + 1
+            holders = 0
             for slot in range(VIEW):
                 if seen[slot] != NO_CARD:
                     weight *= _left(seen, slot, seen[slot])
@@ -226,7 +240,7 @@ def _add_ranks(
 def _tie_chances(
     seen: Integers, cutoff: int, in_class: int, lowest_seen: int, unseen: int, undercut: Floats, matched: Floats
 ) -> None:
-    """By k: the chance that a given k of the unseen cards tie for lowest, under `lowest_seen` or at it."""
+    """Fill in, for each k, the chance that a given k unseen cards tie for lowest, under `lowest_seen` or at it."""
     above = 0
     for rank in range(ACE, KING):
         above += _left(seen, VIEW, rank) * (class_of(rank, cutoff) == in_class)
@@ -247,7 +261,7 @@ def _tie_chances(
 
 @inlined
 def _left(seen: Integers, slots: int, rank: int) -> int:
-    """How many cards of this rank are not among the first so many seen."""
+    """Return how many cards of this rank are not among the first so many seen."""
     left = SUITS
     for slot in range(slots):
         left -= seen[slot] == rank

@@ -34,7 +34,10 @@ FIRST_KING_BIT = 48  # In a situation's code. The turns and the cards take up to
 
 
 class Lookup:
-    """`cutoffs` are the opponents', by the number of survivors. Answers are NaN where they never bring a turn about."""
+    """Looks up what each action is worth against thresholds, whose `cutoffs` are by the number of survivors.
+
+    It answers NaN at a turn that they never bring about.
+    """
 
     def __init__(self, rules: Rules, cutoffs: tuple[int, ...]) -> None:
         self._rules = rules
@@ -59,16 +62,17 @@ class Lookup:
         self._after[survivors][before[:, None] - self._drops(survivors)] = payoffs.transpose(0, 2, 1)
 
     def chances(self, observations: Observations) -> Floats:
-        """[batch, (the chance of winning after a pass, what a swap adds to it)]"""
+        """Return for each observation the chance of winning after a pass, and what a swap adds to it."""
         found = np.full((len(observations), 2), np.nan)
         for survivors, rows, situations, states in self._find(observations):
-            kernel, fits = self.kernel(survivors), states != NO_STATE
+            kernel = self.kernel(survivors)
+            fits = states != NO_STATE
             turns = rows[fits], situations[fits], states[fits], kernel.situations.position
             _sum_payoffs(*turns, kernel.chances, self._drops(survivors), self._after[survivors], found)
         return found
 
     def risks(self, observations: Observations) -> Floats:
-        """[batch, (the chance of losing the showdown after a pass, what a swap adds to it)]"""
+        """Return for each observation the chance of losing the showdown after a pass, and what a swap adds to it."""
         found = np.full((len(observations), 2), np.nan)
         for survivors, rows, situations, _ in self._find(observations):
             kernel = self.kernel(survivors)
@@ -82,13 +86,15 @@ class Lookup:
         return self._lost[survivors]
 
     def _drops(self, survivors: int) -> Integers:
-        """By showdown: how much it takes off the counters, read as a number."""
+        """Return how much each showdown takes off the counters, when those are read as the digits of one number."""
         return (self._rules.counters + 1) ** np.arange(survivors) @ self._losers(survivors).astype(np.int64)
 
     def _find(self, observations: Observations) -> Iterator[tuple[int, Integers, Integers, Integers]]:
-        """For each number of survivors: the rows that are known turns, their situations and their counters."""
+        """Yield, for each number of survivors, the rows that are known turns, their situations and their counters."""
         states, survivors, codes = self._locate(observations)
-        for count in (count for count in np.flatnonzero(np.bincount(survivors)).tolist() if count):
+        for count in np.flatnonzero(np.bincount(survivors)).tolist():
+            if count == 0:  # These rows are no turns of this game.
+                continue
             if count not in self._indexes:
                 examples = self.kernel(count).situations.observe_each()
                 self._indexes[count] = SituationIndex(self._locate(examples)[2], FIRST_KING_BIT)
@@ -98,7 +104,8 @@ class Lookup:
 
     def _locate(self, observations: Observations) -> Integers:
         players = self._rules.players
-        out, scratch = np.zeros((3, len(observations)), np.int64), np.zeros((2, players + 1), np.int64)
+        out = np.zeros((3, len(observations)), np.int64)
+        scratch = np.zeros((2, players + 1), np.int64)
         _locate(observations, players, self._rules.counters + 1, *scratch, *out)
         return out
 
@@ -119,10 +126,12 @@ def _locate(
         alive = read_order(seen, players, offsets, positions)
         if not is_turn(seen, players, offsets, positions[0], alive):
             continue
-        state, fits = 0, True
+        state = 0
+        fits = True
         for position in range(alive - 1, -1, -1):
             counters = read_counters(seen, players, offsets[position])
-            state, fits = state * base + counters, fits and 0 < counters < base
+            state = state * base + counters
+            fits = fits and 0 < counters < base
         code = 0
         for position in range(positions[0]):
             distance = (positions[read_partner(seen, players, offsets[position])] - position) % alive
@@ -131,7 +140,9 @@ def _locate(
         for slot in range(VIEW - 1):
             code = code * (KING + 1) + read_given(seen, slot)
         code |= read_shown_kings(seen, players) << FIRST_KING_BIT
-        states[row], survivors[row], codes[row] = state if fits else NO_STATE, alive, code
+        states[row] = state if fits else NO_STATE
+        survivors[row] = alive
+        codes[row] = code
 
 
 @compiled

@@ -27,12 +27,13 @@ BURIED = SHOWN + MASKS
 SURVIVORS = BURIED + MASKS
 COLUMNS = SURVIVORS + 1
 
-SEEN = MASKS  # In place of a mask.
+SEEN = MASKS  # In place of a mask, for a card that the player has seen.
 
 
 def read_pasts(observations: Observations, rules: Rules, cutoffs: tuple[int, ...]) -> tuple[Pasts, NDArray[np.uint64]]:
-    """Each turn's past, and a 64-bit digest of it."""
-    pasts, digests = np.zeros((len(observations), COLUMNS), np.int8), np.zeros(len(observations), np.uint64)
+    """Return each turn's past, and a 64-bit digest of it."""
+    pasts = np.zeros((len(observations), COLUMNS), np.int8)
+    digests = np.zeros(len(observations), np.uint64)
     house = rules.king == "stop", rules.past_dealer == "keep", rules.deck_king == "refuse"
     offsets, positions, masks = np.zeros((3, rules.players + 1), np.int64)
     _read_all(observations, rules.players, np.array(cutoffs), house, offsets, positions, masks, pasts, digests)
@@ -52,9 +53,11 @@ def _read_all(
     digests: NDArray[np.uint64],
 ) -> None:
     for row in range(len(observations)):
-        seen, past = observations[row], pasts[row]
+        seen = observations[row]
+        past = pasts[row]
         survivors = read_order(seen, players, offsets, positions)
-        past[CUTOFF], past[SURVIVORS] = cutoffs[survivors], survivors
+        past[CUTOFF] = cutoffs[survivors]
+        past[SURVIVORS] = survivors
         possible = is_turn(seen, players, offsets, positions[0], survivors)
         possible = possible and _replay(seen, players, house, offsets, positions, masks, past)
         digest = np.uint64(0)
@@ -76,10 +79,13 @@ def _replay(
 ) -> bool:
     """Fill in `past`, and return whether it is possible."""
     stops, keeps, refuses = house
-    me, survivors, cutoff = positions[0], past[SURVIVORS], past[CUTOFF]
+    me = positions[0]
+    survivors = past[SURVIVORS]
+    cutoff = past[CUTOFF]
     for position in range(survivors):
         masks[position] = ANY
-    touched, given = me, 0
+    touched = me
+    given = 0
     for position in range(me):
         outcome = read_outcome(seen, players, offsets[position])
         masks[position] &= ~swapped(cutoff) if outcome == engine.PASSED else swapped(cutoff)
@@ -104,7 +110,8 @@ def _replay(
                 if given == VIEW - 1 or not rank or not class_of(rank, cutoff) & masks[position]:
                     return False
                 given += 1
-                masks[position], past[RANKS + given] = SEEN, rank
+                masks[position] = SEEN
+                past[RANKS + given] = rank
         elif outcome != engine.REFUSED:
             if outcome == engine.DREW:
                 masks[position] = PLAIN if refuses else ANY
@@ -117,7 +124,8 @@ def _replay(
                 return False
 
     past[RANKS] = read_thermometer(seen, layout.CARD, KING)
-    past[OWN_CLASS], past[UNTOUCHED] = class_of(past[RANKS], cutoff), survivors - 1 - touched
+    past[OWN_CLASS] = class_of(past[RANKS], cutoff)
+    past[UNTOUCHED] = survivors - 1 - touched
     if not past[OWN_CLASS] & masks[me] or touched - me > SUITS:
         return False
     for position in range(touched + 1):

@@ -34,7 +34,7 @@ MOST_REMEMBERED = 2_000_000
 
 
 def why_not_counted(rules: Rules, cutoffs: tuple[int, ...]) -> str | None:
-    """The rule or the opponents that `Risks` cannot count, in words; None if it can count this table."""
+    """Name the rule or the opponents that `Risks` cannot count, or return None if it can count this table."""
     chosen = asdict(rules) | ({"past_dealer": "deck"} if rules.king == "stop" else {})  # No offer gets that far.
     for name, choices in HOUSE_RULES.items():
         if chosen[name] not in COUNTED.get(name, choices[:1]):
@@ -45,7 +45,7 @@ def why_not_counted(rules: Rules, cutoffs: tuple[int, ...]) -> str | None:
 
 
 class Risks:
-    """`cutoffs` are the opponents', by the number of survivors."""
+    """Counts the risk of losing a round against thresholds, whose `cutoffs` are by the number of survivors."""
 
     def __init__(self, rules: Rules, cutoffs: tuple[int, ...]) -> None:
         self._rules = rules
@@ -55,12 +55,16 @@ class Risks:
         self._remembered: tuple[NDArray[np.uint64], Floats] = np.zeros(0, np.uint64), np.zeros((0, 2))
 
     def __call__(self, observations: Observations) -> Floats:
-        """[batch, (the risk after a pass, what a swap adds to it)]; NaN at a turn that never arises."""
+        """Return for each observation the risk after a pass, and what a swap adds to it.
+
+        Both are NaN if it never arises.
+        """
         pasts, digests = read_pasts(observations, self._rules, self._cutoffs)
         distinct, first, copies = np.unique(digests, return_index=True, return_inverse=True)
         keys, risks = self._remembered
         if len(keys) > MOST_REMEMBERED:
-            keys, risks = keys[:0], risks[:0]
+            keys = keys[:0]
+            risks = risks[:0]
         places = np.searchsorted(keys, distinct)
         new = keys.take(places, mode="clip") != distinct if len(keys) else np.ones(len(distinct), np.bool_)
         if new.any():
@@ -83,7 +87,8 @@ class Risks:
     def _endings_of(self, outlook: Pasts) -> tuple[Endings, Endings]:
         if outlook.tobytes() not in self._endings:
             cutoff, card, untouched, top, *queue = outlook.tolist()
-            futures, ahead = self._futures[cutoff], (tuple(filter(None, queue)), untouched, top)
+            futures = self._futures[cutoff]
+            ahead = (tuple(filter(None, queue)), untouched, top)
             self._endings[outlook.tobytes()] = futures.after_pass(*ahead), futures.after_swap(card, *ahead)
         return self._endings[outlook.tobytes()]
 
@@ -101,7 +106,9 @@ def _count_risks(
 ) -> None:
     for row in rows:
         past = pasts[row]
-        cutoff, own, lowest_given = past[known.CUTOFF], past[known.RANKS], KING + 1
+        cutoff = past[known.CUTOFF]
+        own = past[known.RANKS]
+        lowest_given = KING + 1
         for rank in range(KING + 1):
             deck[rank] = SUITS
         for slot in range(VIEW):
@@ -123,9 +130,11 @@ def _count_risks(
             deck[rank] += 1
             for end in endings:
                 if end[ending.TAKEN] & class_of(rank, cutoff) and (own >= floor or not end[ending.OWN_SHOWN]):
-                    weight, pools = deck[rank] / keeping[4], taking
+                    weight = deck[rank] / keeping[4]
+                    pools = taking
                 elif not end[ending.TAKEN] and rank == own:
-                    weight, pools = 1.0, keeping
+                    weight = 1.0
+                    pools = keeping
                 else:
                     continue
                 for column in range(2 * MASKS):
@@ -146,7 +155,7 @@ def _chance_of_past(past: Pasts, deck: Integers, counts: Integers) -> float:
 
 @inlined
 def _pools(deck: Integers, cutoff: int, floor: int) -> tuple[int, int, int, int, int]:
-    """Among the unseen cards: the low, the high and the Kings from `floor` up; the low ones under it; and all."""
+    """Count five kinds of unseen card: the low, the high and the Kings from `floor` up; the low under it; and all."""
     low = high = under = everything = 0
     for rank in range(ACE, KING):
         low += deck[rank] * (floor <= rank <= cutoff)
@@ -158,7 +167,7 @@ def _pools(deck: Integers, cutoff: int, floor: int) -> tuple[int, int, int, int,
 
 @inlined
 def _chance(counts: Integers, pools: tuple[int, int, int, int, int]) -> float:
-    """The chance that so many cards have each mask, and that those which are shown all come from the floor up.
+    """Return the chance that so many cards have each mask, and that those which are shown all come from the floor up.
 
     Narrow masks are dealt first, so that it is known how many cards they leave for the wider ones.
     """
@@ -166,7 +175,8 @@ def _chance(counts: Integers, pools: tuple[int, int, int, int, int]) -> float:
     passed = counts[ending.SHOWN + (HIGH | ROYAL)]
     known_kings = counts[ending.SHOWN + ROYAL] + counts[ending.BURIED + ROYAL]
     buried_low = counts[ending.BURIED + LOW] + counts[ending.BURIED + PLAIN]  # Only where no card is high.
-    plain, anything = counts[ending.SHOWN + PLAIN], counts[ending.SHOWN + ANY]
+    plain = counts[ending.SHOWN + PLAIN]
+    anything = counts[ending.SHOWN + ANY]
     cards = (
         counts[ending.SHOWN + LOW] + counts[ending.SHOWN + HIGH] + passed + known_kings + buried_low + plain + anything
     )

@@ -6,6 +6,8 @@ from agents import (
     evaluate,
     load_policy,
 )
+from agents.baselines.informed import informed
+from agents.exact.strategy import FALLBACK
 from chase_env import ChaseVectorEnv, decode
 from tests.players import Opaque
 
@@ -28,3 +30,7 @@ def test_informed_passes_on_a_card_higher_than_one_it_gave_away(handed, swaps):
     env.reset(options={"dealer": 4, "decks": [[handed, 4]]})
     env.step(1)
     assert load_policy("informed:6").swap_probability(env.last()[0][None]) == [swaps]
+
+
+def test_the_solvers_fallback_is_the_baseline_that_it_is_named_after():
+    assert (FALLBACK.name, FALLBACK.chart.tolist()) == (informed(6).name, informed(6).chart.tolist())

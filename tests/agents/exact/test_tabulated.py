@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 
 from agents.exact.tabulated import TabulatedPolicy
-from agents.scoring.plan import tabulates_other_rules
+from agents.scoring.reach import tabulates_other_rules
 from chase_env import EverySeatEnv
 from tests.players import any_rules, erratic_network
 

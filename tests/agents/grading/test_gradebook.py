@@ -12,7 +12,6 @@ from agents.grading.gradebook import Gradebook
 from agents.grading.grader import Grade
 from agents.grading.marks import Marks
 from agents.scoring.scores import Result, Score
-from chase_env import InputError
 from tests.agents.grading.files import LOADS, TABLE, write
 
 pytestmark = pytest.mark.usefixtures("chase")
@@ -177,7 +176,7 @@ def test_a_scale_takes_no_number(chase, title, options):
     chase("grade export --site moodle --marks 30 40 --points 3 --gradebook grades.csv").refused("a scale")
 
 
-def test_a_moodle_in_another_language():
+def test_a_moodle_in_another_language(chase):
     dates = ["Zuletzt geändert (Abgabe)", "Zuletzt geändert (Bewertung)"]
     titles = ["ID", "Vollständiger Name", "Bewertung", "Bestwertung", "Bewertung kann geändert werden", *dates]
     rows = [
@@ -185,8 +184,7 @@ def test_a_moodle_in_another_language():
         ["Teilnehmer/in8", "Bo", "", "10,00", "Nein", "-", "-"],
     ]
     save([titles, *rows])
-    with pytest.raises(InputError, match="--column"):
-        enter("moodle", {})
+    chase("grade export --site moodle --marks 30 40 --gradebook grades.csv").refused("--column")
     enter("moodle", {"Ann_7_assignsubmission_file": 0.5, "Bo_8_assignsubmission_file": 1}, "Bewertung")
     assert marked() == [["ID", "Bewertung", dates[1]], ["Teilnehmer/in7", "5.00", "-"], ["Teilnehmer/in8", "", "-"]]
 

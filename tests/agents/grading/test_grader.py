@@ -119,8 +119,10 @@ def test_the_handouts_folder_with_the_answer_in_another_file_is_an_error_and_no_
 def test_no_students_file_outlives_the_command(chase, tmp_path, name):
     write(".", {"export.zip": {"ann.py": f"open({str(tmp_path / 'began')!r}, 'w')\nsum(range(10**18))"}})
     (temporary := tmp_path / "temporary").mkdir()
+    # Under nohup, it would inherit a SIGHUP that is ignored.
+    options = {"preexec_fn": lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)}
     with started(
-        [*CHASE, "grade", "export.zip", *TABLE.split()], env=os.environ | {"TMPDIR": str(temporary)}
+        [*CHASE, "grade", "export.zip", *TABLE.split()], env=os.environ | {"TMPDIR": str(temporary)}, **options
     ) as grading:
         wait_until(Path("began").exists)
         assert list(temporary.rglob("ann.py"))

@@ -68,6 +68,7 @@ def test_a_command_removes_only_what_it_replaces(chase):
 
 
 @pytest.mark.parametrize("command", ["report pass --out", "grade pass --feedback"])
+@pytest.mark.slow
 def test_a_folder_that_is_busy_or_cannot_be_written_is_refused_before_the_work(chase, monkeypatch, command):
     monkeypatch.setattr("agents.scoring.scorer.Scorer.scores", None)
     with locked(Path("busy")):

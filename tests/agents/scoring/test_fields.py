@@ -151,7 +151,7 @@ def test_eval_and_tournament_take_weights_and_a_draw(chase):
     flags = "--field threshold:4 threshold:8 --weights 9 1 --draw table", TABLE
     (row,), (cell,) = (chase(command, "informed:7 --json", *flags).rows for command in ("eval", "tournament"))
     assert row["win_rate"] == cell["win_rate"] == pytest.approx(0.39872387202)
-    assert (row["vs"], row["ceiling"]) == ("field(90% threshold:4, 10% threshold:8; draw=scorer)", "oracle")
+    assert (row["vs"], row["ceiling"]) == ("field(90% threshold:4, 10% threshold:8; draw=table)", "oracle")
     assert "a bound, which no real player need reach" in chase("eval", *flags).out
 
 

@@ -23,4 +23,4 @@ def test_mistakes_are_told_in_words():
     assert (worst.does, worst.best) == ("always passes", "swap")
     # Half of games as first player, 1 in 13 with an Ace, and a swap wins against the 44 cards from 2 to Queen.
     assert worst.loss == pytest.approx(1 / 2 * 1 / 13 * 44 / 51)
-    assert survey(table, best).mistakes == []
+    assert survey(scorer, best).mistakes == []
