@@ -1,11 +1,17 @@
+import compileall
+import gc
 import json
 import multiprocessing
 import os
+import pickle
 import re
 import subprocess
 import sys
+import tempfile
+from contextlib import chdir
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -23,6 +29,16 @@ os.environ["MPLBACKEND"] = "agg"  # On a desktop, the examples would open window
 ROOT = Path(__file__).parents[1]
 FIXTURES = ROOT / "tests" / "fixtures"
 TINY_TABLE = "--players 2 --counters 1"
+
+
+def pytest_configure():
+    # Hundreds of tests start Python. Where it may not write bytecode, each would compile our packages again.
+    for package in ("agents", "chase_env"):
+        compileall.compile_dir(ROOT / package, quiet=2)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Otherwise each full collection goes through all of torch.
 
 
 def blocks(page):
@@ -45,6 +61,20 @@ def small_limits(monkeypatch):
 
 
 @pytest.fixture(autouse=True)
+def jobs_in_this_process(request, monkeypatch, tmp_path_factory):
+    """A sweep's runs are trained here, since a new process takes seconds to import its libraries."""
+
+    def run_here(work, jobs, at_once):
+        for job in jobs:
+            with chdir("."), patch.object(tempfile, "tempdir", str(tmp_path_factory.mktemp("job"))):
+                files = work(pickle.loads(pickle.dumps(job)))
+            yield job, files
+
+    if not request.node.get_closest_marker("isolated"):
+        monkeypatch.setattr("agents.sweep.sweep.run_in_subprocesses", run_here)
+
+
+@pytest.fixture(autouse=True)
 def blank_pictures(request, monkeypatch):
     """A saved report's figures are all made, but turning each into three files takes seconds. Few tests need that."""
     if not request.node.get_closest_marker("draws"):
@@ -62,14 +92,14 @@ def pytest_runtest_protocol(item):
     def start_unless_python(process, args, *more, **options):
         return (refuse if sys.executable in str(args) else start)(process, args, *more, **options)
 
-    with pytest.MonkeyPatch.context() as patch:
+    with pytest.MonkeyPatch.context() as guard:
         if not item.get_closest_marker("slow"):
             for name in LEARNERS:
-                patch.setattr(learner_named(name), "learn", refuse)
+                guard.setattr(learner_named(name), "learn", refuse)
             if sb3 := sys.modules.get("stable_baselines3.common.base_class"):
-                patch.setattr(sb3.BaseAlgorithm, "_setup_learn", refuse)
-            patch.setattr(subprocess.Popen, "__init__", start_unless_python)
-            patch.setattr(multiprocessing.process.BaseProcess, "start", refuse)
+                guard.setattr(sb3.BaseAlgorithm, "_setup_learn", refuse)
+            guard.setattr(subprocess.Popen, "__init__", start_unless_python)
+            guard.setattr(multiprocessing.process.BaseProcess, "start", refuse)
         return (yield)
 
 

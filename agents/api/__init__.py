@@ -1,1 +1,1 @@
-"""The public functions for scoring. Each loads its arguments, and hands them to a `Table`."""
+"""The public functions for scoring. Each loads its arguments, and hands them to a `Scorer`."""

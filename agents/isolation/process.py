@@ -24,15 +24,20 @@ LONGEST_WAIT = 600
 EXIT_SECONDS = 5.0  # For a process that has been asked to end, to flush its files and run its exit handlers.
 
 # Python starts with -P, so that a user's random.py in the working folder is not taken for its own. Our two packages are
-# then loaded from where this one is, and the rest of that folder, which may be a clone, is left off the path.
+# then loaded from where this one is, and the rest of that folder, which may be a clone, is left off the path. Our
+# modules make no garbage, so the collector skips them, which shortens both the start and the exit.
 BOOTSTRAP = """
-import importlib.machinery, importlib.util, pkgutil, sys
+import gc, importlib.machinery, importlib.util, pkgutil, sys
+gc.disable()
 root, function, *sys.argv[1:] = sys.argv[1:]
 for name in ("chase_env", "agents"):
     spec = importlib.machinery.PathFinder.find_spec(name, [root])
     sys.modules[name] = module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
-pkgutil.resolve_name(function)(*sys.argv[1:])
+work = pkgutil.resolve_name(function)
+gc.freeze()
+gc.enable()
+work(*sys.argv[1:])
 """
 
 

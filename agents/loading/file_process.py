@@ -1,6 +1,5 @@
 """Inside a file's own process: run the file as its author did, and answer observations with its agent."""
 
-import gc
 import json
 import random
 import sys
@@ -46,7 +45,6 @@ def serve(form: Any, path: str, name: str, statistics: str, shown: str, most_byt
     # Pickles look for classes in __main__.
     sys.modules["__main__"] = sys.modules[MODULE] = ModuleType(MODULE)
     sys.meta_path.insert(0, _PrepareLibraries())
-    gc.freeze()  # The exit is quicker if it need not search our own modules for garbage.
     served = _Served(Spec(form, shown, Path(path), name, statistics or None))
     with suppress(EOFError, BrokenPipeError), naming_flags():
         while True:

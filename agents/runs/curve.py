@@ -62,7 +62,8 @@ def curve_of(folder: Path, record: Record) -> list[Point]:
     for point in curve:
         if bare_name(point.vs) not in names:
             raise InputError(f"{path} is damaged: the run was never scored against {point.vs!r}; {WITHOUT}")
-    if record.finished and (not curve or curve[-1].steps != record.steps_done):
+    own = points_named(record.opponents.scored_label, curve) or curve  # A field's members have points too.
+    if record.finished and (not own or own[-1].steps != record.steps_done):
         raise InputError(f"{path} is damaged: it does not end where the run does; {WITHOUT}")
     return curve
 

@@ -1,3 +1,6 @@
+import csv
+import io
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -9,21 +12,30 @@ from agents.spreadsheets import read_rows
 from tests.stored_files import STORED_RUNS, cut_or_spoil, same_or_named
 
 
+def saved(rows, cell=lambda text: text, **dialect):
+    csv.writer(text := io.StringIO(), **dialect).writerows([cell(one) for one in row] for row in rows)
+    return text.getvalue()
+
+
+def with_a_comma(cell):
+    return cell.replace(".", ",") if cell[:1].isdigit() else cell
+
+
 @pytest.mark.parametrize(
     "save",
     [
-        lambda text: text.replace(",", ";").replace(".", ",").replace("\n", "\r\n").encode("cp1252"),
-        lambda text: ("sep=;\n" + text.replace(",", ";").replace("20480", "20.480") + ";;;\n\n").encode("utf-8-sig"),
-        lambda text: text.replace(",", "\t").encode("utf-16"),
-        lambda text: "\n".join(",".join(["note", *line.split(",")[::-1]]) for line in text.splitlines()).encode(),
-        lambda text: (
-            "\n".join([text.splitlines()[0], *text.splitlines()[:0:-1]]).replace("20480", "2.048E+04").encode()
+        lambda rows: saved(rows, with_a_comma, delimiter=";").encode("cp1252"),
+        lambda rows: f"sep=;\n{saved(rows, delimiter=';').replace('20480', '20.480')};;;\n\n".encode("utf-8-sig"),
+        lambda rows: saved(rows, delimiter="\t").encode("utf-16"),
+        lambda rows: saved(["note", *row[::-1]] for row in rows).encode(),
+        lambda rows: (
+            saved([rows[0], *sorted(rows[1:], key=lambda row: -int(row[0]))]).replace("20480", "2.048E+04").encode()
         ),
     ],
 )
 @pytest.mark.parametrize("run", STORED_RUNS)
 def test_a_curve_as_a_spreadsheet_saves_it(tmp_path, run, save):
-    (tmp_path / "curve.csv").write_bytes(save((run / "curve.csv").read_text()))
+    (tmp_path / "curve.csv").write_bytes(save(list(csv.reader((run / "curve.csv").read_text().splitlines()))))
     assert read_curve(tmp_path / "curve.csv") == read_curve(run / "curve.csv")
 
 

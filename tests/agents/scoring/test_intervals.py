@@ -4,12 +4,14 @@ import numpy as np
 import pytest
 
 from agents import compare, evaluate, load_policy
+from agents.scoring.builtins import BEST
 from agents.scoring.headroom import Scale
 from agents.scoring.intervals import (
     paired_difference,
     regret_score,
     wilson_score,
 )
+from agents.scoring.plan import Effort
 from agents.scoring.regret import sample_regret, watch
 from chase_env import Rules, decode
 from tests.players import seated_at
@@ -58,7 +60,7 @@ def test_samples_of_regret_cover_the_truth_and_are_never_wider_than_a_count(agen
     scorer, seated = seated_at(RULES, "threshold:6", agent)
     (truth,), covered = scorer.win_rates([seated]), []
     for seed in range(200):
-        plan, best = replace(scorer.plan, seed=seed), scorer.judge("best")
+        plan, best = replace(scorer.plan, effort=Effort(seed=seed)), scorer.judge(BEST)
         score = sample_regret(seated, best, scorer.optimum(), scorer.lineup, plan, 1000)
         counted = watch(seated, best, scorer.lineup, plan, range(1000)).score
         covered.append(score.interval[0] <= truth <= score.interval[1])

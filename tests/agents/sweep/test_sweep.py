@@ -84,6 +84,7 @@ def weights(folder):
 
 
 @pytest.mark.slow
+@pytest.mark.isolated
 def test_a_sweep_gives_what_train_and_eval_give_and_skips_finished_runs(chase):
     shutil.copytree(FIXTURES / "format-1" / "ppo", "rival")
     first = chase(SMALL, "--seeds 0 1 --vs rival self --out s")
@@ -102,6 +103,7 @@ def test_a_sweep_gives_what_train_and_eval_give_and_skips_finished_runs(chase):
 
 @pytest.mark.slow
 @posix_only
+@pytest.mark.isolated
 def test_a_run_that_crashes_costs_that_run_alone(chase, tmp_path):
     Path("moody.py").write_text(MOODY.format(here=str(tmp_path)))
     Path("crash").touch()
