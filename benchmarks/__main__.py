@@ -6,7 +6,7 @@ from importlib import import_module
 
 from chase_env.compiling.threads import usable_cores
 
-USUAL = ("environments", "training", "recording", "startup", "grading", "solver", "scaling")
+USUAL = ("environments", "training", "recording", "recurrent", "startup", "grading", "solver", "scaling")
 SLOW = ("learning", "tuning")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

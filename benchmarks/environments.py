@@ -106,6 +106,7 @@ def main() -> None:
             "leduc_holdem-v4": aec(pettingzoo.make("aec", "classic/leduc_holdem-v4"), 200),
             "OpenSpiel's Leduc": open_spiel(1000),
             "EverySeatEnv": batched(chase_env.EverySeatEnv(TABLES), 800),
+            "EverySeatEnv with memory": batched(chase_env.EverySeatEnv(TABLES, memory="game"), 400),
             "vector env": batched(chase_env.ChaseVectorEnv(TABLES), 400),
             "vector env with memory": batched(chase_env.ChaseVectorEnv(TABLES, memory="game"), 400),
             "sampled evaluation": lambda: (
@@ -123,6 +124,7 @@ def main() -> None:
         ("chase_env.env(), lean loop", "tictactoe-v3, lean loop"),
         ("chase_env.env(), lean loop", "an idle AEC environment, lean loop"),
         ("EverySeatEnv", "Pgx kuhn_poker"),
+        ("EverySeatEnv with memory", "EverySeatEnv"),
         ("vector env", "Pgx kuhn_poker"),
         ("vector env with memory", "vector env"),
         ("sampled evaluation", "Pgx kuhn_poker"),

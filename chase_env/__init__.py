@@ -19,7 +19,7 @@ from chase_env.errors import InputError
 from chase_env.game.observation import View, decode, observation_slices
 from chase_env.game.rules import PASS, SWAP, Rules
 from chase_env.players.field import Field
-from chase_env.players.policy import CardRule, Player, Policy
+from chase_env.players.policy import CardRule, Player, Policy, RecurrentPolicy
 
 __all__ = [
     "PASS",
@@ -33,6 +33,7 @@ __all__ = [
     "OneSeatEnv",
     "Player",
     "Policy",
+    "RecurrentPolicy",
     "Rules",
     "View",
     "decode",

@@ -33,5 +33,5 @@ model = RecurrentPPO(
 model.learn(steps)
 model.save("recurrent_ppo.zip")
 
-# The model knows its memory and its table. It plays one game at a time, so this takes minutes.
+# The model knows its memory and its table, and is scored in batches.
 print(agents.evaluate(agents.as_policy(model, greedy=True), vs=field))

@@ -91,7 +91,15 @@ def test_fictitious_play_leaves_less_and_less_to_exploit(chase, capsys, monkeypa
 
 @pytest.mark.slow
 def test_recurrent_ppo_trains_and_is_scored(chase, capsys, monkeypatch):
-    monkeypatch.setattr("agents.scoring.plan.PLAYERS_GAMES", 25)
+    monkeypatch.setattr("agents.scoring.plan.DEFAULT_GAMES", 500)
     monkeypatch.setattr(sys, "argv", ["recurrent_ppo.py", "1", "2"])
     runpy.run_path(str(ROOT / "examples" / "recurrent_ppo.py"))
     assert "is recurrent" in capsys.readouterr().out
+
+
+@pytest.mark.slow
+def test_the_gru_learns(chase, capsys, monkeypatch):
+    monkeypatch.setattr("agents.scoring.plan.DEFAULT_GAMES", 4000)
+    monkeypatch.setattr(sys, "argv", ["gru_reader.py", "60", "2"])
+    runpy.run_path(str(ROOT / "examples" / "gru_reader.py"))
+    assert float(re.search(r"([\d.]+)%", capsys.readouterr().out)[1]) > 62  # The best threshold wins 64%.

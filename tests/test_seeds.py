@@ -15,7 +15,7 @@ from agents.loading.load import load
 from agents.scoring.intervals import SHARES
 from agents.scoring.sampling import play_games, play_together
 from chase_env import ChaseVectorEnv, EverySeatEnv, Field, OneSeatEnv, Rules, decode
-from chase_env.players.policy import plain_policy
+from chase_env.players.functions import plain_policy
 from tests.conftest import FIXTURES
 
 TABLES = {

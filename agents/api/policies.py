@@ -8,19 +8,18 @@ from typing import Any, get_args
 from agents.api.answer_key import AnswerKey
 from agents.loading.load import load, load_agent, load_lineup
 from agents.loading.objects import is_a_model, load_object, to_policy, with_memory
+from agents.loading.snapshot import Snapshot
 from agents.loading.specs import spec_of, statistics_named
 from agents.loading.table_rules import chosen_in, rules_for
 from agents.loading.watching import note_solver_use
 from agents.policies.adapter import Features, Outputs
 from agents.policies.agent import Agent
 from agents.policies.greedy import greedy_agent
-from agents.policies.lineup import DEFAULT_OPPONENT
-from agents.policies.player import answers_of
 from agents.progress import Progress, silent
-from agents.scoring.builtins import uses_solver
+from agents.scoring.builtins import BUILTINS, uses_solver
 from agents.scoring.checking import fit, is_ours
 from agents.scoring.scorer import scorer_for
-from chase_env import Policy, Rules
+from chase_env import Rules
 from chase_env.errors import InputError
 from chase_env.game.memory import Memory, check_memory
 from chase_env.game.rules import one_of
@@ -36,11 +35,13 @@ def as_policy(
     batched: bool | None = None,
     greedy: bool = False,
     memory: Memory | None = None,
-) -> Policy:
+    state_size: int | None = None,
+    frozen: bool = False,
+) -> Any:
     """Turn a network, a model or a function into a policy, and say how to read its answers.
 
-    The policy is a live view: it follows the network as that trains. A torch module is asked without gradients and
-    in evaluation mode, and is left as it was found.
+    Unless it is `frozen`, the policy is a live view: it follows the network as that trains. A torch module is asked
+    without gradients and in evaluation mode, and is left as it was found.
 
     Args:
         agent: A torch module, a function, a Stable-Baselines3 model, or anything else that `evaluate` takes.
@@ -56,12 +57,16 @@ def as_policy(
         greedy: Play the likelier action, as SB3's `evaluate_policy` does. It passes where both are as likely.
         memory: "round" or "game", if it takes the observations of an environment with that `memory`. A run folder and
             a Stable-Baselines3 model know that themselves.
+        state_size: For a module or a function of `(observations, states)` that returns `(outputs, states)`: how many
+            numbers a state has. A RecurrentPPO knows that itself.
+        frozen: Copy the agent, so that the policy keeps playing as the agent does now, as for a league.
 
     Returns:
-        A `chase_env.Policy`, to be scored, recorded or seated as an opponent. A `chase_env.Player` stays one.
+        A `chase_env.Policy` or a `chase_env.RecurrentPolicy`, to be scored, recorded or seated as an opponent. A
+        `chase_env.Player` stays one.
 
     Raises:
-        InputError: If `agent` is none of these, or an argument does not apply to it.
+        InputError: If `agent` is none of these, an argument does not apply to it, or it cannot be copied.
 
     Example:
         >>> import numpy as np
@@ -87,16 +92,16 @@ def as_policy(
         features = scaling = None
     elif spec:
         agent = load_policy(spec)
-    loaded = load_object(agent, outputs, features, name, scaling, batched)
+    loaded = load_object(agent, outputs, features, name, scaling, batched, state_size)
     # The length of a model's input, or the kind of one of our own policies, tells what it takes.
-    is_known = not has_features and (
-        bool(spec and spec.form != "file") or is_a_model(agent) or is_ours(answers_of(loaded.plays))
-    )
+    is_known = not has_features and (bool(spec and spec.form != "file") or is_a_model(agent) or is_ours(loaded.plays))
     loaded = with_memory(loaded, check_memory(memory), is_known)
+    if frozen:
+        loaded = Snapshot(loaded).recall()
     return to_policy(greedy_agent(loaded) if greedy else loaded)
 
 
-def load_policy(spec: Any, rules: Rules | None = None, vs: Any = None, progress: Progress = silent) -> Policy:
+def load_policy(spec: Any, rules: Rules | None = None, vs: Any = None, progress: Progress = silent) -> Any:
     """Get the policy that a name or a path stands for.
 
     Args:
@@ -104,12 +109,12 @@ def load_policy(spec: Any, rules: Rules | None = None, vs: Any = None, progress:
             "memoryless", "bayes", "tuned" or "equilibrium"; or the path of a run folder, a Python file or a
             Stable-Baselines3 zip. Opening a file or a zip runs code, so name only those that you trust.
         rules: The table that it will play at.
-        vs: The opponents that a solved policy is computed against: by default "threshold:6". An
-            `AnswerKey` serves too.
+        vs: The opponents that a solved policy is computed against: by default "threshold:6", and for "bayes" a
+            hidden threshold that the whole table plays. An `AnswerKey` serves too.
         progress: Called now and then with what is being done, and the share of it that is done.
 
     Returns:
-        A `chase_env.Policy`, which the environments can seat as an opponent.
+        A `chase_env.Policy` or a `chase_env.RecurrentPolicy`, which the environments can seat as an opponent.
 
     Raises:
         TooLargeError: If a solved policy is asked for at a table that is too large to solve.
@@ -128,7 +133,7 @@ def load_policy(spec: Any, rules: Rules | None = None, vs: Any = None, progress:
     elif isinstance(vs, AnswerKey):
         agent = vs._scorer.seat(entrant)
     else:
-        lineup = load_lineup(DEFAULT_OPPONENT if vs is None else vs)
+        lineup = BUILTINS[entrant.name].assumed_opponents() if vs is None else load_lineup(vs)
         _, (agent,) = scorer_for([entrant], lineup, rules_for(lineup.members, chosen), progress=progress)
     if uses_solver(agent):
         note_solver_use()

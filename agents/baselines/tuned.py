@@ -7,6 +7,7 @@ quick, single cutoffs are moved up or down for as long as that wins more games.
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agents.baselines.informed import informed
 from agents.baselines.thresholds import CUTOFFS, with_cutoffs
@@ -16,9 +17,10 @@ from agents.exact.seatings import Seatings
 from agents.exact.solver import Solver
 from agents.exact.visits import swap_gains
 from agents.policies.lineup import Lineup
-from chase_env import CardRule, decode
+from chase_env import CardRule, Rules, decode
 from chase_env.environments.batch import Batch
 from chase_env.game import chance
+from chase_env.game.observation import Observations
 from chase_env.game.rules import KING
 from chase_env.game.staging import read_stage
 from chase_env.players.policy import chart_of
@@ -47,7 +49,9 @@ def tune_cutoffs(matchup: Matchup) -> CardRule:
 def _gains_by_card(matchup: Matchup, survivors: int) -> Floats:
     """Estimate the counters that swapping each card saves, over first turns at which the player is not already safe."""
     lineup = matchup.lineup
-    rules = replace(matchup.rules, players=survivors)
+    # Opponents who remember may play only at their own size of table, so there the other seats start with no counters.
+    remembers = any(member.why_only_games for member in lineup.members)
+    rules = matchup.rules if remembers else replace(matchup.rules, players=survivors)
     if lineup.seating == "seats" and survivors < matchup.rules.players:
         lineup = Lineup("field", lineup.members)  # Any of the seats may be among the survivors.
     myopic = (
@@ -58,23 +62,33 @@ def _gains_by_card(matchup: Matchup, survivors: int) -> Floats:
     decisions = PLAYED_DECISIONS // (1 if all(chart_of(one.policy) is not None for one in lineup.members) else 10)
     deals = COUNTED_DEALS if myopic else decisions // (2 * matchup.rules.players**2)
     # A plain Batch, because a vector environment of this many tables is compiled anew for each size of table.
-    batch = Batch(rules, TABLES, Roster(survivors, lineup.policies), "counter", restarts=True)
-    stage = read_stage(rules)
+    batch = Batch(rules, TABLES, Roster(rules.players, lineup.policies), "counter", restarts=True)
     gains = np.zeros(KING + 1)
     for seed in range(SEED, SEED + max(1, min(deals // TABLES, 32))):
         keys = chance.new_keys(np.random.default_rng(seed), TABLES)
-        observations = batch.start(keys, stage)
+        observations = _start(batch, keys, rules, survivors)
         if myopic:
             gain = swap_gains(myopic, observations)
         else:  # Each deal is played both ways.
             batch.play(np.ones(TABLES))
             gain = batch.ledger.rewards.copy()
-            batch.start(keys, stage)
+            _start(batch, keys, rules, survivors)
             batch.play(np.zeros(TABLES))
             gain -= batch.ledger.rewards
         view = decode(observations)
         gains += np.bincount(view.card, gain * ~((view.lowest_given > 0) & (view.card > view.lowest_given)), KING + 1)
     return gains
+
+
+def _start(batch: Batch, keys: NDArray[np.uint64], rules: Rules, survivors: int) -> Observations:
+    """Start games in which only the first so many seats have counters, and play up to the player's turn."""
+    stage = read_stage(rules)
+    if survivors == rules.players:
+        return batch.start(keys, stage)
+    stage.counters[survivors:] = 0
+    for dealer in range(survivors):
+        batch.deal(keys, stage._replace(dealer=dealer), np.arange(dealer, TABLES, survivors))
+    return batch.play(None)
 
 
 def _climb(seatings: Seatings, cutoffs: list[int]) -> list[int]:

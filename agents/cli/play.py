@@ -13,15 +13,14 @@ from agents.cli.parser import Flags, Parser
 from agents.loading.load import load_all, load_lineup
 from agents.loading.table_rules import rules_for
 from agents.policies.agent import Agent
-from agents.policies.player import answers_of, start_game
 from agents.scoring.builtins import BEST, MYOPIC
 from agents.scoring.scorer import Scorer, scorer_for
 from agents.text import percent
 from chase_env import PASS, SWAP, decode
 from chase_env.errors import InputError
 from chase_env.game import chance
-from chase_env.game.observation import Observations, without_memory
-from chase_env.players.policy import ask
+from chase_env.game.observation import Observations
+from chase_env.players.minds import ONLY_TABLE, Minds
 from chase_env.rendering.narration import a_card
 
 YOU = "player_0"
@@ -58,7 +57,7 @@ def run(flags: Flags) -> None:
         scorer, agents = scorer_for(entrants, lineup, rules, progress=progress)
     stand_in = (agents or scorer.lineup.members)[0] if flags.watch else None
     if stand_in:
-        answers_of(stand_in.plays)  # It refuses the oracle, before anything is printed.
+        stand_in.require_real()
     who = f"{YOU} plays {stand_in.name}" if stand_in else f"You are {YOU}"
     output.say(f"Chase the Ace: {rules}. {who}, and the others play {lineup.name}.")
     king = "Kings are high" if rules.king == "accept" else "a King refuses a swap"
@@ -74,7 +73,6 @@ def _play(flags: Flags, scorer: Scorer, stand_in: Agent | None) -> None:
         rules=scorer.rules,
         terminate="on_elimination",
         render_mode="human",
-        memory=stand_in.memory if stand_in else None,
     )
     assert env.renderer is not None
     env.renderer.viewer = None if stand_in else 0
@@ -82,7 +80,9 @@ def _play(flags: Flags, scorer: Scorer, stand_in: Agent | None) -> None:
     tosses = np.random.default_rng(None if flags.seed is None else [flags.seed, 1])
     others = _draw_opponents(scorer, tosses)
     seats = dict(zip(env.possible_agents, [stand_in or others[0], *others], strict=True))
-    start_game(seats[YOU].plays)
+    seats[YOU].start_game()
+    minds = Minds(1, scorer.rules.players)
+    minds.make_room(one.plays for one in seats.values())
     for agent in env.agent_iter():
         observation, reward, terminated, _, _ = env.last()
         assert observation is not None
@@ -90,12 +90,14 @@ def _play(flags: Flags, scorer: Scorer, stand_in: Agent | None) -> None:
             if agent == YOU and not stand_in:
                 _take_leave(reward, scorer.rules.players, int(decode(observation).survivors))
             env.step(None)
-        elif agent == YOU and not stand_in:
-            env.step(_your_action(scorer, observation))
+            continue
+        if agent == YOU and not stand_in:
+            swap = _your_action(scorer, observation) == SWAP
         else:
             time.sleep(flags.delay * sys.stdout.isatty())
-            seen = observation if seats[agent].memory else without_memory(observation)
-            env.step(int(tosses.random() < ask(answers_of(seats[agent].plays), seen[None])[0]))
+            swap = bool(tosses.random() < minds.ask(seats[agent].plays, env.tables, ONLY_TABLE, observation[None])[0])
+        minds.follow(env.tables, swap)
+        env.step(int(swap))
 
 
 def _draw_opponents(scorer: Scorer, tosses: np.random.Generator) -> list[Agent]:

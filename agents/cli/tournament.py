@@ -18,7 +18,7 @@ from agents.loading.table_rules import rules_for
 from agents.policies.agent import Entrant
 from agents.policies.lineup import DEFAULT_OPPONENT, Lineup
 from agents.scoring.scores import Score, score_record
-from agents.scoring.tournament import can_be_opponents, mixed_table, payoff_matrix
+from agents.scoring.tournament import mixed_table, payoff_matrix, why_no_column
 from agents.text import margin_text, percent
 from chase_env.errors import InputError
 
@@ -53,13 +53,13 @@ def _matrix(flags: Flags, agents: list[Entrant]) -> None:
     with output.working() as progress:
         lineups = load_lineups(against)
         rules = rules_for([*agents, *(one for lineup in lineups for one in lineup.members)], chosen_rules(flags))
+        left_out = {one: why for one in agents if is_square and (why := why_no_column(one, agents, rules))}
         if is_square:  # If none can be an opponent, the refusal says why.
-            lineups = [Lineup("alike", (one,)) for one in can_be_opponents(agents, rules) or agents]
+            lineups = [Lineup("alike", (one,)) for one in [one for one in agents if one not in left_out] or agents]
         matrix, found = payoff_matrix(agents, lineups, rules, chosen_effort(flags), progress, is_square)
     gains = {lineup.members[0]: gain for lineup, gain in zip(lineups, found, strict=True)}
-    for agent in agents:
-        if is_square and agent not in gains:
-            output.remark(f"{agent.name} tosses coins or remembers, so it cannot be an opponent, and has no column.")
+    for agent, why in left_out.items():
+        output.remark(f"{agent.name} has no column: it {why}.")
     if flags.json or flags.csv:
         records = [
             score_record(agent.name, vs, score) | ({"exploitability": gains.get(agent)} if is_square else {})
@@ -69,7 +69,7 @@ def _matrix(flags: Flags, agents: list[Entrant]) -> None:
         return output.print_records(records, flags.json)
     output.say(f"Win rate of each row against a table of each column: {rules}.")
     columns = [(name, [_cell(row[column]) for row in matrix.scores]) for column, name in enumerate(matrix.opponents)]
-    costs = [output.exploitability_text(gains.get(one)) or ("too costly" if one in gains else "") for one in agents]
+    costs = [output.exploitability_text(gains.get(one)) or ("not solved" if one in gains else "") for one in agents]
     if is_square:
         columns.append(("exploitability", costs))
     output.print_table([("agent", matrix.agents), *columns])

@@ -11,7 +11,7 @@ from agents.cli.parser import Flags, Parser
 from agents.cli.settings import ALGO, add_settings, given_settings
 from agents.learning.settings import DEFAULT_ALGO, Settings
 from agents.learning.training import TrainedRun, train_under
-from agents.runs.record import RECORD, read_record
+from agents.runs.record import RECORD, SELF, read_record
 from agents.scoring.headroom import reading_yardsticks
 from agents.scoring.scores import Comparison, Headroom, Result, Score
 from agents.storage import user_path
@@ -100,7 +100,7 @@ def _print_outcome(
     if yardsticks.ceiling:
         rows.append((yardsticks.ceiling_label, yardsticks.ceiling, all_of_it))
     if by_member:
-        _print_members(by_member)
+        _print_tables(by_member, "threshold" if record.opponents.seating == SELF else "member of the field")
     output.say(f"Against {result.vs}: {record.rules}.")
     headrooms = [output.headroom_text(one.share, one.interval) if one else "" for _, _, one in rows]
     columns = {"agent": [name for name, _, _ in rows], "win rate": [output.rate_text(row[1]) for row in rows]}
@@ -116,12 +116,17 @@ def _print_outcome(
         output.say(f"It loses {result.needless_losses:.4f} counters a game needlessly (sampled).")
     if result.exploitability is not None:
         output.say(f"Exploitability: {output.exploitability_text(result.exploitability)} (exact).")
+    elif record.opponents.seating == SELF and outcome.agent.memory:
+        against = shlex.quote(out.as_posix())
+        output.say(
+            f"To bound its exploitability from below, train against it: chase train --vs {against} --memory game"
+        )
 
 
-def _print_members(results: list[Result]) -> None:
+def _print_tables(results: list[Result], each: str) -> None:
     ceilings = [result.yardsticks.ceiling if result.yardsticks else None for result in results]
-    columns = {"member": [result.vs for result in results]} | output.score_columns([*map(Result.record, results)])
-    output.say("Against a table of each member of the field:")
+    columns = {"opponents": [result.vs for result in results]} | output.score_columns([*map(Result.record, results)])
+    output.say(f"Against a table of each {each}:")
     output.print_columns(columns | {"ceiling": [output.rate_text(score) if score else "" for score in ceilings]})
 
 

@@ -11,9 +11,8 @@ from agents.exact.responses import Response
 from agents.exact.round import Floats
 from agents.exact.solver import Solver
 from agents.exact.visits import swap_gains
-from agents.policies.agent import Agent
+from agents.policies.agent import Agent, ToldTheSeating
 from agents.policies.lineup import Lineup
-from agents.policies.player import ToldTheSeating
 from agents.progress import Progress, silent
 from chase_env import Policy, Rules
 from chase_env.game.observation import Observations, without_memory

@@ -14,8 +14,9 @@ from typing import NamedTuple
 from agents.grading.notes import Habits, habits_of, notes_on
 from agents.grading.submissions import UNPACKED, Submission, open_submission
 from agents.isolation.time_limit import TimeLimit
+from agents.loading.file_policy import agent_in
 from agents.loading.load import load
-from agents.loading.python_file import FilePolicy
+from agents.loading.python_file import FileProcess
 from agents.loading.specs import parse_spec
 from agents.policies.agent import Entrant, Spec
 from agents.policies.greedy import greedily
@@ -82,7 +83,7 @@ def grade(
 
 class _Grader:
     def __init__(self, scorer: Scorer, assignment: Assignment) -> None:
-        self.processes: list[FilePolicy] = []
+        self.processes: list[FileProcess] = []
         self._scorer = scorer
         self._assignment = assignment
         self._own = threading.local()
@@ -99,10 +100,10 @@ class _Grader:
                 if spec.form in ("baseline", "solved"):
                     return self._score(graded, load(spec), None)
                 graded = replace(graded, file=spec.text)
-                process = FilePolicy(spec, TimeLimit(self._assignment.seconds), MOST_BYTES)
+                process = FileProcess(spec, TimeLimit(self._assignment.seconds), MOST_BYTES)
                 self.processes.append(process)
                 stack.callback(process.close)
-                return self._score(graded, process.load(), process)
+                return self._score(graded, agent_in(process), process)
             except InputError as error:
                 require_spare_disk(SPARE_DISK)
                 return replace(graded, error=_for_a_student(str(error), scratch))
@@ -114,7 +115,7 @@ class _Grader:
         name = spec.name or self._assignment.name or ""
         return replace(spec, text=spec.path.name or spec.text, name=name)  # A student's page shows no folder.
 
-    def _score(self, graded: Grade, entrant: Entrant, process: FilePolicy | None) -> Grade:
+    def _score(self, graded: Grade, entrant: Entrant, process: FileProcess | None) -> Grade:
         scale = self._scale()
         agent = scale.scorer.seat(greedily(entrant) if self._assignment.greedy else entrant)
         (result,) = scale.results([agent])

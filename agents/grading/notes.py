@@ -12,13 +12,12 @@ from agents.baselines.thresholds import CUTOFFS
 from agents.loading.fingerprint import digest
 from agents.loading.load import load
 from agents.policies.agent import Agent
-from agents.policies.player import answers_of, start_game
+from agents.policies.trial import answers_in_turn
 from agents.scoring.builtins import BEST, MYOPIC, TUNED, uses_solver
 from agents.scoring.scorer import Scorer
 from agents.scoring.scores import Score
 from chase_env import ChaseVectorEnv
 from chase_env.errors import InputError
-from chase_env.players.policy import ask
 
 TABLES = 512
 TURNS = 16  # At each table, for comparing agents.
@@ -41,8 +40,9 @@ def habits_of(agent: Agent, scorer: Scorer) -> Habits:
     random = np.random.default_rng(0)
     seen += [env.step(random.integers(2, size=TABLES))[0] for _ in range(TURNS - 1)]
     with suppress(InputError):  # It has its score already, and must not lose it here.
-        start_game(agent.plays)
-        answers = np.round(ask(answers_of(agent.plays), np.concatenate(seen)), 4) + 0.0
+        agent.require_real()
+        agent.start_game()
+        answers = np.round(answers_in_turn(agent.plays, seen), 4) + 0.0
         return Habits(digest([answers.tobytes()]), set(answers) in ({0.0}, {1.0}))
     return Habits()
 

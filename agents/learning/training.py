@@ -30,9 +30,10 @@ from agents.progress import Progress, silent
 from agents.recording.keeping import as_weights
 from agents.recording.matching import stored_form
 from agents.recording.recorder import RunWriter, seat_for_a_run
+from agents.recording.scorekeeper import against_each_threshold
 from agents.runs import folder
 from agents.runs.curve import curve_of
-from agents.runs.record import Record, write_record
+from agents.runs.record import SELF, Record, write_record
 from agents.runs.weights import WEIGHTS, write_weights
 from agents.scoring.checking import fit
 from agents.scoring.headroom import Scale
@@ -73,7 +74,7 @@ class TrainedRun:
     Attributes:
         record: What `run.json` holds, such as `rules`, `steps_done` and `seconds`, and the completed `settings`.
         results: A list of `Result`. The first is against the run's opponents. For a `chase_env.Field`, one against a
-            table of each member follows.
+            table of each member follows. After self-play with memory, one against each threshold does.
     """
 
     record: TrainedRecord
@@ -146,7 +147,10 @@ def train_under(
     with locked(out):
         if resuming.stored_run(out, resume) != stored:
             raise InputError(f"another process is writing to {out}, or has just done so; try again")
-        return carry_out(out, record, lineup, progress)
+        run = carry_out(out, record, lineup, progress)
+    if record.opponents.seating == SELF and run.agent.memory:  # It has no exact exploitability to be judged by.
+        run.results.extend(against_each_threshold(replace(run.agent, name=str(out)), record.rules, progress))
+    return run
 
 
 def carry_out(out: Path, record: Record, lineup: Lineup[Agent], progress: Progress = silent) -> TrainedRun:

@@ -21,10 +21,9 @@ from agents.loading.python_file import USUAL_NAME
 from agents.loading.watching import Watcher
 from agents.naming import naming_flags
 from agents.policies.agent import Agent, Spec
-from agents.policies.player import PlayerAdapter, answers_of
 from agents.text import shortened
-from chase_env.errors import InputError
-from chase_env.players.policy import ask, chart_of, describe_error
+from chase_env.errors import InputError, describe_error
+from chase_env.players.policy import ask_step, chart_of
 
 MODULE = "__mp_main__"  # The file's `__name__`. The workers of multiprocessing know a main program by it.
 LONGEST_ERROR = 2000
@@ -75,19 +74,24 @@ class _Served:
             self._chosen, self._agent = (
                 run_file(self._spec) if self._spec.form == "file" else ("", load_agent(self._spec))
             )
-        plays = self._agent.plays
+        agent = self._agent
         if subject == messages.ANSWER:
-            return ask(answers_of(plays), np.frombuffer(content, np.float32).reshape(rows, -1)).tobytes()
-        if subject == messages.RESET and isinstance(plays, PlayerAdapter):
-            plays.reset()
+            sent = np.frombuffer(content, np.float32).reshape(rows, -1)
+            width = sent.shape[1] - agent.state_size
+            observations, states = sent[:, :width], sent[:, width:]
+            chances, states = ask_step(agent.plays, np.ascontiguousarray(observations), np.ascontiguousarray(states))
+            return chances.tobytes() + states.tobytes()
+        if subject == messages.RESET:
+            agent.start_game()
             return b""
-        players = getattr(answers_of(plays), "players", None)
-        chart = chart_of(plays)
+        players = getattr(agent.plays, "players", None)
+        chart = chart_of(agent.plays)
         description = {
             "chosen": self._chosen,
             "players": int(players) if isinstance(players, int | np.integer) else None,
-            "why_a_player": plays.why if isinstance(plays, PlayerAdapter) else None,
-            "memory": self._agent.memory,
+            "why_a_player": agent.why_a_player,
+            "memory": agent.memory,
+            "state_size": agent.state_size,
             "chart": None if chart is None else chart.tolist(),
             "files": self._watcher.read_in(self._spec.path.parent),
             "used_solver": self._watcher.solver_was_used,
@@ -116,7 +120,7 @@ def run_file(spec: Spec) -> tuple[str, Agent]:
     if not callable(found) and not looks_playable(found):
         raise InputError(
             f"{spec.text} is not a policy: {chosen} is of type {type(found).__name__}, and must be a function, or have "
-            "a method swap_probability or act"
+            "a method swap_probability or act, or state_size and step"
         )
     return chosen, load_object(found, name=spec.text)
 

@@ -9,15 +9,17 @@ import numpy as np
 from agents.baselines.charts import PLAIN, WITH_CUTOFF
 from agents.baselines.thresholds import CUTOFFS
 from agents.exact.strategy import Strategy
-from agents.loading.python_file import FilePolicy
-from agents.policies.adapter import Adapter
+from agents.loading.file_policy import process_of
+from agents.policies.adapter import OutputReader
 from agents.policies.agent import Agent
+from agents.policies.trial import answers_in_turn
 from agents.runs.weights import Storable
 from agents.scoring.builtins import EQUILIBRIUM
 from chase_env import EverySeatEnv, Rules
+from chase_env.game.memory import Memory
 from chase_env.game.observation import Observations
 from chase_env.players.padding import unpadded
-from chase_env.players.policy import ask, chart_of
+from chase_env.players.policy import chart_of
 
 TABLES = 32
 MOMENTS = 16  # How many turns are taken from each table.
@@ -34,19 +36,19 @@ def fingerprint(agent: Agent, rules: Rules) -> str:
     if type(own) is Strategy:
         return own.name if own.name == EQUILIBRIUM.word else digest(array.tobytes() for array in own.entries.values())
     answers = sample_answers(agent, rules)  # First, since a file may open more files as it answers.
-    contents = own.contents() if isinstance(own, FilePolicy | Adapter) else []
+    contents = own.contents() if process_of(agent) or isinstance(own, OutputReader) else []
     return digest([*filter(None, contents), answers])
 
 
 def sample_answers(agent: Agent, rules: Rules) -> bytes:
     """Ask about some fixed turns. The answers are rounded, so that another processor's last bits do not change them."""
-    return (np.round(ask(agent.policy, _sample_turns(rules).copy()), 2) + 0.0).tobytes()
+    return (np.round(answers_in_turn(agent.policy, _sample_turns(rules, agent.memory)), 2) + 0.0).tobytes()
 
 
 @lru_cache(maxsize=4)
-def _sample_turns(rules: Rules) -> Observations:
+def _sample_turns(rules: Rules, memory: Memory | None) -> list[Observations]:
     """Collect turns from random play, spread over the length of a game."""
-    env = EverySeatEnv(TABLES, rules=rules)
+    env = EverySeatEnv(TABLES, rules=rules, memory=memory)
     random = np.random.default_rng(0)
     seen = [env.reset(seed=0)[0]]
     apart = min(1 + rules.players**2 * rules.counters // (2 * MOMENTS), FURTHEST_APART)
@@ -54,7 +56,7 @@ def _sample_turns(rules: Rules) -> Observations:
         observations = env.step(random.integers(2, size=TABLES))[0]
         if turn % apart == 0:
             seen.append(observations)
-    return np.concatenate(seen)
+    return seen
 
 
 def digest(parts: Iterable[bytes]) -> str:

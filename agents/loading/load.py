@@ -8,8 +8,9 @@ from typing import Any
 from agents.baselines.charts import PLAIN, WITH_CUTOFF
 from agents.baselines.thresholds import with_cutoffs
 from agents.isolation.time_limit import TimeLimit
+from agents.loading.file_policy import agent_in
 from agents.loading.objects import load_object
-from agents.loading.python_file import FilePolicy
+from agents.loading.python_file import FileProcess
 from agents.loading.specs import RANKS, STATISTICS, spec_of
 from agents.policies.adapter import Features
 from agents.policies.agent import Agent, Entrant, Spec, Unsolved
@@ -22,15 +23,15 @@ from agents.text import unused_name
 from chase_env.libraries import SB3_LIBRARIES, require_libraries
 
 
-def load(named: Any, timed: bool = False) -> Entrant:
-    """Load a spec, a path or an object. A `timed` file has a submission's time limit."""
+def load(named: Any) -> Entrant:
+    """Load a spec, a path or an object."""
     spec = spec_of(named)
     if spec is None:
         return load_object(named)
-    return Unsolved(spec.text) if spec.form == "solved" else load_agent(spec, timed=timed)
+    return Unsolved(spec.text) if spec.form == "solved" else load_agent(spec)
 
 
-def load_agent(spec: Spec, features: Features | None = None, timed: bool = False) -> Agent:
+def load_agent(spec: Spec, features: Features | None = None) -> Agent:
     """Load any spec but a solved one. `features` make a zip's input."""
     if spec.form == "baseline":
         word, _, ranks = spec.text.partition(":")
@@ -40,7 +41,7 @@ def load_agent(spec: Spec, features: Features | None = None, timed: bool = False
         policy, trained_under = load_run(spec.path, spec.text)
         return replace(load_object(policy, name=spec.text), rules=trained_under, spec=spec)
     if spec.form == "file":
-        return replace(FilePolicy(spec, TimeLimit() if timed else None).load(), spec=spec)
+        return replace(agent_in(FileProcess(spec)), spec=spec)
     require_libraries(f"opening {spec.path}", *SB3_LIBRARIES)
     from agents.loading.sb3_model import load_zip
 
@@ -51,15 +52,29 @@ def load_agent(spec: Spec, features: Features | None = None, timed: bool = False
 
 
 def load_all(named: Iterable[Any], greedy: bool = False, timed: bool = False) -> list[Entrant]:
-    """Load each, and one that is named twice only once. Different agents get different names."""
-    keyed = [(spec_of(one) or id(one), one) for one in named]
-    loaded = {key: greedily(load(one, timed)) if greedy else load(one, timed) for key, one in dict(keyed).items()}
+    """Load each, and one that is named twice only once. Different agents get different names.
+
+    A file that is `timed` has a submission's time limit.
+    """
+    keyed: list[tuple[Any, Any]] = [(spec_of(one) or id(one), one) for one in named]
+    # Each file's process takes half a second to start, so all are started before the first is waited for.
+    started = {key: _start(key, timed) for key in dict(keyed) if isinstance(key, Spec) and key.form == "file"}
+    loaded: dict[object, Entrant] = {}
+    for key, one in dict(keyed).items():
+        entrant = replace(agent_in(started.pop(key)), spec=key) if key in started else load(one)
+        loaded[key] = greedily(entrant) if greedy else entrant
     taken = {entrant.name for entrant in loaded.values() if entrant.spec}  # A spec's name says how to load it again.
     for key, entrant in loaded.items():
         if entrant.spec is None:
             loaded[key] = replace(entrant, name=unused_name(entrant.name, taken))
             taken.add(loaded[key].name)
     return [loaded[key] for key, _ in keyed]
+
+
+def _start(spec: Spec, timed: bool) -> FileProcess:
+    process = FileProcess(spec, TimeLimit() if timed else None)
+    process.start()
+    return process
 
 
 def load_lineup(vs: Any) -> Lineup[Entrant]:

@@ -31,6 +31,7 @@ class Channel:
         self._outgoing = outgoing
         self._folder = folder
         self._busy_until = 0.0
+        self._expects_quick_turns = True  # Whether the latest batch was small, so that the next message is due at once.
 
     def send(self, subject: int, content: bytes) -> None:
         self._outgoing.write(HEADER.pack(subject, 0, len(content)) + content)
@@ -41,6 +42,7 @@ class Channel:
 
     def send_observations(self, observations: Observations) -> None:
         content = np.ascontiguousarray(observations, np.float32).data.cast("B")
+        self._expects_quick_turns = len(content) < SHARED_BYTES.start
         if len(content) in SHARED_BYTES:
             self._shared[: len(content)] = content
         self._outgoing.write(HEADER.pack(ANSWER, len(observations), len(content)))
@@ -52,13 +54,16 @@ class Channel:
 
         Raises EOFError if the other side has gone, or sends nonsense.
         """
-        self._wait_awake()
+        if self._expects_quick_turns:
+            self._wait_awake()
         header = self._incoming.read(HEADER.size)
         if len(header) < HEADER.size:
             raise EOFError
         subject, rows, length = HEADER.unpack(header)
         if length > longest:
             raise EOFError
+        if rows:
+            self._expects_quick_turns = length < SHARED_BYTES.start
         if rows and length in SHARED_BYTES:
             return subject, memoryview(self._shared)[:length], rows
         content = bytearray(length)

@@ -1,4 +1,4 @@
-"""A user's file as an agent. It runs in a process of its own, and only answers observations."""
+"""Our side of the process in which a user's file runs."""
 
 import errno
 import json
@@ -18,14 +18,9 @@ import numpy as np
 from agents.isolation.process import Process
 from agents.isolation.time_limit import TimeLimit
 from agents.loading import messages
-from agents.policies.agent import Agent, Spec
-from agents.policies.player import PlayerAdapter
+from agents.policies.agent import Spec
 from agents.storage import write_files
-from chase_env import CardRule
-from chase_env.game.memory import check_memory
-from chase_env.game.observation import Observations
-from chase_env.game.rules import KING, MAX_PLAYERS, whole_number
-from chase_env.players.policy import PolicyError, Probabilities
+from chase_env.players.policy import PolicyError
 
 USUAL_NAME = "policy"
 LONGEST_TEXT = 2**20  # Bytes, in a reply that is not a batch of answers.
@@ -33,15 +28,14 @@ LARGEST_FILE = 2**28  # Bytes. A larger data file is not kept.
 GRACE_SECONDS = 1.0  # For a process whose pipe has closed to end by itself, and so to tell its status.
 
 
-class FilePolicy:
-    """Asks the file's process, which starts on first use and ends with this object.
+class FileProcess:
+    """Sends requests to the file's process, which starts on first use and ends with this object.
 
     A `confined` one has one thread, so many bytes of RAM, and nowhere to print.
     """
 
     def __init__(self, spec: Spec, limit: TimeLimit | None = None, confined: int = 0) -> None:
         self.name = spec.text
-        self.players: int | None = None
         self.spec = replace(spec, path=spec.path.absolute())
         self.limit = limit
         self._confined = confined
@@ -50,36 +44,19 @@ class FilePolicy:
         self._why_stopped: str | None = None
         self._lock = RLock()
 
-    def load(self) -> Agent:
-        """Run the file, and find out what its agent is."""
+    def load(self) -> dict[str, Any]:
+        """Run the file, and return what it tells of its agent."""
         told = self.describe()
+        self.spec = replace(self.spec, name=str(told.get("chosen", "")))
         if not self._confined:  # In case it must start again.
             self.files()
-        try:
-            self.spec = replace(self.spec, name=str(told["chosen"]))
-            self.players = told["players"]
-            if self.players is not None:
-                whole_number("players", self.players, 2, MAX_PLAYERS)
-            if told["chart"]:  # It needs none of the file's code to play.
-                return Agent(self.name, _card_rule(self.name, told["chart"]))
-            player = PlayerAdapter(self, str(told["why_a_player"]), self.reset) if told["why_a_player"] else None
-            return Agent(self.name, player or self, memory=check_memory(told["memory"]))
-        except (LookupError, TypeError, ValueError, OverflowError) as error:
-            raise PolicyError(f"{self.name} failed: its process replied with nonsense ({error})") from error
+        return told
 
     def describe(self) -> dict[str, Any]:
-        reply = self._request(messages.DESCRIBE)
+        reply = self.request(messages.DESCRIBE)
         with suppress(ValueError, TypeError, RecursionError):
             return dict(json.loads(reply))
         return {}
-
-    def swap_probability(self, observations: Observations) -> Probabilities:
-        if not len(observations):
-            return np.zeros(0)
-        return np.frombuffer(self._request(messages.ANSWER, observations), np.float64)
-
-    def reset(self) -> None:
-        self._request(messages.RESET)
 
     def close(self) -> None:
         """Let the process exit now, as it would with this object."""
@@ -101,13 +78,9 @@ class FilePolicy:
                 self._kept[name] = (folder / name).read_bytes()
         return {name: self._kept[name] for name in names if name in self._kept}
 
-    def contents(self) -> list[bytes]:
-        """Return what its fingerprint covers."""
-        return [self.spec.name.encode(), *sorted(self.files().values())]
-
-    def _request(self, subject: int, observations: Any = ()) -> bytes:
+    def request(self, subject: int, observations: Any = ()) -> bytes:
         with self._lock:
-            process, channel = self._running()
+            process, channel = self.start()
             if self.limit:
                 self.limit.asked(len(observations))
             try:
@@ -115,7 +88,7 @@ class FilePolicy:
                     channel.send_observations(observations)
                 else:
                     channel.send(subject, b"")
-                subject, content, _ = channel.receive(LONGEST_TEXT + 8 * len(observations))
+                subject, content, _ = channel.receive(LONGEST_TEXT + 8 * np.size(observations))
                 reply = bytes(content)
             except (EOFError, OSError, ValueError) as error:
                 # Windows calls a closed pipe EINVAL. A process that we have ended has lost its scratch folder too.
@@ -137,7 +110,8 @@ class FilePolicy:
             raise PolicyError(reply.decode(errors="replace"))
         return reply
 
-    def _running(self) -> tuple[Process, messages.Channel]:
+    def start(self) -> tuple[Process, messages.Channel]:
+        """Start the process, unless it is running. It runs the file only when it is first asked something."""
         if self._why_stopped:
             raise PolicyError(self._why_stopped)
         if self._process is None or not self._process.end.alive or self._process.owner != os.getpid():
@@ -181,10 +155,5 @@ class FilePolicy:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=RLock())
 
-    def __deepcopy__(self, copied: object) -> "FilePolicy":
+    def __deepcopy__(self, copied: object) -> "FileProcess":
         return self
-
-
-def _card_rule(name: str, charts: Any) -> CardRule:
-    rules = [CardRule(name, chart.item) for chart in np.array(charts, np.float64).reshape(-1, KING + 1, KING + 1)]
-    return rules[0] if len(rules) == 1 else CardRule.by_survivors(name, rules)

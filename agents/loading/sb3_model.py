@@ -20,15 +20,16 @@ from stable_baselines3.dqn.policies import DQNPolicy
 
 from agents.loading.sb3_statistics import statistics_for
 from agents.loading.specs import NO_STATISTICS
-from agents.policies.adapter import Adapter, Features
+from agents.policies.adapter import Adapter, Features, RecurrentAdapter
 from agents.policies.agent import Agent, UnknownRules
 from agents.policies.global_state import borrowed_torch
 from agents.policies.network import NetworkPolicy
-from agents.policies.player import PlayerAdapter
 from agents.policies.torch_module import as_input, evaluating, is_altered, plain_network
-from chase_env import Policy, Rules
+from chase_env import Rules
 from chase_env.errors import InputError
+from chase_env.game.memory import Memory
 from chase_env.game.observation import LAYOUTS, Layout, is_observation, observation_size
+from chase_env.players.policy import States
 
 SIZES = sorted(LAYOUTS)
 OWN_CODE = "score a function such as lambda obs: model.predict(obs, deterministic=True), in Python or as file.py"
@@ -55,7 +56,7 @@ class ModelAdapter(Adapter):
             return self.network.get_distribution(batch).distribution.logits
 
     def contents(self) -> list[bytes]:
-        return [weights.detach().cpu().numpy().tobytes() for weights in self.network.parameters()]
+        return _weights_of(self.network)
 
     def as_network(self) -> NetworkPolicy | None:
         """Copy the weights of one of SB3's own classes, which are known to be their layers and no more."""
@@ -74,29 +75,37 @@ class ModelAdapter(Adapter):
         return plain_network(torch.nn.Sequential(*layers), self.outputs)
 
 
-class RecurrentAdapter(ModelAdapter):
-    """It is asked about one turn at a time, and carries its LSTM's state from each to the next."""
+class RecurrentModelAdapter(RecurrentAdapter):
+    """Plays a RecurrentPPO's network. A state holds the LSTM's hidden vectors, and then its cells'."""
 
-    state: Any = None
+    players: int | None = None
 
-    def forward(self, inputs: Any) -> Any:
+    def __init__(self, name: str, network: Any, features: Features | None) -> None:
+        layers, _, width = network.lstm_hidden_state_shape
+        super().__init__(name, network, "logits", features, 2 * layers * width)
+
+    def forward(self, inputs: Any, states: States) -> Any:
+        layers, _, width = self.network.lstm_hidden_state_shape
         with evaluating(self.network):
-            blank = as_input(np.zeros(self.network.lstm_hidden_state_shape), self.network)
-            no_restart = blank.new_zeros(1)
-            choice, self.state = self.network.get_distribution(
-                as_input(inputs, self.network), self.state or (blank, blank), no_restart
-            )
-            return choice.distribution.logits
+            vectors = as_input(states, self.network).reshape(-1, 2, layers, width).permute(1, 2, 0, 3).contiguous()
+            no_restarts = vectors.new_zeros(len(states))
+            choice, after = self.network.get_distribution(as_input(inputs, self.network), tuple(vectors), no_restarts)
+            return choice.distribution.logits, torch.stack(after).permute(2, 0, 1, 3).reshape(states.shape)
 
-    def reset(self) -> None:
-        self.state = None
+    def contents(self) -> list[bytes]:
+        return _weights_of(self.network)
 
 
-def _plays(name: str, network: Any, features: Features | None, players: int | None) -> Policy | PlayerAdapter:
+def _weights_of(network: Any) -> list[bytes]:
+    return [weights.detach().cpu().numpy().tobytes() for weights in network.parameters()]
+
+
+def _plays(name: str, network: Any, features: Features | None, players: int | None, memory: Memory | None) -> Any:
     is_recurrent = hasattr(network, "lstm_hidden_state_shape")
-    adapter: Any = (RecurrentAdapter if is_recurrent else ModelAdapter)(name, network, features)
+    adapter = (RecurrentModelAdapter if is_recurrent else ModelAdapter)(name, network, features)
     adapter.players = players
-    return PlayerAdapter(adapter, "is recurrent", adapter.reset) if is_recurrent else adapter
+    adapter.memory = memory
+    return adapter
 
 
 def load_model(model: BaseAlgorithm, name: str, features: Features | None, statistics: str | None) -> Agent:
@@ -118,7 +127,7 @@ def load_model(model: BaseAlgorithm, name: str, features: Features | None, stati
             features = scaler.normalize_obs
         else:
             features = statistics_for(name, observation_size(players, memory), seen, raw, statistics)
-    return Agent(name, _plays(name, network, features, players), _rules_of(model), memory=memory)
+    return Agent(name, _plays(name, network, features, players, memory), _rules_of(model))
 
 
 def _rules_of(model: BaseAlgorithm) -> Rules | UnknownRules | None:
@@ -152,7 +161,7 @@ def load_zip(path: Path, name: str, features: Features | None, statistics: str |
         raise InputError(f"the network of {path} could not be rebuilt: {type(error).__name__}: {error}") from error
     if not all(one.isfinite().all() for one in network.parameters()):
         raise InputError(f"{path} is damaged: its weights hold NaN or infinity")
-    return Agent(name, _plays(name, network, features, players), memory=memory)
+    return Agent(name, _plays(name, network, features, players, memory))
 
 
 def _open(path: Path) -> tuple[dict[str, Any], dict[str, torch.Tensor]]:

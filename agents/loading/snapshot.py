@@ -12,12 +12,13 @@ from typing import Any
 
 import cloudpickle
 
-from agents.loading.objects import is_a
-from agents.loading.python_file import FilePolicy
+from agents.loading.objects import is_a, is_a_model
+from agents.loading.python_file import FileProcess
 from agents.policies.agent import Agent
 from chase_env import CardRule
-from chase_env.errors import InputError
-from chase_env.players.policy import is_users_file
+from chase_env.errors import InputError, is_users_file
+
+FOR_TRAINING = ("env", "_logger", "replay_buffer", "rollout_buffer")  # Of a Stable-Baselines3 model.
 
 _registering = Lock()  # Cloudpickle's list of modules to copy belongs to the whole process.
 
@@ -32,9 +33,9 @@ class Snapshot:
         self._agent = agent
         try:
             try:
-                self._pickler = _Pickler(agent.plays, deep_copies_modules=False)
+                self._pickler = _Pickler((agent.plays, agent.reset), deep_copies_modules=False)
             except (RuntimeError, TypeError, pickle.PickleError):  # As for a scripted or parametrized torch module.
-                self._pickler = _Pickler(agent.plays, deep_copies_modules=True)
+                self._pickler = _Pickler((agent.plays, agent.reset), deep_copies_modules=True)
         except Exception as error:  # Copying runs the user's code, and so can raise anything.
             raise InputError(f"{agent.name} cannot be copied ({type(error).__name__}: {error})") from error
 
@@ -45,12 +46,12 @@ class Snapshot:
         """
         agent = self._agent
         try:
-            copy = replace(agent, plays=_Unpickler(self._pickler).load())
+            plays, reset = _Unpickler(self._pickler).load()
         except Exception as error:
             raise InputError(f"{agent.name} cannot be copied ({type(error).__name__}: {error})") from error
-        if agent.trial and not agent.trial.holds_for(copy.policy):
+        if agent.trial and not agent.trial.holds_for(plays):
             raise InputError(f"a copy of {agent.name} plays otherwise, so it reads something that cannot be copied")
-        return copy
+        return replace(agent, plays=plays, reset=reset)
 
 
 def copy_if_possible(agent: Agent) -> Agent:
@@ -83,16 +84,15 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
                 return None
         elif self._deep_copies_modules and is_a(part, "torch.nn", "Module"):
             part = deepcopy(part)
-        elif not isinstance(part, FilePolicy):
+        elif not isinstance(part, FileProcess):
             return None
         self.shared.append(part)
         return len(self.shared) - 1
 
     def reducer_override(self, part: Any) -> Any:
-        """Remove cloudpickle's tracking id from a class.
-
-        With it, loading the copy would rewrite the user's own class.
-        """
+        """Slim a model down. Take cloudpickle's id off a class, or loading the copy would rewrite the user's own."""
+        if is_a_model(part):  # What only its training needs is large, and may hold files or processes.
+            return object.__new__, (type(part),), vars(part) | dict.fromkeys(FOR_TRAINING)
         reduced = super().reducer_override(part)
         if not isinstance(part, type) or reduced is NotImplemented:
             return reduced

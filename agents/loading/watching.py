@@ -7,7 +7,7 @@ from importlib.util import source_from_cache
 from pathlib import Path
 from typing import Any
 
-from chase_env.players.policy import is_users_file
+from chase_env.errors import is_users_file
 
 WRITING = os.O_WRONLY | os.O_APPEND | os.O_TRUNC
 SOLVER_USED = "agents.solver_used"

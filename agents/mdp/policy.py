@@ -12,10 +12,11 @@ from agents.exact.strategy import FALLBACK
 from agents.mdp.states import UNKNOWN, States
 from agents.policies.adapter import are_distributions
 from chase_env import PASS, SWAP
-from chase_env.errors import InputError
+from chase_env.errors import InputError, describe_error
 from chase_env.game.observation import Observations
 from chase_env.game.rules import one_of, whole_number
-from chase_env.players.policy import ROUNDING, FunctionPolicy, PolicyError, describe_error, to_numpy
+from chase_env.players.functions import FunctionPolicy
+from chase_env.players.policy import ROUNDING, PolicyError, to_numpy
 
 Outputs = Literal["values", "probability"]
 SwapChances = Callable[[Integers], Floats]  # From states to the chance of a swap in each.

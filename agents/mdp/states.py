@@ -11,9 +11,9 @@ import numpy as np
 from agents.exact.lines import Integers
 from agents.exact.strategy import as_batch
 from chase_env import decode
-from chase_env.errors import InputError
+from chase_env.errors import InputError, describe_error
 from chase_env.game.observation import Observations, View
-from chase_env.players.policy import describe_error, to_numpy
+from chase_env.players.policy import to_numpy
 from chase_env.rendering.narration import a_card
 
 Features = Callable[[Observations], Any] | Literal["all"] | None

@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 
 from agents.policies.network import NetworkPolicy
 from chase_env import PASS, SWAP
+from chase_env.game.memory import Memory
 from chase_env.game.observation import Observations
-from chase_env.players.policy import ROUNDING, PolicyError, Probabilities, to_numpy
+from chase_env.game.rules import whole_number
+from chase_env.players.policy import MOST_STATE, ROUNDING, PolicyError, Probabilities, States, pair_from, to_numpy
 
 Outputs = Literal["logits", "values", "probability"]
 Features = Callable[[Observations], Any]
@@ -23,8 +25,10 @@ MANY_ROWS = 32  # Logits may look like probabilities in a few rows by chance.
 NEARLY_SURE = 0.95
 
 
-class Adapter:
+class OutputReader:
     """Reads the outputs of `network`, a function of arrays, as chances of a swap."""
+
+    memory: Memory | None = None
 
     def __init__(self, name: str, network: Any, outputs: Outputs | None, features: Features | None) -> None:
         self.name = name
@@ -33,8 +37,14 @@ class Adapter:
         self.features = features
         self._rows_like_probabilities: int | None = 0  # Since its first answer. None once a row has been a real logit.
 
-    def swap_probability(self, observations: Observations) -> Probabilities:
-        answer = self.forward(self.features(observations) if self.features else observations)
+    def contents(self) -> list[bytes]:
+        """Return what its fingerprint covers beside its answers."""
+        return []
+
+    def _inputs(self, observations: Observations) -> Any:
+        return self.features(observations) if self.features else observations
+
+    def _chances(self, answer: Any, batch: int) -> Probabilities:
         if hasattr(answer, "probs"):  # A distribution says itself what its outputs are.
             return to_numpy(answer)
         if self.outputs is None:
@@ -42,19 +52,10 @@ class Adapter:
         if isinstance(answer, tuple | dict):
             raise PolicyError(
                 f"policy {self.name} returns a {type(answer).__name__}, and must return its {self.outputs} alone; "
-                f"give as_policy the part that computes them, such as lambda obs: network(torch.as_tensor(obs))[0]"
+                f"give as_policy the part that computes them, such as lambda obs: network(torch.as_tensor(obs))[0]. "
+                "If it returns a recurrent state too, give as_policy its state_size"
             )
-        return self._read(to_numpy(answer).astype(np.float64), len(observations))
-
-    def forward(self, inputs: Any) -> Any:
-        return self.network(inputs)
-
-    def contents(self) -> list[bytes]:
-        """Return what its fingerprint covers beside its answers."""
-        return []
-
-    def as_network(self) -> NetworkPolicy | None:
-        """Copy the weights, if the network is plain Linear layers with ReLU or Tanh between them."""
+        return self._read(to_numpy(answer).astype(np.float64), batch)
 
     def _read(self, scores: NDArray[np.float64], batch: int) -> Probabilities:
         if np.isnan(scores).any():  # A greedy choice would hide it.
@@ -96,6 +97,36 @@ class Adapter:
                 f'the "logits" of {self.name} look like probabilities, as from a softmax or a sigmoid; '
                 'if they are, write agents.as_policy(network, outputs="probability")'
             )
+
+
+class Adapter(OutputReader):
+    """A `Policy` from a network of the observations."""
+
+    def swap_probability(self, observations: Observations) -> Probabilities:
+        return self._chances(self.forward(self._inputs(observations)), len(observations))
+
+    def forward(self, inputs: Any) -> Any:
+        return self.network(inputs)
+
+    def as_network(self) -> NetworkPolicy | None:
+        """Copy the weights, if the network is plain Linear layers with ReLU or Tanh between them."""
+
+
+class RecurrentAdapter(OutputReader):
+    """A `RecurrentPolicy` from a network of the observations and the states, which returns outputs and states."""
+
+    def __init__(
+        self, name: str, network: Any, outputs: Outputs | None, features: Features | None, state_size: int
+    ) -> None:
+        super().__init__(name, network, outputs, features)
+        self.state_size = whole_number("state_size", state_size, 1, MOST_STATE)
+
+    def step(self, observations: Observations, states: States) -> tuple[Probabilities, Any]:
+        answer, states = pair_from(self, self.forward(self._inputs(observations), states))
+        return self._chances(answer, len(observations)), states
+
+    def forward(self, inputs: Any, states: States) -> Any:
+        return self.network(inputs, states)
 
 
 def are_distributions(pairs: NDArray[np.float64]) -> bool:

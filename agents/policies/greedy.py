@@ -8,22 +8,34 @@ from numpy.typing import ArrayLike
 
 from agents.policies.agent import Agent, Entrant, Unsolved
 from agents.policies.network import NETWORKS
-from agents.policies.player import wrapped
-from chase_env import CardRule, Policy
+from chase_env import CardRule
 from chase_env.game.observation import Observations
-from chase_env.players.policy import ask, name_of
+from chase_env.players.policy import States, ask, ask_step, memory_of, name_of, state_size_of
 
 EVEN = 0.5 + 1e-6  # A stored policy keeps 20 bits, so its 0.5 comes back a little higher.
 
 
-class Greedy:
-    def __init__(self, policy: Policy) -> None:
+class _Wrapper:
+    def __init__(self, policy: Any) -> None:
         self.policy = policy
         self.name = name_of(policy)
         self.players = getattr(policy, "players", None)
+        self.memory = memory_of(policy)
 
+
+class Greedy(_Wrapper):
     def swap_probability(self, observations: Observations) -> ArrayLike:
         return ask(self.policy, observations) > EVEN
+
+
+class GreedyRecurrent(_Wrapper):
+    @property
+    def state_size(self) -> int:
+        return self.policy.state_size
+
+    def step(self, observations: Observations, states: States) -> tuple[ArrayLike, States]:
+        chances, states = ask_step(self.policy, observations, states)
+        return chances > EVEN, states
 
 
 def greedily(entrant: Entrant) -> Entrant:
@@ -33,10 +45,10 @@ def greedily(entrant: Entrant) -> Entrant:
 
 
 def greedy_agent(agent: Agent) -> Agent:
-    return replace(agent, plays=wrapped(agent.plays, _greedy_policy))
+    return replace(agent, plays=_greedy_policy(agent.plays))
 
 
-def _greedy_policy(policy: Policy) -> Policy:
+def _greedy_policy(policy: Any) -> Any:
     """Make a policy greedy.
 
     A chart stays a chart, and weights stay weights, so that each is scored and stored as before.
@@ -48,4 +60,4 @@ def _greedy_policy(policy: Policy) -> Policy:
         else:
             changed.greedy = True
         return changed
-    return Greedy(policy)
+    return GreedyRecurrent(policy) if state_size_of(policy) else Greedy(policy)

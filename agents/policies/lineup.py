@@ -109,8 +109,7 @@ def split_vs(vs: Any) -> tuple[Seating, Sequence[Any]]:
 def odds_of(vs: Any) -> Odds:
     if not isinstance(vs, Field):
         return Odds()
-    field = Field(vs.policies, vs.weights, vs.draw)  # Its owner may have changed it since it was checked.
-    return Odds(field.weights if len(set(field.weights)) > 1 else None, field.draw)
+    return Odds(vs.weights if len(set(vs.weights)) > 1 else None, vs.draw)
 
 
 def join_vs(seating: str, members: Sequence[Any], odds: Odds) -> Any:

@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from torch import nn
 
-from agents.policies.adapter import SAY_OUTPUTS, Adapter, Features, Outputs
+from agents.policies.adapter import SAY_OUTPUTS, Adapter, Features, OutputReader, Outputs, RecurrentAdapter
 from agents.policies.network import NetworkPolicy, TanhNetworkPolicy
-from chase_env import Policy
 from chase_env.errors import InputError
-from chase_env.game.observation import layout_of
+from chase_env.game.observation import LAYOUTS, layout_of
+from chase_env.players.policy import States
 
 IDLE_LAYERS = (nn.Dropout, nn.Flatten, nn.Identity)  # In evaluation mode, these leave each row as it is.
 ACTIVATIONS = {nn.ReLU: NetworkPolicy, nn.Tanh: TanhNetworkPolicy}
@@ -36,6 +36,12 @@ class ModuleAdapter(Adapter):
 
     def as_network(self) -> NetworkPolicy | None:
         return None if self.features else plain_network(self.network, self.outputs)
+
+
+class RecurrentModuleAdapter(RecurrentAdapter):
+    def forward(self, inputs: Any, states: States) -> Any:
+        with evaluating(self.network):
+            return self.network(as_input(inputs, self.network), as_input(states, self.network))
 
 
 def plain_network(module: nn.Module, outputs: Outputs | None) -> NetworkPolicy | None:
@@ -67,35 +73,67 @@ def is_altered(layer: nn.Module) -> bool:
 
 
 def adapt(
-    module: nn.Module, name: str, outputs: Outputs | None, features: Features | None, batched: bool | None
-) -> Policy:
+    module: nn.Module,
+    name: str,
+    outputs: Outputs | None,
+    features: Features | None,
+    batched: bool | None,
+    state_size: int | None,
+) -> OutputReader:
     """Make a policy of a module.
 
     It needs `outputs`, unless it is the user's own class, which may return a distribution.
     """
     if getattr(module.forward, "__func__", None) is nn.Module.forward:
-        raise InputError(
-            f"{name} has no forward method; give the part that scores the two actions, "
-            f'as in agents.as_policy({_policy_part(module)}, outputs="logits")'
-        )
+        raise InputError(f"{name} has no forward method; {_advice_without_forward(module)}")
     if outputs is None and type(_in_order(module)[-1]).__module__.startswith("torch.nn."):
         raise InputError(f"{name} {SAY_OUTPUTS}")
     if outputs == "logits" and type(_in_order(module)[-1]) in (nn.Softmax, nn.Sigmoid):
         raise InputError(f'{name} ends in probabilities; write agents.as_policy(network, outputs="probability")')
     if batched is False:
         raise InputError(f"{name} is a torch module, which is always given a batch; leave out batched")
+    if state_size is not None:
+        return RecurrentModuleAdapter(name, module, outputs, features, state_size)
     return ModuleAdapter(name, module, outputs, features)
 
 
-def _policy_part(module: nn.Module) -> str:
-    """For advice: the child that ends in two outputs, after the shared body if it does not take the input itself."""
-    linear = {
-        name: [one for one in part.modules() if isinstance(one, nn.Linear)] for name, part in module.named_children()
-    }
-    widths = {name: (layers[0].in_features, layers[-1].out_features) for name, layers in linear.items() if layers}
-    head = next((name for name in widths if widths[name][1] == 2), None)
-    body = next((name for name in widths if head and widths[name][1] == widths[head][0]), None)
-    return f"torch.nn.Sequential(agent.{body}, agent.{head})" if body else f"agent.{head or 'actor'}"
+def _advice_without_forward(module: nn.Module) -> str:
+    """Say how to score it. Parts are named only if they leave out no layer but a critic's."""
+    if recurrent := [part for part in module.modules() if isinstance(part, nn.RNNBase | nn.RNNCellBase)]:
+        return (
+            "write forward(observations, states), which runs all its layers and returns the logits and the next "
+            "states, with an LSTM's two vectors joined; then give its state_size, as in "
+            f'agents.as_policy(agent, outputs="logits", state_size={sum(map(_state_size, recurrent))})'
+        )
+    parts = {name: part for name, part in module.named_children() if _widths(part)[1] != 1}  # A critic has one output.
+    names = sorted(parts, key=lambda name: _widths(parts[name])[1] == 2)  # The actor comes last.
+    if _is_a_whole_actor([parts[name] for name in names]) and not list(module.parameters(recurse=False)):
+        listed = ", ".join(f"agent.{name}" for name in names)
+        actor = f"torch.nn.Sequential({listed})" if len(names) > 1 else listed
+        return f'give the part that scores the two actions, as in agents.as_policy({actor}, outputs="logits")'
+    return (
+        "write forward(observations), which runs all its layers and returns the two actions' logits, and then "
+        'give agents.as_policy(agent, outputs="logits")'
+    )
+
+
+def _is_a_whole_actor(parts: list[nn.Module]) -> bool:
+    """Tell whether these lead from an observation to two outputs: an actor, perhaps after an activated body."""
+    if len(parts) not in (1, 2) or _widths(parts[0])[0] not in LAYOUTS or _widths(parts[-1])[1] != 2:
+        return False
+    body, actor = parts[0], parts[-1]
+    return body is actor or (_widths(body)[1] == _widths(actor)[0] and not isinstance(_in_order(body)[-1], nn.Linear))
+
+
+def _widths(part: nn.Module) -> tuple[int, int]:
+    """Return the lengths of a part's input and output, as far as its Linear layers tell, or else zeros."""
+    linear = [layer for layer in part.modules() if isinstance(layer, nn.Linear)]
+    return (linear[0].in_features, linear[-1].out_features) if linear else (0, 0)
+
+
+def _state_size(layer: Any) -> int:
+    vectors = 2 if isinstance(layer, nn.LSTM | nn.LSTMCell) else 1
+    return vectors * getattr(layer, "num_layers", 1) * layer.hidden_size
 
 
 def network_of(modules: list[nn.Module], greedy: bool, kind: type[NetworkPolicy] = NetworkPolicy) -> NetworkPolicy:

@@ -23,7 +23,7 @@ class Logged:
 
     def __init__(self, agent: Agent, is_kept: bool) -> None:
         self.agent = agent
-        self.is_kept = is_kept and not agent.is_player
+        self.is_kept = is_kept and is_storable(agent)
         self._snapshot = None
         if stored_kind(agent.plays) or agent.solved_as:  # These never change.
             return
@@ -75,7 +75,7 @@ class Keeper:
         else:
             agent = fit(as_weights(entrant), scorer.rules)
             agent = check_by_play(agent, scorer.lineup.policies, scorer.rules, LATER_GAMES if is_known else GAMES)
-        is_written_out = self._keeps_policy and not agent.is_player and not stored_kind(agent.plays)
+        is_written_out = self._keeps_policy and is_storable(agent) and not stored_kind(agent.plays)
         if is_written_out and (too_large := _why_not_written_out(agent, scorer)):
             raise InputError(
                 f"{agent.name} cannot be stored: {too_large}. Log a network of plain Linear layers with ReLU or Tanh "
@@ -95,6 +95,11 @@ class Keeper:
                 f"to be stored, {agent.name} must also answer turns that other opponents bring about, but {error}; "
                 f"{CURVE_ONLY}"
             ) from error
+
+
+def is_storable(agent: Agent) -> bool:
+    """Tell whether a run keeps such an agent. One that has a state of any kind gets only its curve."""
+    return not agent.is_player and not agent.state_size
 
 
 def _why_not_written_out(agent: Agent, scorer: Scorer) -> str | None:

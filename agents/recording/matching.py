@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
+from agents.loading.file_policy import process_of
 from agents.loading.fingerprint import digest, fingerprint, sample_answers
 from agents.loading.load import load
-from agents.loading.python_file import FilePolicy
 from agents.policies.agent import Agent
 from agents.policies.lineup import Lineup, Odds
 from agents.recording.scorekeeper import closing_score
@@ -15,7 +15,6 @@ from agents.scoring.plan import make_plan
 from agents.scoring.scorer import Scorer
 from agents.scoring.scores import Point
 from chase_env import Rules
-from chase_env.players.padding import unpadded
 
 SAME_SCORE = 1e-5
 
@@ -76,7 +75,7 @@ def _is_sure(then: StoredOpponent, now: Agent, rules: Rules) -> bool:
 
 def _is_same(then: StoredOpponent, now: Agent, rules: Rules) -> bool:
     """Compare fingerprints, or else names where the run has no fingerprint or one that may cover other files."""
-    is_an_older_kind = then.fingerprint_version == 1 and isinstance(unpadded(now.policy), FilePolicy)
+    is_an_older_kind = then.fingerprint_version == 1 and process_of(now) is not None
     goes_by_name = then.fingerprint is None or is_an_older_kind
     return _is_sure(then, now, rules) or (goes_by_name and _spelling(then.name) == _spelling(now.name))
 
@@ -88,7 +87,7 @@ def _spelling(name: str) -> str:
 def _is_as_then(folder: Path, record: Record, last: Point | None, scorer: Scorer) -> bool:
     """Check opponents that have been matched by name. If one has been edited, a finished run will score otherwise."""
     if last is None or not record.finished:  # No stored score is of the stored weights, so the files' dates must do.
-        files = [own for one in scorer.lineup.members if isinstance(own := unpadded(one.policy), FilePolicy)]
+        files = filter(None, map(process_of, scorer.lineup.members))
         paths = [file.spec.path.parent / name for file in files for name in file.files()]
         return all(path.stat().st_mtime <= (folder / RECORD).stat().st_mtime for path in paths)
     agent = scorer.seat(load(folder))

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from agents.baselines.charts import table_of_thresholds
+from agents.baselines.thresholds import CUTOFFS
 from agents.policies.agent import Agent
 from agents.policies.lineup import Lineup
 from agents.progress import Progress, silent
@@ -11,8 +13,9 @@ from agents.scoring.headroom import Scale, count_briefly
 from agents.scoring.plan import Effort, Plan, games_for, make_plan, situation_count
 from agents.scoring.regret import sample_regret, watch
 from agents.scoring.sampling import MOST_TABLES, play_games
-from agents.scoring.scorer import Scorer, exploitability_of
+from agents.scoring.scorer import Scorer, exploitability_of, scorer_for
 from agents.scoring.scores import Result, Score
+from chase_env import Rules
 
 TINY_GAME = 30_000  # Situations. Up to here an exact score is as quick as a sampled one.
 FEW_TABLES = 8  # A larger field makes each point costly, since it is scored at a table of each member too.
@@ -68,6 +71,17 @@ class Scorekeeper:
         """Measure it in self-play, where that is quick. An agent that only games can score has none."""
         is_measured = self._measures_exploitability and not agent.why_only_games
         return exploitability_of(agent, self.scorer.rules, progress) if is_measured else None
+
+
+def against_each_threshold(agent: Agent, rules: Rules, progress: Progress) -> list[Result]:
+    """Score a finished run at a table of each threshold."""
+    results = []
+    for cutoff in CUTOFFS:
+        progress("Scoring against every threshold", cutoff / len(CUTOFFS))
+        scorer, _ = scorer_for([], table_of_thresholds(cutoff), rules)
+        scale = Scale(scorer)
+        results.append(replace(scale.result(agent, closing_score(scorer, agent)), yardsticks=scale.yardsticks))
+    return results
 
 
 def closing_score(scorer: Scorer, agent: Agent) -> Score:

@@ -5,10 +5,14 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
 
+from agents.baselines.charts import each_cutoff, table_of_thresholds
+from agents.baselines.thresholds import threshold
 from agents.exact.matchup import Matchup
-from agents.policies.agent import Entrant
-from agents.scoring.reach import Reach
+from agents.policies.agent import Agent, Entrant
+from agents.policies.lineup import Lineup, Odds
+from agents.scoring.reach import Reach, reach_of
 from chase_env.game.memory import Memory
+from chase_env.players.seating import DEFAULT_THRESHOLD
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,7 @@ class Builtin:
         maker: The "module:function" that makes its policy from a `Matchup`.
         limit: A method of `Reach` that says why it cannot be made at a table. With None, it always can.
         memory: The memory that its observations must have.
+        assumes_thresholds: Whether, if it is told no opponents, it expects a hidden threshold and not threshold:6.
         uses_solver: Whether the solver chooses each of its actions. A student's use of it is then noted.
         may_mix: Whether it may swap with a chance between 0 and 1, which `--greedy` would change.
         is_best_if_fixed: Whether it is `best` against opponents who are not drawn from a field.
@@ -34,6 +39,7 @@ class Builtin:
     maker: str
     limit: Callable[[Reach, str], str | None] | None = None
     memory: Memory | None = None
+    assumes_thresholds: bool = False
     uses_solver: bool = False
     may_mix: bool = False
     is_best_if_fixed: bool = False
@@ -42,13 +48,28 @@ class Builtin:
     as_ceiling: str | None = None
 
     def make(self, matchup: Matchup) -> Any:
-        return resolve_name(self.maker)(matchup)
+        policy = resolve_name(self.maker)(matchup)
+        if self.memory:
+            policy.memory = self.memory
+        return policy
+
+    def assumed_opponents(self) -> Lineup[Agent]:
+        """Return whom it is made for when it is itself an opponent, or when nobody is named."""
+        if self.assumes_thresholds:
+            return Lineup("field", tuple(each_cutoff(threshold)), Odds(draw="table"))
+        return table_of_thresholds(DEFAULT_THRESHOLD)
 
     def at(self, reach: Reach) -> "Builtin":
         """Return the record that stands for it at this table."""
         return BEST if self.is_best_if_fixed and reach.seatings == 1 else self
 
+    def keeps_its_assumption(self, reach: Reach) -> bool:
+        """Tell whether it plays here as it does as an opponent. A reader of thresholds must, among other readers."""
+        return self.assumes_thresholds and reach.opponents == "remembering"
+
     def why_out_of_reach(self, reach: Reach, job: str | None = None) -> str | None:
+        if self.keeps_its_assumption(reach):
+            reach = reach_of(reach.rules, self.assumed_opponents())
         limit = self.at(reach).limit
         return limit(reach, job or self.word) if limit else None
 
@@ -92,6 +113,7 @@ BAYES = Builtin(
     "agents.baselines.bayes:Bayes",
     Reach.why_no_thresholds_to_read,
     memory="game",
+    assumes_thresholds=True,
     uses_solver=True,
 )
 MEMORYLESS = Builtin(

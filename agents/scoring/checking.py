@@ -6,6 +6,7 @@ tosses coins or remembers, some answers will differ.
 
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -17,22 +18,23 @@ from agents.naming import either
 from agents.policies.agent import Agent
 from agents.policies.greedy import Greedy
 from agents.policies.network import NETWORKS
-from agents.policies.player import PlayerAdapter, answers_of, wrapped
 from agents.policies.q_table import QTablePolicy
-from agents.policies.trial import NEAR_TIES, Trial, differences
+from agents.policies.trial import NEAR_TIES, Trial, asked_by_row, differences
 from agents.scoring.plan import games_for
+from agents.scoring.reach import any_policy_can_be_exact
 from agents.scoring.sampling import play_games
 from chase_env import CardRule, Policy, Rules
 from chase_env.errors import InputError
 from chase_env.game.observation import LAYOUTS, Observations
 from chase_env.players.padding import fitted, unpadded
-from chase_env.players.policy import Probabilities, ask
+from chase_env.players.policy import Probabilities, ask, ask_step
 from chase_env.players.seating import Opponents
 
 GAMES = 3000
-MOST_DECISIONS = 1_500_000  # Tables that allow an exact score have fewer in GAMES games. Larger ones play fewer games.
+FEW_DECISIONS = 200_000  # For the check at a table that is too large for an exact score, where less depends on it.
 SEED = 2**41  # Far from the seeds that agents are scored on.
 SHARE_ASKED_ALONE = 1 / 60  # Of the turns. A batch of one is slow, and only a function of batches needs it.
+RECURRENT_ALONE = 20  # A recurrent policy is always written for batches, so a few turns show a wrong axis.
 
 NOT_REPEATABLE = "gives different answers to the same observation, so it tosses coins or remembers earlier calls"
 OURS = (Bayes, CardRule, *NETWORKS, QTablePolicy, Response, Strategy, TabulatedPolicy)
@@ -40,18 +42,14 @@ OURS = (Bayes, CardRule, *NETWORKS, QTablePolicy, Response, Strategy, TabulatedP
 
 def fit(agent: Agent, rules: Rules) -> Agent:
     """Fit the agent to this table. One that was made for a larger table sees the extra seats as eliminated."""
-    made_for = getattr(answers_of(agent.plays), "players", None)
-    if agent.memory and made_for not in (None, rules.players):
-        raise InputError(
-            f"{agent.name} remembers {made_for} seats, and this table has {rules.players}; set players to {made_for}"
-        )
-    plays = wrapped(agent.plays, lambda policy: fitted(policy, rules.players))
-    if isinstance(own := unpadded(answers_of(plays)), TabulatedPolicy):
+    agent.require_real()
+    plays = fitted(agent.plays, rules.players)
+    if isinstance(own := unpadded(plays), TabulatedPolicy):
         own.require(rules)
-    return agent if answers_of(plays) is answers_of(agent.plays) else replace(agent, plays=plays, rules=rules)
+    return agent if plays is agent.plays else replace(agent, plays=plays, rules=rules)
 
 
-def is_ours(policy: Policy) -> bool:
+def is_ours(policy: Any) -> bool:
     """Tell whether it is known to depend on the observation alone.
 
     A user's subclass of one of ours may play in any way.
@@ -68,18 +66,18 @@ def check_by_play(agent: Agent, opponents: Opponents, rules: Rules, games: int =
     """
     if agent.is_player or is_ours(agent.policy):
         return agent
-    played = range(min(games, games_for(rules, MOST_DECISIONS)))
+    played = range(games if any_policy_can_be_exact(rules) else min(games, games_for(rules, FEW_DECISIONS)))
     try:
-        game, turns, answers, _ = play_games(agent, opponents, rules, played, SEED, watch=True).turns
+        turns = play_games(agent, opponents, rules, played, SEED, watch=True).turns
     except InputError as error:
         raise InputError(f"{error}{_input_that_fits(agent, rules)}") from error.__cause__
-    order = np.argsort(game, kind="stable")
-    trial = Trial(turns[order], answers[order])
+    order = np.argsort(turns.game, kind="stable")
+    trial = Trial(np.hstack([turns.observations, turns.states])[order], turns.swap[order])
     return replace(agent, trial=trial) if _answers_alike(agent, trial) else as_player(agent)
 
 
 def as_player(agent: Agent) -> Agent:
-    return replace(agent, plays=PlayerAdapter(agent.policy, NOT_REPEATABLE), trial=None)
+    return replace(agent, why_a_player=NOT_REPEATABLE, trial=None)
 
 
 def still_answers_alike(agent: Agent, most: int | None = None) -> bool:
@@ -89,8 +87,8 @@ def still_answers_alike(agent: Agent, most: int | None = None) -> bool:
 
 def _answers_alike(agent: Agent, trial: Trial) -> bool:
     """Ask about the trial's turns in other orders. Raise InputError if it is the batch that changes the answers."""
-    policy = agent.policy
-    first = slice(int(len(trial.turns) * SHARE_ASKED_ALONE) + 1)
+    policy = asked_by_row(agent.policy)
+    first = slice(RECURRENT_ALONE if agent.state_size else int(len(trial.turns) * SHARE_ASKED_ALONE) + 1)
     in_order = ask(policy, trial.turns.copy())
     changes = differences(in_order, trial.answers)
     if changes and differences(in_order, ask(policy, trial.turns.copy())):
@@ -126,7 +124,7 @@ def _input_that_fits(agent: Agent, rules: Rules) -> str:
     fitting = []
     for size, layout in LAYOUTS.items():
         with suppress(InputError):
-            ask(answers_of(agent.plays), np.zeros((3, size), np.float32))
+            ask_step(agent.plays, np.zeros((3, size), np.float32), np.zeros((3, agent.state_size), np.float32))
             fitting.append(layout)
     if len(fitting) != 1:
         return ""

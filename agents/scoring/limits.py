@@ -107,6 +107,7 @@ class Limits(NamedTuple):
 _GRAPH = Limit(6, 45e6)  # One pass through each round's graph, for each state of the counters.
 _GRAPH_BEST = replace(_GRAPH, where="unless all opponents play one threshold")
 _COUNTED = Limit(10, states=1_100_000, where="against a threshold", fewer=2)
+_NEVER = Limit(0, where="against opponents who remember")
 FEW_SECONDS = Limit(5, 4.5e6)  # Up to here `best` takes a few seconds against any fixed opponents.
 CROWDED_VALUES = replace(_GRAPH, size=values_kept, where="against networks, files, functions or a field")
 EQUILIBRIUM = Limit(6, 4.5e6)
@@ -121,4 +122,5 @@ AGAINST = {
     "chart": Limits(Limit(8, fewer=1, larger_rounds=offers_wrap), _GRAPH, _GRAPH_BEST, _GRAPH),
     "charts by seat": Limits(Limit(6, where="against seats that differ"), _GRAPH, _GRAPH_BEST, FEW_SECONDS),
     "policies": Limits(_GRAPH, _GRAPH, _GRAPH_BEST, Limit(5, 4e5)),
+    "remembering": Limits(_NEVER, _NEVER, _NEVER, _NEVER),
 }

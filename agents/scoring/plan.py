@@ -5,14 +5,12 @@ agents that will be scored, so no answer can depend on what was asked before it 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from agents.baselines.charts import table_of_thresholds
 from agents.exact.responses import Response
 from agents.policies.agent import Agent, Entrant, Unsolved
 from agents.policies.lineup import Lineup, check_seats
-from agents.policies.player import answers_of
 from agents.scoring import limits
 from agents.scoring.builtins import BEST, BUILTINS, MYOPIC, ORACLE, Builtin, builtin_of
 from agents.scoring.limits import situation_count as situation_count
@@ -21,11 +19,11 @@ from chase_env import Rules
 from chase_env.game import chance
 from chase_env.game.rules import whole_number
 from chase_env.players.policy import chart_of, check_policy
-from chase_env.players.seating import DEFAULT_THRESHOLD
 
 DEFAULT_GAMES = 100_000  # About ±0.25 points at five players.
 PLAYERS_GAMES = 10_000
 FIELD_FACTOR = 4
+PLAYERS_TURNS = 200_000  # The most that a player takes by default. A game gives it up to players x counters.
 MAX_GAMES = 10**9
 MAX_PAIRED_GAMES = 10**8  # A comparison keeps a byte for each agent's result in each game.
 YARDSTICK_DECISIONS = 60_000_000  # The most work for a sample that nobody asked for.
@@ -99,7 +97,8 @@ class Plan(Reach):
         if self.effort.games or not any(agent.is_player for agent in agents):
             return self.effort.games or DEFAULT_GAMES
         # Not knowing the seating adds regret that no agent can avoid, and with it noise.
-        return PLAYERS_GAMES * (FIELD_FACTOR if self.seatings > 1 and self.solves_best else 1)
+        wanted = PLAYERS_GAMES * (FIELD_FACTOR if self.seatings > 1 and self.solves_best else 1)
+        return min(wanted, PLAYERS_TURNS // (self.rules.players * self.rules.counters))
 
     def yardstick_games(self, *agents: Agent) -> int:
         """Count the games of a sample that the user did not ask for, such as a threshold's. Long games get fewer."""
@@ -117,10 +116,20 @@ def make_plan(
     """Plan the scores, and refuse any opponent or entrant that cannot be seated. Nothing is solved or played yet."""
     check_seats(lineup.seating, lineup.members, rules.players)
     _check_effort(effort, rules)
-    plan = _plan(reach_of(rules, lineup), effort)
-    _require_seats(lineup.members, reach_of(rules, table_of_thresholds(DEFAULT_THRESHOLD)))
-    _require_seats(entrants, plan)
+    plan = _plan(_reach_against(rules, lineup), effort)
+    for opponent in lineup.members:
+        builtin = builtin_of(opponent)
+        _require_seat(opponent, reach_of(rules, builtin.assumed_opponents()) if builtin else plan)
+    for entrant in entrants:
+        _require_seat(entrant, plan)
     return plan
+
+
+def _reach_against(rules: Rules, lineup: Lineup[Entrant]) -> Reach:
+    """Find what is in reach. Of a word that is not solved yet, the record tells whether it will remember."""
+    reach = reach_of(rules, lineup)
+    remembers = any(builtin and builtin.memory for builtin in map(builtin_of, lineup.chances()))
+    return replace(reach, opponents="remembering") if remembers else reach
 
 
 def _plan(reach: Reach, effort: Effort) -> Plan:
@@ -135,7 +144,7 @@ def _plan(reach: Reach, effort: Effort) -> Plan:
         refuse(perfect.why_out_of_reach(reach))
     is_worth_the_wait = {
         "usual": False,
-        "report": is_small and are_few and not too_many,
+        "report": is_small and are_few and not perfect.why_out_of_reach(reach),
         "while exact": any_policy_is_exact,
         "unlimited": True,
     }
@@ -169,16 +178,16 @@ def _check_effort(effort: Effort, rules: Rules) -> None:
     check_position(effort.position, rules)
 
 
-def _require_seats(entrants: Sequence[Entrant], solved_at: Reach) -> None:
-    for entrant in entrants:
-        if isinstance(entrant, Unsolved):
-            refuse(BUILTINS[entrant.name].why_out_of_reach(solved_at))
-        else:
-            check_policy(answers_of(entrant.plays), solved_at.rules.players)
+def _require_seat(entrant: Entrant, solved_at: Reach) -> None:
+    if isinstance(entrant, Unsolved):
+        refuse(BUILTINS[entrant.name].why_out_of_reach(solved_at))
+    else:
+        entrant.require_real()
+        check_policy(entrant.plays, solved_at.rules.players)
 
 
 def require_best_response(rules: Rules, lineup: Lineup[Entrant], job: str) -> None:
-    refuse(BEST.why_out_of_reach(reach_of(rules, lineup), job))
+    refuse(BEST.why_out_of_reach(_reach_against(rules, lineup), job))
 
 
 def check_position(position: int | None, rules: Rules) -> None:

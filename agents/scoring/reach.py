@@ -11,7 +11,7 @@ from agents.policies.lineup import Lineup
 from agents.scoring import limits
 from agents.scoring.limits import TooLargeError
 from chase_env import Rules
-from chase_env.players.policy import chart_of
+from chase_env.players.policy import chart_of, memory_of, state_size_of
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,8 @@ class Reach:
         return limits.AGAINST[self.opponents]
 
     def why_too_many_seatings(self, job: str) -> str | None:
+        if self.opponents == "remembering":  # No number of seatings would do.
+            return self.against.best.refusal(self.rules, job)
         if self.seatings <= (most := limits.most_seatings(self.rules)):
             return None
         count = f"{self.seatings:,}" if self.seatings < 10**9 else "over a billion"
@@ -43,7 +45,7 @@ class Reach:
 
     def why_no_best_response(self, job: str) -> str | None:
         """Check a job that needs perfect play against opponents who are known."""
-        if self.seatings > 1:
+        if self.seatings > 1 and self.opponents != "remembering":
             return (
                 f"{job} cannot be computed against a field, because who sits where is hidden; name oracle, which is "
                 "told the seating and so is a bound, or memoryless, which plays on the observation alone"
@@ -92,11 +94,18 @@ def reach_of(rules: Rules, lineup: Lineup[Entrant]) -> Reach:
     tables_are_alike = are_alike(policies) or (lineup.seating == "field" and seatings == len(policies))
     cutoffs = [common_cutoffs([policy], rules.players) for policy in policies]
     are_plain = all(own is not None and len(set(own[2:])) == 1 for own in cutoffs)
+    if any(memory_of(policy) or state_size_of(policy) for policy in policies):
+        return Reach(rules, "remembering", seatings, None, are_plain)
     if tables_are_alike and all(cutoffs):
         return Reach(rules, "threshold", seatings, why_not_counted(rules, cutoffs[0] or ()), are_plain)
     if any(chart_of(policy) is None for policy in policies):
         return Reach(rules, "policies", seatings, None, are_plain)
     return Reach(rules, "chart" if tables_are_alike else "charts by seat", seatings, None, are_plain)
+
+
+def any_policy_can_be_exact(rules: Rules) -> bool:
+    """Tell whether a user's own code can be part of an exact score at this table, as the agent or as an opponent."""
+    return any(against.policy.allows(rules) for against in limits.AGAINST.values())
 
 
 def why_too_many_transitions(states: int, transitions: int, bound: str = "up to") -> str | None:

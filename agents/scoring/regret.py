@@ -34,7 +34,7 @@ class WatchedGames(NamedTuple):
 def watch(agent: Agent, judge: Oracle | None, lineup: Lineup[Agent], plan: Plan, games: range) -> WatchedGames:
     """Play games, and price each of the agent's turns against the seating that it was dealt."""
     played = play_games(agent, lineup.policies, plan.rules, games, plan.effort.seed, plan.effort.position, watch=True)
-    game, observations, swap, drawn = played.turns
+    game, observations, _, swap, drawn = played.turns
     gains = judge.gains(observations, drawn) if judge else np.zeros(len(swap))
     return WatchedGames(played.score, game, Visits(observations, np.full(len(swap), 1 / len(games)), swap, gains))
 

@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.policies.agent import Agent
-from agents.policies.player import ToldTheSeating, answers_of, start_game
+from agents.policies.agent import Agent, ToldTheSeating
 from agents.progress import Progress, silent
 from agents.scoring.intervals import Outcomes, wilson_score
 from agents.scoring.plan import games_for
@@ -17,20 +16,37 @@ from chase_env.environments.batch import Batch, Indices
 from chase_env.game import chance
 from chase_env.game.observation import Observations
 from chase_env.game.staging import read_stage
-from chase_env.players.policy import Probabilities, ask
+from chase_env.players.minds import bytes_a_table
+from chase_env.players.policy import Probabilities, States, ask_step, chart_of
 from chase_env.players.seating import Opponents, Roster
 
 BUSY_GAMES = 200_000  # From this many games on, it pays to compile the engine for the size of the table.
 FEWEST_TABLES = 2048
 MOST_TABLES = 16_384  # In one batch.
+MINDS_BYTES = 2**26  # For the memories and states of one batch.
 DECISIONS_AT_ONCE = 50_000_000  # Long games come in smaller batches, so that progress shows.
+
+
+class Turns(NamedTuple):
+    """An agent's turns, with a row for each."""
+
+    game: Indices
+    observations: Observations
+    states: States  # As it was given them.
+    swap: Probabilities
+    drawn: NDArray[np.int32]  # The members of the field at its table.
 
 
 class SampledGames(NamedTuple):
     score: Score
     outcomes: Outcomes  # Of the first games, as many as were to be kept.
     decisions: int
-    turns: list[Any]  # If they were watched: each turn's game, observation and answer, and the members at its table.
+    watched: list[Turns]
+
+    @property
+    def turns(self) -> Turns:
+        """All the turns, if they were watched."""
+        return Turns(*map(np.concatenate, zip(*self.watched, strict=True)))
 
 
 def play_games(
@@ -46,42 +62,42 @@ def play_games(
 ) -> SampledGames:
     """Count the agent's wins in these of the seed's games. A player plays them one after another."""
     stage = read_stage(rules, None if position is None else {"dealer": rules.players - 1 - position})
-    turns: list[Any] = []
-
+    watched: list[Turns] = []
+    state_size = agent.state_size
     batch = None
     members = np.zeros((0, 0), np.int32)  # The batch's `drawn`. Naming the batch would keep a file's process alive.
 
     def answer(tables: Indices, observations: Observations) -> Probabilities:
-        drawn = members[tables, 1:]
         if isinstance(agent.plays, ToldTheSeating):
-            swap = agent.plays.answers(observations, drawn)
+            swap = agent.plays.answers(observations, members[tables, 1:])
+            after = states[tables]
         else:  # A policy may write to its input, so it gets a copy of one that is kept.
-            swap = ask(answers_of(agent.plays), observations.copy() if watch else observations)
+            swap, after = ask_step(agent.plays, observations.copy() if watch else observations, states[tables])
         if watch:
-            turns.append((played + tables, observations, swap, drawn))
+            watched.append(Turns(played + tables, observations, states[tables], swap, members[tables, 1:]))
+        if state_size:
+            states[tables] = after
         return swap
 
     # A chart is played in compiled code, where its turns could not be watched.
-    own: Any = answer if watch else agent.plays
-    roster = Roster(rules.players, opponents, own)
+    roster = Roster(rules.players, opponents, answer if watch or chart_of(agent.plays) is None else agent.plays)
     wins = 0.0
     decisions = 0
     outcomes = []
-    at_once = 1 if agent.is_player else _tables_at_once(rules)
+    at_once = 1 if agent.is_player else _tables_at_once(rules, [agent.plays, *roster.policies])
     for played, keys in _deals(games, at_once, seed, progress, f"Sampling {agent.name}"):
         if batch is None or len(keys) < len(batch.tables):
             batch = Batch(rules, len(keys), roster, learner=answer, busy=len(games) >= BUSY_GAMES, memory=agent.memory)
             members = batch.drawn
-        start_game(agent.plays)
+        states = np.zeros((len(keys), state_size), np.float32)
+        agent.start_game()
         batch.start(keys, stage)
         wins += float(batch.ledger.win_shares.sum())
         if len(shares := batch.ledger.win_shares[: max(keep - played, 0)]):
             outcomes.append(np.rint(np.divide(1, shares, out=np.zeros(len(shares)), where=shares > 0)).astype(np.uint8))
         decisions += int(batch.tables["turns"].sum())
     kept = np.concatenate([np.zeros(0, np.uint8), *outcomes])
-    return SampledGames(
-        wilson_score(wins, len(games)), kept, decisions, [*map(np.concatenate, zip(*turns, strict=True))]
-    )
+    return SampledGames(wilson_score(wins, len(games)), kept, decisions, watched)
 
 
 def play_together(
@@ -95,7 +111,7 @@ def play_together(
     deals = -(-games // rules.players)
     roster = Roster(players, seats[1:], seats[0])
     wins = np.zeros(players)
-    for _, keys in _deals(range(deals), max(_tables_at_once(rules) // players, 1), seed, progress, "Playing"):
+    for _, keys in _deals(range(deals), max(_tables_at_once(rules, seats) // players, 1), seed, progress, "Playing"):
         batch = Batch(rules, len(keys) * players, roster, to_the_end=True)
         for dealer, tables in enumerate(np.arange(len(keys) * players).reshape(players, -1)):
             batch.deal(np.tile(keys, players), read_stage(rules, {"dealer": dealer}), tables)
@@ -115,5 +131,6 @@ def _deals(
     progress(task, 1.0)
 
 
-def _tables_at_once(rules: Rules) -> int:
-    return min(max(games_for(rules, DECISIONS_AT_ONCE), FEWEST_TABLES), MOST_TABLES)
+def _tables_at_once(rules: Rules, policies: Sequence[Any]) -> int:
+    usual = min(max(games_for(rules, DECISIONS_AT_ONCE), FEWEST_TABLES), MOST_TABLES)
+    return min(usual, max(MINDS_BYTES // max(bytes_a_table(rules.players, policies), 1), 1))

@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from agents.baselines.charts import PLAIN, table_of_thresholds
+from agents.baselines.charts import PLAIN
 from agents.exact.matchup import Matchup
 from agents.exact.seatings import Oracle, Seatings
 from agents.policies.agent import Agent, Entrant, Unsolved
@@ -28,7 +28,6 @@ from agents.scoring.scores import Score
 from chase_env import CardRule, Rules
 from chase_env.errors import InputError
 from chase_env.players.policy import NO_OPPONENT
-from chase_env.players.seating import DEFAULT_THRESHOLD
 
 logger = logging.getLogger(__name__)
 
@@ -77,13 +76,16 @@ class Scorer:
 
     def solved(self, builtin: Builtin) -> Agent:
         """Make a policy such as `best` or `tuned` for this table."""
+        if builtin not in self._solved and builtin.keeps_its_assumption(self.plan):
+            assumed, _ = scorer_for([], builtin.assumed_opponents(), self.rules, progress=self.progress)
+            self._solved[builtin] = assumed.solved(builtin)
         if builtin not in self._solved:
             refuse(builtin.why_out_of_reach(self.plan))
             plays = builtin.at(self.plan).make(self._matchup)
             self.require_same_opponents()
             rules = None if isinstance(plays, CardRule) else self.rules  # A chart can play under any rules.
             spec = Unsolved(builtin.word).spec
-            self._solved[builtin] = Agent(builtin.word, plays, rules, spec, memory=builtin.memory)
+            self._solved[builtin] = Agent(builtin.word, plays, rules, spec)
         return self._solved[builtin]
 
     def score(self, agent: Agent) -> Score:
@@ -214,16 +216,14 @@ def scorer_for(
 
 
 def seat_opponents(lineup: Lineup[Entrant], rules: Rules, progress: Progress = silent) -> Lineup[Agent]:
-    """Get the opponents ready to play. A word such as `best` is solved against the default opponent."""
-    solved: dict[Entrant, Agent] = {}
-    if words := [member for member in lineup.members if isinstance(member, Unsolved)]:
-        _, agents = scorer_for(words, table_of_thresholds(DEFAULT_THRESHOLD), rules, progress=progress)
-        solved = dict(zip(words, agents, strict=True))
+    """Get the opponents ready to play. A word such as `best` is solved against the opponents that it assumes."""
 
     def seat(opponent: Entrant) -> Agent:
-        agent = solved[opponent] if isinstance(opponent, Unsolved) else check_as_opponent(opponent, rules)
-        if agent.memory:
-            raise InputError(f"policy {agent.name} takes observations with memory, so it cannot be an opponent")
+        if isinstance(opponent, Unsolved):
+            assumed = BUILTINS[opponent.name].assumed_opponents()
+            _, (agent,) = scorer_for([opponent], assumed, rules, progress=progress)
+        else:
+            agent = check_as_opponent(opponent, rules)
         if agent.is_player:
             raise InputError(f"policy {agent.name} {agent.why_only_games}; it {NO_OPPONENT}")
         return agent

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from agents.exact.round import Floats
-from agents.policies.agent import Entrant, Unsolved
+from agents.policies.agent import Agent, Entrant
 from agents.policies.lineup import Lineup
 from agents.progress import Progress, silent
-from agents.scoring.builtins import BUILTINS
+from agents.scoring.builtins import builtin_of
 from agents.scoring.plan import Effort, make_plan
 from agents.scoring.sampling import play_together
 from agents.scoring.scorer import check_as_opponent, make_scorer, scorer_for
@@ -37,15 +37,15 @@ class Tournament:
         return np.array([[score.win_rate for score in row] for row in self.scores])
 
 
-def can_be_opponents(entrants: Sequence[Entrant], rules: Rules) -> list[Entrant]:
-    """Return all but those that toss coins or remember."""
-
-    def can_be(entrant: Entrant) -> bool:
-        if isinstance(entrant, Unsolved):
-            return not BUILTINS[entrant.name].memory
-        return not check_as_opponent(entrant, rules).why_only_games
-
-    return [entrant for entrant in entrants if can_be(entrant)]
+def why_no_column(opponent: Entrant, rows: Sequence[Entrant], rules: Rules) -> str | None:
+    """Say why an agent cannot also be a column of the matrix, in words that follow its name."""
+    if isinstance(opponent, Agent) and check_as_opponent(opponent, rules).is_player:
+        return "hides a state or tosses coins, so it cannot be an opponent"
+    plan = make_plan(rules, Lineup("alike", (opponent,)))
+    for builtin in map(builtin_of, rows):
+        if builtin and plan.opponents == "remembering" and not plan.can_make(builtin):
+            return f"remembers, so {builtin.word} cannot be computed against it"
+    return None
 
 
 def payoff_matrix(

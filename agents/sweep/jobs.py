@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from agents.loading.file_policy import process_of
 from agents.loading.fingerprint import digest
-from agents.loading.python_file import FilePolicy
+from agents.loading.python_file import FileProcess
 from agents.loading.specs import NO_STATISTICS, STATISTICS
 from agents.policies.agent import Agent
 from agents.policies.lineup import Lineup
@@ -53,8 +54,7 @@ def pack(lineup: Lineup[Agent]) -> tuple[list[str], Files]:
             files |= {f"{stem}/{file}": (spec.path / file).read_bytes() for file in (RECORD, WEIGHTS)}
         elif spec and spec.form == "file":
             packed[agent] = f"{stem}/{spec.path.name}:{spec.name}".rstrip(":")
-            own = unpadded(agent.policy)
-            process = own if isinstance(own, FilePolicy) else FilePolicy(spec)  # A chart has no process left.
+            process = process_of(agent) or FileProcess(spec)  # A chart has no process left.
             files |= {f"{stem}/{file}": content for file, content in process.files().items()}
         elif spec and spec.form == "zip":
             packed[agent] = f"{stem}/{folder.MODEL}"

@@ -16,12 +16,13 @@ from chase_env.compiling.threads import blocks, in_parallel
 from chase_env.errors import InputError
 from chase_env.game import engine
 from chase_env.game.engine import NOBODY, Decks, Tables
-from chase_env.game.memory import Memories, Memory, forget, new_memories, recall, remember
+from chase_env.game.memory import Memories, Memory, forget, recall, remember
 from chase_env.game.observation import Observations, observation_size, observe, without_memory
 from chase_env.game.rewards import Reward, counts_counters, showdown_reward
 from chase_env.game.rules import Rules
 from chase_env.game.staging import Stage, read_stage
-from chase_env.players.policy import Probabilities, ask
+from chase_env.players.minds import Minds
+from chase_env.players.policy import Probabilities
 from chase_env.players.seating import LEARNER, Charts, Lots, Roster, chart_answer, chooses_swap, draw_seats
 
 MAX_TABLES = 100_000
@@ -30,6 +31,7 @@ TABLES_AT_ONCE = 2048  # One thread's piece of a step. Fewer are not worth the t
 
 NO_ANSWER = -1.0  # In place of a swap probability: the table has just started.
 PLAY_AGAIN = -2.0  # Likewise: start the table's next game.
+NO_MEMORIES = np.zeros((0, 0, 0), np.uint8)
 
 Indices = NDArray[np.int64]
 Learner = Callable[[Indices, Observations], Probabilities]  # From tables and its observations there, to its answers.
@@ -63,7 +65,9 @@ class Batch:
         busy: bool = False,
         memory: Memory | None = None,
     ) -> None:
-        self.memories = new_memories(count, 1, rules.players, memory)  # The learner's alone.
+        self.minds = Minds(count, rules.players, memory)
+        self.minds.make_room(roster.policies)
+        self._memory = memory
         self.roster = roster
         self.tables = engine.new_tables(rules, count, busy)
         self.seated = np.zeros((count, rules.players), np.int32)
@@ -96,7 +100,7 @@ class Batch:
             self._decks = stage.decks
         which = self._everywhere if only is None else only
         seats = (self.roster.lots, self.seated, self.drawn)
-        self.memories[which] = 0
+        self.minds.forget(which)
         in_parallel(
             lambda rows: _start_games(self.tables, which[rows], keys, *stage, *seats),
             blocks(len(which), TABLES_AT_ONCE),
@@ -110,9 +114,11 @@ class Batch:
         which = self._everywhere if only is None else only
         replies = np.full(len(which), NO_ANSWER) if answers is None else answers
         seen = np.empty(self._observations, np.float32)
+        own = self.minds.memories[self._memory] if self._memory else NO_MEMORIES
         if only is not None:
-            _observe_learners(self.tables, self.memories, seen)
-        games = (self._restarts, self._to_the_end, self._counters, self._decks, self._per_counter, self.memories)
+            _observe_learners(self.tables, own, seen)
+        kept = tuple(self.minds.memories.values())
+        games = (self._restarts, self._to_the_end, self._counters, self._decks, self._per_counter, own, kept)
         seats = (self.seated, self.drawn, roster.lots, roster.has_chart, roster.charts)
 
         def play_on(rows: slice) -> None:
@@ -143,14 +149,12 @@ class Batch:
 
         Tables come as bytes, which copy much faster than records.
         """
-        return [self.tables.view(np.uint8), self.seated, self.drawn, self.memories, *self.ledger]
+        return [self.tables.view(np.uint8), self.seated, self.drawn, *self.minds.arrays(), *self.ledger]
 
     def _ask(self, number: int, which: Indices, seen: Observations) -> Probabilities:
-        policy = self.roster.policies[number]
-        assert policy is not None
-        if number != LEARNER:
-            return ask(policy, without_memory(seen)[which])
-        return self._learner(which, seen[which]) if self._learner else ask(policy, seen[which])
+        if number == LEARNER and self._learner:
+            return self._learner(which, seen.take(which, 0))
+        return self.minds.ask(self.roster.policies[number], self.tables, which, without_memory(seen.take(which, 0)))
 
 
 @compiled
@@ -190,15 +194,17 @@ def _play_on(
     tables: Tables,
     which: Indices,
     answers: Probabilities,
-    games: tuple[bool, bool, NDArray[np.int8], Decks, bool, Memories],
+    games: tuple[bool, bool, NDArray[np.int8], Decks, bool, Memories, tuple[Memories, ...]],
     seats: tuple[NDArray[np.int32], NDArray[np.int32], Lots, NDArray[np.bool_], Charts],
     ledger: tuple[NDArray[Any], ...],
     seen: Observations,
     last_seen: Observations,
 ) -> None:
     """Play each table's answer, then every turn that a chart can settle."""
-    restarts, to_the_end, counters, decks, per_counter, memories = games
-    remembers = memories.size > 0
+    restarts, to_the_end, counters, decks, per_counter, own, kept = (
+        games  # The learner's memories, and those of each kind.
+    )
+    remembers = kept[0].size + kept[1].size > 0
     seated, drawn, lots, has_chart, charts = seats
     waiting_for, rewards, ended, win_shares, opponents = ledger
     for row in range(len(which)):
@@ -214,7 +220,8 @@ def _play_on(
                 engine.start_next_game(table, counters, decks)
                 draw_seats(table, lots, seated[index], drawn[index])
                 if remembers:
-                    forget(memories[index])
+                    for memories in kept:
+                        forget(memories[index])
             while table.turn != NOBODY:
                 number = unsigned(seated[index, unsigned(table.turn)])
                 if not has_chart[number]:
@@ -223,11 +230,13 @@ def _play_on(
             if table.turn != NOBODY:
                 waiting_for[index] = number
                 observe(table, table.turn, seen[index])
-                if remembers:
-                    recall(memories[index], LEARNER, seen[index])
+                if own.size:
+                    recall(own[index], LEARNER, seen[index])
                 break
             if remembers:
-                remember(table, memories[index])
+                for memories in kept:
+                    if memories.size:
+                        remember(table, memories[index])
             engine.finish_round(table, decks)
             rewards[index] += showdown_reward(table, LEARNER, per_counter)
             again = engine.is_over(table) if to_the_end else engine.is_decided(table, LEARNER)
@@ -238,7 +247,7 @@ def _play_on(
                     opponents[index, seat] = drawn[index, seat]
                 if len(last_seen):
                     observe(table, LEARNER, last_seen[index])
-                    if remembers:
-                        recall(memories[index], LEARNER, last_seen[index])
+                    if own.size:
+                        recall(own[index], LEARNER, last_seen[index])
                 if not restarts:
                     break

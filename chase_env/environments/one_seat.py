@@ -1,6 +1,7 @@
 """The Gymnasium environment: the learner has seat 0, and policies play the rest."""
 
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from typing import Any
 
 import gymnasium
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from chase_env.compiling.jit import compiled
 from chase_env.environments.actions import Masks, both_actions, read_action
+from chase_env.environments.admission import admit
 from chase_env.environments.aec import ChaseTheAceEnv
 from chase_env.environments.guards import FixedRules
 from chase_env.environments.undo import undone_on_failure
@@ -21,7 +23,7 @@ from chase_env.game.observation import Observations, observation_space, without_
 from chase_env.game.rewards import Reward
 from chase_env.game.rules import Rules, resolve_rules
 from chase_env.game.staging import read_stage
-from chase_env.players.policy import ask
+from chase_env.players.minds import ONLY_TABLE, Minds
 from chase_env.players.seating import (
     LEARNER,
     NOT_DRAWN,
@@ -44,8 +46,8 @@ class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
     An episode is the learner's game, and a step is one of its turns. Its id is "chase_env/ChaseTheAce-v0".
 
     Args:
-        opponents: One `Policy` for all the other seats, a list with one for each seat from the learner's left, or a
-            `Field`. By default they swap a 6 or lower. `agents.load_policy` makes a policy from a name.
+        opponents: One `Policy` or `RecurrentPolicy` for all the other seats, a list with one for each seat from the
+            learner's left, or a `Field`. By default they swap a 6 or lower. `agents.load_policy` makes one from a name.
         reward: "win" pays once, when a player's game is decided: +1 to the winner, and -1 / (players - 1) to each of
             the others. "counter" pays -1 for each counter lost.
         render_mode: None, "ansi" for text, "human" to print the game as it goes, or "rgb_array" for a picture.
@@ -57,7 +59,7 @@ class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
         **rule_fields: Any field of `Rules`, such as `players=3`. It overrides `rules` or `preset`.
 
     Raises:
-        InputError: If an argument is unknown, or its value is impossible.
+        InputError: If an argument is unknown, its value is impossible, or an opponent cannot play.
 
     Example:
         >>> from chase_env import OneSeatEnv, decode
@@ -91,11 +93,13 @@ class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
         self.render_mode = render_mode
         self.observation_space = observation_space(self.rules.players, memory)
         self.action_space = spaces.Discrete(2)
-        self._roster = Roster(self.rules.players, opponents)
+        self._roster = Roster(self.rules.players, None)
+        self._minds = Minds(1, self.rules.players)
         self._seated = np.zeros(self.rules.players, np.int32)
         self._drawn = np.zeros_like(self._seated)
         self._playing = False
         self._tells_showdowns = showdowns
+        self.set_opponents(opponents)
 
     def set_opponents(self, opponents: Opponents) -> None:
         """Change the opponents. A game in play goes on with those that it has.
@@ -106,7 +110,7 @@ class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
         Raises:
             InputError: If one of them cannot play at this table, or the list has the wrong length.
         """
-        self._roster.set_opponents(opponents, in_use=self._seated)
+        self._roster.set_opponents(opponents, self._seated, partial(admit, self.rules, self._minds))
 
     opponents = property(lambda env: env._roster.opponents, set_opponents, doc="Whom new games are against.")
 
@@ -138,6 +142,8 @@ class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
             super().reset(seed=chance.check_seed(seed))
             self._game.np_random = self.np_random
             self._game.reset(options=options)
+            if self._minds.are_in_use:
+                self._minds.forget()
             _draw_seats(self._game.tables, self._roster.lots, self._seated, self._drawn)
             self._play_opponents()
         self._playing = True
@@ -162,7 +168,7 @@ class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
             raise ResetNeeded("no game is in play: call reset() first, and again after each episode")
         swap = read_action(action)
         with self._undone_on_failure():
-            self._game.step(int(swap))
+            self._take_turn(swap)
             self._play_opponents()
         game = self._game
         info = dict(game.infos[LEARNER_NAME]) if self._tells_showdowns else {}
@@ -178,19 +184,24 @@ class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
         if not self._roster.needs_python:
             return nullcontext()
         game = self._game
-        return undone_on_failure([self, game, game.renderer], [self._seated, self._drawn, game.tables, game.memories])
+        arrays = [self._seated, self._drawn, game.tables, game.memories, *self._minds.arrays()]
+        return undone_on_failure([self, game, game.renderer], arrays)
 
     def _play_opponents(self) -> None:
         game = self._game
         while game.agent_selection != LEARNER_NAME and not _result(game.tables)[0]:
             number = self._seated[game.tables["turn"][0]]
-            policy = self._roster.policies[number]
-            assert policy is not None
             if self._roster.has_chart[number]:
                 probability = _read_chart(game.tables, self._roster.charts, number)
             else:
-                probability = ask(policy, without_memory(game.observe(game.agent_selection))[None])[0]
-            game.step(int(_chooses_swap(game.tables, probability)))
+                seen = without_memory(game.observe(game.agent_selection))[None]
+                probability = self._minds.ask(self._roster.policies[number], game.tables, ONLY_TABLE, seen)[0]
+            self._take_turn(_chooses_swap(game.tables, probability))
+
+    def _take_turn(self, swap: bool) -> None:
+        if self._minds.are_in_use:
+            self._minds.follow(self._game.tables, swap)
+        self._game.step(int(swap))
 
     def render(self) -> Any:
         """Show the table as the learner sees it.

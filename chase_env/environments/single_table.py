@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from chase_env.compiling.jit import compiled, direct, inlined
 from chase_env.game import engine
 from chase_env.game.engine import NOBODY, Decks, Table, Tables
-from chase_env.game.memory import Memories, Memory, new_memories, recall, remember
+from chase_env.game.memory import Memories, Memory, as_entries, new_memories, recall, remember
 from chase_env.game.observation import Observations, observation_size, observe
 from chase_env.game.rewards import showdown_reward
 from chase_env.game.rules import Rules
@@ -78,7 +78,7 @@ class RememberingTable(SingleTable):
 
     def _observe_all(self, tables: Tables, seat: int, seen: Observations) -> None:
         self._observe(tables, seat, seen)
-        seen[-self.memories.shape[2] :] = self.memories[0, seat]
+        seen[-self.memories.shape[2] :] = as_entries(self.memories[0, seat])
 
 
 @partial(compiled, holds_gil=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from threading import RLock
 from typing import Any
 
@@ -12,6 +13,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from numpy.typing import NDArray
 
 from chase_env.environments.actions import Masks, both_actions, read_actions
+from chase_env.environments.admission import admit
 from chase_env.environments.batch import BUSY_TABLES, MAX_TABLES, PLAY_AGAIN, Batch, Indices
 from chase_env.environments.guards import RESET_NEEDED, OneCallAtATime, locked
 from chase_env.environments.undo import undone_on_failure
@@ -36,8 +38,8 @@ class ChaseVectorEnv(OneCallAtATime, VectorEnv[Observations, Any, Any]):
 
     Args:
         num_envs: The number of tables, up to 100,000.
-        opponents: One `Policy` for all the other seats, a list with one for each seat from the learner's left, or a
-            `Field`. By default they swap a 6 or lower. `agents.load_policy` makes a policy from a name.
+        opponents: One `Policy` or `RecurrentPolicy` for all the other seats, a list with one for each seat from the
+            learner's left, or a `Field`. By default they swap a 6 or lower. `agents.load_policy` makes one from a name.
         reward: "win" pays once, when a player's game is decided: +1 to the winner, and -1 / (players - 1) to each of
             the others. "counter" pays -1 for each counter lost.
         autoreset_mode: With "SameStep", the default, a finished table starts its next game in the same step, so every
@@ -51,7 +53,7 @@ class ChaseVectorEnv(OneCallAtATime, VectorEnv[Observations, Any, Any]):
         **rule_fields: Any field of `Rules`, such as `players=3`. It overrides `rules` or `preset`.
 
     Raises:
-        InputError: If an argument is unknown, or its value is impossible.
+        InputError: If an argument is unknown, its value is impossible, or an opponent cannot play.
 
     Example:
         >>> from chase_env import ChaseVectorEnv, decode
@@ -90,12 +92,13 @@ class ChaseVectorEnv(OneCallAtATime, VectorEnv[Observations, Any, Any]):
         self.rules = resolve_rules(rules, preset, rule_fields)
         self._same_step = AutoresetMode(autoreset_mode) is AutoresetMode.SAME_STEP
         self.num_envs = whole_number("the number of tables", num_envs, 1, MAX_TABLES)
-        roster = Roster(self.rules.players, opponents)
+        roster = Roster(self.rules.players, None)
         busy = self.num_envs >= BUSY_TABLES
         self._batch = Batch(
             self.rules, self.num_envs, roster, reward, self._same_step, busy=busy, memory=check_memory(memory)
         )
         self._lock = RLock()
+        self.set_opponents(opponents)
         self.metadata = self.metadata | {"autoreset_mode": AutoresetMode(autoreset_mode)}
         self.single_observation_space = observation_space(self.rules.players, memory)
         self.single_action_space = spaces.Discrete(2)
@@ -113,7 +116,8 @@ class ChaseVectorEnv(OneCallAtATime, VectorEnv[Observations, Any, Any]):
         Raises:
             InputError: If one of them cannot play at this table, or the list has the wrong length.
         """
-        self._batch.roster.set_opponents(opponents, in_use=self._batch.seated)
+        batch = self._batch
+        batch.roster.set_opponents(opponents, batch.seated, partial(admit, self.rules, batch.minds))
 
     opponents = property(lambda env: env._batch.roster.opponents, set_opponents, doc="Whom new games are against.")
 

@@ -3,7 +3,8 @@
 Trades are public, so a card that is shown at the showdown can be traced back to everyone who decided on it. A card that
 went into the deck is known only to those who held it, unless it was shown as a King.
 
-An observer's memory is kept just as it ends their observation. docs/memory.md has the table of its slices.
+An observer's memory is laid out as it ends their observation; docs/memory.md has the table of its slices. Each entry
+is kept as a byte that counts in eighths, since floats for every seat would not fit the processor's cache.
 """
 
 from typing import Any, Literal, get_args
@@ -18,19 +19,23 @@ from chase_env.game.engine import DREW, PASSED, REFUSED_BY_DECK, TRADED, Table
 from chase_env.game.rules import DECK_SIZE, KING, one_of
 
 Memory = Literal["round", "game"]
-Memories = NDArray[np.float32]  # [observer, entry], for the first so many seats of one table.
+KINDS: tuple[Memory, ...] = get_args(Memory)
+Memories = NDArray[np.uint8]  # [observer, entry], for the first so many seats of one table.
 
-MOST_COUNTED = 8  # An entry is a count divided by this.
+MOST_COUNTED = 8  # This is 1 in an observation.
 # The length of the slice `rounds`. Both are odd, so no observation with memory is as long as one without.
 ROUNDS_COUNTED = {"round": 1, "game": 7}
 MOST_BYTES = 2**30
 
 # These slices come first. Then `kept` and `swapped`, with KING entries a seat, and last `rounds`.
 HIGHEST_SWAPPED, LOWEST_KEPT, COUNTS = 0, KING, 2 * KING
+# [rank, place]: the thermometers of those first two slices.
+RANKS_UP_TO = MOST_COUNTED * np.tri(KING + 1, KING, -1, np.uint8)
+RANKS_FROM = MOST_COUNTED - MOST_COUNTED * np.tri(KING + 2, KING, -2, np.uint8)
 
 
 def check_memory(memory: Any) -> Memory | None:
-    one_of("memory", memory, (None, *get_args(Memory)))
+    one_of("memory", memory, (None, *KINDS))
     return memory
 
 
@@ -42,14 +47,23 @@ def memory_slices(players: int, memory: Memory | None) -> dict[str, int]:
     return {"highest_swapped": KING, "lowest_kept": KING, **counts, "rounds": ROUNDS_COUNTED[memory]}
 
 
+def memory_size(players: int, memory: Memory | None) -> int:
+    return sum(memory_slices(players, memory).values())
+
+
 def new_memories(tables: int, observers: int, players: int, memory: Memory | None) -> Memories:
     """Make blank memories [table, observer, entry]. Without `memory`, no table has an observer."""
-    size = sum(memory_slices(players, memory).values())
+    size = memory_size(players, memory)
     if (each := 4 * observers * size) * tables > MOST_BYTES:
         raise InputError(
             f"with memory at {players} players, there can be {MOST_BYTES // each:,} tables, got {tables:,}"
         )
-    return np.zeros((tables, observers if memory else 0, size), np.float32)
+    return np.zeros((tables, observers if memory else 0, size), np.uint8)
+
+
+def as_entries(memories: Memories) -> NDArray[np.float32]:
+    """Turn memories into the numbers that an observation has."""
+    return memories * np.float32(1 / MOST_COUNTED)
 
 
 @inlined
@@ -65,7 +79,7 @@ def recall(memories: Memories, observer: int, out: NDArray[np.float32]) -> None:
     own = memories[unsigned(observer)]
     end = out[len(out) - memories.shape[1] :]
     for index in range(len(own)):
-        end[index] = own[index]
+        end[index] = np.float32(own[index]) * np.float32(1 / MOST_COUNTED)
 
 
 @inlined
@@ -80,29 +94,26 @@ def remember(table: Table, memories: Memories) -> None:
     for observer in range(len(memories)):
         own = memories[observer]
         me = table.seats[observer]
-        own[unsigned(first_round + min(table.round, rounds - 1))] = 1
-        for seat in range(players):
+        own[unsigned(first_round + min(table.round, rounds - 1))] = MOST_COUNTED
+        highest_swapped = 0
+        lowest_kept = KING + 1
+        for seat in range(players):  # The cards are random, so this loop avoids branches, which would be mispredicted.
             player = table.seats[seat]
             card = table.seats[player.decided_on]
             # A card reaches the deck only by its holders' own offers, so all who held it decided on it.
-            was_mine = me.counters > 0 and me.decided_on == player.decided_on
-            if player.counters > 0 and (was_mine or not card.is_unseen):
-                offset = seat - observer + players * (seat < observer)
-                _count(own, players, offset, dealt_rank(card), player.outcome != PASSED)
-
-
-@inlined
-def _count(own: NDArray[np.float32], players: int, offset: int, rank: int, swapped: bool) -> None:
-    at = unsigned(COUNTS + (players * swapped + offset) * KING + rank - 1)
-    own[at] = min(own[at] + np.float32(1 / MOST_COUNTED), np.float32(1))
-    if offset > 0 and swapped:
-        while rank > 0 and own[unsigned(HIGHEST_SWAPPED + rank - 1)] == 0:
-            own[unsigned(HIGHEST_SWAPPED + rank - 1)] = 1
-            rank -= 1
-    elif offset > 0:
-        while rank <= KING and own[unsigned(LOWEST_KEPT + rank - 1)] == 0:
-            own[unsigned(LOWEST_KEPT + rank - 1)] = 1
-            rank += 1
+            was_mine = (me.counters > 0) & (me.decided_on == player.decided_on)
+            is_known = (player.counters > 0) & (was_mine | (not card.is_unseen))
+            swapped = player.outcome != PASSED
+            rank = dealt_rank(card)
+            offset = seat - observer + players * (seat < observer)
+            at = unsigned((COUNTS + (players * swapped + offset) * KING + rank - 1) * is_known)
+            own[at] += is_known & (own[at] < MOST_COUNTED)
+            is_anothers = is_known & (offset > 0)
+            highest_swapped = max(highest_swapped, rank * (is_anothers & swapped))
+            lowest_kept = min(lowest_kept, rank if is_anothers & (not swapped) else KING + 1)
+        for place in range(KING):
+            own[HIGHEST_SWAPPED + place] |= RANKS_UP_TO[highest_swapped, place]
+            own[LOWEST_KEPT + place] |= RANKS_FROM[lowest_kept, place]
 
 
 @inlined

@@ -4,7 +4,7 @@ import math
 import reprlib
 from collections.abc import Iterable, Mapping, Sequence, Set
 from numbers import Real
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NoReturn, get_args
 
 from chase_env.errors import InputError
 from chase_env.game.rules import one_of
@@ -14,6 +14,8 @@ Draw = Literal["seat", "table"]
 
 class Field:
     """A pool of opponents. For each game, who sits where is drawn at random and stays hidden.
+
+    It cannot be changed. For a league, make a new one each time, and give it to an environment's `set_opponents`.
 
     Args:
         policies: The members. The functions of `agents` also take names here, such as "threshold:4".
@@ -31,6 +33,10 @@ class Field:
         0.39873
     """
 
+    policies: tuple[Any, ...]
+    weights: tuple[float, ...]
+    draw: Draw
+
     def __init__(self, policies: Sequence[Any], weights: Sequence[float] | None = None, draw: Draw = "seat") -> None:
         if not _is_in_order(policies):
             raise InputError(
@@ -38,11 +44,16 @@ class Field:
                 "write Field([first, second]), or with weights Field([first, second], weights=[9, 1])"
             )
         one_of("draw", draw, get_args(Draw))
-        self.policies = list(policies)
-        if not self.policies:
+        members = tuple(policies)
+        if not members:
             raise InputError("a Field needs at least one policy")
-        self.weights = (1.0,) * len(self.policies) if weights is None else _checked(weights, len(self.policies))
-        self.draw = draw
+        odds = (1.0,) * len(members) if weights is None else _checked(weights, len(members))
+        vars(self).update(policies=members, weights=odds, draw=draw)
+
+    def __setattr__(self, name: str, value: Any) -> NoReturn:
+        raise InputError(
+            f"a Field's {name} cannot be changed; make a new Field, and give it to the environment's set_opponents"
+        )
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Field) and vars(self) == vars(other)

@@ -1,27 +1,29 @@
-"""What can sit at a table: a `Policy` or a `Player`, and the checks on their answers."""
+"""What can sit at a table: a `Policy`, a `RecurrentPolicy` or a `Player`, and the checks on their answers."""
 
-import os
+import inspect
 import reprlib
-import sysconfig
-import traceback
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from numbers import Integral
 from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, NoReturn, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from chase_env.errors import InputError
+from chase_env.errors import InputError, describe_error
+from chase_env.game.memory import Memory, check_memory
 from chase_env.game.observation import Observations, decode
 from chase_env.game.rules import KING, whole_number
 
 Probabilities = NDArray[np.float64]
+States = NDArray[np.float32]  # [row, entry]
 
-TRIAL_ROWS = (23, 3)  # No observation, slice of one, or pair of outputs has both these lengths.
+MOST_STATE = 2**16
 ROUNDING = 1e-6  # A mean of probabilities can land this far outside [0, 1].
-NO_OPPONENT = "can be scored but cannot be an opponent; give it a method swap_probability that only reads its input"
+NO_OPPONENT = (
+    "can be scored but cannot be an opponent; give it a method swap_probability that only reads its input, "
+    "or to remember, make it a chase_env.RecurrentPolicy"
+)
 
 
 class PolicyError(InputError):
@@ -32,9 +34,10 @@ class PolicyError(InputError):
 class Policy(Protocol):
     """A way to play: any object with the method `swap_probability`. It need not inherit from this class.
 
-    Its answer must depend on the observation alone. Two attributes are optional. `name` labels it in results and
+    Its answer must depend on the observation alone. Three attributes are optional. `name` labels it in results and
     messages. `players` says that it reads the observations of one size of table; at a smaller table, it then sees
-    the missing seats as eliminated.
+    the missing seats as eliminated. With `memory`, "round" or "game", its observations go on with what its own seat
+    has learned, whatever the environment's `memory` is.
 
     Example:
         >>> from chase_env import OneSeatEnv, decode
@@ -56,11 +59,47 @@ class Policy(Protocol):
 
 
 @runtime_checkable
+class RecurrentPolicy(Protocol):
+    """A way to play that remembers: any object with `state_size` and `step`. It need not inherit from this class.
+
+    The caller keeps a state for each seat at each table, which is zeros when a game starts. So one object can fill
+    many seats, and is scored in batches. It may have the optional attributes of a `Policy`.
+
+    Attributes:
+        state_size: How many numbers a state has. An LSTM joins its two vectors.
+
+    Example:
+        >>> import numpy as np
+        >>> from chase_env import OneSeatEnv, decode
+        >>> class Grudge:
+        ...     state_size = 1
+        ...     def step(self, observations, states):
+        ...         view = decode(observations)
+        ...         states = np.maximum(states, (view.lowest_given >= 10)[:, None])
+        ...         return view.card <= 6 + states[:, 0], states
+        >>> env = OneSeatEnv(opponents=Grudge())
+    """
+
+    state_size: int
+
+    def step(self, observations: Observations, states: States) -> tuple[ArrayLike, ArrayLike]:
+        """Take one turn in each row. A row's result must depend on its own observation and state alone.
+
+        Args:
+            observations: A float32 array with one observation in each row.
+            states: A float32 array of shape (rows, state_size), with what each seat's last turn returned.
+
+        Returns:
+            The chance of a swap for each row, and the states for those seats' next turns.
+        """
+
+
+@runtime_checkable
 class Player(Protocol):
     """An agent that may remember or toss coins: any object with the method `act`. It need not inherit from this class.
 
-    It is scored by playing games, one after another, and cannot be an opponent. If it has a method `reset`, that is
-    called when a game starts.
+    Its state is hidden in it, so it plays one game at a time and cannot be an opponent; a `RecurrentPolicy` can. If
+    it has a method `reset`, that is called when a game starts.
 
     Example:
         >>> import agents
@@ -172,102 +211,30 @@ def chart_at(rule: Any, survivors: int) -> Probabilities:
     return rule.chart if rule.chart.ndim == 2 else rule.chart[min(max(survivors - 2, 0), len(rule.chart) - 1)]
 
 
-class FunctionPolicy:
-    """A function of a batch of observations, or with `batched=False` of one. With None, its first use tells which."""
-
-    def __init__(
-        self,
-        name: str,
-        function: Callable[[Observations], Any],
-        players: int | None = None,
-        batched: bool | None = True,
-    ) -> None:
-        self.name = name
-        self.function = function
-        self.players = players
-        self.batched = batched
-
-    def swap_probability(self, inputs: Any) -> Any:
-        """Answer observations, or features that were made of them, which are an array or a dict of arrays."""
-        if self.batched is None:
-            self.batched = self._takes_batches(inputs)
-        if self.batched:
-            return _action_in(self.function(inputs))
-        answers = np.array([_plain(_action_in(self.function(row))) for row in _rows(inputs)])
-        return answers.reshape(len(answers)) if answers.size == len(answers) else answers
-
-    def _takes_batches(self, inputs: Any) -> bool:
-        """Try the function on a batch, and see if each row gets an answer.
-
-        If it fails on one observation too, tell both errors. One observation comes first and last. A function that
-        keeps notes would otherwise be left with a batch in them.
-        """
-        on_one = on_a_batch = None
-        try:
-            self.function(next(_rows(_repeated(inputs, 1))))
-        except Exception as error:
-            on_one = describe_error(error)
-        try:
-            if all(_answers_each(self.function(_repeated(inputs, rows)), rows) for rows in TRIAL_ROWS):
-                return True
-        except Exception as error:
-            on_a_batch = describe_error(error)
-        if on_one is None:
-            with suppress(Exception):
-                self.function(next(_rows(_repeated(inputs, 1))))
-            return False
-        if on_a_batch is None:
-            return True
-        also = "" if on_one == on_a_batch else f" on one observation, and on a batch: {on_a_batch}"
-        raise PolicyError(f"policy {self.name} failed: {on_one}{also}")
-
-
-def _rows(inputs: Any) -> Iterator[Any]:
-    if isinstance(inputs, dict):
-        return (dict(zip(inputs, row, strict=True)) for row in zip(*inputs.values(), strict=True))
-    return iter(inputs)
-
-
-def _repeated(inputs: Any, rows: int) -> Any:
-    """Make a new batch with so many rows, by repeating these."""
-    if isinstance(inputs, dict):
-        return {key: _repeated(part, rows) for key, part in inputs.items()}
-    numbers = np.arange(rows) % len(inputs)
-    return [inputs[number] for number in numbers] if isinstance(inputs, list) else inputs[numbers]
-
-
-def _answers_each(answer: Any, rows: int) -> bool:
-    answer = _action_in(answer)
-    if isinstance(answer, dict):
-        return True  # It is refused later, for what it is.
-    return to_numpy(answer[0] if isinstance(answer, tuple) else answer).shape[:1] == (rows,)
-
-
-def _action_in(answer: Any) -> Any:
-    """Take the action from the pair that Stable-Baselines3's `predict` returns. Leave any other answer as it is."""
-    is_prediction = type(answer) is tuple and len(answer) == 2 and isinstance(answer[1], tuple | None)
-    return answer[0] if is_prediction else answer
-
-
-def _plain(answer: Any) -> Any:
-    return answer if isinstance(answer, int | float | np.generic) else to_numpy(answer)
-
-
-def plain_policy(held: Any, name: str | None = None, batched: bool | None = None) -> Any:
-    """Wrap a function as a policy. Anything else is left for `check_policy` to judge."""
-    if not callable(held) or isinstance(held, type) or hasattr(held, "swap_probability") or _is_model(held):
-        return held
-    name = name or str(getattr(held, "__name__", name_of(held)))
-    return FunctionPolicy(name, held, getattr(held, "players", None), batched)
-
-
-def _is_model(held: Any) -> bool:
+def is_model(held: Any) -> bool:
     """Tell a torch module or a Stable-Baselines3 model, without importing either."""
     return hasattr(held, "state_dict") or hasattr(held, "get_vec_normalize_env")
 
 
-def name_of(policy: Policy) -> str:
+def name_of(policy: object) -> str:
     return str(getattr(policy, "name", type(policy).__name__))
+
+
+def memory_of(policy: object) -> Memory | None:
+    """Return the memory that a policy's observations must have. A `memory` that is no text is its own affair."""
+    memory = getattr(policy, "memory", None)
+    return check_memory(memory) if isinstance(memory, str) else None
+
+
+def state_size_of(policy: Any) -> int:
+    """Return a `RecurrentPolicy`'s state size, or 0 for anything else."""
+    if not hasattr(policy, "state_size") or not callable(getattr(policy, "step", None)):
+        return 0
+    try:  # Many DQN agents have these two names too, for the input's length and for learning from a transition.
+        inspect.signature(policy.step).bind("observations", "states")
+    except TypeError:
+        return 0
+    return whole_number(f"the state_size of {name_of(policy)}", policy.state_size, 1, MOST_STATE)
 
 
 def check_policy(policy: Any, players: int | None = None) -> None:
@@ -276,16 +243,21 @@ def check_policy(policy: Any, players: int | None = None) -> None:
         raise InputError(f"expected a policy, got the text {str(policy)!r}; agents.load_policy turns a spec into one")
     if isinstance(policy, type):
         raise InputError(f"expected a policy, got the class {policy.__name__}; pass {policy.__name__}() instead")
-    if not callable(getattr(policy, "swap_probability", None)):
+    if not callable(getattr(policy, "swap_probability", None)) and not state_size_of(policy):
         if hasattr(policy, "act"):
             raise InputError(f"{name_of(policy)} plays one game at a time with act, so it {NO_OPPONENT}")
-        if _is_model(policy):
+        if is_model(policy):
             raise InputError(f"expected a policy, got a {type(policy).__name__}; agents.as_policy turns it into one")
         raise InputError(
             f"expected a policy, got {reprlib.repr(policy)}; "
-            "give a function of an observation, or an object with a method swap_probability or act"
+            "give a function of an observation, or an object with swap_probability(observations), "
+            "with act(observation), or with state_size and step(observations, states)"
         )
     made_for: Any = getattr(policy, "players", None)
+    if memory_of(policy) and isinstance(made_for, Integral) and players not in (None, made_for):
+        raise InputError(
+            f"{name_of(policy)} remembers {made_for} seats, and this table has {players}; set players to {made_for}"
+        )
     if isinstance(made_for, Integral) and players is not None and int(made_for) < players:
         raise InputError(
             f"{name_of(policy)} was made for {made_for} players and this table has {players}; "
@@ -297,21 +269,60 @@ def ask(policy: Policy, observations: Observations) -> Probabilities:
     """Ask a policy for its chances of a swap, and check them. Any fault is an InputError that names the policy."""
     try:
         answer = to_numpy(policy.swap_probability(observations))
-    except (MemoryError, PolicyError):
-        raise
     except (Exception, SystemExit) as error:
-        raise InputError(f"policy {name_of(policy)} failed: {describe_error(error)}") from error
+        _blame(policy, error)
+    return _checked(policy, answer, len(observations))
+
+
+def ask_step(policy: Any, observations: Observations, states: States) -> tuple[Probabilities, States]:
+    """Ask either kind of policy for its chances and its next states. A plain one has states of no entries."""
+    if not states.shape[1]:
+        return ask(policy, observations), states
+    try:
+        answer, after = map(to_numpy, pair_from(policy, policy.step(observations, states)))
+    except (Exception, SystemExit) as error:
+        _blame(policy, error)
+    if after.shape != states.shape or after.dtype.kind not in "fiub":
+        raise InputError(
+            f"policy {name_of(policy)} must return states that are numbers of shape {states.shape}, "
+            f"got {after.dtype} values of shape {after.shape}"
+        )
+    if np.isnan(after).any():
+        raise InputError(f"policy {name_of(policy)} has NaN in its states; has its training diverged?")
+    return _checked(policy, answer, len(observations)), after.astype(np.float32, copy=False)
+
+
+def pair_from(policy: object, result: Any) -> tuple[Any, Any]:
+    """Split what a recurrent step returned into its answers and its states."""
+    if not isinstance(result, tuple | list) or len(result) != 2:
+        raise PolicyError(f"policy {name_of(policy)} must return two things, its outputs and its next states")
+    if isinstance(result[1], tuple):
+        raise PolicyError(
+            f"policy {name_of(policy)} returns its states as a tuple; join them into one array of shape "
+            "(rows, state_size), as with torch.cat([h, c], dim=1)"
+        )
+    return result[0], result[1]
+
+
+def _blame(policy: object, error: BaseException) -> NoReturn:
+    """Raise an error from a user's code again, as an InputError that names their policy."""
+    if isinstance(error, MemoryError | PolicyError):
+        raise error
+    raise InputError(f"policy {name_of(policy)} failed: {describe_error(error)}") from error
+
+
+def _checked(policy: Policy, answer: NDArray[Any], rows: int) -> Probabilities:
     if answer.dtype.kind not in "fiub":
         raise InputError(f"policy {name_of(policy)} must return numbers in [0, 1], got {answer.dtype} values")
-    if answer.shape == () and len(observations) == 1:  # As squeeze() leaves a batch of one.
+    if answer.shape == () and rows == 1:  # As squeeze() leaves a batch of one.
         answer = answer[None]
-    if answer.shape != (len(observations),):
+    if answer.shape != (rows,):
         pairs = (
             ". If it returns a pair such as (action, log_prob), return the action alone; for a pair of scores, "
             'use agents.as_policy(function, outputs="logits" or "values")'
         )
         raise InputError(
-            f"policy {name_of(policy)} must return shape ({len(observations)},), "
+            f"policy {name_of(policy)} must return shape ({rows},), "
             f"one probability for each observation, got {answer.shape}{pairs if 2 in answer.shape else ''}"
         )
     return _in_range(policy, answer.astype(np.float64))
@@ -336,22 +347,3 @@ def _in_range(policy: Policy, probabilities: Probabilities) -> Probabilities:
             shown = "NaN" if np.isnan(wrong) else wrong
             raise InputError(f"policy {name_of(policy)} must return probabilities in [0, 1], got {shown}")
     return probabilities.clip(0, 1)
-
-
-def is_users_file(path: str) -> bool:
-    """Tell whether this source file is neither ours, nor Python's, nor an installed library's."""
-    ours = (f"{Path(__file__).parents[2] / package}{os.sep}" for package in ("chase_env", "agents"))
-    is_installed = "site-packages" in path or "dist-packages" in path
-    return not is_installed and not path.startswith((*ours, sysconfig.get_path("stdlib"), "<"))
-
-
-def describe_error(error: BaseException) -> str:
-    """Put an error from a user's code in one line, with the last and the first line of theirs that led to it."""
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if is_users_file(frame.filename)]
-    lines = dict.fromkeys(f"{Path(frame.filename).name}, line {frame.lineno}" for frame in frames[-1:] + frames[:1])
-    where = f" ({', called from '.join(lines)})" if lines else ""
-    if isinstance(error, KeyError) and len(str(error)) > 200:
-        return f"KeyError: its table has no entry for some observation{where}; give a default, as in Q.get(key, [0, 0])"
-    if isinstance(error, NameError) and error.name == "get_ipython":
-        return f"it calls get_ipython(), which only a notebook has{where}; delete the lines that do"
-    return f"{type(error).__name__}: {error}{where}"

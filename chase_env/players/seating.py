@@ -1,6 +1,7 @@
 """Who plays which seat."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,11 +13,13 @@ from chase_env.game.engine import SEATING_STREAM, Table
 from chase_env.game.observation import Observations, lowest_given
 from chase_env.game.rules import KING
 from chase_env.players.field import Field
+from chase_env.players.functions import plain_policy
 from chase_env.players.padding import fitted
-from chase_env.players.policy import Policy, chart_at, chart_of, plain_policy, threshold
+from chase_env.players.policy import Policy, RecurrentPolicy, chart_at, chart_of, threshold
 
-Opponent = Policy | Callable[[Observations], ArrayLike]
+Opponent = Policy | RecurrentPolicy | Callable[[Observations], ArrayLike]
 Opponents = Opponent | Field | Sequence[Opponent] | None
+Admit = Callable[[list[Any]], None]  # Is shown new opponents before they are seated, and may refuse them.
 
 LEARNER = 0  # The learner's seat, and its place in every roster.
 DEFAULT_THRESHOLD = 6
@@ -35,22 +38,24 @@ class Roster:
     seat has the number LEARNER and no policy: its actions come from outside.
     """
 
-    def __init__(self, players: int, opponents: Opponents, learner: Policy | None = None) -> None:
+    def __init__(self, players: int, opponents: Opponents, learner: Any = None) -> None:
         self.players = players
-        self.policies: list[Policy | None] = [learner]
-        self.set_opponents(opponents, in_use=np.zeros(0, np.int32))
+        self.policies: list[Any] = [learner]
+        self.set_opponents(opponents, np.zeros(0, np.int32))
 
-    def set_opponents(self, opponents: Opponents, in_use: NDArray[np.int32]) -> None:
+    def set_opponents(self, opponents: Opponents, in_use: NDArray[np.int32], admit: Admit | None = None) -> None:
         """Choose the opponents for later games. The numbers `in_use` keep their meaning."""
         lineups = self._read(opponents)
+        newcomers = {id(policy): policy for lineup in lineups for policy in lineup}
+        if admit:
+            admit(list(newcomers.values()))
         keep = {LEARNER, *np.unique(in_use).tolist()}
         policies = [policy if number in keep else None for number, policy in enumerate(self.policies)]
         numbers: dict[int, int] = {}
-        for policy in (policy for lineup in lineups for policy in lineup):
-            if id(policy) not in numbers:
-                numbers[id(policy)] = number = min(set(range(len(policies) + 1)) - keep)
-                keep.add(number)
-                policies[number : number + 1] = [policy]
+        for key, policy in newcomers.items():
+            numbers[key] = number = min(set(range(len(policies) + 1)) - keep)
+            keep.add(number)
+            policies[number : number + 1] = [policy]
         self.opponents = opponents
         self.policies = policies
         self.lineups = np.array(
@@ -71,9 +76,7 @@ class Roster:
         if opponents is None:
             lineups: list[list[Opponent]] = [[threshold(DEFAULT_THRESHOLD)]] * others
         elif isinstance(opponents, Field):
-            if len(opponents.policies) != len(opponents.weights):
-                raise InputError("a Field's members have changed since it was made; make a new one")
-            lineups = [opponents.policies] * others
+            lineups = [list(opponents.policies)] * others
         elif isinstance(opponents, Sequence) and not isinstance(opponents, str):
             if len(opponents) != others:
                 raise InputError(f"opponents must be one policy, or a list of {others}, got {len(opponents)}")

@@ -2,6 +2,7 @@
 
 import csv
 import shutil
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -73,8 +74,7 @@ def test_the_wrong_memory_is_refused_with_the_line_that_works(make, words):
 def test_what_an_agent_with_memory_cannot_do(tmp_path):
     reader = as_policy(network("game"), "logits", memory="game")
     for refused, words in [
-        (lambda: evaluate("pass", reader, RULES), "cannot be an opponent"),
-        (lambda: ChaseVectorEnv(9, rules=RULES, opponents=reader).reset(), "cannot be an opponent"),
+        (lambda: ChaseVectorEnv(9, players=2, opponents=reader), "set players to 3"),
         (lambda: true_values(reader, rules=RULES), "only games can score it"),
         (lambda: evaluate(reader, rules=Rules(2)), "set players to 3"),
         (lambda: evaluate("bayes", Field(["informed:6", "pass"]), RULES), "plain thresholds"),
@@ -110,8 +110,8 @@ def test_every_command_takes_a_file_with_memory(chase):
     exec(READER, names := {})
     assert mine["win_rate"] == evaluate(names["policy"], FIELD, RULES).win_rate
     assert chase("grade policy.py --feedback pages --json", TABLE).rows[0]["win_rate"] == mine["win_rate"]
-    cells = chase("tournament policy.py pass bayes --players 3 --json").rows
-    assert [(cell["agent"], cell["vs"]) for cell in cells] == [(row, "pass") for row in ("policy.py", "pass", "bayes")]
+    cells = chase("tournament policy.py pass --players 3 --games 500 --json").rows
+    assert [(cell["agent"], cell["vs"]) for cell in cells] == list(product(["policy.py", "pass"], repeat=2))
     assert chase("play --watch --agent policy.py --seed 1", TABLE).status == 0
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from agents import Recorder, as_policy, make_report
 from chase_env import Rules
-from chase_env.players.policy import FunctionPolicy
+from chase_env.players.functions import FunctionPolicy
 from tests.agents.grading.files import write
 from tests.conftest import FIXTURES, TINY_TABLE
 from tests.policy_files import write_policy

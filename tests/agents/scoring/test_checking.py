@@ -10,7 +10,7 @@ from agents.exact.solver import Solver
 from agents.loading.load import load, load_lineup
 from agents.scoring.scorer import scorer_for
 from chase_env import Rules, decode
-from chase_env.players.policy import FunctionPolicy
+from chase_env.players.functions import FunctionPolicy
 from tests.players import torch_network
 
 TINY = Rules(2, 1)
@@ -109,7 +109,8 @@ def sore_loser():
 
 
 @pytest.mark.slow
-def test_a_memory_that_seldom_matters_is_found():
+def test_a_memory_that_seldom_matters_is_found(monkeypatch):
+    monkeypatch.setattr("agents.scoring.plan.PLAYERS_GAMES", 4000)
     score = evaluate(sore_loser())
     assert score.method == "sampled"
     assert score.win_rate == pytest.approx(0.2242, abs=0.003)  # And 23.336% without its memory.

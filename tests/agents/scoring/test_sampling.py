@@ -3,7 +3,7 @@ import pytest
 from agents import load_policy
 from agents.scoring.sampling import play_together
 from chase_env import Rules, decode
-from chase_env.players.policy import plain_policy
+from chase_env.players.functions import plain_policy
 
 
 def test_the_rotations_share_each_call_of_a_policy():

@@ -10,7 +10,7 @@ from agents.storage import write_files
 from agents.sweep.jobs import deliver
 from agents.sweep.worker import _opponents
 from chase_env import Rules
-from chase_env.players.policy import FunctionPolicy
+from chase_env.players.functions import FunctionPolicy
 from tests.conftest import TINY_TABLE
 from tests.policy_files import write_policy
 from tests.stored_files import files

@@ -13,8 +13,8 @@ from agents import (
 )
 from chase_env import Rules, decode
 from chase_env.game.staging import read_stage
+from chase_env.players.functions import FunctionPolicy
 from chase_env.players.padding import fitted
-from chase_env.players.policy import FunctionPolicy
 from tests.players import torch_network
 
 

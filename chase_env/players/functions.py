@@ -1,0 +1,107 @@
+"""A plain function as a policy."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from chase_env.errors import describe_error
+from chase_env.game.memory import Memory
+from chase_env.game.observation import Observations
+from chase_env.players.policy import PolicyError, is_model, memory_of, name_of, state_size_of, to_numpy
+
+TRIAL_ROWS = (23, 3)  # No observation, slice of one, or pair of outputs has both these lengths.
+
+
+class FunctionPolicy:
+    """A function of a batch of observations, or with `batched=False` of one. With None, its first use tells which."""
+
+    def __init__(
+        self,
+        name: str,
+        function: Callable[[Observations], Any],
+        players: int | None = None,
+        batched: bool | None = True,
+        memory: Memory | None = None,
+    ) -> None:
+        self.name = name
+        self.function = function
+        self.players = players
+        self.batched = batched
+        self.memory = memory
+
+    def swap_probability(self, inputs: Any) -> Any:
+        """Answer observations, or features that were made of them, which are an array or a dict of arrays."""
+        if self.batched is None:
+            self.batched = self._takes_batches(inputs)
+        if self.batched:
+            return _action_in(self.function(inputs))
+        answers = np.array([_plain(_action_in(self.function(row))) for row in _rows(inputs)])
+        return answers.reshape(len(answers)) if answers.size == len(answers) else answers
+
+    def _takes_batches(self, inputs: Any) -> bool:
+        """Try the function on a batch, and see if each row gets an answer.
+
+        If it fails on one observation too, tell both errors. One observation comes first and last. A function that
+        keeps notes would otherwise be left with a batch in them.
+        """
+        on_one = on_a_batch = None
+        try:
+            self.function(next(_rows(_repeated(inputs, 1))))
+        except Exception as error:
+            on_one = describe_error(error)
+        try:
+            if all(_answers_each(self.function(_repeated(inputs, rows)), rows) for rows in TRIAL_ROWS):
+                return True
+        except Exception as error:
+            on_a_batch = describe_error(error)
+        if on_one is None:
+            with suppress(Exception):
+                self.function(next(_rows(_repeated(inputs, 1))))
+            return False
+        if on_a_batch is None:
+            return True
+        also = "" if on_one == on_a_batch else f" on one observation, and on a batch: {on_a_batch}"
+        raise PolicyError(f"policy {self.name} failed: {on_one}{also}")
+
+
+def _rows(inputs: Any) -> Iterator[Any]:
+    if isinstance(inputs, dict):
+        return (dict(zip(inputs, row, strict=True)) for row in zip(*inputs.values(), strict=True))
+    return iter(inputs)
+
+
+def _repeated(inputs: Any, rows: int) -> Any:
+    """Make a new batch with so many rows, by repeating these."""
+    if isinstance(inputs, dict):
+        return {key: _repeated(part, rows) for key, part in inputs.items()}
+    numbers = np.arange(rows) % len(inputs)
+    return [inputs[number] for number in numbers] if isinstance(inputs, list) else inputs[numbers]
+
+
+def _answers_each(answer: Any, rows: int) -> bool:
+    answer = _action_in(answer)
+    if isinstance(answer, dict):
+        return True  # It is refused later, for what it is.
+    return to_numpy(answer[0] if isinstance(answer, tuple) else answer).shape[:1] == (rows,)
+
+
+def _action_in(answer: Any) -> Any:
+    """Take the action from the pair that Stable-Baselines3's `predict` returns. Leave any other answer as it is."""
+    is_prediction = type(answer) is tuple and len(answer) == 2 and isinstance(answer[1], tuple | None)
+    return answer[0] if is_prediction else answer
+
+
+def _plain(answer: Any) -> Any:
+    return answer if isinstance(answer, int | float | np.generic) else to_numpy(answer)
+
+
+def plain_policy(held: Any, name: str | None = None, batched: bool | None = None) -> Any:
+    """Wrap a function as a policy. Anything else is left for `check_policy` to judge."""
+    if not callable(held) or isinstance(held, type) or is_model(held):
+        return held
+    if hasattr(held, "swap_probability") or state_size_of(held):
+        return held
+    name = name or str(getattr(held, "__name__", name_of(held)))
+    return FunctionPolicy(name, held, getattr(held, "players", None), batched, memory_of(held))
