@@ -16,9 +16,11 @@ from unittest.mock import patch
 import pytest
 from hypothesis import HealthCheck, settings
 
+from agents.baselines import tuned
 from agents.cli.main import main
 from agents.learning.learner import LEARNERS, learner_named
 from agents.scoring import limits
+from chase_env.players.policy import chart_of
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -49,6 +51,25 @@ def blocks(page):
 @pytest.fixture(autouse=True, scope="session")
 def private_cache(tmp_path_factory):
     os.environ["CHASE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(autouse=True, scope="session")
+def tuned_is_searched_once():
+    """Every run and report looks for `tuned`, mostly against the same few baselines."""
+    search, found = tuned._gains_by_card, {}
+
+    def remembered(matchup, survivors):
+        charts = [chart_of(member.plays) for member in matchup.lineup.members]
+        if any(chart is None for chart in charts):
+            return search(matchup, survivors)
+        opponents = matchup.lineup.seating, matchup.lineup.odds, *(chart.tobytes() for chart in charts)
+        key = matchup.rules, survivors, matchup.has_quick_risks, opponents
+        if key not in found:
+            found[key] = search(matchup, survivors)
+        return found[key]
+
+    with patch.object(tuned, "_gains_by_card", remembered):
+        yield
 
 
 @pytest.fixture

@@ -21,7 +21,12 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 # These make a documented run short. A flag that the line gives itself is left alone.
 SMALL_TABLE = ["--players 3", "--counters 2"]
-BRIEFLY = {"train": ["--steps 1", *SMALL_TABLE], "sweep": ["--steps 1", "--seeds 0", *SMALL_TABLE], "eval": SMALL_TABLE}
+BRIEFLY = {
+    "train": ["--steps 1", *SMALL_TABLE],
+    "sweep": ["--steps 1", "--seeds 0", *SMALL_TABLE],
+    "eval": SMALL_TABLE,
+    "tournament": SMALL_TABLE,
+}
 SETS_THE_TABLE = {"--resume", "--preset", "--seats"}
 
 
@@ -35,6 +40,7 @@ def test_every_code_block_runs(chase, monkeypatch, page):
     shutil.copytree(ROOT / "examples", "examples")
     monkeypatch.setattr("sys.stdin", io.StringIO())
     monkeypatch.setattr("agents.scoring.plan.DEFAULT_GAMES", 2000)
+    monkeypatch.setattr("agents.learning.training.QUICK_POINTS", 2)
     names = {}
     for language, code in blocks(page):
         assert language in ("python", "sh", "text")

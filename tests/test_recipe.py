@@ -37,7 +37,7 @@ def test_a_rule_in_rules_and_the_engine_gets_its_flag_and_true_answers(tmp_path)
 
     def scores(flags):
         command = [*CHASE, *f"eval threshold:6 best --players 3 --ties free --json {flags}".split()]
-        printed = subprocess.check_output(command, cwd=tmp_path, env=os.environ | {"NUMBA_OPT": "1"})
+        printed = subprocess.check_output(command, cwd=tmp_path, env=os.environ | {"NUMBA_OPT": "0"})
         return [json.loads(line) for line in printed.splitlines()]
 
     (itself, best), (_, played) = scores(""), scores("--games 100000")

@@ -6,6 +6,7 @@ That is Student's t interval for a trimmed mean. With two or three runs nothing 
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -74,6 +75,7 @@ def trimmed_mean(estimates: Sequence[Estimate]) -> TrimmedMean:
     return TrimmedMean(float(kept.mean()), float(variance), len(kept) - 1, float(sampling))
 
 
+@lru_cache(maxsize=64)
 def student_95(freedom: float) -> float:
     """Return the t that holds 95% of Student's distribution.
 

@@ -29,30 +29,34 @@ def held(request):
     return forms.get(request.param) or PPO.load(run / "model.zip")
 
 
+def answers(agent, folder):
+    env = ChaseVecEnv(20, rules=RULES, opponents=Field([agent]))
+    env.env_method("set_opponents", [agent])
+    env.seed(0)
+    env.reset()
+    trained = agents.train(folder, Settings(algo="tabular", steps=1, vs=agent), RULES)
+    return [
+        evaluate(agent, rules=RULES).win_rate,
+        evaluate("best", agent, RULES).win_rate,
+        agents.exact_win_rate(agent, "pass", RULES),
+        agents.exploitability(agent, RULES),
+        AnswerKey(RULES, agent).win_rate("myopic"),
+        AnswerKey(RULES, "pass").win_rate(agent),
+        evaluate(load_policy("best", RULES, vs=agent), rules=RULES).win_rate,
+        agents.make_report([agent], vs=agent, rules=RULES).rows[0]["optimum"],
+        trained.results[0].score.win_rate,
+        env.step(np.zeros(20, int))[0].sum(),
+    ]
+
+
+@pytest.fixture(scope="module")
+def usual_answers(tmp_path_factory):
+    return answers(load_policy(FIXTURES / "format-1" / "ppo"), tmp_path_factory.mktemp("run"))
+
+
 @pytest.mark.slow
-def test_each_form_gets_the_same_answers_everywhere(held, tmp_path):
-    policy = load_policy(FIXTURES / "format-1" / "ppo")
-
-    def answers(agent, name):
-        env = ChaseVecEnv(20, rules=RULES, opponents=Field([agent]))
-        env.env_method("set_opponents", [agent])
-        env.seed(0)
-        env.reset()
-        trained = agents.train(tmp_path / name, Settings(algo="tabular", steps=1, vs=agent), RULES)
-        return [
-            evaluate(agent, rules=RULES).win_rate,
-            evaluate("best", agent, RULES).win_rate,
-            agents.exact_win_rate(agent, "pass", RULES),
-            agents.exploitability(agent, RULES),
-            AnswerKey(RULES, agent).win_rate("myopic"),
-            AnswerKey(RULES, "pass").win_rate(agent),
-            evaluate(load_policy("best", RULES, vs=agent), rules=RULES).win_rate,
-            agents.make_report([agent], vs=agent, rules=RULES).rows[0]["optimum"],
-            trained.results[0].score.win_rate,
-            env.step(np.zeros(20, int))[0].sum(),
-        ]
-
-    assert answers(held, "held") == pytest.approx(answers(policy, "policy"), abs=1e-5)
+def test_each_form_gets_the_same_answers_everywhere(held, usual_answers, tmp_path):
+    assert answers(held, tmp_path) == pytest.approx(usual_answers, abs=1e-5)
 
 
 def test_nash_conv():

@@ -79,10 +79,10 @@ def test_an_agent_that_is_named_is_loaded_as_eval_loads_it(chase):
     model.env.obs_rms.mean += 1
     model.env.save("elsewhere.pkl")
     specs = ["a/policy.py", "a/b.py", "a/c.py:other", "run", "a/model.zip --statistics elsewhere.pkl"]
-    expected = chase("eval --json", *specs, TABLE).rows
-    for spec, scored in zip(specs, expected, strict=True):
-        (graded,) = chase("grade --json", spec, TABLE).rows
-        assert graded["win_rate"] == pytest.approx(scored["win_rate"], abs=1e-6), graded["error"]
+    expected = {row["agent"].partition(",")[0]: row["win_rate"] for row in chase("eval --json", *specs, TABLE).rows}
+    rows = [*chase("grade --json", *specs[:3], specs[4], TABLE).rows, *chase("grade run --json", TABLE).rows]
+    graded = {row["submission"].partition(",")[0]: row["win_rate"] for row in rows}
+    assert graded == pytest.approx(expected, abs=1e-6)
 
 
 @pytest.mark.slow

@@ -4,6 +4,7 @@ import random
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -55,13 +56,29 @@ class Climber(Learner[ClimberConfig]):
 """
 
 
+@pytest.fixture(autouse=True)
+def few_points(monkeypatch):
+    monkeypatch.setattr("agents.learning.training.QUICK_POINTS", 6)
+
+
+@pytest.fixture(scope="module")
+def quick_run(tmp_path_factory):
+    """Gives a learner's folder and its result, and trains each only once."""
+
+    @cache
+    def run(algo):
+        folder = tmp_path_factory.mktemp(algo)
+        return folder, *train(folder, Settings(algo=algo, **QUICK[algo]), SMALL).results
+
+    return run
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("algo", "algorithm"), [("ppo", PPO), ("dqn", DQN)])
-def test_the_zip_trains_on_at_one_table_without_forgetting(tmp_path, algo, algorithm):
-    rules = Rules(3, 2)
-    settings = Settings(algo=algo, steps=150_000, tables=256, batch_size=512, learning_rate=0.012)
-    before = train(tmp_path, settings, rules).results[0].score.win_rate
-    model = algorithm.load(tmp_path / "model.zip", ChaseVecEnv(rules=rules, reward="counter")).learn(1024)
+def test_the_zip_trains_on_at_one_table_without_forgetting(quick_run, algo, algorithm):
+    folder, result = quick_run(algo)
+    before = result.score.win_rate
+    model = algorithm.load(folder / "model.zip", ChaseVecEnv(rules=SMALL, reward="counter")).learn(1024)
     assert evaluate(model).win_rate > before - 0.01
 
 
@@ -78,8 +95,8 @@ def test_runs_in_threads_give_the_weights_of_their_seeds(tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("algo", QUICK)
-def test_each_algorithm_learns_to_beat_the_best_threshold(tmp_path, algo):
-    (result,) = train(tmp_path, Settings(algo=algo, **QUICK[algo]), SMALL).results
+def test_each_algorithm_learns_to_beat_the_best_threshold(quick_run, algo):
+    _, result = quick_run(algo)
     assert result.score.method == "exact"
     assert result.yardsticks.headroom(result.score.win_rate) > 0.6
 

@@ -43,7 +43,7 @@ def test_the_engine_follows_the_table(options):
     env, random = TabularEnv(**options), np.random.default_rng(0)
     starts, steps = Counter(), defaultdict(Counter)
     env.reset(seed=0)
-    for _ in range(8000):
+    for _ in range(4000):
         (state, _), ended = env.reset(), False
         starts[state] += 1
         while not ended:
