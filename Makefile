@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install install-peers demo test docs format bench figures memory opponents test-lowest
+.PHONY: install install-peers demo test docs format bench figures memory fooling opponents test-lowest
 
 # make.py has the everyday commands, so that they also run where there is no make.
 install install-peers demo test docs format:
@@ -26,12 +26,23 @@ memory: install
 	$(BIN)/chase report runs/memory --out reports/memory
 	cp reports/memory/reading.png docs/reading.png
 
-THRESHOLDS = $(addprefix threshold:,3 4 5 6 7 8 9)
-opponents: memory
-	$(BIN)/chase sweep --seeds 0 1 2 --vs threshold:6 self --field $(THRESHOLDS) --out runs/opponents
-	$(BIN)/chase tournament runs/opponents/*seed* informed:7,7,7,6 best --against $(THRESHOLDS)
-	$(BIN)/chase report runs/opponents runs/memory --vs threshold:6 --out reports/opponents
-	cp reports/opponents/other-tables.png docs/other-tables.png
+# Can a reader be fooled? First a reader and its twin without memory, and then learners against each.
+READING = --players 2 --counters 10 --steps 6000000 --epochs 1 --batch-size 2048 --learning-rate 0.006
+READER = $(READING) --field thresholds --draw table --tables 4096 --n-steps 4 --entropy 0.1 --final-entropy 0.1 --sharpen 100
+fooling: install
+	$(BIN)/chase train $(READER) --memory game --out runs/reader
+	$(BIN)/chase train $(READER) --out runs/twin
+	$(BIN)/chase sweep $(READING) --seeds 0 1 2 --vs runs/reader runs/twin --memory none game --tables 1024 --n-steps 16 \
+		--gamma 0.9 --gae-lambda 0.7 --entropy 0.05 --final-entropy 0.02 --sharpen 30 --out runs/fooling
+	$(BIN)/chase tournament runs/fooling runs/twin --against runs/reader runs/twin --precision 0.1 --markdown
+
+EVEN = --field $(addprefix threshold:,0 2 4 6 8 10 12) --draw table --seeds 0 1 2 --out runs/even
+opponents: install
+	$(BIN)/chase sweep --algo ppo dqn --memory none game $(EVEN)
+	$(BIN)/chase sweep --algo tabular $(EVEN)
+	$(BIN)/python examples/held_out.py runs/even
+	$(BIN)/chase report runs/even --out reports/even
+	cp reports/even/other-tables.png docs/other-tables.png
 
 # The tests again, on the oldest release of each library that pyproject.toml allows.
 test-lowest:

@@ -23,3 +23,9 @@ def either(in_python: str, in_a_command: str) -> str:
 def option(name: str) -> str:
     """Name a setting as the user types it: n_steps in Python, and --n-steps in a command."""
     return either(name, "--" + name.replace("_", "-"))
+
+
+def setting_text(name: str, value: object) -> str:
+    """Write a setting as the user would type it: hidden=(64, 64) in Python, and --hidden 64 64 in a command."""
+    words = " ".join(map(str, value)) if isinstance(value, tuple) else value
+    return either(f"{name}={value!r}", f"{option(name)} {words}")

@@ -6,7 +6,7 @@ import re
 import sys
 import tempfile
 import unicodedata
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +35,13 @@ def without_local_folders(text: str) -> str:
 def letters_of(name: str) -> str:
     """Keep its letters and digits, without case or accents, which is all that surely survives in a file's name."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))
+
+
+def briefly(text: str, short_names: Mapping[str, str]) -> str:
+    """Replace each long name in the text by its short one."""
+    for name, short in short_names.items():
+        text = text.replace(name, short)
+    return text
 
 
 def unused_name(name: str, taken: Container[str]) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from matplotlib.image import imread
 
+from agents import Recorder
 from chase_env import Rules
 from tests.conftest import ROOT
 
@@ -103,3 +104,14 @@ def test_the_gru_learns(chase, capsys, monkeypatch):
     monkeypatch.setattr(sys, "argv", ["gru_reader.py", "60", "2"])
     runpy.run_path(str(ROOT / "examples" / "gru_reader.py"))
     assert float(re.search(r"([\d.]+)%", capsys.readouterr().out)[1]) > 62  # The best threshold wins 64%.
+
+
+def test_the_held_out_table_has_a_row_for_each_method(chase, capsys, monkeypatch):
+    for seed, agent in enumerate(["threshold:6", "threshold:7"]):
+        with Recorder(f"sweep/{seed}", Rules(2, 1), "threshold:6", "mine", seed) as run:
+            run.log(0, agent)
+    monkeypatch.setattr(sys, "argv", ["held_out.py", "sweep"])
+    runpy.run_path(str(ROOT / "examples" / "held_out.py"))
+    header, _, mine, tuned, ceiling = capsys.readouterr().out.splitlines()[:5]
+    assert header == "| agent | even | odd | threshold:6 |"
+    assert [row.count("±") for row in (mine, tuned, ceiling)] == [3, 0, 0]

@@ -19,7 +19,15 @@ LAYERS = [
     *("agents.text", "agents.progress", "agents.blas", "agents.naming", "agents.storage", "agents.spreadsheets"),
     *("agents.isolation", "agents.policies", "agents.exact", "agents.baselines", "agents.scoring", "agents.runs"),
     *("agents.loading", "agents.api", "agents.mdp"),
-    *("agents.recording", "agents.learning", "agents.sweep", "agents.report", "agents.grading", "agents.cli"),
+    *(
+        "agents.recording",
+        "agents.comparing",
+        "agents.learning",
+        "agents.sweep",
+        "agents.report",
+        "agents.grading",
+        "agents.cli",
+    ),
 ]
 SOURCES = [path for name in ("chase_env", "agents") for path in (ROOT / name).rglob("*.py")]
 
@@ -55,7 +63,7 @@ def test_no_modules_import_each_other_in_a_circle():
 
 def test_only_the_plan_reads_the_limits():
     readers = {own for own, modules in imports().items() if "agents.scoring.limits" in modules}
-    assert readers == {"agents.scoring.plan", "agents.scoring.reach"}
+    assert readers == {"agents.scoring.plan", "agents.scoring.reach", "agents.scoring.precision"}
 
 
 def test_no_code_compares_a_solved_specs_word():

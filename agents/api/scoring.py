@@ -4,17 +4,14 @@ import reprlib
 from collections.abc import Sequence
 from typing import Any
 
-from agents.loading.load import load, load_all, load_lineup, load_lineups
+from agents.loading.load import load, load_all, load_lineup
 from agents.loading.table_rules import chosen_in, rules_for
 from agents.policies.agent import Agent
 from agents.policies.lineup import DEFAULT_OPPONENT, Lineup, Member, split_vs
 from agents.progress import Progress, silent
-from agents.scoring.comparing import lead
 from agents.scoring.plan import USUAL_EFFORT, Effort, make_plan, require_best_response
 from agents.scoring.scorer import Scorer, exploitability_of, scorer_for, seat_opponents
-from agents.scoring.scores import Comparison, Score
-from agents.scoring.seeds import lead_over_seeds
-from agents.scoring.tournament import Tournament, payoff_matrix
+from agents.scoring.scores import Score
 from chase_env import Rules
 from chase_env.errors import InputError
 
@@ -28,6 +25,8 @@ def evaluate(
     seed: int = 0,
     *,
     solve_best: bool = False,
+    precision: float | None = None,
+    progress: Progress = silent,
 ) -> Score:
     """Find how often an agent wins: exactly if that is possible, and otherwise by playing games.
 
@@ -44,6 +43,9 @@ def evaluate(
         seed: Fixes the deals of a sampled score.
         solve_best: Solve for perfect play even where that takes long, as at nine or ten players. Knowing it makes a
             good agent's sampled score about ten times as precise.
+        precision: If the score must be sampled, go on until half of its interval's width is this small, such as 0.0001.
+            It takes the sharpest method that the table allows, where `games` only counts wins.
+        progress: Called now and then with what is being done, and the share of it that is done.
 
     Returns:
         A `Score`, whose `win_rate` is from 0 to 1.
@@ -60,98 +62,9 @@ def evaluate(
         >>> round(score.win_rate, 4), score.method
         (0.3484, 'exact')
     """
-    effort = Effort(position, games, seed, "unlimited" if solve_best else "usual")
-    scorer, (seated,) = load_scorer([agent], vs, rules, effort)
+    effort = Effort(position, games, seed, "unlimited" if solve_best else "usual", precision=precision)
+    scorer, (seated,) = load_scorer([agent], vs, rules, effort, progress)
     return scorer.score(seated)
-
-
-def compare(
-    a: Any,
-    b: Any,
-    vs: Any = DEFAULT_OPPONENT,
-    rules: Rules | None = None,
-    position: int | None = None,
-    games: int | None = None,
-    seed: int = 0,
-) -> Comparison:
-    """Find how much more often one agent wins than another, against the same opponents.
-
-    If the answer is sampled, both agents play the same deals, which makes its interval narrower.
-
-    A list stands for a method, with one run for each seed. Its win rate is the interquartile mean of theirs, and the
-    interval then covers the luck of the seeds. If that interval leaves out 0, one method is the better.
-
-    Args:
-        a: The first agent, which is anything that `evaluate` takes; or a list of one method's runs.
-        b: The second agent, or a list of another method's runs.
-        vs: The opponents: one agent for all the other seats, a list with one for each, or a `chase_env.Field`.
-        rules: The table. By default it is the one that a trained agent was made for, or else five players.
-        position: The agent's place in the first round: 0 acts first, and players - 1 deals. By default it is random.
-        games: Count the wins in this many games, even where an exact answer is possible.
-        seed: Fixes the deals of a sampled answer.
-
-    Returns:
-        A `Comparison`, whose `difference` is positive if `a` is the better.
-
-    Raises:
-        InputError: If an argument is impossible, or an agent cannot be loaded or fails.
-
-    Example:
-        >>> import agents
-        >>> round(agents.compare("informed:7", "threshold:7").difference, 4)
-        0.0292
-    """
-    effort = Effort(position, games, seed)
-    if not isinstance(a, list | tuple) and not isinstance(b, list | tuple):
-        scorer, seated = load_scorer([a, b], vs, rules, effort._replace(paired=True))
-        return lead(scorer, *seated)
-    first, second = split_vs(a)[1], split_vs(b)[1]
-    if not first or not second:
-        raise InputError("a list of runs is empty; check the pattern that found them")
-    scorer, seated = load_scorer([*first, *second], vs, rules, effort)
-    sides: list[Any] = []
-    for named, runs in ((a, seated[: len(first)]), (b, seated[len(first) :])):
-        if len(set(runs)) < len(runs):
-            raise InputError("a list names one run twice, which would count as two seeds; name each once")
-        sides.append(scorer.scores(runs) if isinstance(named, list | tuple) else scorer.score(runs[0]))
-    return lead_over_seeds(*sides)
-
-
-def tournament(
-    agents: Sequence[Any],
-    against: Sequence[Any] | None = None,
-    rules: Rules | None = None,
-    games: int | None = None,
-    seed: int = 0,
-) -> Tournament:
-    """Score each of several agents against a table of each of several opponents.
-
-    Args:
-        agents: A list of anything that `evaluate` takes. These are the rows.
-        against: A list of opponents, which are the columns. By default they are the agents themselves.
-        rules: The table. By default it is the one that a trained agent was made for, or else five players.
-        games: Count the wins in this many games for each cell, even where an exact answer is possible.
-        seed: Fixes the deals of sampled scores.
-
-    Returns:
-        A `Tournament`, whose `win_rates` are the payoff matrix.
-
-    Raises:
-        InputError: If an argument is impossible, or an agent cannot be loaded or fails.
-
-    Example:
-        >>> import agents
-        >>> agents.tournament(["informed:7", "threshold:7"], against=["threshold:4", "threshold:8"]).win_rates.round(3)
-        array([[0.248, 0.268],
-               [0.239, 0.223]])
-    """
-    for name, named in {"agents": agents, "against": agents if against is None else against}.items():
-        if split_vs(named)[0] != "seats" or not len(named):
-            raise InputError(f"{name} must be a list with one or more entries, got {reprlib.repr(named)}")
-    everyone, *lineups = load_lineups([agents, *(agents if against is None else against)])
-    rows = everyone.members
-    rules = rules_for([*rows, *(member for lineup in lineups for member in lineup.members)], chosen_in(rules))
-    return payoff_matrix(rows, lineups, rules, Effort(games=games, seed=seed))[0]
 
 
 def exact_win_rate(policy: Any, opponents: Any, rules: Rules | None = None, position: int | None = None) -> float:

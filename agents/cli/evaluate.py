@@ -15,16 +15,18 @@ from agents.cli.flags import (
     chosen_effort,
     chosen_marks,
     chosen_rules,
+    flags_for,
     named_opponents,
 )
 from agents.cli.parser import Flags, Parser
 from agents.loading.load import load, load_all, load_lineup
 from agents.loading.table_rules import rules_for
 from agents.policies.agent import Agent
-from agents.policies.lineup import Lineup
+from agents.policies.lineup import DEFAULT_OPPONENT, Lineup
+from agents.runs.record import read_record
 from agents.scoring.builtins import BAYES, BEST, MEMORYLESS, MYOPIC, ORACLE, RECORDS, TUNED
-from agents.scoring.comparing import lead
 from agents.scoring.headroom import Scale
+from agents.scoring.leads import lead
 from agents.scoring.plan import Patience, Plan, make_plan, require_best_response
 from agents.scoring.scorer import exploitability_of, make_scorer
 from agents.scoring.scores import Result
@@ -74,6 +76,8 @@ def run(flags: Flags) -> None:
         records = [record | {"mark": marks.of(record["win_rate"])} for record in records]
     for remark in _remarks(scorer.plan, agents, results, is_ladder=not flags.specs):
         output.remark(remark)
+    if named_opponents(flags, default=None) is None and (advice := _trained_elsewhere(agents)):
+        output.remark(advice)
     if flags.json:
         return output.print_records(records, as_json=True)
     position = "" if flags.position is None else f", from position {flags.position}"
@@ -126,6 +130,17 @@ def _record(scale: Scale, agent: Agent, result: Result, baseline: Agent | None, 
     return record
 
 
+def _trained_elsewhere(agents: list[Agent]) -> str | None:
+    """Say if a run trained against others than the default opponents, and how to score it against them."""
+    for agent in agents:
+        if agent.spec and agent.spec.form == "run":
+            own = read_record(agent.spec.path).opponents
+            if own.scored_label != DEFAULT_OPPONENT:
+                how = f"add {flags_for(own)}" if own.are_specs else "give them to agents.evaluate as vs="
+                return f"{agent.name} trained against other opponents. To score it against those, {how}"
+    return None
+
+
 def _remarks(plan: Plan, agents: list[Agent], results: list[Result], is_ladder: bool) -> Iterator[str]:
     players = [agent for agent in agents if agent.why_only_games]
     too_large = [agent for agent in agents if not agent.why_only_games and not plan.is_exact(agent)]
@@ -136,5 +151,7 @@ def _remarks(plan: Plan, agents: list[Agent], results: list[Result], is_ladder: 
         how = " with --headroom" if plan.can_make(plan.perfect) else ""
         yield f"No headroom: {plan.why_no_ceiling()}{how}."
     usual = (MYOPIC, BEST) if plan.seatings == 1 else (MEMORYLESS, ORACLE)
+    if plan.effort.games and plan.solves_best and players:
+        yield "--games counts wins. For a sharper score than the default, give --precision in its place."
     if is_ladder and (left_out := {builtin.word for builtin in usual} - {agent.name for agent in agents}):
         yield f"This list leaves out what is out of reach here: {' and '.join(sorted(left_out))}."

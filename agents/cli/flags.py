@@ -1,5 +1,6 @@
 """The flags that several commands share: the rules, the opponents, sampling and the format of results."""
 
+import shlex
 from contextlib import suppress
 from dataclasses import fields
 from typing import Any, Literal
@@ -8,6 +9,7 @@ from agents.cli.parser import Flags, Parser
 from agents.grading.marks import USUAL_POINTS, Marks
 from agents.loading.specs import STATISTICS, parse_spec
 from agents.policies.lineup import DEFAULT_OPPONENT, THRESHOLDS
+from agents.runs.record import StoredLineup
 from agents.scoring.plan import Effort
 from chase_env import Field, Rules
 from chase_env.compiling.threads import usable_cores
@@ -100,7 +102,8 @@ def named_opponents(flags: Flags, default: Any = DEFAULT_OPPONENT) -> Any:
 
 
 def add_sampling(parser: Parser, position: bool = True) -> None:
-    parser.flag("--games", int, "Sample this many games, in place of the exact answer.")
+    parser.flag("--games", int, "Count the wins in this many games, in place of the exact answer.")
+    parser.flag("--precision", float, "Where it must sample, go on until the interval is ± so many points.")
     parser.flag("--seed", int, "Fixes the deals of sampled games.", 0)
     if position:
         parser.flag(
@@ -109,7 +112,19 @@ def add_sampling(parser: Parser, position: bool = True) -> None:
 
 
 def chosen_effort(flags: Flags) -> Effort:
-    return Effort(getattr(flags, "position", None), flags.games, flags.seed)
+    precision = None if flags.precision is None else flags.precision / 100
+    return Effort(getattr(flags, "position", None), flags.games, flags.seed, precision=precision)
+
+
+def flags_for(opponents: StoredLineup) -> str:
+    """Write the flags that name the opponents of a run."""
+    flag = {"seats": "--seats", "field": "--field"}.get(opponents.seating, "--vs")
+    words = [flag, *(["thresholds"] if flag == "--field" and opponents.names == THRESHOLDS else opponents.names)]
+    if opponents.weights:
+        words += ["--weights", *(f"{weight:g}" for weight in opponents.weights)]
+    if opponents.draw == "table":
+        words += ["--draw", "table"]
+    return shlex.join(words)
 
 
 def add_marks(parser: Parser, gives_marks: bool = True) -> None:

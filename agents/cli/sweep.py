@@ -1,9 +1,10 @@
 """Train every combination of the lists below, and sum up each across its seeds. Finished runs are skipped.
 
-Any setting that is a number may be given several values.
+Any setting that is a number may be given several values, and so may --memory.
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import product
 from math import prod
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import Any
 from agents.cli import output
 from agents.cli.flags import add_formats, add_opponents, add_rules, chosen_rules, jobs_at_once, mixed_lineups
 from agents.cli.parser import Flags, Parser
-from agents.cli.settings import ALGO, add_settings, values_to_try
+from agents.cli.settings import ALGO, NO_MEMORY, add_settings, values_to_try
 from agents.learning.learner import require_learner
 from agents.learning.resuming import new_record
 from agents.learning.settings import Settings, applies_to
@@ -35,6 +36,7 @@ from agents.sweep.summary_file import RunList, Summary, experiment_id
 from agents.sweep.sweep import Experiment, closing_scores, finished_runs, run_sweep
 from chase_env import Rules
 from chase_env.errors import InputError
+from chase_env.game.memory import KINDS as MEMORIES
 from chase_env.game.rules import whole_number
 
 MAX_RUNS = 10_000
@@ -117,11 +119,18 @@ def _plan(flags: Flags, varied: list[str]) -> list[PlannedRun]:
             if applies_to(name, algo) or not any(applies_to(name, other) for other in flags.algo)
         }
         for chosen, seed in product(_combinations(own), flags.seeds):
-            settings = Settings(algo=algo, seed=seed, vs=vs, **chosen).completed(rules)
+            settings = _completed(Settings(algo=algo, seed=seed, vs=vs, **chosen), own.get("memory", ()), rules)
             planned.append(
                 (settings, rules, lineup, {name: value for name, value in (size | chosen).items() if name in varied})
             )
     return planned
+
+
+def _completed(settings: Settings, memories: Sequence[Any], rules: Rules) -> Settings:
+    """Fill in the defaults. Where the memory varies, all get those for the fullest, so that all else is equal."""
+    fullest = next((memory for memory in reversed(MEMORIES) if memory in memories), None)
+    own = None if settings.memory == NO_MEMORY else settings.memory
+    return replace(replace(settings, memory=fullest).completed(rules), memory=own)
 
 
 def _experiments(planned: list[PlannedRun], progress: Progress) -> list[Experiment]:
@@ -181,4 +190,4 @@ def _print_table(records: list[dict[str, Any]], varied: list[str]) -> None:
     columns |= output.score_columns(records)
     columns["exploitability"] = [output.exploitability_text(row["exploitability"]) for row in records]
     output.print_columns(columns, words=titles.values())
-    output.say("Each is the interquartile mean across seeds. Its interval is Yuen's, and needs two seeds or more.")
+    output.say("Each is the interquartile mean across seeds. Its 95% interval needs two seeds or more.")

@@ -13,16 +13,18 @@ from agents.cli.flags import (
     mixed_lineups,
 )
 from agents.cli.parser import Flags, Parser
+from agents.comparing.contenders import Group, list_methods
+from agents.comparing.matrix import mixed_table, payoff_matrix, why_no_column
+from agents.comparing.methods import single_agents
+from agents.comparing.tournament import Tournament, caption_of, cells_of, records_of
 from agents.loading.load import load_all, load_lineups
 from agents.loading.table_rules import rules_for
 from agents.policies.agent import Entrant
 from agents.policies.lineup import DEFAULT_OPPONENT, Lineup
-from agents.scoring.scores import Score, score_record
-from agents.scoring.tournament import mixed_table, payoff_matrix, why_no_column
-from agents.text import margin_text, percent
+from agents.scoring.scores import score_record
 from chase_env.errors import InputError
 
-SPECS = "two or more agents, or with --against one or more."
+SPECS = "two or more agents, or with --against one or more. A sweep's folder stands for its methods."
 
 
 def add_flags(parser: Parser) -> None:
@@ -31,6 +33,8 @@ def add_flags(parser: Parser) -> None:
     add_field(parser)
     add_sampling(parser, position=False)
     add_formats(parser, "result")
+    parser.flag("--latex", bool, "Print a booktabs table.")
+    parser.flag("--markdown", bool, "Print a Markdown table.")
     add_statistics(parser)
     add_greedy(parser)
     add_rules(parser)
@@ -40,45 +44,65 @@ def run(flags: Flags) -> None:
     has_columns = bool(mixed_lineups(flags)) or flags.against is not None
     if has_columns and (flags.table or flags.against == () or not flags.specs):
         raise InputError("--against and --field need agents before them and opponents after them, and no --table")
-    if len(flags.specs) < 2 and not has_columns:
-        raise InputError("name two or more agents, as in: chase tournament threshold:6 informed:6 random")
+    if sum([flags.json, flags.csv, flags.latex, flags.markdown]) > 1 or (
+        flags.table and (flags.latex or flags.markdown)
+    ):
+        raise InputError("give one of --json, --csv, --latex and --markdown; --table takes only the first two")
     with output.working():
-        agents = load_all(flags.specs, flags.greedy)
-    (_one_table if flags.table else _matrix)(flags, agents)
+        rows = list_methods(flags.specs, flags.greedy)
+        agents = [] if has_columns else single_agents(rows)
+    if len(agents) < 2 and not has_columns:
+        raise InputError("name two or more agents, as in: chase tournament threshold:6 informed:6 random")
+    if flags.table:
+        _one_table(flags, agents)
+    elif has_columns:
+        _print_matrix(flags, _against_columns(flags, rows))
+    else:
+        _print_matrix(flags, *_against_each_other(flags, rows, agents))
 
 
-def _matrix(flags: Flags, agents: list[Entrant]) -> None:
-    against = [*(flags.against or ()), *mixed_lineups(flags)]
-    is_square = not against
+def _against_columns(flags: Flags, rows: list[Group]) -> Tournament:
     with output.working() as progress:
-        lineups = load_lineups(against)
-        rules = rules_for([*agents, *(one for lineup in lineups for one in lineup.members)], chosen_rules(flags))
-        left_out = {one: why for one in agents if is_square and (why := why_no_column(one, agents, rules))}
-        if is_square:  # If none can be an opponent, the refusal says why.
-            lineups = [Lineup("alike", (one,)) for one in [one for one in agents if one not in left_out] or agents]
-        matrix, found = payoff_matrix(agents, lineups, rules, chosen_effort(flags), progress, is_square)
-    gains = {lineup.members[0]: gain for lineup, gain in zip(lineups, found, strict=True)}
+        lineups = load_lineups([*(flags.against or ()), *mixed_lineups(flags)])
+        everyone = [one.agent for row in rows for one in row.members]
+        rules = rules_for([*everyone, *(one for lineup in lineups for one in lineup.members)], chosen_rules(flags))
+        return payoff_matrix(rows, lineups, rules, chosen_effort(flags), progress)
+
+
+def _against_each_other(
+    flags: Flags, rows: list[Group], agents: list[Entrant]
+) -> tuple[Tournament, list[float | None]]:
+    """Return the matrix, and each row's exploitability, which is the ceiling of its column less a fair share."""
+    with output.working() as progress:
+        rules = rules_for(agents, chosen_rules(flags))
+        left_out = {one: why for one in agents if (why := why_no_column(one, agents, rules))}
+        columns = [one for one in agents if one not in left_out] or agents  # With none left, the refusal says why.
+        effort = chosen_effort(flags)._replace(patience="report")
+        result = payoff_matrix(rows, [Lineup("alike", (one,)) for one in columns], rules, effort, progress)
     for agent, why in left_out.items():
         output.remark(f"{agent.name} has no column: it {why}.")
+    gains = {
+        one: float(rate) - 1 / rules.players for one, rate in zip(columns, result.ceilings, strict=True) if rate > 0
+    }
+    return result, [gains.get(agent) for agent in agents]
+
+
+def _print_matrix(flags: Flags, result: Tournament, exploitability: list[float | None] | None = None) -> None:
     if flags.json or flags.csv:
-        records = [
-            score_record(agent.name, vs, score) | ({"exploitability": gains.get(agent)} if is_square else {})
-            for agent, row in zip(agents, matrix.scores, strict=True)
-            for vs, score in zip(matrix.opponents, row, strict=True)
-        ]
-        return output.print_records(records, flags.json)
-    output.say(f"Win rate of each row against a table of each column: {rules}.")
-    columns = [(name, [_cell(row[column]) for row in matrix.scores]) for column, name in enumerate(matrix.opponents)]
-    costs = [output.exploitability_text(gains.get(one)) or ("not solved" if one in gains else "") for one in agents]
-    if is_square:
-        columns.append(("exploitability", costs))
-    output.print_table([("agent", matrix.agents), *columns])
-    sampled = any(score.interval for row in matrix.scores for score in row)
-    output.say("A cell with ± is sampled, with its 95% interval; the rest are exact." if sampled else "All are exact.")
-
-
-def _cell(score: Score) -> str:
-    return percent(score.win_rate) + margin_text(score.interval)
+        records = records_of(result)
+        if exploitability:
+            gains = [gain for gain in exploitability for _ in result.opponents]
+            records = [record | {"exploitability": gain} for record, gain in zip(records, gains, strict=True)]
+        output.print_records(records, flags.json)
+    elif flags.latex or flags.markdown:
+        print(result.to_latex() if flags.latex else result.to_markdown())
+    else:
+        columns = [(title, cells) for title, *cells in zip(*cells_of(result), strict=True)]
+        if exploitability:
+            cells = [output.exploitability_text(gain) or "not solved" for gain in exploitability]
+            columns.append(("exploitability", [*cells, ""][: len(columns[0][1])]))
+        output.print_table(columns)
+        output.say(caption_of(result))
 
 
 def _one_table(flags: Flags, agents: list[Entrant]) -> None:

@@ -174,6 +174,13 @@ class Settings:
         return config
 
 
+def changed_defaults(settings: Settings, rules: Rules) -> dict[str, Any]:
+    """Return the settings that were not given, and whose defaults differ because of those that were."""
+    usual = asdict(Settings(algo=settings.algo).config(rules))
+    own = asdict(settings.config(rules))
+    return {name: value for name, value in own.items() if value != usual[name] and name not in settings.given()}
+
+
 def settings_of(record: Record) -> Settings:
     """Return what a run of ours was started with. A setting that its learner has gained since takes its default."""
     if not isinstance(record.config, dict):

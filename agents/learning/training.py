@@ -19,11 +19,11 @@ import numpy as np
 
 from agents.learning import resuming
 from agents.learning.learner import Learner, Task, learner_named, require_learner
-from agents.learning.settings import Settings, settings_of
+from agents.learning.settings import Settings, changed_defaults, settings_of
 from agents.loading.load import load, load_lineup
 from agents.loading.objects import load_object
 from agents.loading.table_rules import chosen_in, rules_for
-from agents.naming import option
+from agents.naming import option, setting_text
 from agents.policies.agent import Agent
 from agents.policies.lineup import Lineup
 from agents.progress import Progress, silent
@@ -144,6 +144,9 @@ def train_under(
         require_learner(str(settings.completed(rules).algo))  # Refuses bad settings before an opponent is solved.
         lineup = seat_for_a_run(opponents, rules, progress)
         record = resuming.new_record(settings, rules, stored_form(lineup, rules, settings.self_play))
+        if changed := changed_defaults(settings, rules):
+            listed = " ".join(setting_text(name, value) for name, value in changed.items())
+            logger.info("The settings given have changed these defaults: %s", listed)
     with locked(out):
         if resuming.stored_run(out, resume) != stored:
             raise InputError(f"another process is writing to {out}, or has just done so; try again")

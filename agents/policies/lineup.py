@@ -17,6 +17,7 @@ from chase_env.players.seating import DEFAULT_THRESHOLD
 
 DEFAULT_OPPONENT = f"threshold:{DEFAULT_THRESHOLD}"
 THRESHOLDS = tuple(f"threshold:{cutoff}" for cutoff in range(KING + 1))  # The field that is called "thresholds".
+LONGEST_NAME = 30  # Of a field, in a figure or a column.
 
 Seating = Literal["alike", "seats", "field"]
 Member = TypeVar("Member", bound=Entrant, covariant=True)
@@ -129,6 +130,21 @@ def lineup_name(seating: str, names: Sequence[str], odds: Odds) -> str:
     elif odds.draw == "table" and tuple(names) == THRESHOLDS:
         listed = "thresholds"
     return f"{seating}({listed}; draw=table)" if odds.draw == "table" else f"{seating}({listed})"
+
+
+def short_field_name(names: Sequence[str], odds: Odds) -> str:
+    """Name a field in few enough words for a figure or a column, as in "thresholds 3 to 9", with a dash."""
+    name = lineup_name("field", names, odds)
+    if not set(names) <= set(THRESHOLDS) or len(set(names)) < max(len(names), 2):
+        return name if len(name) <= LONGEST_NAME else f"a field of {len(names)}"
+    cutoffs = sorted(map(THRESHOLDS.index, names))
+    if cutoffs[-1] - cutoffs[0] == len(cutoffs) - 1:
+        name = f"thresholds {cutoffs[0]}\N{EN DASH}{cutoffs[-1]}"
+    elif cutoffs in (list(range(0, KING + 1, 2)), list(range(1, KING + 1, 2))):
+        name = "odd thresholds" if cutoffs[0] else "even thresholds"
+    else:
+        name = f"thresholds {', '.join(map(str, cutoffs))}"
+    return name + (", weighted" if odds.weights else "") + (", by table" if odds.draw == "table" else "")
 
 
 def check_seats(seating: str, members: Sequence[Any], players: int) -> None:

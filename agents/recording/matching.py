@@ -1,30 +1,51 @@
 """Opponents as a run stores them, and whether a stored run was scored against the opponents at hand."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from agents.loading.file_policy import process_of
 from agents.loading.fingerprint import digest, fingerprint, sample_answers
-from agents.loading.load import load
+from agents.loading.load import load, load_lineup
+from agents.loading.specs import parse_spec
 from agents.policies.agent import Agent
 from agents.policies.lineup import Lineup, Odds
 from agents.recording.scorekeeper import closing_score
 from agents.runs.curve import curve_of, points_named
-from agents.runs.record import RECORD, Record, StoredLineup, StoredOpponent
+from agents.runs.record import RECORD, SELF, Record, StoredLineup, StoredOpponent
 from agents.scoring.plan import make_plan
-from agents.scoring.scorer import Scorer
+from agents.scoring.scorer import Scorer, seat_opponents
 from agents.scoring.scores import Point
 from chase_env import Rules
+from chase_env.errors import InputError
 
 SAME_SCORE = 1e-5
 
 
 def stored_form(lineup: Lineup[Agent], rules: Rules, self_play: bool = False) -> StoredLineup:
-    members = (
-        StoredOpponent(one.spec.text if one.spec else one.name, one.spec is not None, fingerprint(one, rules))
-        for one in lineup.members
+    stored = {member: _stored(member, rules) for member in dict.fromkeys(lineup.members)}
+    return StoredLineup(
+        "self" if self_play else lineup.seating, tuple(map(stored.__getitem__, lineup.members)), *lineup.odds
     )
-    return StoredLineup("self" if self_play else lineup.seating, tuple(members), *lineup.odds)
+
+
+def _stored(opponent: Agent, rules: Rules) -> StoredOpponent:
+    """Store an opponent by its spec. One from `load_policy` has that as its name, which must still load the same."""
+    own = fingerprint(opponent, rules)
+    if opponent.spec:
+        return StoredOpponent(opponent.spec.text, True, own)
+    with suppress(InputError):
+        spec = parse_spec(opponent.name.rpartition(" #")[0] or opponent.name)  # A second of one name gets a number.
+        if fingerprint(seat_opponents(load_lineup(spec), rules).members[0], rules) == own:
+            return StoredOpponent(spec.text, True, own)
+    return StoredOpponent(opponent.name, False, own)
+
+
+def has_met(stored: StoredLineup, lineup: Lineup[Agent], rules: Rules) -> bool:
+    """Tell whether a run trained against every one of these opponents."""
+    if stored.seating == SELF:
+        return False
+    return all(any(_is_same(then, now, rules) for then in stored.members) for now in lineup.chances())
 
 
 def are_same(stored: tuple[StoredOpponent, ...], lineup: Lineup[Agent], rules: Rules) -> bool:

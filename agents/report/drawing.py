@@ -2,7 +2,6 @@
 
 import io
 import textwrap
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import cycle
@@ -11,7 +10,7 @@ from typing import Any
 from matplotlib import rc_context, rcParamsDefault
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
+from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.textpath import text_to_path
 
 from agents.scoring.builtins import BAYES, MEMORYLESS
@@ -19,7 +18,12 @@ from agents.text import printable
 
 STYLE: Any = {
     "text.parse_math": False,  # A name with dollar signs is still a name.
-    "font.size": 10,
+    "font.size": 7.5,
+    "axes.titlesize": "medium",
+    "figure.titlesize": "medium",
+    "figure.titleweight": "bold",
+    "lines.linewidth": 1.2,
+    "lines.markersize": 3,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "pdf.fonttype": 42,  # Journals refuse Matplotlib's default, Type 3.
@@ -35,10 +39,11 @@ READER_LINES: dict[str, dict[str, Any]] = {
     MEMORYLESS.word: {"color": GREY, "linestyle": (0, (5, 2)), "linewidth": 1, "marker": "x"},
     BAYES.word: {"color": "black", "linewidth": 1, "marker": "+"},
 }
-LINE_INCHES = 0.17  # The height of a line of text.
-MARGIN = 0.8  # Inches beside a title, or beside a name in a legend.
-TITLE_SCALE = 1.2  # Matplotlib's size of a title, against other text.
-MOST_LETTERS_AN_INCH = 16
+COLUMN_INCHES = 3.4  # Every figure's width, which is that of one column in a two-column paper.
+LINE_INCHES = 0.125  # The height of a line of text.
+TITLE_INCHES = 2.7  # A title is broken into lines of this width, which leaves room for its bold type.
+LEGEND_INCHES = 2.8  # So is a name in a legend, which leaves room for its sample of the line.
+MOST_LETTERS_AN_INCH = 22
 UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}  # The same report is the same bytes.
 
 
@@ -46,19 +51,18 @@ class NotebookFigure(Figure):
     """Shows itself in a notebook, where a plain Figure does so only once pyplot has been used."""
 
     def _repr_png_(self) -> bytes:
-        return picture(self, "png", dpi=100)
+        return picture(self, "png", dpi=150)
 
 
 @contextmanager
 def own_style() -> Iterator[None]:
     """Draw in our style, on top of Matplotlib's defaults. A user's matplotlibrc may ask for LaTeX."""
     defaults = {name: rcParamsDefault[name] for name in rcParamsDefault if name != "backend"}
-    with rc_context(defaults | STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # The page still spells such a name in full.
+    with rc_context(defaults | STYLE):
         yield
 
 
-def picture(figure: Figure, kind: str, dpi: int = 150) -> bytes:
+def picture(figure: Figure, kind: str, dpi: int = 300) -> bytes:
     buffer = io.BytesIO()
     with own_style():
         figure.savefig(buffer, format=kind, dpi=dpi, metadata=UNDATED.get(kind))
@@ -69,19 +73,25 @@ def looks() -> Iterator[dict[str, Any]]:
     return ({"color": colour, "marker": marker} for colour, marker in zip(cycle(COLOURS), cycle(MARKERS)))
 
 
+def new_figure(inches: float) -> Figure:
+    """Make a figure of this height. Its title and its legend add their own."""
+    return NotebookFigure((COLUMN_INCHES, inches), layout="constrained")
+
+
 def add_title(figure: Figure, title: str) -> None:
-    """Add a title, and make the figure taller to hold it."""
-    text = figure.suptitle(wrapped(title, (figure.get_figwidth() - MARGIN) / TITLE_SCALE))
+    text = figure.suptitle(wrapped(title, TITLE_INCHES))
     grow(figure, text.get_window_extent().height / figure.dpi)
 
 
-def add_legend(figure: Figure, *panels: Axes) -> None:
-    """Add a legend in two columns below the panels, and make the figure taller to hold it."""
+def add_legend(figure: Figure, axes: Axes) -> None:
+    """List the lines of these axes at the foot of the figure."""
     # Lines are listed by hand, because Matplotlib would drop a name that starts with an underscore.
-    lines = {str(line.get_label()): line for axes in panels for line in axes.get_lines()}
-    legend = figure.legend(lines.values(), ["x"] * len(lines), loc="outside lower center", ncols=2, frameon=False)
+    lines = {str(line.get_label()): line for line in axes.get_lines()}
+    legend = figure.legend(
+        lines.values(), ["x"] * len(lines), loc="outside lower left", frameon=False, labelspacing=0.3
+    )
     for text, name in zip(legend.get_texts(), lines, strict=True):
-        text.set_text(wrapped(name, figure.get_figwidth() / 2 - MARGIN))
+        text.set_text(wrapped(name, LEGEND_INCHES))
     grow(figure, legend.get_window_extent().height / figure.dpi)
 
 
@@ -90,9 +100,10 @@ def grow(figure: Figure, inches: float) -> None:
 
 
 def wrapped(text: str, inches: float) -> str:
-    """Break the text into lines that fit that width at the usual size."""
-    text = printable(text)
+    """Break the text into lines that fit that width. A letter that the font lacks is written as its escape."""
     font = FontProperties(size=STYLE["font.size"])
+    glyph_of = get_font(findfont(font)).get_char_index
+    text = "".join(letter if glyph_of(ord(letter)) else ascii(letter)[1:-1] for letter in printable(text))
     for letters in range(min(len(text), int(inches * MOST_LETTERS_AN_INCH)), 1, -1):
         lines = textwrap.wrap(text, letters, break_on_hyphens=False)
         if all(text_to_path.get_text_width_height_descent(line, font, False)[0] <= 72 * inches for line in lines):

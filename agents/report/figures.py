@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, FormatStrFormatter, LogLocator, MaxNLocator, NullFormatter
@@ -18,23 +17,21 @@ from agents.report.drawing import (
     READER_LINES,
     THRESHOLD_LINE,
     TUNED_LINE,
-    NotebookFigure,
     add_legend,
     add_title,
     looks,
+    new_figure,
     wrapped,
 )
 from agents.report.sections import ReportSection, ScoredGroup, figure_prefix
+from agents.report.strategy_map import strategy_map
 from agents.scoring.builtins import BEST, MYOPIC, ORACLE
 from agents.scoring.scores import Headroom
-from agents.scoring.survey import PANELS
 from agents.text import percent
 from chase_env.game.rules import KING
 from chase_env.rendering.narration import RANK_LETTERS
 
-MOST_ROWS = 12  # Of a strategy map. Larger tables show positions spread over the round.
-MAP_INCHES = 4.4  # The width of one agent's strategy map.
-NAME_INCHES = 2.6  # The most for an agent's name beside an axis.
+NAME_INCHES = 1.35  # The most for an agent's name beside an axis.
 
 
 def draw_all(sections: Sequence[ReportSection]) -> dict[str, Figure]:
@@ -53,7 +50,7 @@ def draw_all(sections: Sequence[ReportSection]) -> dict[str, Figure]:
 
 
 def table_sizes(sections: Sequence[ReportSection]) -> Figure | None:
-    """Draw win rates against the table's size, and beside them headroom, which shows small differences."""
+    """Draw win rates against the table's size, and below them headroom, which shows small differences."""
     sizes = [one.rules.players for one in sections]
     if len(sizes) < 2 or len(set(sizes)) < len(sizes):
         return None
@@ -61,18 +58,18 @@ def table_sizes(sections: Sequence[ReportSection]) -> Figure | None:
     for players, one in zip(sizes, sections, strict=True):
         for group in one.groups:
             point = players, group.mean.score.win_rate, group.mean.headroom
-            series.setdefault(group.labelled(group.series), []).append(point)
+            series.setdefault(one.briefly(group.labelled(group.series)), []).append(point)
     lines = [(name, points, look) for (name, points), look in zip(series.items(), looks(), strict=False)]
     tuned = [(one.rules.players, one.tuned.score.win_rate, one.tuned.headroom) for one in sections]
     lines.append(("tuned", tuned, TUNED_LINE | {"marker": "h"}))
 
-    figure = NotebookFigure((9, 3.7), layout="constrained")
-    rates, shares = figure.subplots(1, 2)
+    figure = new_figure(3.8)
+    rates, shares = figure.subplots(2, sharex=True)
     for name, points, look in lines:
-        rates.plot([size for size, _, _ in points], [100 * rate for _, rate, _ in points], label=name, ms=5, **look)
+        rates.plot([size for size, _, _ in points], [100 * rate for _, rate, _ in points], label=name, **look)
         if known := [(size, one.share, *(one.interval or (one.share,) * 2)) for size, _, one in points if one]:
             at, middle, low, high = np.array(known).T
-            shares.errorbar(at, 100 * middle, 100 * np.abs([middle - low, high - middle]), ms=5, capsize=3, **look)
+            shares.errorbar(at, 100 * middle, 100 * np.abs([middle - low, high - middle]), capsize=2, **look)
     yardsticks = {one.rules.players: one.yardsticks for one in sections}
     rates.plot(
         sizes,
@@ -87,34 +84,35 @@ def table_sizes(sections: Sequence[ReportSection]) -> Figure | None:
         name = perfect.word + (f", or {MYOPIC.word} from {myopic[0]} players" if myopic else "")
         rates.plot(list(ceilings), list(ceilings.values()), label=name, **CEILING_LINE)
     shares.axhline(100, **CEILING_LINE)
-    vs = sections[0].vs if len({one.vs for one in sections}) == 1 else "each table's opponents"
+    vs = sections[0].briefly(sections[0].vs) if len({one.vs for one in sections}) == 1 else "each table's opponents"
     add_title(figure, f"Scored against {vs}")
-    rates.set(title="Win rate", ylabel="win rate (%)")
-    shares.set(title="From the best threshold to the ceiling", ylabel="headroom (%), with 95% intervals")
+    rates.set(ylabel="win rate (%)")
+    shares.set(title="From the best threshold to the ceiling, with 95% intervals", ylabel="headroom (%)")
+    shares.set(xlabel="players", xticks=sizes)
     for axes in (rates, shares):
-        axes.set(xlabel="players", xticks=sizes)
         axes.grid(axis="y", alpha=0.25)
     add_legend(figure, rates)
     return figure
 
 
 def learning_curves(section: ReportSection) -> Figure | None:
-    """Draw the whole curves. Beside them draw their top, where the differences are, or the counters lost needlessly."""
+    """Draw the whole curves. Below them draw their top, where the differences are, or the counters lost needlessly."""
     pairs = zip(section.groups, looks(), strict=False)
     learned = [(group, look) for group, look in pairs if any(group.curves)]
     if not learned:
         return None
-    figure = NotebookFigure((9, 3.8), layout="constrained")
-    whole, detail = figure.subplots(1, 2)
+    figure = new_figure(3.8)
+    whole, detail = figure.subplots(2, sharex=True)
     needless = any(curves_on_one_grid(group, "needless_losses")[0].size for group, _ in learned)
     for axes, measure in ((whole, "win_rate"), (detail, "needless_losses" if needless else "win_rate")):
         for group, look in learned:
-            _draw_curve(axes, group, measure, look)
-        axes.set(xlabel="training steps (millions)", ylabel="win rate (%)")
+            _draw_curve(axes, group, measure, look | {"label": section.briefly(group.label)})
+        axes.set(ylabel="win rate (%)")
         if measure == "win_rate":
             _draw_yardsticks(axes, section)
-    add_title(figure, f"Scored against {section.vs}")
+    add_title(figure, f"Scored against {section.briefly(section.vs)}")
     whole.set(title="The whole climb")
+    detail.set(xlabel="training steps (millions)")
     if needless:
         detail.set(title="Counters lost needlessly", ylabel="in a game (myopic loses none)")
         detail.set_yscale("symlog", linthresh=1e-3, linscale=0.3)
@@ -138,11 +136,12 @@ def exploitability_curves(section: ReportSection) -> Figure | None:
     learned = [(group, look) for group, look in pairs if curves_on_one_grid(group, "exploitability")[0].size]
     if not learned:
         return None
-    figure = NotebookFigure((9, 4.0), layout="constrained")
+    figure = new_figure(2.3)
     axes = figure.subplots()
     for group, look in learned:
-        _draw_curve(axes, group, "exploitability", look)
-    axes.set(title="Learning by self-play", xlabel="training steps (millions)", yscale="log")
+        _draw_curve(axes, group, "exploitability", look | {"label": section.briefly(group.label)})
+    add_title(figure, "Learning by self-play")
+    axes.set(xlabel="training steps (millions)", yscale="log")
     axes.set_ylabel("exploitability (lower is better)")
     _plain_log_ticks(axes)
     add_legend(figure, axes)
@@ -164,7 +163,7 @@ def _draw_curve(axes: Axes, group: ScoredGroup, measure: str, look: dict[str, An
     steps, values = curves_on_one_grid(group, measure)
     if steps.size:
         values = values * (100 if measure == "win_rate" else 1)
-        axes.plot(steps / 1e6, np.median(values, axis=0), label=group.label, markevery=0.15, ms=4, **look)
+        axes.plot(steps / 1e6, np.median(values, axis=0), markevery=0.15, **look)
         axes.fill_between(steps / 1e6, values.min(0), values.max(0), color=look["color"], alpha=0.2, lw=0)
 
 
@@ -173,12 +172,13 @@ def other_tables(section: ReportSection) -> Figure | None:
         return None
     *agents, tuned, threshold = section.distances
     lines = [*_lines(section, agents), (*tuned, TUNED_LINE), (*threshold, THRESHOLD_LINE)]
-    figure = NotebookFigure((9, 4.2), layout="constrained")
+    figure = new_figure(2.5)
     axes = figure.subplots()
     for name, distances, look in lines:
-        axes.plot(100 * distances, label=name, ms=4, **look)
-    axes.set_xticks(range(KING + 1), ["never", *RANK_LETTERS[1:]])
-    axes.set(title="Distance from best, scored against each threshold", xlabel="the opponents swap this card or lower")
+        axes.plot(100 * distances, label=name, **look)
+    axes.set_xticks(range(KING + 1), ["0", *RANK_LETTERS[1:]])
+    add_title(figure, "Scored against each threshold")
+    axes.set(xlabel="the opponents swap this card or lower")
     axes.set_yscale("symlog", linthresh=0.1, linscale=0.4)
     axes.set(ylabel="points of win rate below best", ylim=(0, None))
     ticks = FixedLocator([0, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50])
@@ -192,11 +192,11 @@ def reading(section: ReportSection) -> Figure | None:
     """Draw the regret in each round. An agent that reads the table starts as badly as any, and then improves."""
     if not section.regrets:
         return None
-    figure = NotebookFigure((9, 3.8), layout="constrained")
+    figure = new_figure(2.3)
     axes = figure.subplots()
     for name, regrets, look in _lines(section, section.regrets):
-        axes.plot(np.arange(1, len(regrets) + 1), 100 * regrets, label=name, ms=4, **look)
-    add_title(figure, f"Regret by round, scored against {section.vs}")
+        axes.plot(np.arange(1, len(regrets) + 1), 100 * regrets, label=name, **look)
+    add_title(figure, f"Regret by round, scored against {section.briefly(section.vs)}")
     axes.set(xlabel="round of the game", ylabel="points of win rate given away", ylim=(0, None))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.grid(axis="y", alpha=0.25)
@@ -208,7 +208,7 @@ def _lines(section: ReportSection, named: Sequence[tuple[str, Floats]]) -> list[
     """Give each line its label, and the look that it has in every figure."""
     shown = {group.mean.agent: (group.label, look) for group, look in zip(section.groups, looks(), strict=False)}
     shown = {name: (name, look) for name, look in READER_LINES.items()} | shown
-    return [(shown[name][0], values, shown[name][1]) for name, values in named]
+    return [(section.briefly(shown[name][0]), values, shown[name][1]) for name, values in named]
 
 
 def curves_on_one_grid(group: ScoredGroup, measure: str) -> tuple[Floats, Floats]:
@@ -223,7 +223,7 @@ def curves_on_one_grid(group: ScoredGroup, measure: str) -> tuple[Floats, Floats
 
 
 def win_rates(section: ReportSection) -> Figure:
-    """Draw each threshold's win rate, and beside them the agents by name, on a scale that tells close ones apart."""
+    """Draw each threshold's win rate, and below them the agents by name, on a scale that tells close ones apart."""
     groups = section.groups
     yardsticks = section.yardsticks
     points = [(group.label, group.mean.score, look) for group, look in zip(groups, looks(), strict=False)]
@@ -234,75 +234,31 @@ def win_rates(section: ReportSection) -> Figure:
     ]
     if yardsticks.ceiling:
         points.append((str(yardsticks.ceiling_name), yardsticks.ceiling, {"color": "black", "marker": "*"}))
-    names = [wrapped(name, NAME_INCHES) for name, _, _ in points]
+    names = [wrapped(section.briefly(name), NAME_INCHES) for name, _, _ in points]
     heights = np.array([max(len(name.splitlines()) + 1, 2.5) for name in names])  # In lines of text.
     rows = heights.cumsum() - heights / 2
 
-    figure = NotebookFigure((10, max(3.6, 1 + LINE_INCHES * heights.sum())), layout="constrained")
-    thresholds, agents = figure.subplots(1, 2, width_ratios=(5, 4))
+    inches = 1.8, 0.5 + LINE_INCHES * heights.sum()
+    figure = new_figure(sum(inches))
+    # Each has a part of the figure to itself, so that the agents' names do not narrow the panel above them.
+    parts = figure.add_gridspec(2, height_ratios=inches)
+    thresholds, agents = (figure.add_subfigure(parts[row]).subplots() for row in range(2))
     thresholds.plot([100 * one.win_rate for one in section.thresholds], color=GREY, marker=".", label="threshold play")
     thresholds.set_xticks(range(KING + 1), ["0", *RANK_LETTERS[1:]])
     thresholds.set(xlabel="threshold: swap this card or lower", ylabel="win rate (%)")
-    add_title(figure, f"Scored against {section.vs}")
+    add_title(figure, f"Scored against {section.briefly(section.vs)}")
     _draw_yardsticks(thresholds, section)
 
     for row, (_, score, look) in zip(rows, points, strict=True):
         rate = 100 * score.win_rate
-        agents.plot(rate, row, markersize=9, linestyle="", **look)
+        agents.plot(rate, row, markersize=5, linestyle="", **look)
         agents.hlines(row, *100 * np.array(score.interval or (np.nan, np.nan)), color=look["color"])
-        agents.annotate(f"{rate:.2f}", (rate, row), (0, 7), textcoords="offset points", ha="center")
+        agents.annotate(f"{rate:.2f}", (rate, row), (0, 4), textcoords="offset points", ha="center")
     agents.set_yticks(rows, names)
-    agents.set(xlabel="win rate (%)", ylim=(heights.sum(), -0.7), xmargin=0.12)
+    agents.set(xlabel="win rate (%)", ylim=(heights.sum(), -0.7), xmargin=0.15)
     agents.grid(alpha=0.25)
     add_legend(figure, thresholds)
     return figure
-
-
-def strategy_map(group: ScoredGroup, section: ReportSection) -> Figure | None:
-    """Draw a chart as for blackjack: a row of panels for each kind of trade, with the agent's beside the ceiling's."""
-    if group.survey is None:
-        return None
-    players = section.rules.players
-    positions = np.unique(np.linspace(0, players - 1, MOST_ROWS).round().astype(int))
-    rows = ["dealer" if position == players - 1 else str(position) for position in positions]
-    if players > 2:
-        positions = np.append(positions, [players, players + 1])
-        rows = [*rows, "last two: 0", "last two: dealer"]
-    maps = [(wrapped(group.labelled(group.typical.agent), MAP_INCHES - 0.5), group.survey.swap_rates)]
-    if section.ceiling_survey:
-        maps.append((section.yardsticks.ceiling_label, section.ceiling_survey.swap_rates))
-    name_inches = LINE_INCHES * len(maps[0][0].splitlines())
-    size = (1.7 + MAP_INCHES * len(maps), 1.0 + name_inches + len(PANELS) * (0.75 + 0.27 * len(positions)))
-    figure = NotebookFigure(size, layout="constrained")
-    panels = figure.subplots(len(PANELS), len(maps), squeeze=False, sharey=True, gridspec_kw={"hspace": 0.08})
-    for row, title in enumerate(PANELS):
-        for axes, (name, rates) in zip(panels[row], maps, strict=True):
-            image = _draw_panel(axes, rates[row, positions])
-            axes.set_yticks(range(len(rows)), rows)
-            axes.axhline(len(rows) - 2.5, color="white", linewidth=4 if players > 2 else 0)
-            axes.set_title(f"{name}\n{title}" if row == 0 else title, fontsize=10)
-        panels[row, 0].set_ylabel("position")
-    for axes in panels[-1]:
-        axes.set_xlabel("my card")
-    add_title(figure, f"Playing against {section.vs}")
-    blank = "it was not met in the sampled games" if group.survey.sampled else "it never arises"
-    caption = f"chance of a swap (%); blank where {blank}"
-    figure.colorbar(image, ax=panels, location="bottom", shrink=0.6, aspect=40, label=caption)
-    return figure
-
-
-def _draw_panel(axes: Axes, chances: Floats) -> Any:
-    image = axes.imshow(
-        100 * chances, colormaps["cividis"].with_extremes(bad="#f2f2f2"), vmin=0, vmax=100, aspect="auto"
-    )
-    axes.set_xticks(range(KING), RANK_LETTERS[1:])
-    axes.tick_params(length=0)
-    axes.spines[:].set_visible(False)
-    for (row, column), chance in np.ndenumerate(chances):
-        if not np.isnan(chance):
-            colour = "black" if chance > 0.5 else "white"
-            axes.text(column, row, f"{100 * chance:.0f}", color=colour, fontsize=8, ha="center", va="center")
-    return image
 
 
 def _draw_yardsticks(axes: Axes, section: ReportSection) -> None:

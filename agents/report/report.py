@@ -7,13 +7,15 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from agents.comparing.contenders import Contender, Group, group_contenders, list_contenders
+from agents.comparing.methods import entrants_of
+from agents.comparing.opponents import trained_opponents
 from agents.loading.load import load_lineup
 from agents.loading.table_rules import chosen_in, rules_for
 from agents.naming import either, option
 from agents.policies.agent import Entrant
 from agents.policies.lineup import DEFAULT_OPPONENT, Lineup
 from agents.progress import Progress, silent
-from agents.report.contenders import Contender, CurveOnly, Group, group_contenders, list_contenders
 from agents.report.ownership import PAGE, PICTURES, claimed
 from agents.report.sections import ReportSection, figure_prefix, score_section
 from agents.scoring.headroom import Scale
@@ -174,14 +176,13 @@ def plan_sections(
     plans = []
     for size in sizes or [()]:
         seated = [one for one in contenders if size_of(one) in (None, size)]
-        lineup = load_lineup(_usual_opponents(seated) if vs is None else vs)
+        lineup = _usual_opponents(seated) if vs is None else load_lineup(vs)
         fixed = {**chosen, **dict(zip(SIZE, size, strict=False))}
         rules = rules_for([*(one.agent for one in seated), *lineup.members], fixed)
         groups = group_contenders(seated)
         if len(groups) > MOST_GROUPS:
             raise InputError(f"a report can tell {MOST_GROUPS} agents apart, and these are {len(groups)}; name fewer")
-        entrants = [one.agent for one in seated if not isinstance(one.agent, CurveOnly)]
-        plans.append(SectionPlan(groups, lineup, make_plan(rules, lineup, effort, entrants)))
+        plans.append(SectionPlan(groups, lineup, make_plan(rules, lineup, effort, entrants_of(seated))))
     return plans
 
 
@@ -199,17 +200,13 @@ def study(plans: Sequence[SectionPlan], progress: Progress) -> Report:
     return Report([score_section(one.groups, Scale(make_scorer(one.plan, one.lineup, progress))) for one in plans])
 
 
-def _usual_opponents(contenders: Sequence[Contender]) -> Any:
-    trained = [one.record.opponents for one in contenders if one.record]
-    agree = len({lineup.identity[1:] for lineup in trained}) == 1 or len({one.scored_label for one in trained}) == 1
-    if agree and trained[0].are_specs:
-        return trained[0].scored_against()
-    if trained:
-        why = f"{trained[0].label} was made in a program" if agree else "the runs trained against different opponents"
-        logger.warning(
-            "The report is scored against %s, because %s. For other opponents, and the curves against them, give %s.",
-            DEFAULT_OPPONENT,
-            why,
-            option("vs"),
+def _usual_opponents(contenders: Sequence[Contender]) -> Lineup[Entrant]:
+    """Follow the rule of `compare`. Where that would refuse, a report can still show what each agent does."""
+    try:
+        return trained_opponents(contenders)
+    except InputError as error:
+        message = (
+            "The report is scored against %s, because %s. For other opponents, and the curves against them, give %s."
         )
-    return DEFAULT_OPPONENT
+        logger.warning(message, DEFAULT_OPPONENT, error, option("vs"))
+        return load_lineup(DEFAULT_OPPONENT)

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from agents.comparing.contenders import CurveOnly, Group, short_names_of
+from agents.comparing.methods import curve_against, last_point
 from agents.exact.round import Floats
 from agents.policies.agent import Agent
-from agents.recording.matching import points_against
 from agents.report.advice import in_words
-from agents.report.contenders import Contender, CurveOnly, Group
 from agents.runs.record import SELF
 from agents.scoring.builtins import ORACLE, TUNED
 from agents.scoring.headroom import Scale, reading_yardsticks
@@ -21,6 +21,7 @@ from agents.scoring.scorer import Scorer, exploitability_of
 from agents.scoring.scores import Point, Result, Score, Yardsticks, result_at
 from agents.scoring.seeds import across_seeds
 from agents.scoring.survey import Survey, survey
+from agents.text import briefly
 from chase_env import Rules
 from chase_env.errors import InputError
 
@@ -71,6 +72,10 @@ class ReportSection:
     distances: list[tuple[str, Floats]]  # From `best`, by the opponents' cutoff. Empty where that would take long.
     readers: list[Result]  # `memoryless` and `bayes`, if an agent here remembers.
     regrets: list[tuple[str, Floats]]  # For those and for the groups, by round of the game.
+    short_names: dict[str, str]  # For fields, whose full names would crowd a figure.
+
+    def briefly(self, text: str) -> str:
+        return briefly(text, self.short_names)
 
     @property
     def has_self_play(self) -> bool:
@@ -106,12 +111,14 @@ def figure_prefix(rules: Rules, of_all_sections: Sequence[Rules]) -> str:
 def score_section(groups: Sequence[Group], scale: Scale) -> ReportSection:
     scorer = scale.scorer
     plan = scale.scorer.plan
-    curves = {one: _curve(one, scorer) for group in groups for one in group.members}
+    curves = {one: curve_against(one, scorer) for group in groups for one in group.members}
     results = {}
     seated = {}
-    for one, curve in curves.items():
+    for one in curves:
         if isinstance(one.agent, CurveOnly):
-            results[one] = _as_recorded(one.agent, curve, scale)
+            results[one] = replace(
+                result_at(last_point(one, scorer), one.agent.name, scale.yardsticks), vs=scorer.lineup.name
+            )
         else:
             seated[one] = scorer.seat(one.agent)
     results |= zip(seated, scale.results(list(seated.values())), strict=True)
@@ -166,6 +173,7 @@ def score_section(groups: Sequence[Group], scale: Scale) -> ReportSection:
         _distances([*travellers, *beside, ("tuned", tuned)], scorer) if travellers else [],
         scale.results(readers),
         [(name, _regrets(agent, scorer)) for name, agent in typical + beside] if reads else [],
+        short_names_of(list(curves), [scorer.lineup]),
     )
 
 
@@ -178,18 +186,3 @@ def _distances(named: Sequence[tuple[str, Agent]], scorer: Scorer) -> list[tuple
     names, agents = zip(*named, strict=True)
     distances = distances_from_best(agents, scorer.rules, scorer.progress)
     return list(zip([*names, "the best threshold for each table"], distances, strict=True))
-
-
-def _curve(contender: Contender, scorer: Scorer) -> list[Point]:
-    spec = contender.agent.spec
-    return points_against(spec.path, contender.record, scorer) if spec and contender.record else []
-
-
-def _as_recorded(run: CurveOnly, curve: list[Point], scale: Scale) -> Result:
-    """Give a run that holds no policy the last score on its curve."""
-    vs = scale.scorer.lineup.name
-    if not curve:
-        raise InputError(
-            f"{run.name} cannot take a seat: {run.why}; and it recorded no score against {vs} at {scale.scorer.rules}"
-        )
-    return replace(result_at(curve[-1], run.name, scale.yardsticks), vs=vs)

@@ -13,6 +13,8 @@ MODEL = "model.zip"
 CURVE = "curve.csv"
 TENSORBOARD = "tensorboard"
 RUN_FILES = (RECORD, WEIGHTS, CHECKPOINT, CURVE)
+SUMMARY = "summary.csv"  # These two lie beside the runs of a sweep.
+RUN_LIST = "runs.csv"
 
 
 def is_run(folder: Path) -> bool:

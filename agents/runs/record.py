@@ -158,7 +158,7 @@ def _record_from(content: dict[str, Any]) -> Record:
     members = tuple(
         StoredOpponent(
             _typed(one, "name", str),
-            _typed(one, "is_spec", bool),
+            _typed(one, "is_spec", bool) or one["name"] == one["fingerprint"],  # A baseline's fingerprint is its spec.
             _typed(one, "fingerprint", str, optional=True),
             _typed({"fingerprint_version": 1} | one, "fingerprint_version", int),
         )

@@ -9,7 +9,7 @@ from agents.baselines.thresholds import threshold
 from agents.policies.agent import Agent
 from agents.scoring import intervals
 from agents.scoring.builtins import BAYES, MEMORYLESS, ORACLE, TUNED
-from agents.scoring.comparing import paired_lead
+from agents.scoring.leads import paired_lead
 from agents.scoring.scorer import Scorer
 from agents.scoring.scores import Comparison, Headroom, Result, Score, Yardsticks
 

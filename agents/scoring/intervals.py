@@ -1,6 +1,7 @@
 """From sampled games to estimates with 95% intervals."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,16 +27,30 @@ def wilson_score(wins: float, games: int) -> Score:
     return Score(rate, (min(rate, max(0.0, middle - half)), max(rate, min(1.0, middle + half))), games)
 
 
-def regret_score(optimum: float, regrets: NDArray[np.float64], costliest: float, wins: float) -> Score:
+@dataclass
+class Regrets:
+    """Running sums of what an agent's choices gave away in each game."""
+
+    games: int = 0
+    total: float = 0.0
+    squares: float = 0.0
+
+    def add(self, by_game: NDArray[np.float64]) -> None:
+        self.games += len(by_game)
+        self.total += float(by_game.sum())
+        self.squares += float(np.square(by_game).sum())
+
+
+def regret_score(optimum: float, regrets: Regrets, costliest: float, wins: float) -> Score:
     """Estimate a win rate as the optimum, less the mean of what the agent's choices gave away in each game.
 
     Good agents lose most of that in a few rare games, so a normal interval would be too narrow. This is Fay and
     Feuer's gamma interval, which allows for one more mistake than was seen, of the `costliest` kind. For a poor agent,
     the count of its `wins` in the same games can be the sharper estimate, and is then given instead.
     """
-    games = len(regrets)
-    total = float(regrets.sum())
-    variance = float(regrets.var() * len(regrets))
+    games = regrets.games
+    total = regrets.total
+    variance = max(regrets.squares - total**2 / games, 0.0)
     least, most = (
         _gamma_quantile(total, variance, -Z_95),
         _gamma_quantile(total + costliest, variance + costliest**2, Z_95),
@@ -55,6 +70,8 @@ def _gamma_quantile(mean: float, variance: float, z: float) -> float:
 
 def difference_of(first: Score, second: Score) -> Comparison:
     """Subtract two scores, as if their samples were independent. On the same deals that is cautious."""
+    if first.interval is None and second.interval is None:
+        return Comparison(first.win_rate - second.win_rate)
     (a, (a_low, a_high)), (b, (b_low, b_high)) = (
         (one.win_rate, one.interval or (one.win_rate,) * 2) for one in (first, second)
     )

@@ -6,16 +6,20 @@ agents that will be scored, so no answer can depend on what was asked before it 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Literal, NamedTuple
 
 from agents.exact.responses import Response
+from agents.naming import either, option
 from agents.policies.agent import Agent, Entrant, Unsolved
 from agents.policies.lineup import Lineup, check_seats
 from agents.scoring import limits
 from agents.scoring.builtins import BEST, BUILTINS, MYOPIC, ORACLE, Builtin, builtin_of
 from agents.scoring.limits import situation_count as situation_count
+from agents.scoring.precision import FINEST, MAX_GAMES, MAX_PAIRED_GAMES, games_to_count
 from agents.scoring.reach import Reach, reach_of, refuse
 from chase_env import Rules
+from chase_env.errors import InputError
 from chase_env.game import chance
 from chase_env.game.rules import whole_number
 from chase_env.players.policy import chart_of, check_policy
@@ -24,8 +28,6 @@ DEFAULT_GAMES = 100_000  # About ±0.25 points at five players.
 PLAYERS_GAMES = 10_000
 FIELD_FACTOR = 4
 PLAYERS_TURNS = 200_000  # The most that a player takes by default. A game gives it up to players x counters.
-MAX_GAMES = 10**9
-MAX_PAIRED_GAMES = 10**8  # A comparison keeps a byte for each agent's result in each game.
 YARDSTICK_DECISIONS = 60_000_000  # The most work for a sample that nobody asked for.
 
 # How long `best` may take as the ceiling: about a second; the few seconds that a report can spare; as long as the
@@ -41,6 +43,7 @@ class Effort(NamedTuple):
     seed: int = 0  # Fixes the deals of sampled games.
     patience: Patience = "usual"
     paired: bool = False  # Whether agents will be compared game by game.
+    precision: float | None = None  # If set, sampling goes on until half of the interval's width is no more than this.
 
 
 USUAL_EFFORT = Effort()
@@ -122,6 +125,8 @@ def make_plan(
         _require_seat(opponent, reach_of(rules, builtin.assumed_opponents()) if builtin else plan)
     for entrant in entrants:
         _require_seat(entrant, plan)
+        if effort.precision and not plan.solves_best and isinstance(entrant, Agent) and not plan.is_exact(entrant):
+            games_to_count(1 / rules.players, effort.precision)
     return plan
 
 
@@ -148,7 +153,8 @@ def _plan(reach: Reach, effort: Effort) -> Plan:
         "while exact": any_policy_is_exact,
         "unlimited": True,
     }
-    solves_best = is_quick or is_worth_the_wait[effort.patience]
+    sharpens = effort.precision is not None and not perfect.why_out_of_reach(reach)  # It lets regret be sampled.
+    solves_best = is_quick or is_worth_the_wait[effort.patience] or sharpens
     can_count = not reach.not_counted or rules.players <= reach.against.ceiling.most_players(rules)
     has_quick_risks = reach.opponents == "threshold" and reach.seatings == 1 and can_count
     # With `games`, the user asked for a quick sample, so `best` is the ceiling only where it can be counted.
@@ -176,6 +182,13 @@ def _check_effort(effort: Effort, rules: Rules) -> None:
     elif effort.games is not None:
         whole_number("games", effort.games, 1, MAX_GAMES)
     check_position(effort.position, rules)
+    if (precision := effort.precision) is None:
+        return
+    if effort.games is not None:
+        raise InputError(f"{option('games')} and {option('precision')} both say how long to sample; give one of them")
+    if isinstance(precision, bool) or not isinstance(precision, Real) or not FINEST <= precision <= 0.5:
+        wanted = either(f"{FINEST:f} to 0.5, as in 0.0001", f"{100 * FINEST:g} to 50 points, as in 0.01")
+        raise InputError(f"{option('precision')} must be {wanted}; a finer one would pass the limit on games")
 
 
 def _require_seat(entrant: Entrant, solved_at: Reach) -> None:

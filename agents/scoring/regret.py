@@ -3,6 +3,7 @@
 That is unbiased for any agent, and has none of the luck of the cards.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -14,11 +15,11 @@ from agents.exact.visits import Visits
 from agents.policies.agent import Agent
 from agents.policies.lineup import Lineup
 from agents.progress import Progress, silent
-from agents.scoring.intervals import regret_score
+from agents.scoring.intervals import Regrets, regret_score
 from agents.scoring.plan import Plan
+from agents.scoring.precision import games_needed
 from agents.scoring.sampling import play_games
 from agents.scoring.scores import Score
-from chase_env.compiling.threads import blocks
 
 STAGES = 20  # A full sample is played in this many parts, and may stop after any.
 MARGIN = 0.0002  # It stops once the interval reaches no further than this from the win rate.
@@ -56,19 +57,26 @@ def sample_regret(
     most_games: int,
     progress: Progress = silent,
 ) -> Score:
-    regrets = np.zeros(0)
+    """Play in stages, until the interval is narrow enough. A precision that was asked for lifts `most_games`."""
+    precision = plan.effort.precision
+    if precision and plan.effort.paired:
+        precision /= math.sqrt(2)  # So that the difference of two such scores has that precision.
+    margin = precision or (PLAYERS_MARGIN if agent.is_player else MARGIN)
+    stage = -(-plan.sampled_games(agent) // STAGES)
+    regrets = Regrets()
     costliest = 0.0
     wins = 0.0
-    for stage in blocks(most_games, -(-plan.sampled_games(agent) // STAGES)):
-        progress(f"Sampling {agent.name}", stage.start / most_games)
-        games = range(stage.start, stage.stop)
+    while True:
+        progress(f"Sampling {agent.name}", regrets.games / most_games)
+        games = range(regrets.games, regrets.games + stage if precision else min(regrets.games + stage, most_games))
         counted, game, visits = watch(agent, best, lineup, plan, games)
-        regrets = np.append(regrets, np.bincount(game, visits.loss * len(games), len(games)))
+        regrets.add(np.bincount(game, visits.loss * len(games), len(games)).astype(np.float64))
         costliest = max(costliest, np.abs(visits.gain).max())
-        wins = wins + counted.win_rate * len(games)
+        wins += counted.win_rate * len(games)
         score = regret_score(optimum, regrets, costliest, wins)
-        if max(abs(end - score.win_rate) for end in score.interval or ()) <= (
-            PLAYERS_MARGIN if agent.is_player else MARGIN
-        ):
-            break
-    return score
+        if max(abs(end - score.win_rate) for end in score.interval or ()) <= margin:
+            return score
+        if precision:
+            most_games = max(games_needed(regrets.games, score.interval, precision), regrets.games + stage)
+        if regrets.games >= most_games:
+            return score

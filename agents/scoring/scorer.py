@@ -19,8 +19,9 @@ from agents.policies.lineup import Lineup
 from agents.progress import Progress, silent
 from agents.scoring.builtins import BUILTINS, Builtin
 from agents.scoring.checking import as_player, check_by_play, fit, still_answers_alike
-from agents.scoring.intervals import Outcomes
+from agents.scoring.intervals import Outcomes, wilson_score
 from agents.scoring.plan import USUAL_EFFORT, Effort, Plan, check_position, make_plan, require_best_response
+from agents.scoring.precision import games_needed
 from agents.scoring.reach import refuse
 from agents.scoring.regret import sample_regret
 from agents.scoring.sampling import play_games
@@ -170,12 +171,26 @@ class Scorer:
         plan = self.plan
         games = self.plan.sampled_games(agent)
         if not plan.samples_regret:
-            return self.labelled(agent, self._count_wins(agent, games))
+            return self.labelled(agent, self._sharpened(agent, self._count_wins(agent, games)))
         best = self.judge(plan.perfect)
         optimum = self.optimum(plan.effort.position)
         score = sample_regret(agent, best, optimum, self.lineup, plan, games, self.progress)
         self.require_same_opponents()
         return self.labelled(agent, score)
+
+    def _sharpened(self, agent: Agent, score: Score) -> Score:
+        """Count the wins in more games, until the score has any precision that was asked for."""
+        effort = self.plan.effort
+        games = score.games or 0
+        while effort.precision and (needed := games_needed(games, score.interval, effort.precision)) > games:
+            more = range(games, needed + needed // 100)
+            played = play_games(
+                agent, self.lineup.policies, self.rules, more, effort.seed, effort.position, self.progress
+            )
+            self.require_same_opponents()
+            score = wilson_score(score.win_rate * games + played.score.win_rate * len(more), more.stop)
+            games = more.stop
+        return score
 
     def _count_wins(self, agent: Agent, games: int) -> Score:
         plan = self.plan

@@ -22,6 +22,7 @@ class Score:
         vs: The opponents' name.
         rules: The table's rules.
         exploitability: What perfect play gains against a table of the agent, if `Recorder.log` has measured that.
+        runs: If it is a method's, how many runs it sums up. Its interval is then over their seeds.
     """
 
     win_rate: float
@@ -31,16 +32,20 @@ class Score:
     vs: str | None = field(default=None, compare=False)
     rules: Rules | None = field(default=None, compare=False)
     exploitability: float | None = field(default=None, compare=False)
+    runs: int | None = field(default=None, compare=False)
 
     def __repr__(self) -> str:
         how = "exact" if self.interval is None else f"95% interval {self.interval[0]:.3%} to {self.interval[1]:.3%}"
         table = f" against {printable(self.vs)} at {self.rules}" if self.rules else ""
         why = f"; sampled from {self.games:,} games, because {printable(self.why_sampled)}" if self.why_sampled else ""
+        why += f" over {self.runs} seeds" if self.runs else ""
         return f"<Score {self.win_rate:.3%}{table} ({how}{why})>"
 
     @property
-    def method(self) -> Literal["exact", "sampled"]:
-        """Whether the win rate is "exact" or "sampled"."""
+    def method(self) -> Literal["exact", "sampled", "seeds"]:
+        """Whether the win rate is "exact", "sampled", or estimated over "seeds"."""
+        if self.runs:
+            return "seeds"
         return "exact" if self.interval is None else "sampled"
 
 
@@ -52,11 +57,15 @@ class Comparison:
         difference: The first win rate less the second.
         interval: Its 95% interval as `(low, high)`. It is None if the difference is exact, or a method has one run.
         runs: If methods were compared over their seeds, how many runs each side has. Otherwise None.
+        vs: The name of the opponents that both sides played.
+        rules: The table's rules.
     """
 
     difference: float
     interval: Interval = None
     runs: tuple[int, int] | None = None
+    vs: str | None = field(default=None, compare=False)
+    rules: Rules | None = field(default=None, compare=False)
 
     @property
     def method(self) -> Literal["exact", "sampled", "seeds"]:
@@ -81,6 +90,10 @@ class Point:
     needless_losses: float | None = None  # Counters in a game, where `myopic` is the ceiling.
     headroom: float | None = None  # At the closing score.
     headroom_margin: float | None = None  # Half of its 95% interval, if sampled.
+
+    @property
+    def score(self) -> Score:
+        return Score(self.win_rate, None if self.low is None or self.high is None else (self.low, self.high))
 
 
 class Headroom(NamedTuple):
@@ -175,8 +188,7 @@ def result_at(point: Point, agent: str, yardsticks: Yardsticks) -> Result:
     share = yardsticks.headroom(point.win_rate) if point.headroom is None else point.headroom
     margin = point.headroom_margin
     headroom = None if share is None else Headroom(share, None if margin is None else (share - margin, share + margin))
-    score = Score(point.win_rate, None if point.low is None or point.high is None else (point.low, point.high))
-    return Result(agent, point.vs, score, headroom, yardsticks.ceiling_name, yardsticks, point.exploitability)
+    return Result(agent, point.vs, point.score, headroom, yardsticks.ceiling_name, yardsticks, point.exploitability)
 
 
 def score_record(agent: str, vs: str, score: Score) -> dict[str, Any]:

@@ -6,13 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from agents.loading.fingerprint import digest
+from agents.runs.folder import RUN_LIST, SUMMARY
 from agents.runs.record import Record
 from agents.scoring.scores import Point
 from agents.sweep.sheet import Line, Sheet
 
-SUMMARY = "summary.csv"
 SUMMARY_FORMAT = 3
-RUN_LIST = "runs.csv"
 RUN_LIST_FORMAT = 1
 KEY_COLUMNS = ("algo", "players", "vs")
 SCORE_COLUMNS = ("win_rate", "method", "low", "high", "headroom", "exploitability")
@@ -28,7 +27,7 @@ class Summary(Sheet):
         """Put each of `fresh` in its experiment's row, and write the file. `runs` are all those in the folder."""
         for row in fresh:
             line = next((line for line in self.our_lines() if self._is_about(line, row)), None)
-            self.write(line, row | {"interval_method": "yuen", "format": SUMMARY_FORMAT})
+            self.write(line, row | {"interval_method": "student", "format": SUMMARY_FORMAT})
         settings = {experiment_id(run): asdict(run.rules) | run.config for run in runs}
         ours = [(line, settings.get(self.read(line).get("experiment", ""), {})) for line in self.our_lines()]
         shown = {*self.columns, *self._differing(ours)}

@@ -22,8 +22,8 @@ def test_each_cell_is_what_eval_gives(chase):
 
 def test_large_tables_are_sampled(chase):
     printed = chase("tournament pass threshold:3 --players 12 --games 2000").out
-    assert printed.count("±") == 5
-    assert "too costly" in printed
+    assert printed.count("±") == 4
+    assert "not solved" in printed
 
 
 def test_one_table_shares_out_every_game(chase):
@@ -49,7 +49,7 @@ def test_a_name_stays_text_in_csv(chase):
     ("flags", "words"),
     [
         ("pass", "two or more"),
-        ("pass swap --json --csv", "not both"),
+        ("pass swap --json --csv", "give one of"),
         ("pass swap pass --table --players 2", "do not fit"),
     ],
 )

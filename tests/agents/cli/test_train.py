@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from agents import (
 from agents.cli.train import _claim_folder
 from agents.runs.curve import read_curve
 from chase_env import Field
+from tests.conftest import TINY_TABLE
 
 
 @pytest.mark.slow
@@ -40,3 +42,12 @@ def test_runs_without_out_get_folders_of_their_own(chase):
     for _ in range(2):
         chase("train --algo tabular --steps 1 --preset le_her")
     assert sorted(path.name for path in Path("runs").iterdir()) == ["tabular-1", "tabular-2"]
+
+
+@pytest.mark.slow
+def test_train_says_which_defaults_its_flags_have_changed(chase):
+    (said,) = re.findall(
+        "changed these defaults: (.*)", chase("train --memory game --steps 1 --tables 8", TINY_TABLE).err
+    )
+    assert "--entropy 0.1" in said
+    assert not {"--steps", "--tables", "--memory"} & set(said.split())

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import warnings
 from itertools import product
 from pathlib import Path
 
@@ -229,7 +230,7 @@ def test_two_opponents_of_one_name_stay_two(tmp_path, caplog):
         )
 
     report = make_report({"mine": tmp_path})
-    assert "scored against threshold:6, because field(best best #2) was made in a program" in caplog.text
+    assert "trained against field(best best #2), which was made in a program" in caplog.text
     assert (report.rows[0]["vs"], report.rows[0]["trained_against"]) == ("threshold:6", "field(best best #2)")
     figure = report.figures["win-rates"]
     assert figure.get_suptitle() == "Scored against threshold:6"
@@ -247,3 +248,21 @@ def test_twelve_long_names_are_shown_whole_and_apart():
             boxes = [text.get_window_extent() for text in texts]
             assert all(box.count_overlaps(boxes) == 1 for box in boxes)
             assert all(figure.bbox.count_contains(box.corners()) == 4 for box in boxes)
+
+
+def test_a_field_has_a_short_label_in_figures_and_its_full_name_in_the_numbers(tmp_path):
+    field = Field([f"threshold:{cutoff}" for cutoff in range(3, 10)])
+    with Recorder(tmp_path, Rules(2, 1), vs=field) as run:
+        run.log(0, "threshold:7")
+    report = make_report({"mine": tmp_path}, vs="swap")
+    legend = report.figures["other-tables"].legends[0]
+    assert legend.get_texts()[0].get_text() == "mine, trained against thresholds 3\N{EN DASH}9"
+    assert report.rows[0]["trained_against"] == f"field({' '.join(field.policies)})"
+
+
+def test_figures_fit_one_column_and_draw_no_boxes():
+    report = make_report({"\u5f37\u5316 é": "pass"}, rules=Rules(2, 1))
+    assert {figure.get_figwidth() for figure in report.figures.values()} == {3.4}
+    assert report.figures["win-rates"].axes[1].get_yticklabels()[0].get_text() == r"\u5f37\u5316 é"
+    with warnings.catch_warnings(action="error"):  # Matplotlib warns of each letter that it draws as a box.
+        assert all(figure._repr_png_() for figure in report.figures.values())

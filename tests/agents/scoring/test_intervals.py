@@ -7,6 +7,7 @@ from agents import compare, evaluate, load_policy
 from agents.scoring.builtins import BEST
 from agents.scoring.headroom import Scale
 from agents.scoring.intervals import (
+    Regrets,
     paired_difference,
     regret_score,
     wilson_score,
@@ -70,7 +71,7 @@ def test_samples_of_regret_cover_the_truth_and_are_never_wider_than_a_count(agen
 
 
 def test_a_sample_without_a_mistake_allows_for_one():
-    score = regret_score(0.25, np.zeros(1000), costliest=0.2, wins=250)
+    score = regret_score(0.25, Regrets(1000), costliest=0.2, wins=250)
     assert score.win_rate == score.interval[1] == 0.25
     assert score.interval[0] == pytest.approx(0.25 - 3.69 * 0.2 / 1000, abs=1e-5)  # Poisson's bound on a count of 0.
 

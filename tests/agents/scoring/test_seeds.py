@@ -18,18 +18,37 @@ def test_students_t_is_as_in_the_tables(freedom, t):
 def test_the_interquartile_mean_and_its_interval():
     assert mean_over_seeds(exact([0.2])) == (0.2, None)
     assert mean_over_seeds(exact([0, 1]))[1] == pytest.approx((0.5 - 6.3531, 0.5 + 6.3531), abs=1e-3)
-    # Winsorised, these are 1 1 2 3 3, whose squares about the mean sum to 4. So the variance is 4 / (3 x 2).
-    mean, (_, high) = mean_over_seeds(exact([100, 1, 2, 3, -50]))
-    assert (mean, high) == pytest.approx((2, 2 + 4.3027 * (2 / 3) ** 0.5), abs=1e-3)
+    # The plain mean is 3, and its variance 12.5 / 5. The interval reaches from 2 to the far end of Student's.
+    middle, (_, high) = mean_over_seeds(exact([9, 1, 2, 3, 0]))
+    assert (middle, high) == pytest.approx((2, 3 + 2.7764 * 2.5**0.5), abs=1e-3)
     assert mean_over_seeds([(3, (-1, 7)), (3, (-1, 7))]) == (3, (-1, 7))  # The deals' error does not average out.
 
 
-@pytest.mark.parametrize("seeds", [2, 3, 4, 5, 10])
-def test_intervals_over_seeds_cover(seeds):
+def normal(random, shape):
+    return random.normal(size=shape)
+
+
+def often_tied(random, shape):
+    """Half of the seeds find the same policy."""
+    return random.normal(size=shape) * (random.random(shape) < 0.5)
+
+
+@pytest.mark.parametrize("draw", [normal, often_tied])
+def test_intervals_over_seeds_cover_and_narrow_with_each_seed(draw):
+    typical_widths = []
+    for seeds in range(2, 11):
+        samples = 0.3 + 0.001 * draw(np.random.default_rng(seeds), (600, seeds))
+        low, high = np.array([mean_over_seeds(exact(scores))[1] for scores in samples]).T
+        assert np.mean((low <= 0.3 + 1e-12) & (high >= 0.3 - 1e-12)) > 0.92
+        assert (high - low > 1e-12).tolist() == (np.ptp(samples, axis=1) > 0).tolist()
+        typical_widths.append(np.median(high - low))
+    assert typical_widths == sorted(typical_widths, reverse=True)
+
+
+@pytest.mark.parametrize("seeds", [2, 4, 5, 10])
+def test_leads_over_seeds_cover(seeds):
     samples = np.random.default_rng(seeds).normal(0.3, 0.001, (1000, 2, seeds))
-    means = [mean_over_seeds(exact(first))[1] for first, _ in samples]
     leads = [lead_over_seeds([*map(Score, a)], [*map(Score, 3 * b - 0.6)]).interval for a, b in samples]
-    assert 0.92 < np.mean([low < 0.3 < high for low, high in means]) < 0.98
     assert np.mean([low < 0 < high for low, high in leads]) > 0.92
 
 

@@ -1,4 +1,5 @@
 import csv
+import json
 import shutil
 import sys
 from pathlib import Path
@@ -63,7 +64,7 @@ def test_a_second_sweep_adds_to_the_summary(chase):
     assert (
         float(runs[1]["win_rate"]) == chase("eval --json --vs swap", Path("s", runs[1]["folder"])).rows[0]["win_rate"]
     )
-    assert [row["interval_method"] for row in summary()] == ["bootstrap", "yuen", "yuen"]
+    assert [row["interval_method"] for row in summary()] == ["bootstrap", "student", "student"]
     assert [(row["vs"], row["runs"]) for row in summary()] == [("'=x", "5"), ("pass", "2"), ("swap", "1")]
     assert summary()[0]["win_rate"] == "0.25"
 
@@ -192,3 +193,11 @@ def test_what_a_sweep_did_not_compute_stays_as_it_was_typed(chase):
     assert not leftover.exists()
     chase(SWEEP, "--seeds 2 --exploration 0.5")
     assert [line[-2:] for line in lines()[-2:]] == [["64", "1.0"], ["4096", "0.5"]]
+
+
+def test_a_sweep_varies_the_memory_and_nothing_else(chase):
+    chase("sweep --memory none round game --seeds 0 --steps 1 --tables 8 --out s", TINY_TABLE)
+    configs = [json.loads(run.read_text())["config"] for run in Path("s").glob("*/run.json")]
+    assert {config.pop("memory", None) for config in configs} == {None, "round", "game"}
+    assert configs[0] == configs[1] == configs[2]
+    assert {row["memory"] for row in summary()} == {"", "round", "game"}

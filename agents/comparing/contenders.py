@@ -1,4 +1,4 @@
-"""Who is in a report: from what the user named to groups of agents, with runs that differ only in their seed as one."""
+"""Who is compared: from what the user named to groups of agents, with runs that differ only in their seed as one."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 from agents.loading.load import load_all
 from agents.loading.specs import spec_of
 from agents.policies.agent import Agent, Entrant, Spec
-from agents.runs.folder import is_run
+from agents.policies.lineup import Lineup, lineup_name, short_field_name
+from agents.runs.folder import RUN_LIST, SUMMARY, is_run
 from agents.runs.record import Record, read_record
 from agents.runs.weights import why_no_policy
 from agents.storage import user_path
-from agents.sweep.summary_file import RUN_LIST, SUMMARY
 from agents.text import unused_name
 from chase_env import Rules
+from chase_env.errors import InputError
 
 MOST_SETTINGS = 3  # How many of the settings that differ between runs go into a group's name.
 
@@ -50,23 +51,67 @@ def list_contenders(agents: Any, greedy: bool) -> list[Contender]:
     found: dict[object, Contender] = {}
     for key, named in agents.items() if isinstance(agents, Mapping) else [(None, agents)]:
         label = None if key is None else str(key)
-        for listed in named if isinstance(named, list | tuple) else [named]:
+        for listed in _as_list(named):
             for one in _expanded(listed):
                 found[label, one if isinstance(one, Spec) else id(one)] = _contender(one, label, greedy)
     return list(found.values())
 
 
+def _load(named: Sequence[Any], greedy: bool) -> list[Contender]:
+    """Load parsed specs and objects together, so that what is named twice is one agent."""
+    records = [read_record(one.path) if isinstance(one, Spec) and one.form == "run" else None for one in named]
+    reasons = [why_no_policy(one.path, record) if record else None for one, record in zip(named, records, strict=True)]
+    agents = iter(load_all([one for one, reason in zip(named, reasons, strict=True) if not reason], greedy))
+    return [
+        Contender(CurveOnly(one.text, record.rules, one, reason) if record and reason else next(agents), None, record)
+        for one, record, reason in zip(named, records, reasons, strict=True)
+    ]
+
+
 def _contender(named: Any, label: str | None, greedy: bool) -> Contender:
-    record = read_record(named.path) if isinstance(named, Spec) and named.form == "run" else None
-    if record and (reason := why_no_policy(named.path, record)):
-        return Contender(CurveOnly(named.text, record.rules, named, reason), label, record)
-    (agent,) = load_all([named], greedy)
-    is_an_object = isinstance(agent, Agent) and agent.spec is None
-    return Contender(replace(agent, name=label) if is_an_object and label else agent, label, record)
+    (contender,) = _load([named], greedy)
+    agent = contender.agent
+    if label and isinstance(agent, Agent) and agent.spec is None:
+        agent = replace(agent, name=label)
+    return Contender(agent, label, contender.record)
+
+
+def list_methods(agents: Sequence[Any] | Mapping[str, Any], greedy: bool = False) -> list[Group]:
+    """Make a group of each entry: an agent alone, or a list as one method. A sweep's folder gives its methods."""
+    labels = [str(key) for key in agents] if isinstance(agents, Mapping) else [None] * len(agents)
+    entries = list(agents.values() if isinstance(agents, Mapping) else agents)
+    listed = [[one for part in _as_list(named) for one in _expanded(part)] for named in entries]
+    loaded = iter(_load([one for own in listed for one in own], greedy))
+    together = []
+    for label, named, own in zip(labels, entries, listed, strict=True):
+        members = [replace(next(loaded), label=label) for _ in own]
+        if not isinstance(named, list | tuple):
+            together += _group_seeds(members)
+        elif not members:
+            raise InputError("a list of runs is empty; check the pattern that found them")
+        elif len({one.agent for one in members}) < len(members):
+            raise InputError("a list names one run twice, which would count as two seeds; name each once")
+        else:
+            together.append(members)
+    return _named(together)
+
+
+def short_names_of(contenders: Sequence[Contender], lineups: Sequence[Lineup[Any]]) -> dict[str, str]:
+    """Give each field among these opponents, and among those that the runs trained against, a short name of its own."""
+    parts = [(lineup.seating, [member.name for member in lineup.members], lineup.odds) for lineup in lineups]
+    stored = [one.record.opponents for one in contenders if one.record]
+    short: dict[str, str] = {}
+    for seating, names, odds in [*parts, *((one.seating, one.names, one.odds) for one in stored)]:
+        if seating == "field" and (name := lineup_name(seating, names, odds)) not in short:
+            short[name] = unused_name(short_field_name(names, odds), short.values())
+    return short
 
 
 def group_contenders(contenders: Sequence[Contender]) -> list[Group]:
-    together = _group_seeds(contenders)
+    return _named(_group_seeds(contenders))
+
+
+def _named(together: list[list[Contender]]) -> list[Group]:
     groups: list[Group] = []
     for members in together:
         label = members[0].label
@@ -80,6 +125,10 @@ def group_contenders(contenders: Sequence[Contender]) -> list[Group]:
         series = unused_name(series, [one.series for one in groups])
         groups.append(Group(name, series, members))
     return groups
+
+
+def _as_list(named: Any) -> Sequence[Any]:
+    return named if isinstance(named, list | tuple) else [named]
 
 
 def _expanded(named: Any) -> list[Any]:
@@ -120,7 +169,8 @@ def _describe(members: list[Contender], peers: list[Record]) -> tuple[str, str]:
     """Name the group and its series, by the settings in which its learner's runs differ."""
     record = members[0].record
     if record is None:
-        return members[0].agent.name, members[0].agent.name
+        name = members[0].agent.name
+        return name if len(members) == 1 else f"{name} and {len(members) - 1} more", name
     rivals = record.opponents.identity
     config = record.config if isinstance(record.config, dict) else {}
     alike = [peer for peer in peers if (peer.learner, peer.opponents.identity) == (record.learner, rivals)]

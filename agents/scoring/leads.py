@@ -4,6 +4,7 @@ import numpy as np
 
 from agents.policies.agent import Agent
 from agents.scoring import intervals
+from agents.scoring.precision import MAX_PAIRED_GAMES, games_needed
 from agents.scoring.scorer import Scorer
 from agents.scoring.scores import Comparison
 
@@ -12,14 +13,18 @@ SHARP_LEAD = 0.002  # If two samples of regret give a wider interval for a lead,
 
 def lead(scorer: Scorer, first: Agent, second: Agent) -> Comparison:
     plan = scorer.plan
+    precision = plan.effort.precision
     if (plan.is_exact(first) and plan.is_exact(second)) or (plan.samples_regret and first is not second):
         one, other = scorer.scores([first, second])
-        if one.interval is None and other.interval is None:
-            return Comparison(one.win_rate - other.win_rate)
         difference = intervals.difference_of(one, other)
-        if np.ptp(difference.interval or 0) < SHARP_LEAD:
+        if precision or np.ptp(difference.interval or 0) < SHARP_LEAD:
             return difference
-    return paired_lead(scorer, first, second, plan.sampled_games(*map(scorer.as_scored, (first, second))))
+    games = plan.sampled_games(*map(scorer.as_scored, (first, second)))
+    paired = paired_lead(scorer, first, second, games)
+    while precision and (needed := games_needed(games, paired.interval, precision, MAX_PAIRED_GAMES)) > games:
+        games = needed + needed // 20  # The games are played from the first again, so it pays to aim high.
+        paired = paired_lead(scorer, first, second, games)
+    return paired
 
 
 def paired_lead(scorer: Scorer, first: Agent, second: Agent, games: int) -> Comparison:

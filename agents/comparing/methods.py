@@ -1,0 +1,52 @@
+"""Scoring contenders at one table. A run that holds no policy has the score that it recorded there."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from agents.comparing.contenders import Contender, CurveOnly, Group
+from agents.naming import either
+from agents.policies.agent import Entrant
+from agents.recording.matching import points_against
+from agents.scoring.scorer import Scorer
+from agents.scoring.scores import Point, Score
+from chase_env.errors import InputError
+
+
+def entrants_of(contenders: Sequence[Contender]) -> list[Entrant]:
+    """List those that can take a seat."""
+    return [one.agent for one in contenders if not isinstance(one.agent, CurveOnly)]
+
+
+def scores_of(contenders: Sequence[Contender], scorer: Scorer) -> list[Score]:
+    # Recorded scores come first, so that a run that has none here is refused before any work.
+    recorded = {one: last_point(one, scorer).score for one in contenders if isinstance(one.agent, CurveOnly)}
+    played = iter(scorer.scores(scorer.seat_all(entrants_of(contenders))))
+    scores = [recorded[one] if one in recorded else next(played) for one in contenders]
+    return [replace(score, vs=scorer.lineup.name, rules=scorer.rules) for score in scores]
+
+
+def curve_against(contender: Contender, scorer: Scorer) -> list[Point]:
+    spec = contender.agent.spec
+    return points_against(spec.path, contender.record, scorer) if spec and contender.record else []
+
+
+def last_point(contender: Contender, scorer: Scorer) -> Point:
+    """Return the last score that a run without a policy recorded against these opponents, under these rules."""
+    run = contender.agent
+    assert isinstance(run, CurveOnly)
+    position = scorer.plan.effort.position
+    if position is None and (curve := curve_against(contender, scorer)):
+        return curve[-1]
+    where = f"{scorer.lineup.name} at {scorer.rules}" + ("" if position is None else f", from position {position}")
+    raise InputError(f"{run.name} cannot take a seat: {run.why}; and it recorded no score against {where}")
+
+
+def single_agents(rows: Sequence[Group]) -> list[Entrant]:
+    """Return each row's one agent, for a job that seats them. A method, or a run without a policy, is refused."""
+    for row in rows:
+        if len(row.members) > 1:
+            fix = either("against=", "--against")
+            raise InputError(f"{row.name} is several runs, so it cannot take a seat; name the opponents with {fix}")
+        if isinstance(run := row.members[0].agent, CurveOnly):
+            raise InputError(f"{run.name} cannot take a seat: {run.why}")
+    return entrants_of([row.members[0] for row in rows])

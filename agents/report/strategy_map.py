@@ -1,0 +1,69 @@
+"""An agent's strategy as a chart like those for blackjack."""
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
+
+from agents.exact.round import Floats
+from agents.report.drawing import LINE_INCHES, add_title, new_figure
+from agents.report.sections import ReportSection, ScoredGroup
+from agents.scoring.survey import PANELS
+from chase_env.game.rules import KING
+from chase_env.rendering.narration import RANK_LETTERS
+
+MOST_ROWS = 8  # So that the map fits on a page. Larger tables show positions spread over the round.
+TITLE_INCHES = 0.4  # For a panel's title and its cards.
+
+
+def strategy_map(group: ScoredGroup, section: ReportSection) -> Figure | None:
+    """Draw a panel for each kind of trade, with the ceiling's below the agent's."""
+    if group.survey is None:
+        return None
+    maps = {"Agent": group.survey.swap_rates}
+    if section.ceiling_survey:
+        maps[str(section.yardsticks.ceiling_name).capitalize()] = section.ceiling_survey.swap_rates
+    panels = []
+    for kind, situation in enumerate(PANELS):
+        rows = _rows(section.rules.players, after_a_trade=kind > 0)
+        panels += [(f"{name}: {situation}", rows, rates[kind, list(rows)]) for name, rates in maps.items()]
+
+    heights = [len(rows) for _, rows, _ in panels]
+    figure = new_figure(0.7 + TITLE_INCHES * len(panels) + 0.9 * LINE_INCHES * sum(heights))
+    column = figure.subplots(len(panels), height_ratios=heights)
+    for axes, (title, rows, chances) in zip(column, panels, strict=True):
+        image = _draw_panel(axes, chances)
+        axes.set_yticks(range(len(rows)), list(rows.values()))
+        axes.set_title(title, pad=3)
+        if last_two := [row for row, position in enumerate(rows) if position >= section.rules.players]:
+            axes.axhline(last_two[0] - 0.5, color="white", linewidth=1.5)
+    column[-1].set_xlabel("my card")
+    add_title(figure, section.briefly(f"{group.labelled(group.typical.agent)}, playing against {section.vs}"))
+    blank = "it was not met in the sampled games" if group.survey.sampled else "it never arises"
+    caption = f"chance of a swap (%);\nblank where {blank}"
+    figure.colorbar(image, ax=column, location="bottom", aspect=40, pad=0.01, label=caption)
+    return figure
+
+
+def _rows(players: int, after_a_trade: bool) -> dict[int, str]:
+    """Name the survey's rows that are drawn. Nobody has traded with the player who acts first."""
+    positions = np.linspace(0, players - 1, MOST_ROWS).round().astype(int).tolist()
+    rows = {position: "dealer" if position == players - 1 else f"position {position}" for position in positions}
+    if players > 2:
+        rows |= {players: "last two: 0", players + 1: "last two: dealer"}
+    return {row: name for row, name in rows.items() if not after_a_trade or row not in (0, players)}
+
+
+def _draw_panel(axes: Axes, chances: Floats) -> AxesImage:
+    image = axes.imshow(
+        100 * chances, colormaps["cividis"].with_extremes(bad="#f2f2f2"), vmin=0, vmax=100, aspect="auto"
+    )
+    axes.set_xticks(range(KING), RANK_LETTERS[1:])
+    axes.tick_params(length=0, pad=2, labelsize=7)
+    axes.spines[:].set_visible(False)
+    for (row, column), chance in np.ndenumerate(chances):
+        if not np.isnan(chance):
+            colour = "black" if chance > 0.5 else "white"
+            axes.text(column, row, f"{100 * chance:.0f}", color=colour, fontsize=6, ha="center", va="center_baseline")
+    return image
