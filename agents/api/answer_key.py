@@ -8,6 +8,7 @@ from agents.exact.round import Floats
 from agents.exact.strategy import for_any_shape
 from agents.loading.load import load
 from agents.loading.snapshot import copy_if_possible
+from agents.loading.table_rules import takes_rules
 from agents.loading.watching import note_solver_use
 from agents.progress import Progress, silent
 from agents.scoring.builtins import BEST, MEMORYLESS, MYOPIC, Builtin
@@ -53,6 +54,7 @@ class AnswerKey:
         array([[0.266, 0.198]])
     """
 
+    @takes_rules
     def __init__(self, rules: Rules | None, opponents: Any, progress: Progress = silent) -> None:
         self._scorer = with_copied_opponents(load_scorer([], opponents, rules, progress=progress)[0])
         self.rules = self._scorer.rules

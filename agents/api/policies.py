@@ -10,7 +10,7 @@ from agents.loading.load import load, load_agent, load_lineup
 from agents.loading.objects import is_a_model, load_object, to_policy, with_memory
 from agents.loading.snapshot import Snapshot
 from agents.loading.specs import spec_of, statistics_named
-from agents.loading.table_rules import chosen_in, rules_for
+from agents.loading.table_rules import chosen_in, rules_for, takes_rules
 from agents.loading.watching import note_solver_use
 from agents.policies.adapter import Features, Outputs
 from agents.policies.agent import Agent
@@ -101,6 +101,7 @@ def as_policy(
     return to_policy(greedy_agent(loaded) if greedy else loaded)
 
 
+@takes_rules
 def load_policy(spec: Any, rules: Rules | None = None, vs: Any = None, progress: Progress = silent) -> Any:
     """Get the policy that a name or a path stands for.
 

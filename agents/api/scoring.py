@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from agents.loading.load import load, load_all, load_lineup
-from agents.loading.table_rules import chosen_in, rules_for
+from agents.loading.table_rules import chosen_in, rules_for, takes_rules
 from agents.policies.agent import Agent
 from agents.policies.lineup import DEFAULT_OPPONENT, Lineup, Member, split_vs
 from agents.progress import Progress, silent
@@ -16,6 +16,7 @@ from chase_env import Rules
 from chase_env.errors import InputError
 
 
+@takes_rules
 def evaluate(
     agent: Any,
     vs: Any = DEFAULT_OPPONENT,
@@ -67,6 +68,7 @@ def evaluate(
     return scorer.score(seated)
 
 
+@takes_rules
 def exact_win_rate(policy: Any, opponents: Any, rules: Rules | None = None, position: int | None = None) -> float:
     """Find a policy's true chance of winning. Unlike `evaluate`, this never samples.
 
@@ -92,6 +94,7 @@ def exact_win_rate(policy: Any, opponents: Any, rules: Rules | None = None, posi
     return scorer.win_rates(seated, position)[0]
 
 
+@takes_rules
 def exploitability(policy: Any, rules: Rules | None = None, progress: Progress = silent) -> float:
     """Find how much a perfect player would gain at a table where everyone else plays one policy.
 
@@ -118,6 +121,7 @@ def exploitability(policy: Any, rules: Rules | None = None, progress: Progress =
     return exploitability_of(agent, rules_for([agent], chosen_in(rules)), progress)
 
 
+@takes_rules
 def nash_conv(policies: Sequence[Any], rules: Rules | None = None, progress: Progress = silent) -> float:
     """Find how far a table of different policies is from a Nash equilibrium.
 

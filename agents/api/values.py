@@ -1,11 +1,11 @@
 """True values, for a program that holds a critic or a gradient against them."""
 
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 from agents.exact.values import TrueValues
 from agents.loading.load import load, load_lineup
-from agents.loading.table_rules import chosen_in, rules_for
+from agents.loading.table_rules import chosen_in, rules_for, takes_rules
 from agents.loading.watching import note_solver_use
 from agents.policies.lineup import DEFAULT_OPPONENT
 from agents.scoring.builtins import uses_solver
@@ -17,6 +17,7 @@ from chase_env.errors import InputError
 from chase_env.game.rewards import Reward, counts_counters
 
 
+@takes_rules
 def true_values(
     policy: Any, vs: Any = DEFAULT_OPPONENT, rules: Rules | None = None, reward: Reward = "win", gamma: float = 1.0
 ) -> TrueValues:
@@ -51,7 +52,7 @@ def true_values(
                [-0.067, -0.054]])
     """
     counts_counters(reward)
-    if isinstance(gamma, bool) or not isinstance(gamma, Real) or not 0 <= float(gamma) <= 1:
+    if isinstance(gamma, bool) or not isinstance(gamma, Real) or not 0 <= cast(float, gamma) <= 1:
         raise InputError(f"gamma must be a number from 0 to 1, got {gamma!r}")
     entrant = load(policy)
     lineup = load_lineup(vs)

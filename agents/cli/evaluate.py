@@ -19,6 +19,7 @@ from agents.cli.flags import (
     named_opponents,
 )
 from agents.cli.parser import Flags, Parser
+from agents.cli.tables import print_columns
 from agents.loading.load import load, load_all, load_lineup
 from agents.loading.table_rules import rules_for
 from agents.policies.agent import Agent
@@ -89,7 +90,7 @@ def run(flags: Flags) -> None:
     ]
     columns[f"points over {baseline.name if baseline else TUNED.word}"] = leads
     columns["exploitability"] = [output.exploitability_text(record.get("exploitability")) for record in records]
-    output.print_columns(columns)
+    print_columns(columns)
     if counts := sorted({result.score.games for result in results if result.score.games}):
         output.say(output.sample_text(counts, scorer.plan.samples_regret))
     if yardsticks:

@@ -22,6 +22,7 @@ from agents.cli.flags import (
 )
 from agents.cli.marking import enter_marks, full_mark, review
 from agents.cli.parser import Flags, Parser
+from agents.cli.tables import print_columns
 from agents.grading import gradebook
 from agents.grading.exports import list_submissions
 from agents.grading.feedback import page_names, write_feedback
@@ -158,6 +159,6 @@ def _print_table(rows: list[Row], scale: Scale) -> None:
         "file": [row["file"] or "" for row in rows],
     }
     words = {"notes": ["; ".join(row["notes"]) for row in rows], "error": [row["error"] or "" for row in rows]}
-    output.print_columns(who | output.score_columns(rows) | words, {*who, *words})
+    print_columns(who | output.score_columns(rows) | words, {*who, *words})
     if scale.scorer.plan.ceiling:
         output.say(output.yardstick_text(scale.yardsticks))

@@ -4,14 +4,11 @@ import io
 import json
 import sys
 import time
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
-from rich import box
 from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from agents.progress import Progress
 from agents.scoring.builtins import BUILTINS
@@ -27,23 +24,6 @@ def say(text: str) -> None:
 
 def remark(text: str) -> None:
     print(printable(text), file=sys.stderr)
-
-
-def print_columns(columns: Mapping[str, Sequence[str]], words: Container[str] = ()) -> None:
-    """Print a table, without the columns that have nothing in them."""
-    print_table([(title, cells) for title, cells in columns.items() if any(cells)], words)
-
-
-def print_table(columns: Sequence[tuple[str, Sequence[str]]], words: Container[str] = ()) -> None:
-    """Print a table whose cells are never read as markup. The first column, and those of `words`, align left."""
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
-    for index, (title, _) in enumerate(columns):
-        table.add_column(
-            Text(printable(title)), justify="left" if index == 0 or title in words else "right", overflow="fold"
-        )
-    for row in zip(*(cells for _, cells in columns), strict=True):
-        table.add_row(*(Text(printable(cell)) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 1000).print(table)
 
 
 def print_records(records: Sequence[Mapping[str, Any]], as_json: bool) -> None:

@@ -14,6 +14,7 @@ from agents.cli import output
 from agents.cli.flags import add_formats, add_opponents, add_rules, chosen_rules, jobs_at_once, mixed_lineups
 from agents.cli.parser import Flags, Parser
 from agents.cli.settings import ALGO, NO_MEMORY, add_settings, values_to_try
+from agents.cli.tables import print_columns
 from agents.learning.learner import require_learner
 from agents.learning.resuming import new_record
 from agents.learning.settings import Settings, applies_to
@@ -189,5 +190,5 @@ def _print_table(records: list[dict[str, Any]], varied: list[str]) -> None:
     }
     columns |= output.score_columns(records)
     columns["exploitability"] = [output.exploitability_text(row["exploitability"]) for row in records]
-    output.print_columns(columns, words=titles.values())
+    print_columns(columns, words=titles.values())
     output.say("Each is the interquartile mean across seeds. Its 95% interval needs two seeds or more.")

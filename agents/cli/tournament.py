@@ -13,6 +13,7 @@ from agents.cli.flags import (
     mixed_lineups,
 )
 from agents.cli.parser import Flags, Parser
+from agents.cli.tables import print_columns, print_table
 from agents.comparing.contenders import Group, list_methods
 from agents.comparing.matrix import mixed_table, payoff_matrix, why_no_column
 from agents.comparing.methods import single_agents
@@ -101,7 +102,7 @@ def _print_matrix(flags: Flags, result: Tournament, exploitability: list[float |
         if exploitability:
             cells = [output.exploitability_text(gain) or "not solved" for gain in exploitability]
             columns.append(("exploitability", [*cells, ""][: len(columns[0][1])]))
-        output.print_table(columns)
+        print_table(columns)
         output.say(caption_of(result))
 
 
@@ -121,4 +122,4 @@ def _one_table(flags: Flags, agents: list[Entrant]) -> None:
         )
     output.say(f"One table, seats rotated over the same deals (sampled): {rules}.")
     intervals = [output.interval_text(score.interval) for score in scores]
-    output.print_columns({"agent": names, "win rate": [*map(output.rate_text, scores)], "95% interval": intervals})
+    print_columns({"agent": names, "win rate": [*map(output.rate_text, scores)], "95% interval": intervals})

@@ -9,6 +9,7 @@ from agents.cli import output
 from agents.cli.flags import add_marks, add_opponents, add_rules, chosen_marks, chosen_rules, named_opponents
 from agents.cli.parser import Flags, Parser
 from agents.cli.settings import ALGO, add_settings, given_settings
+from agents.cli.tables import print_columns
 from agents.learning.settings import DEFAULT_ALGO, Settings
 from agents.learning.training import TrainedRun, train_under
 from agents.runs.record import RECORD, SELF, read_record
@@ -105,7 +106,7 @@ def _print_outcome(
     headrooms = [output.headroom_text(one.share, one.interval) if one else "" for _, _, one in rows]
     columns = {"agent": [name for name, _, _ in rows], "win rate": [output.rate_text(row[1]) for row in rows]}
     columns[output.headroom_title(yardsticks.ceiling_name)] = headrooms
-    output.print_columns(columns | {"method": [_method(score) for _, score, _ in rows]})
+    print_columns(columns | {"method": [_method(score) for _, score, _ in rows]})
     if lead:
         output.say(
             f"Its lead over tuned, on the same deals: {output.points_text(lead.difference, lead.interval)} points."
@@ -127,7 +128,7 @@ def _print_tables(results: list[Result], each: str) -> None:
     ceilings = [result.yardsticks.ceiling if result.yardsticks else None for result in results]
     columns = {"opponents": [result.vs for result in results]} | output.score_columns([*map(Result.record, results)])
     output.say(f"Against a table of each {each}:")
-    output.print_columns(columns | {"ceiling": [output.rate_text(score) if score else "" for score in ceilings]})
+    print_columns(columns | {"ceiling": [output.rate_text(score) if score else "" for score in ceilings]})
 
 
 def _method(score: Score) -> str:

@@ -11,7 +11,7 @@ from agents.comparing.methods import entrants_of, scores_of, single_agents
 from agents.comparing.opponents import trained_opponents
 from agents.comparing.tournament import Tournament
 from agents.loading.load import load_lineup, load_lineups
-from agents.loading.table_rules import chosen_in, rules_for
+from agents.loading.table_rules import chosen_in, rules_for, takes_rules
 from agents.policies.lineup import Lineup
 from agents.progress import Progress, silent
 from agents.scoring.intervals import difference_of
@@ -24,6 +24,7 @@ from chase_env import Rules
 from chase_env.errors import InputError
 
 
+@takes_rules
 def compare(
     a: Any,
     b: Any,
@@ -96,6 +97,7 @@ def compare(
     return replace(result, vs=scorer.lineup.name, rules=rules)
 
 
+@takes_rules
 def tournament(
     agents: Sequence[Any] | Mapping[str, Any],
     against: Sequence[Any] | Mapping[str, Any] | None = None,

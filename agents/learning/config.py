@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields
 from numbers import Real
 from types import NoneType
-from typing import Annotated, Any, Literal, NamedTuple, Self, get_args, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, Self, cast, get_args, get_origin
 
 from agents.naming import option
 from chase_env import Rules
@@ -79,7 +79,7 @@ def _checked(name: str, value: Any, kind: Any, about: About) -> Any:
     if kind is int:
         return whole_number(option(name), value, int(about.low), int(about.high))
     if kind is float:
-        if not isinstance(value, Real) or not about.low <= float(value) <= about.high:
+        if not isinstance(value, Real) or not about.low <= cast(float, value) <= about.high:
             raise InputError(f"{option(name)} must be a number from {about.low} to {about.high}, got {value!r}")
         return float(value)
     if kind == tuple[int, ...]:

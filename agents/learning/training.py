@@ -22,7 +22,7 @@ from agents.learning.learner import Learner, Task, learner_named, require_learne
 from agents.learning.settings import Settings, changed_defaults, settings_of
 from agents.loading.load import load, load_lineup
 from agents.loading.objects import load_object
-from agents.loading.table_rules import chosen_in, rules_for
+from agents.loading.table_rules import chosen_in, rules_for, takes_rules
 from agents.naming import option, setting_text
 from agents.policies.agent import Agent
 from agents.policies.lineup import Lineup
@@ -83,6 +83,7 @@ class TrainedRun:
     agent: Agent = field(compare=False, repr=False)  # What the results are of.
 
 
+@takes_rules
 def train(
     out: str | PathLike[str],
     settings: Settings | None = None,

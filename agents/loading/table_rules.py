@@ -1,13 +1,34 @@
 """Which rules apply: those that the user chose, then those that the agents were made for, then the family game's."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
-from typing import Any, Protocol
+from functools import wraps
+from typing import Any, ParamSpec, Protocol, TypeVar
 
 from agents.naming import either, option
 from agents.policies.agent import UnknownRules
 from chase_env import Rules
-from chase_env.errors import InputError
+from chase_env.errors import InputError, UnknownArgumentError
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def takes_rules(function: Callable[P, T]) -> Callable[P, T]:
+    """Give a public function an answer to `players=3` and the like, which only the environments take."""
+
+    @wraps(function)
+    def checked(*args: P.args, **kwargs: P.kwargs) -> T:
+        named = [f"{name}={value!r}" for name, value in kwargs.items() if name in ("preset", *asdict(Rules()))]
+        if named:
+            make = "Rules.from_preset" if "preset" in kwargs else "Rules"
+            raise UnknownArgumentError(
+                f"{function.__qualname__.removesuffix('.__init__')} takes all the rules in one argument; "
+                f"write rules=chase_env.{make}({', '.join(named)})"
+            )
+        return function(*args, **kwargs)
+
+    return checked
 
 
 def chosen_in(rules: Rules | None) -> dict[str, Any]:

@@ -11,7 +11,16 @@ from chase_env import PASS, SWAP
 from chase_env.game.memory import Memory
 from chase_env.game.observation import Observations
 from chase_env.game.rules import whole_number
-from chase_env.players.policy import MOST_STATE, ROUNDING, PolicyError, Probabilities, States, pair_from, to_numpy
+from chase_env.players.policy import (
+    MOST_STATE,
+    ROUNDING,
+    PolicyError,
+    Probabilities,
+    States,
+    pair_from,
+    require_numbers,
+    to_numpy,
+)
 
 Outputs = Literal["logits", "values", "probability"]
 Features = Callable[[Observations], Any]
@@ -55,7 +64,9 @@ class OutputReader:
                 f"give as_policy the part that computes them, such as lambda obs: network(torch.as_tensor(obs))[0]. "
                 "If it returns a recurrent state too, give as_policy its state_size"
             )
-        return self._read(to_numpy(answer).astype(np.float64), batch)
+        scores = to_numpy(answer)
+        require_numbers(self, scores)
+        return self._read(scores.astype(np.float64), batch)
 
     def _read(self, scores: NDArray[np.float64], batch: int) -> Probabilities:
         if np.isnan(scores).any():  # A greedy choice would hide it.

@@ -18,7 +18,7 @@ from agents.loading.load import load, load_lineup
 from agents.loading.objects import load_object
 from agents.loading.snapshot import copy_if_possible
 from agents.loading.specs import is_self
-from agents.loading.table_rules import chosen_in, rules_for
+from agents.loading.table_rules import chosen_in, rules_for, takes_rules
 from agents.policies.agent import Agent, Entrant
 from agents.policies.lineup import DEFAULT_OPPONENT, Lineup, check_seats
 from agents.progress import Progress, silent
@@ -234,6 +234,7 @@ class Recorder(RunWriter):
         0.3484
     """
 
+    @takes_rules
     def __init__(
         self,
         out: str | PathLike[str],

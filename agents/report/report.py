@@ -11,7 +11,7 @@ from agents.comparing.contenders import Contender, Group, group_contenders, list
 from agents.comparing.methods import entrants_of
 from agents.comparing.opponents import trained_opponents
 from agents.loading.load import load_lineup
-from agents.loading.table_rules import chosen_in, rules_for
+from agents.loading.table_rules import chosen_in, rules_for, takes_rules
 from agents.naming import either, option
 from agents.policies.agent import Entrant
 from agents.policies.lineup import DEFAULT_OPPONENT, Lineup
@@ -126,6 +126,7 @@ class SectionPlan(NamedTuple):
     plan: Plan
 
 
+@takes_rules
 def make_report(
     agents: Any, vs: Any = None, rules: Rules | None = None, progress: Progress = silent, headroom: bool = False
 ) -> Report:

@@ -6,12 +6,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, NoReturn, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.extending import register_jitable
+
+from chase_env.errors import InputError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 OUR_FOLDERS = [marker.parent for marker in Path(__file__).parents[1].glob("*/__init__.py")]
@@ -34,6 +36,8 @@ def unsigned(index: int) -> Any:
 
 def compiled(function: Function, holds_gil: bool = False) -> Function:
     """Compile with Numba on first use, and keep the machine code on disk."""
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return cast(Function, _refuse_to_interpret)
     # Numba notices edits to a function's own file, but not to the functions it calls: after
     # a change to the engine, its callers would play the old rules. It names a cache entry
     # after the function, so the name carries a digest of all that the function can call.
@@ -50,7 +54,14 @@ def direct(function: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
 
     Nothing checks that later arguments are alike, so they must never come from a user.
     """
+    if function is _refuse_to_interpret:
+        return function
     return cast(Any, function).compile(tuple(map(numba.typeof, examples)))
+
+
+def _refuse_to_interpret(*_: Any) -> NoReturn:
+    """Stand in for a compiled function. Those read records' fields as attributes, which plain NumPy does not allow."""
+    raise InputError("the game runs only when Numba compiles it; unset the environment variable NUMBA_DISABLE_JIT")
 
 
 class _ForgivingCache(FunctionCache):

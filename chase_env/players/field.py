@@ -1,7 +1,7 @@
 """A pool of opponents, from which the seats are drawn anew for each game."""
 
-import math
 import reprlib
+import sys
 from collections.abc import Iterable, Mapping, Sequence, Set
 from numbers import Real
 from typing import Any, Literal, NoReturn, get_args
@@ -70,6 +70,8 @@ def _checked(weights: Any, members: int) -> tuple[float, ...]:
     wanted = f"weights must be a list of {members} numbers, one for each member, of 0 or more and not all 0"
     listed = list(weights.tolist() if hasattr(weights, "tolist") else weights) if _is_in_order(weights) else []
     are_numbers = all(isinstance(weight, Real) and not isinstance(weight, bool) for weight in listed)
-    if len(listed) != members or not are_numbers or min(listed) < 0 or not 0 < sum(listed) < math.inf:
+    if len(listed) != members or not are_numbers or not all(weight >= 0 for weight in listed) or not any(listed):
         raise InputError(f"{wanted}, got {reprlib.repr(weights)}")
+    if max(listed) > sys.float_info.max / members:
+        raise InputError("weights are too large to add up; only their proportions count, so give smaller numbers")
     return tuple(map(float, listed))

@@ -37,7 +37,10 @@ class FunctionPolicy:
             self.batched = self._takes_batches(inputs)
         if self.batched:
             return _action_in(self.function(inputs))
-        answers = np.array([_plain(_action_in(self.function(row))) for row in _rows(inputs)])
+        by_row = [_plain(_action_in(self.function(row))) for row in _rows(inputs)]
+        if any(answer is None for answer in by_row):
+            return None  # The caller explains that.
+        answers = np.array(by_row)
         return answers.reshape(len(answers)) if answers.size == len(answers) else answers
 
     def _takes_batches(self, inputs: Any) -> bool:
@@ -94,7 +97,7 @@ def _action_in(answer: Any) -> Any:
 
 
 def _plain(answer: Any) -> Any:
-    return answer if isinstance(answer, int | float | np.generic) else to_numpy(answer)
+    return answer if isinstance(answer, int | float | np.generic | None) else to_numpy(answer)
 
 
 def plain_policy(held: Any, name: str | None = None, batched: bool | None = None) -> Any:

@@ -3,7 +3,7 @@
 import inspect
 import reprlib
 from collections.abc import Callable, Sequence
-from numbers import Integral
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, NoReturn, Protocol, runtime_checkable
 
@@ -311,15 +311,27 @@ def _blame(policy: object, error: BaseException) -> NoReturn:
     raise InputError(f"policy {name_of(policy)} failed: {describe_error(error)}") from error
 
 
+def require_numbers(policy: object, answer: NDArray[Any]) -> None:
+    if answer.dtype.kind in "fiub":
+        return
+    values = answer.ravel().tolist()
+    if any(value is None for value in values):
+        raise PolicyError(
+            f"policy {name_of(policy)} returned None, as Python does when a function ends without a return; "
+            "return an answer on every path, such as 0 to pass or 1 to swap"
+        )
+    wrong = next((value for value in values if not isinstance(value, Real) or value not in (0, 1)), answer)
+    raise PolicyError(f"policy {name_of(policy)} must return numbers in [0, 1], got {reprlib.repr(wrong)}")
+
+
 def _checked(policy: Policy, answer: NDArray[Any], rows: int) -> Probabilities:
-    if answer.dtype.kind not in "fiub":
-        raise InputError(f"policy {name_of(policy)} must return numbers in [0, 1], got {answer.dtype} values")
+    require_numbers(policy, answer)
     if answer.shape == () and rows == 1:  # As squeeze() leaves a batch of one.
         answer = answer[None]
     if answer.shape != (rows,):
         pairs = (
-            ". If it returns a pair such as (action, log_prob), return the action alone; for a pair of scores, "
-            'use agents.as_policy(function, outputs="logits" or "values")'
+            ". If it returns a pair such as (action, log_prob), return the action alone; for a number for each action, "
+            'use agents.as_policy(function, outputs="logits"), or "values" or "probability"'
         )
         raise InputError(
             f"policy {name_of(policy)} must return shape ({rows},), "
