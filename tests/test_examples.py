@@ -115,3 +115,14 @@ def test_the_held_out_table_has_a_row_for_each_method(chase, capsys, monkeypatch
     header, _, mine, tuned, ceiling = capsys.readouterr().out.splitlines()[:5]
     assert header == "| agent | even | odd | threshold:6 |"
     assert [row.count("±") for row in (mine, tuned, ceiling)] == [3, 0, 0]
+
+
+@pytest.mark.slow
+def test_independent_q_learners_each_beat_the_best_threshold(chase, capsys, monkeypatch):
+    example = ROOT / "examples" / "independent_q.py"
+    monkeypatch.setattr(sys, "argv", [example.name, "10000"])
+    runpy.run_path(str(example))
+    *learners, threshold, _, best = map(float, re.findall(r"([\d.]+)%", capsys.readouterr().out))
+    assert len(learners) == 3
+    assert threshold < min(learners) <= max(learners) < best
+    assert len(example.read_text(encoding="utf-8").splitlines()) <= 60
