@@ -15,6 +15,7 @@ from agents.cli.flags import add_formats, add_opponents, add_rules, chosen_rules
 from agents.cli.parser import Flags, Parser
 from agents.cli.settings import ALGO, NO_MEMORY, add_settings, values_to_try
 from agents.cli.tables import print_columns
+from agents.comparing.contenders import short_names_of
 from agents.learning.learner import require_learner
 from agents.learning.resuming import new_record
 from agents.learning.settings import Settings, applies_to
@@ -35,6 +36,7 @@ from agents.storage import locked, user_path
 from agents.sweep.jobs import Job, pack
 from agents.sweep.summary_file import RunList, Summary, experiment_id
 from agents.sweep.sweep import Experiment, closing_scores, finished_runs, run_sweep
+from agents.text import briefly
 from chase_env import Rules
 from chase_env.errors import InputError
 from chase_env.game.memory import KINDS as MEMORIES
@@ -83,7 +85,7 @@ def run(flags: Flags) -> int:
     if flags.json or flags.csv:
         output.print_records(records, flags.json)
     elif records:
-        _print_table(records, varied)
+        _print_table(records, varied, short_names_of([], [lineup for _, _, lineup, _ in planned]))
     skipped = sum(len(one.jobs) for one in experiments) - started
     output.remark(f"{started - len(failures)} trained, {skipped} skipped as finished, {len(failures)} failed: {out}")
     for name, reason in failures.items():
@@ -182,11 +184,12 @@ def _record(experiment: Experiment, results: list[Result], varied: list[str]) ->
     return record if len(results) > 1 else record | {"interval": None, "headroom_interval": None}
 
 
-def _print_table(records: list[dict[str, Any]], varied: list[str]) -> None:
+def _print_table(records: list[dict[str, Any]], varied: list[str], short_names: Mapping[str, str]) -> None:
     titles = {"vs": "trained against", "scored_against": "scored against"}
     named = ("algo", *titles, "players", *varied, "runs")
     columns = {
-        titles.get(name, name): ["" if row[name] is None else str(row[name]) for row in records] for name in named
+        titles.get(name, name): ["" if row[name] is None else briefly(str(row[name]), short_names) for row in records]
+        for name in named
     }
     columns |= output.score_columns(records)
     columns["exploitability"] = [output.exploitability_text(row["exploitability"]) for row in records]
