@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import runpy
 import shutil
 import subprocess
@@ -15,12 +16,12 @@ import numpy as np
 import pytest
 import torch
 
-from agents import TabularEnv, as_policy, load_policy
+from agents import TabularEnv, __version__, as_policy
 from agents.cli.flags import chosen_marks, chosen_rules, named_opponents
 from agents.cli.main import read_command
 from agents.loading.load import load
-from chase_env import ChaseVectorEnv, Field, Rules, decode
-from tests.conftest import ROOT
+from chase_env import Rules, decode
+from tests.conftest import ROOT, blocks
 from tests.players import seated_at
 from tests.processes import posix_only
 
@@ -51,8 +52,8 @@ def marker(flags_file):
     return lambda policy: marks.of(scorer.score(scorer.seat(load(policy))).win_rate)
 
 
-def test_no_threshold_is_enough_for_task_1():
-    assert max(map(marker("homework.args"), (f"threshold:{cutoff}" for cutoff in range(14)))) < 70
+def test_no_threshold_earns_a_point_in_tasks_1_3_and_4():
+    assert max(map(marker("homework.args"), (f"threshold:{cutoff}" for cutoff in range(14)))) == 0
 
 
 @pytest.mark.parametrize("in_place", [True, False])
@@ -103,29 +104,46 @@ def test_task_4s_budget_is_enough_on_ten_seeds_and_the_starter_is_not(chase):
 
 def cell(observations):
     view = decode(observations)
-    guess = (view["highest_swapped"].sum(-1) + 13 - view["lowest_kept"].sum(-1)).astype(int) // 2
-    return guess, view.card, view.position, view["comparison"].astype(int) @ [1, 2, 3]
+    guess = view.kept[:, 1, 3:8].any(axis=1) + 2 * view.swapped[:, 1, 3:8].any(axis=1)  # Only a 4 to an 8 tells.
+    comparison = (view.lowest_given > 0) * (2 + np.sign(view.card - view.lowest_given))
+    return guess, view.card, view.position, comparison
+
+
+def cell_without_the_guess(observations):
+    guess, *rest = cell(observations)
+    return 0 * guess, *rest
 
 
 @pytest.mark.slow
-def test_task_5s_budget_is_enough_on_ten_seeds_and_no_memory_is_not():
-    field, mark = (
-        Field([load_policy(f"threshold:{cutoff}") for cutoff in range(14)], draw="table"),
-        marker("task5.args"),
-    )
-    env = ChaseVectorEnv(4096, players=2, counters=10, reward="counter", opponents=field, memory="game")
-    assert mark("memoryless") < 100
-    for seed in range(10):
-        (seen, _), coins = env.reset(seed=seed), np.random.default_rng(seed)
-        totals, tries = np.zeros((2, 14, 14, 2, 4, 2))
+def test_task_5s_recipe_earns_every_point_and_no_memory_earns_none():
+    mark = marker("task5.args")
+    names = {}
+    (code,) = [code for language, code in blocks(HOMEWORK / "README.md") if language == "python"]
+    exec(code, names)
+    env = names["env"]
+
+    def trained(cell_of, seed):
+        seen, _ = env.reset(seed=seed)
+        coins = np.random.default_rng(seed)
+        totals, tries = np.zeros((2, 3, 14, 2, 4, 2))
         for _ in range(400):  # Two thirds of the budget.
             actions = coins.integers(2, size=4096)
-            tried = np.ravel_multi_index((*cell(seen), actions), tries.shape)
+            tried = np.ravel_multi_index((*cell_of(seen), actions), tries.shape)
             seen, rewards, *_ = env.step(actions)
             totals.flat += np.bincount(tried, rewards, tries.size)
             tries.flat += np.bincount(tried, minlength=tries.size)
         q = totals / np.maximum(tries, 1)
-        assert mark(as_policy(lambda obs, q=q: q[cell(obs)], "values", memory="game")) == 100
+        return as_policy(lambda obs: q[cell_of(obs)], outputs="values", memory="game")
+
+    assert [mark(trained(cell, seed)) for seed in range(3)] == [100] * 3
+    assert mark("memoryless") == mark(trained(cell_without_the_guess, 0)) == 0
+
+
+def test_the_handout_stands_alone():
+    page = (HOMEWORK / "README.md").read_text(encoding="utf-8")
+    assert f"pip install chase_the_ace-{__version__}-py3-none-any.whl" in page
+    assert set(re.findall(r"\]\((.*?)\)", page)) <= {path.name for path in HOMEWORK.glob("*.*")}
+    assert "teacher" not in page
 
 
 def test_the_starter_loads_weights_that_were_saved_on_a_gpu(chase, monkeypatch):
