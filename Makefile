@@ -10,7 +10,7 @@ install install-peers demo test docs format:
 bench: install-peers
 	$(BIN)/python -m benchmarks $(PARTS)
 
-# The pictures of the README and of docs/findings.md.
+# The pictures of the README and of the manual.
 figures: install
 	$(BIN)/python examples/draw_table.py docs/table.png
 	$(BIN)/chase sweep --out runs/ppo-seeds

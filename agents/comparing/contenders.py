@@ -93,7 +93,15 @@ def list_methods(agents: Sequence[Any] | Mapping[str, Any], greedy: bool = False
             raise InputError("a list names one run twice, which would count as two seeds; name each once")
         else:
             together.append(members)
-    return _named(together)
+    return [group._replace(name=_method_name(group)) for group in _named(together)]
+
+
+def _method_name(group: Group) -> str:
+    """Name a method by what sets it apart from the others. A table shows whom it trained against in its cells."""
+    first = group.members[0]
+    if len(group.members) == 1 or first.record is None or first.label is not None:
+        return group.name
+    return f"{group.series} ({len(group.members)} seeds)"
 
 
 def short_names_of(contenders: Sequence[Contender], lineups: Sequence[Lineup[Any]]) -> dict[str, str]:

@@ -62,7 +62,7 @@ def own_style() -> Iterator[None]:
         yield
 
 
-def picture(figure: Figure, kind: str, dpi: int = 300) -> bytes:
+def picture(figure: Figure, kind: str, dpi: int = 200) -> bytes:
     buffer = io.BytesIO()
     with own_style():
         figure.savefig(buffer, format=kind, dpi=dpi, metadata=UNDATED.get(kind))

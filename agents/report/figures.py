@@ -87,7 +87,7 @@ def table_sizes(sections: Sequence[ReportSection]) -> Figure | None:
     vs = sections[0].briefly(sections[0].vs) if len({one.vs for one in sections}) == 1 else "each table's opponents"
     add_title(figure, f"Scored against {vs}")
     rates.set(ylabel="win rate (%)")
-    shares.set(title="From the best threshold to the ceiling, with 95% intervals", ylabel="headroom (%)")
+    shares.set(title="Headroom, with 95% intervals", ylabel="headroom (%)")
     shares.set(xlabel="players", xticks=sizes)
     for axes in (rates, shares):
         axes.grid(axis="y", alpha=0.25)
@@ -177,7 +177,7 @@ def other_tables(section: ReportSection) -> Figure | None:
     for name, distances, look in lines:
         axes.plot(100 * distances, label=name, **look)
     axes.set_xticks(range(KING + 1), ["0", *RANK_LETTERS[1:]])
-    add_title(figure, "Scored against each threshold")
+    add_title(figure, f"Agents for {section.briefly(section.vs)}, scored against each threshold")
     axes.set(xlabel="the opponents swap this card or lower")
     axes.set_yscale("symlog", linthresh=0.1, linscale=0.4)
     axes.set(ylabel="points of win rate below best", ylim=(0, None))

@@ -75,7 +75,8 @@ class ReportSection:
     short_names: dict[str, str]  # For fields, whose full names would crowd a figure.
 
     def briefly(self, text: str) -> str:
-        return briefly(text, self.short_names)
+        """Shorten a name for a figure, whose title already names the opponents."""
+        return briefly(text.replace(f" trained against {self.vs} (", " ("), self.short_names)
 
     @property
     def has_self_play(self) -> bool:
