@@ -72,7 +72,7 @@ def test_every_link_leads_somewhere(page):
         assert target.exists(), name
         if anchor:
             titles = re.findall(r"^#+ (.*)", text(target), re.MULTILINE)
-            assert anchor in [title.lower().replace(" ", "-") for title in titles], anchor
+            assert anchor in [title.lower().replace(" ", "-").replace("'", "") for title in titles], anchor
 
 
 @pytest.mark.slow
@@ -100,3 +100,7 @@ def test_the_rules_page_has_every_choice():
     for name, choices in (HOUSE_RULES | {"standard": PRESETS}).items():
         for word in (name, *choices):
             assert f"`{word}`" in text(ROOT / "docs" / "rules.md")
+
+
+def test_the_readme_is_short():
+    assert len(text(ROOT / "README.md").partition("## Manual")[0].split()) <= 800
