@@ -45,7 +45,7 @@ def test_a_public_name_tells_its_purpose_its_arguments_and_its_result(name):
     text = inspect.cleandoc(thing.__doc__ or "")
     assert text.partition("\n")[0].endswith(".")
     if inspect.isfunction(thing) or (
-        inspect.isclass(thing) and short not in MADE_BY_US and short not in ("Policy", "Player")
+        inspect.isclass(thing) and short not in MADE_BY_US and short not in ("Policy", "RecurrentPolicy", "Player")
     ):
         signature = inspect.Signature() if short.endswith("Error") else inspect.signature(thing)
         arguments = re.findall(r"^    \**(\w+): ", section(text, "Args"), re.MULTILINE)

@@ -185,7 +185,7 @@ def test_a_stored_summary_keeps_every_cell_when_a_sweep_adds_a_row(tmp_path, ver
     *kept, added = rows()
     assert [{name: row[name] for name in before[0]} for row in kept] == before
     assert {row["interval_method"] for row in kept} == {"yuen" if version == 3 else "bootstrap"}
-    assert (added["players"], added["interval_method"], added["format"]) == ("9", "yuen", "3")
+    assert (added["players"], added["interval_method"], added["format"]) == ("9", "student", "3")
 
 
 def test_a_stored_list_of_runs_opens():

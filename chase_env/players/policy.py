@@ -5,7 +5,7 @@ import reprlib
 from collections.abc import Callable, Sequence
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any, NoReturn, Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -269,8 +269,10 @@ def ask(policy: Policy, observations: Observations) -> Probabilities:
     """Ask a policy for its chances of a swap, and check them. Any fault is an InputError that names the policy."""
     try:
         answer = to_numpy(policy.swap_probability(observations))
+    except (MemoryError, PolicyError):
+        raise
     except (Exception, SystemExit) as error:
-        _blame(policy, error)
+        raise _failure(policy, error) from error
     return _checked(policy, answer, len(observations))
 
 
@@ -280,8 +282,10 @@ def ask_step(policy: Any, observations: Observations, states: States) -> tuple[P
         return ask(policy, observations), states
     try:
         answer, after = map(to_numpy, pair_from(policy, policy.step(observations, states)))
+    except (MemoryError, PolicyError):
+        raise
     except (Exception, SystemExit) as error:
-        _blame(policy, error)
+        raise _failure(policy, error) from error
     if after.shape != states.shape or after.dtype.kind not in "fiub":
         raise InputError(
             f"policy {name_of(policy)} must return states that are numbers of shape {states.shape}, "
@@ -304,11 +308,9 @@ def pair_from(policy: object, result: Any) -> tuple[Any, Any]:
     return result[0], result[1]
 
 
-def _blame(policy: object, error: BaseException) -> NoReturn:
-    """Raise an error from a user's code again, as an InputError that names their policy."""
-    if isinstance(error, MemoryError | PolicyError):
-        raise error
-    raise InputError(f"policy {name_of(policy)} failed: {describe_error(error)}") from error
+def _failure(policy: object, error: BaseException) -> InputError:
+    """Retell an error from a user's code, with their policy's name."""
+    return InputError(f"policy {name_of(policy)} failed: {describe_error(error)}")
 
 
 def require_numbers(policy: object, answer: NDArray[Any]) -> None:

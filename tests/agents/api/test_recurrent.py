@@ -229,7 +229,7 @@ def test_every_command_seats_a_file_that_remembers(chase):
     assert sum(
         row["win_rate"] for row in chase("tournament --table a.py:Tally bayes pass --json --counters 2").rows
     ) == pytest.approx(1)
-    assert "bayes has no column: it remembers, so best cannot" in chase("tournament bayes best", TABLE).err
+    assert "Tally has no column: it remembers, so best cannot" in chase("tournament a.py:Tally best", TABLE).err
     assert chase("play --watch --seed 1 --vs a.py:Tally", TABLE).status == 0
     assert chase("train --algo tabular --steps 1 --out run --vs a.py:Tally", TABLE).status == 0
     assert chase("train --resume --out run --steps 5000").status == 0

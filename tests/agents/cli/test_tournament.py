@@ -49,7 +49,7 @@ def test_a_name_stays_text_in_csv(chase):
     ("flags", "words"),
     [
         ("pass", "two or more"),
-        ("pass swap --json --csv", "give one of"),
+        ("pass swap --json --csv", "not both"),
         ("pass swap pass --table --players 2", "do not fit"),
     ],
 )

@@ -3,7 +3,6 @@
 import json
 import os
 import random
-import re
 import runpy
 import shutil
 import subprocess
@@ -142,7 +141,7 @@ def test_task_5s_recipe_earns_every_point_and_no_memory_earns_none():
 def test_the_handout_stands_alone():
     page = (HOMEWORK / "README.md").read_text(encoding="utf-8")
     assert f"pip install chase_the_ace-{__version__}-py3-none-any.whl" in page
-    assert set(re.findall(r"\]\((.*?)\)", page)) <= {path.name for path in HOMEWORK.glob("*.*")}
+    assert "](" not in page
     assert "teacher" not in page
 
 

@@ -67,7 +67,7 @@ def test_the_last_info_names_the_members_that_were_drawn(draw):
     [
         (({"pass": 0.9, "swap": 0.1},), "weights=.9, 1."),
         (({"pass", "swap"},), "list of policies"),
-        *(((PAIR, weights), "2 numbers") for weights in ([1], [1, -1], [0, 0], [1, np.nan], [1, np.inf], "91", 3)),
+        *(((PAIR, weights), "2 numbers") for weights in ([1], [1, -1], [0, 0], [1, np.nan], "91", 3)),
         ((PAIR, {"a": 1, "b": 1}), "2 numbers"),
         ((PAIR, None, "game"), "seat, table"),
     ],

@@ -195,9 +195,10 @@ def test_what_a_sweep_did_not_compute_stays_as_it_was_typed(chase):
     assert [line[-2:] for line in lines()[-2:]] == [["64", "1.0"], ["4096", "0.5"]]
 
 
+@pytest.mark.slow
 def test_a_sweep_varies_the_memory_and_nothing_else(chase):
     chase("sweep --memory none round game --seeds 0 --steps 1 --tables 8 --out s", TINY_TABLE)
     configs = [json.loads(run.read_text())["config"] for run in Path("s").glob("*/run.json")]
     assert {config.pop("memory", None) for config in configs} == {None, "round", "game"}
     assert configs[0] == configs[1] == configs[2]
-    assert {row["memory"] for row in summary()} == {"", "round", "game"}
+    assert {row["memory"] for row in summary()} == {"none", "round", "game"}

@@ -148,7 +148,8 @@ def test_staging_holds_for_the_first_game_only():
         (lambda count: np.full(count, np.nan), "got NaN"),
         (lambda count: np.full(count, 1.5), "got 1.5"),
         (lambda count: np.zeros((count, 2)), "must return shape"),
-        (lambda count: None, "must return numbers"),
+        (lambda count: None, "returned None"),
+        (lambda count: ["swap"] * count, "must return numbers"),
         (lambda count: 1 / 0, "ZeroDivisionError"),
     ],
 )
