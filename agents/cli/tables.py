@@ -42,6 +42,7 @@ def print_table(columns: Sequence[tuple[str, Sequence[str]]], words: Container[s
         for index, (title, cells) in enumerate(columns)
     ]
     room = Console().width if sys.stdout.isatty() else sys.maxsize
+    print()
     for part in _parts(own, room):
         _print(part, _widths(part, room))
 
@@ -75,9 +76,10 @@ def _total(widths: Sequence[int]) -> int:
 
 
 def _print(columns: list[Column], widths: list[int]) -> None:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False)
     for column, width in zip(columns, widths, strict=True):
         table.add_column(Text(column.title), justify="left" if column.is_words else "right", width=width)
     for row in zip(*(column.cells for column in columns), strict=True):
         table.add_row(*map(Text, row))
-    Console(width=_total(widths) + GAP, height=1).print(table)
+    Console(width=_total(widths), height=1).print(table)
+    print()
