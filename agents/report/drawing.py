@@ -105,7 +105,7 @@ def wrapped(text: str, inches: float) -> str:
     glyph_of = get_font(findfont(font)).get_char_index
     text = "".join(letter if glyph_of(ord(letter)) else ascii(letter)[1:-1] for letter in printable(text))
     for letters in range(min(len(text), int(inches * MOST_LETTERS_AN_INCH)), 1, -1):
-        lines = textwrap.wrap(text, letters, break_on_hyphens=False)
+        lines = textwrap.wrap(text, letters)
         if all(text_to_path.get_text_width_height_descent(line, font, False)[0] <= 72 * inches for line in lines):
             return "\n".join(lines)
     return text
