@@ -8,7 +8,7 @@ from typing import Any
 from agents.comparing.contenders import list_methods
 from agents.comparing.matrix import payoff_matrix
 from agents.comparing.methods import entrants_of, scores_of, single_agents
-from agents.comparing.opponents import trained_opponents
+from agents.comparing.opponents import NoCommonOpponentsError, trained_opponents
 from agents.comparing.tournament import Tournament
 from agents.loading.load import load_lineup, load_lineups
 from agents.loading.table_rules import chosen_in, rules_for, takes_rules
@@ -75,10 +75,9 @@ def compare(
         raise InputError(f"compare takes two methods, and these are {len(sides)}: {listed}; list the runs of two")
     everyone = [*sides[0].members, *sides[1].members]
     try:
-        lineup = trained_opponents(everyone) if vs is None else None
-    except InputError as error:
+        lineup = trained_opponents(everyone) if vs is None else load_lineup(vs)
+    except NoCommonOpponentsError as error:
         raise InputError(f"{error}; name the opponents with vs=") from error
-    lineup = lineup or load_lineup(vs)
     rules = rules_for([*(one.agent for one in everyone), *lineup.members], chosen_in(rules))
     are_methods = [
         isinstance(named, list | tuple) or len(side.members) > 1 for named, side in zip((a, b), sides, strict=True)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from agents.comparing.contenders import Contender, Group, group_contenders, list_contenders
 from agents.comparing.methods import entrants_of
-from agents.comparing.opponents import trained_opponents
+from agents.comparing.opponents import NoCommonOpponentsError, trained_opponents
 from agents.loading.load import load_lineup
 from agents.loading.table_rules import chosen_in, rules_for, takes_rules
 from agents.naming import either, option
@@ -202,10 +202,10 @@ def study(plans: Sequence[SectionPlan], progress: Progress) -> Report:
 
 
 def _usual_opponents(contenders: Sequence[Contender]) -> Lineup[Entrant]:
-    """Follow the rule of `compare`. Where that would refuse, a report can still show what each agent does."""
+    """Follow the rule of `compare`. If the runs name no common opponents, show them all against the default ones."""
     try:
         return trained_opponents(contenders)
-    except InputError as error:
+    except NoCommonOpponentsError as error:
         message = (
             "The report is scored against %s, because %s. For other opponents, and the curves against them, give %s."
         )

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from agents import compare, evaluate, load_policy, make_report
@@ -66,3 +68,17 @@ def test_a_run_without_a_policy_is_compared_by_its_recorded_score(record):
     for elsewhere in ({"vs": "pass"}, {"rules": Rules(2, 2, king="stop")}, {"position": 0}):
         with pytest.raises(InputError, match="recorded no score against"):
             compare(curves, "pass", **elsewhere)
+
+
+def test_an_opponent_that_has_changed_or_gone_is_never_replaced_in_silence(record, caplog):
+    (rival,) = record("rival", ["threshold:4"], "swap")
+    (run,) = record("mine", ["threshold:7"], rival)
+    record("rival", ["threshold:9"], "swap", overwrite=True)
+    with pytest.raises(InputError, match=r"has changed.*name the opponents with vs="):
+        compare(run, "pass")
+    assert make_report(run).rows[0]["vs"] == "threshold:6"
+    assert "has changed" in caplog.text
+    shutil.rmtree(rival)
+    for ask in (lambda: make_report(run), lambda: compare(run, "pass")):
+        with pytest.raises(InputError, match=r"cannot be loaded.*name the opponents with vs="):
+            ask()

@@ -230,7 +230,7 @@ def test_two_opponents_of_one_name_stay_two(tmp_path, caplog):
         )
 
     report = make_report({"mine": tmp_path})
-    assert "trained against field(best best #2), which was made in a program" in caplog.text
+    assert "scored against threshold:6, because field(best best #2) was made in a program" in caplog.text
     assert (report.rows[0]["vs"], report.rows[0]["trained_against"]) == ("threshold:6", "field(best best #2)")
     figure = report.figures["win-rates"]
     assert figure.get_suptitle() == "Scored against threshold:6"
