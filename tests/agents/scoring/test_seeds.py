@@ -45,9 +45,11 @@ def test_intervals_over_seeds_cover_and_narrow_with_each_seed(draw):
     assert typical_widths == sorted(typical_widths, reverse=True)
 
 
-@pytest.mark.parametrize("seeds", [2, 4, 5, 10])
-def test_leads_over_seeds_cover(seeds):
+@pytest.mark.parametrize("seeds", [2, 3, 4, 5, 10])
+def test_intervals_and_leads_over_seeds_cover_without_being_too_wide(seeds):
     samples = np.random.default_rng(seeds).normal(0.3, 0.001, (1000, 2, seeds))
+    means = [mean_over_seeds(exact(first))[1] for first, _ in samples]
+    assert 0.92 < np.mean([low < 0.3 < high for low, high in means]) < 0.98
     leads = [lead_over_seeds([*map(Score, a)], [*map(Score, 3 * b - 0.6)]).interval for a, b in samples]
     assert np.mean([low < 0 < high for low, high in leads]) > 0.92
 
