@@ -16,7 +16,7 @@ from agents.cli.parser import Flags, Parser
 from agents.cli.tables import print_columns, print_table
 from agents.comparing.contenders import Group, list_methods
 from agents.comparing.matrix import mixed_table, payoff_matrix, why_no_column
-from agents.comparing.methods import single_agents
+from agents.comparing.methods import rules_for_all, single_agents
 from agents.comparing.tournament import Tournament, caption_of, cells_of, records_of
 from agents.loading.load import load_all, load_lineups
 from agents.loading.table_rules import rules_for
@@ -65,8 +65,7 @@ def run(flags: Flags) -> None:
 def _against_columns(flags: Flags, rows: list[Group]) -> Tournament:
     with output.working() as progress:
         lineups = load_lineups([*(flags.against or ()), *mixed_lineups(flags)])
-        everyone = [one.agent for row in rows for one in row.members]
-        rules = rules_for([*everyone, *(one for lineup in lineups for one in lineup.members)], chosen_rules(flags))
+        rules = rules_for_all(rows, lineups, chosen_rules(flags))
         return payoff_matrix(rows, lineups, rules, chosen_effort(flags), progress)
 
 

@@ -7,11 +7,11 @@ from typing import Any
 
 from agents.comparing.contenders import list_methods
 from agents.comparing.matrix import payoff_matrix
-from agents.comparing.methods import entrants_of, scores_of, single_agents
+from agents.comparing.methods import entrants_of, rules_for_all, scores_of, single_agents
 from agents.comparing.opponents import NoCommonOpponentsError, trained_opponents
 from agents.comparing.tournament import Tournament
 from agents.loading.load import load_lineup, load_lineups
-from agents.loading.table_rules import chosen_in, rules_for, takes_rules
+from agents.loading.table_rules import chosen_in, takes_rules
 from agents.policies.lineup import Lineup
 from agents.progress import Progress, silent
 from agents.scoring.intervals import difference_of
@@ -78,7 +78,7 @@ def compare(
         lineup = trained_opponents(everyone) if vs is None else load_lineup(vs)
     except NoCommonOpponentsError as error:
         raise InputError(f"{error}; name the opponents with vs=") from error
-    rules = rules_for([*(one.agent for one in everyone), *lineup.members], chosen_in(rules))
+    rules = rules_for_all(sides, [lineup], chosen_in(rules))
     are_methods = [
         isinstance(named, list | tuple) or len(side.members) > 1 for named, side in zip((a, b), sides, strict=True)
     ]
@@ -142,6 +142,5 @@ def tournament(
         titles = [row.name for row in rows]
     else:
         lineups = load_lineups(against.values() if isinstance(against, Mapping) else against)
-    everyone = [one.agent for row in rows for one in row.members]
-    rules = rules_for([*everyone, *(member for lineup in lineups for member in lineup.members)], chosen_in(rules))
+    rules = rules_for_all(rows, lineups, chosen_in(rules))
     return payoff_matrix(rows, lineups, rules, Effort(games=games, seed=seed, precision=precision), progress, titles)

@@ -1,14 +1,18 @@
 """Scoring contenders at one table. A run that holds no policy has the score that it recorded there."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from agents.comparing.contenders import Contender, CurveOnly, Group
+from agents.loading.table_rules import rules_for
 from agents.naming import either
 from agents.policies.agent import Entrant
+from agents.policies.lineup import Lineup
 from agents.recording.matching import points_against
 from agents.scoring.scorer import Scorer
 from agents.scoring.scores import Point, Score
+from chase_env import Rules
 from chase_env.errors import InputError
 
 
@@ -17,9 +21,19 @@ def entrants_of(contenders: Sequence[Contender]) -> list[Entrant]:
     return [one.agent for one in contenders if not isinstance(one.agent, CurveOnly)]
 
 
+def rules_for_all(rows: Sequence[Group], lineups: Sequence[Lineup[Entrant]], chosen: Mapping[str, Any]) -> Rules:
+    """Settle the one table at which every row meets every lineup."""
+    agents = [member.agent for row in rows for member in row.members]
+    return rules_for([*agents, *(member for lineup in lineups for member in lineup.members)], chosen)
+
+
 def scores_of(contenders: Sequence[Contender], scorer: Scorer) -> list[Score]:
     # Recorded scores come first, so that a run that has none here is refused before any work.
-    recorded = {one: last_point(one, scorer).score for one in contenders if isinstance(one.agent, CurveOnly)}
+    recorded = {
+        one: last_point(one.agent, curve_against(one, scorer), scorer).score
+        for one in contenders
+        if isinstance(one.agent, CurveOnly)
+    }
     played = iter(scorer.scores(scorer.seat_all(entrants_of(contenders))))
     scores = [recorded[one] if one in recorded else next(played) for one in contenders]
     return [replace(score, vs=scorer.lineup.name, rules=scorer.rules) for score in scores]
@@ -30,12 +44,10 @@ def curve_against(contender: Contender, scorer: Scorer) -> list[Point]:
     return points_against(spec.path, contender.record, scorer) if spec and contender.record else []
 
 
-def last_point(contender: Contender, scorer: Scorer) -> Point:
+def last_point(run: CurveOnly, curve: list[Point], scorer: Scorer) -> Point:
     """Return the last score that a run without a policy recorded against these opponents, under these rules."""
-    run = contender.agent
-    assert isinstance(run, CurveOnly)
     position = scorer.plan.effort.position
-    if position is None and (curve := curve_against(contender, scorer)):
+    if position is None and curve:
         return curve[-1]
     where = f"{scorer.lineup.name} at {scorer.rules}" + ("" if position is None else f", from position {position}")
     raise InputError(f"{run.name} cannot take a seat: {run.why}; and it recorded no score against {where}")

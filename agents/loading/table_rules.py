@@ -12,6 +12,7 @@ from chase_env.errors import InputError, UnknownArgumentError
 
 P = ParamSpec("P")
 T = TypeVar("T")
+RULE_ARGUMENTS = ("preset", *asdict(Rules()))
 
 
 def takes_rules(function: Callable[P, T]) -> Callable[P, T]:
@@ -19,7 +20,7 @@ def takes_rules(function: Callable[P, T]) -> Callable[P, T]:
 
     @wraps(function)
     def checked(*args: P.args, **kwargs: P.kwargs) -> T:
-        named = [f"{name}={value!r}" for name, value in kwargs.items() if name in ("preset", *asdict(Rules()))]
+        named = [f"{name}={value!r}" for name, value in kwargs.items() if name in RULE_ARGUMENTS]
         if named:
             make = "Rules.from_preset" if "preset" in kwargs else "Rules"
             raise UnknownArgumentError(

@@ -115,10 +115,10 @@ def score_section(groups: Sequence[Group], scale: Scale) -> ReportSection:
     curves = {one: curve_against(one, scorer) for group in groups for one in group.members}
     results = {}
     seated = {}
-    for one in curves:
+    for one, curve in curves.items():
         if isinstance(one.agent, CurveOnly):
             results[one] = replace(
-                result_at(last_point(one, scorer), one.agent.name, scale.yardsticks), vs=scorer.lineup.name
+                result_at(last_point(one.agent, curve, scorer), one.agent.name, scale.yardsticks), vs=scorer.lineup.name
             )
         else:
             seated[one] = scorer.seat(one.agent)

@@ -14,7 +14,7 @@ from chase_env.game.rules import KING
 from chase_env.rendering.narration import RANK_LETTERS
 
 MOST_ROWS = 8  # So that the map fits on a page. Larger tables show positions spread over the round.
-TITLE_INCHES = 0.4  # For a panel's title and its cards.
+LABELS_INCHES = 0.4  # For a panel's title and its cards.
 
 
 def strategy_map(group: ScoredGroup, section: ReportSection) -> Figure | None:
@@ -30,7 +30,7 @@ def strategy_map(group: ScoredGroup, section: ReportSection) -> Figure | None:
         panels += [(f"{name}: {situation}", rows, rates[kind, list(rows)]) for name, rates in maps.items()]
 
     heights = [len(rows) for _, rows, _ in panels]
-    figure = new_figure(0.7 + TITLE_INCHES * len(panels) + 0.9 * LINE_INCHES * sum(heights))
+    figure = new_figure(0.7 + LABELS_INCHES * len(panels) + 0.9 * LINE_INCHES * sum(heights))
     column = figure.subplots(len(panels), height_ratios=heights)
     for axes, (title, rows, chances) in zip(column, panels, strict=True):
         image = _draw_panel(axes, chances)

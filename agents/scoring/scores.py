@@ -8,6 +8,13 @@ from agents.text import printable
 from chase_env import Rules
 
 Interval = tuple[float, float] | None
+Method = Literal["exact", "sampled", "seeds"]
+
+
+def _method(interval: Interval, over_seeds: bool) -> Method:
+    if over_seeds:
+        return "seeds"
+    return "exact" if interval is None else "sampled"
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,11 +49,9 @@ class Score:
         return f"<Score {self.win_rate:.3%}{table} ({how}{why})>"
 
     @property
-    def method(self) -> Literal["exact", "sampled", "seeds"]:
+    def method(self) -> Method:
         """Whether the win rate is "exact", "sampled", or estimated over "seeds"."""
-        if self.runs:
-            return "seeds"
-        return "exact" if self.interval is None else "sampled"
+        return _method(self.interval, over_seeds=bool(self.runs))
 
 
 @dataclass(frozen=True)
@@ -68,11 +73,9 @@ class Comparison:
     rules: Rules | None = field(default=None, compare=False)
 
     @property
-    def method(self) -> Literal["exact", "sampled", "seeds"]:
+    def method(self) -> Method:
         """Whether the difference is "exact", "sampled", or estimated over "seeds"."""
-        if self.runs:
-            return "seeds"
-        return "exact" if self.interval is None else "sampled"
+        return _method(self.interval, over_seeds=bool(self.runs))
 
 
 @dataclass(frozen=True)

@@ -201,9 +201,8 @@ def _play_on(
     last_seen: Observations,
 ) -> None:
     """Play each table's answer, then every turn that a chart can settle."""
-    restarts, to_the_end, counters, decks, per_counter, own, kept = (
-        games  # The learner's memories, and those of each kind.
-    )
+    # `own` are the learner's memories, and `kept` those of each kind.
+    restarts, to_the_end, counters, decks, per_counter, own, kept = games
     remembers = kept[0].size + kept[1].size > 0
     seated, drawn, lots, has_chart, charts = seats
     waiting_for, rewards, ended, win_shares, opponents = ledger
