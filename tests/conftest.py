@@ -20,7 +20,7 @@ from agents.baselines import tuned
 from agents.cli.main import main
 from agents.learning.learner import LEARNERS, learner_named
 from agents.scoring import limits
-from chase_env.players.policy import chart_of
+from chase_env.players.play import chart_of
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -59,7 +59,7 @@ def tuned_is_searched_once():
     search, found = tuned._gains_by_card, {}
 
     def remembered(matchup, survivors):
-        charts = [chart_of(member.plays) for member in matchup.lineup.members]
+        charts = [chart_of(member.play) for member in matchup.lineup.members]
         if any(chart is None for chart in charts):
             return search(matchup, survivors)
         opponents = matchup.lineup.seating, matchup.lineup.odds, *(chart.tobytes() for chart in charts)

@@ -15,7 +15,7 @@ from agents.loading.load import load
 from agents.scoring.intervals import SHARES
 from agents.scoring.sampling import play_games, play_together
 from chase_env import ChaseVectorEnv, EverySeatEnv, Field, OneSeatEnv, Rules, decode
-from chase_env.players.functions import plain_policy
+from chase_env.players.play import play_of
 from tests.conftest import FIXTURES
 
 TABLES = {
@@ -82,15 +82,15 @@ def every_seat(rules):
 
 
 def sampled(rules):
-    for policy, games in ((load_policy("informed:7"), MANY), (plain_policy(hesitant), 20)):
+    for policy, games in ((load_policy("informed:7"), MANY), (play_of(hesitant), 20)):
         tally = play_games(load(policy), load_policy("random"), rules, range(games), seed=4, keep=games)
         wins = float(SHARES[tally.outcomes].sum())
         assert tally.score.win_rate == wins / games
         yield wins, tally.decisions, tally.outcomes
     if rules.players < 9:
         seats = [load_policy(f"threshold:{seat + 3}") for seat in range(rules.players - 2)]
-        seats += [load_policy("random"), plain_policy(hesitant)]
-        yield [round(score.win_rate, 12) for score in play_together(seats, rules, games=200, seed=5)]
+        seats += [load_policy("random"), play_of(hesitant)]
+        yield [round(score.win_rate, 12) for score in play_together([*map(play_of, seats)], rules, games=200, seed=5)]
 
 
 def absorb(digest, value):

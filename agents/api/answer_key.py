@@ -6,10 +6,13 @@ from typing import Any
 from agents.api.scoring import load_scorer
 from agents.exact.round import Floats
 from agents.exact.strategy import for_any_shape
+from agents.loading.held import to_policy
 from agents.loading.load import load
 from agents.loading.snapshot import copy_if_possible
 from agents.loading.table_rules import takes_rules
 from agents.loading.watching import note_solver_use
+from agents.policies.agent import Agent
+from agents.policies.lineup import join_vs
 from agents.progress import Progress, silent
 from agents.scoring.builtins import BEST, MEMORYLESS, MYOPIC, Builtin
 from agents.scoring.scorer import Scorer
@@ -58,7 +61,8 @@ class AnswerKey:
     def __init__(self, rules: Rules | None, opponents: Any, progress: Progress = silent) -> None:
         self._scorer = with_copied_opponents(load_scorer([], opponents, rules, progress=progress)[0])
         self.rules = self._scorer.rules
-        self.opponents = self._scorer.lineup.policies
+        lineup = self._scorer.lineup
+        self.opponents = join_vs(lineup.seating, [*map(to_policy, lineup.members)], lineup.odds)
 
     def win_rate(self, policy: Any, position: int | None = None) -> float:
         """Find a policy's exact win rate against these opponents.
@@ -123,17 +127,17 @@ class AnswerKey:
     @property
     def best(self) -> Policy:
         """The policy that wins most often against these opponents, which is perfect play."""
-        return self._answer(BEST)
+        return to_policy(self._answer(BEST))
 
     @property
     def myopic(self) -> Policy:
         """The policy that is least likely to lose each round. It ignores the counters, and is nearly perfect."""
-        return self._answer(MYOPIC)
+        return to_policy(self._answer(MYOPIC))
 
     @property
     def memoryless(self) -> Policy:
         """The best policy of the observation that policy iteration finds against a field. Otherwise it is `best`."""
-        return self._answer(MEMORYLESS)
+        return to_policy(self._answer(MEMORYLESS))
 
     def chances(self, observations: Observations) -> Floats:
         """Find the chance of winning the game after each action, with perfect play from then on.
@@ -149,7 +153,7 @@ class AnswerKey:
             TooLargeError: If the table is too large to solve.
             InputError: If the observations are not from a table of this size.
         """
-        return for_any_shape(self._answer(BEST).action_values, observations)
+        return for_any_shape(self._answer(BEST).play.source.action_values, observations)
 
     def risks(self, observations: Observations) -> Floats:
         """Find the chance of losing this round after each action.
@@ -165,11 +169,11 @@ class AnswerKey:
             TooLargeError: If the table is too large to solve.
             InputError: If the observations are not from a table of this size.
         """
-        return for_any_shape(self._answer(MYOPIC).action_values, observations)
+        return for_any_shape(self._answer(MYOPIC).play.source.action_values, observations)
 
-    def _answer(self, builtin: Builtin) -> Any:
+    def _answer(self, builtin: Builtin) -> Agent:
         note_solver_use()
-        return self._checked().solved(builtin).policy
+        return self._checked().solved(builtin)
 
     def _checked(self) -> Scorer:
         self._scorer.require_same_opponents(TURNS_BEFORE_A_QUESTION)

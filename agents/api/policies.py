@@ -6,15 +6,15 @@ from os import PathLike
 from typing import Any, get_args
 
 from agents.api.answer_key import AnswerKey
+from agents.loading.held import to_policy
 from agents.loading.load import load, load_agent, load_lineup
-from agents.loading.objects import is_a_model, load_object, to_policy, with_memory
-from agents.loading.snapshot import Snapshot
+from agents.loading.objects import is_an_sb3_network, load_object, with_memory
+from agents.loading.snapshot import snapshot_of
 from agents.loading.specs import spec_of, statistics_named
 from agents.loading.table_rules import chosen_in, rules_for, takes_rules
 from agents.loading.watching import note_solver_use
 from agents.policies.adapter import Features, Outputs
-from agents.policies.agent import Agent
-from agents.policies.greedy import greedy_agent
+from agents.policies.greedy import greedily
 from agents.progress import Progress, silent
 from agents.scoring.builtins import BUILTINS, uses_solver
 from agents.scoring.checking import fit, is_ours
@@ -31,7 +31,7 @@ def as_policy(
     features: Features | None = None,
     name: str | None = None,
     *,
-    statistics: str | PathLike[str] | None = None,
+    statistics: Any = None,
     batched: bool | None = None,
     greedy: bool = False,
     memory: Memory | None = None,
@@ -44,15 +44,15 @@ def as_policy(
     without gradients and in evaluation mode, and is left as it was found.
 
     Args:
-        agent: A torch module, a function, a Stable-Baselines3 model, or anything else that `evaluate` takes.
+        agent: A torch module, a function, a Stable-Baselines3 model or policy, or anything else that `evaluate` takes.
         outputs: What it returns. "logits" are played by their softmax, or by the sigmoid of a single one. Of two
             "values", the higher is played. A "probability" is the chance of a swap. A torch module needs this
             argument, unless it returns a distribution.
         features: A function that turns a NumPy batch of observations into the network's input: an array, or a dict of
             arrays.
         name: What results call it.
-        statistics: The file that `VecNormalize.save` wrote, for a model or a zip that was trained under it. "none"
-            says that it was not.
+        statistics: For a model or a zip that was trained under `VecNormalize`: that object, or the file that its `save`
+            wrote. It is applied after any `features`. "none" says that nothing is to be applied.
         batched: Whether a function takes a batch of observations, or one. By default it is tried on both.
         greedy: Play the likelier action, as SB3's `evaluate_policy` does. It passes where both are as likely.
         memory: "round" or "game", if it takes the observations of an environment with that `memory`. A run folder and
@@ -82,23 +82,21 @@ def as_policy(
         one_of("outputs", outputs, get_args(Outputs))
     if features is not None and not callable(features):
         raise InputError(f"features must be a function of the observations, got {features!r}")
-    if features and statistics:
-        raise InputError("features and statistics both make the model's input; give one of them")
     spec = spec_of(agent)
-    scaling = statistics_named(os.fspath(statistics)) if statistics else None
+    scaling = statistics_named(os.fspath(statistics)) if isinstance(statistics, str | PathLike) else statistics
     has_features = features is not None
     if spec and spec.form == "zip":
-        agent = to_policy(load_agent(replace(spec, statistics=scaling or spec.statistics), features))
+        agent = to_policy(load_agent(spec, features, scaling))
         features = scaling = None
     elif spec:
         agent = load_policy(spec)
     loaded = load_object(agent, outputs, features, name, scaling, batched, state_size)
     # The length of a model's input, or the kind of one of our own policies, tells what it takes.
-    is_known = not has_features and (bool(spec and spec.form != "file") or is_a_model(agent) or is_ours(loaded.plays))
+    is_known = not has_features and (is_an_sb3_network(loaded.loaded_from) or is_ours(loaded))
     loaded = with_memory(loaded, check_memory(memory), is_known)
     if frozen:
-        loaded = Snapshot(loaded).recall()
-    return to_policy(greedy_agent(loaded) if greedy else loaded)
+        loaded = snapshot_of(loaded)
+    return to_policy(greedily(loaded) if greedy else loaded)
 
 
 @takes_rules
@@ -128,7 +126,7 @@ def load_policy(spec: Any, rules: Rules | None = None, vs: Any = None, progress:
     """
     chosen = chosen_in(rules)
     entrant = load(spec)
-    if isinstance(entrant, Agent):
+    if not entrant.is_unsolved:
         is_trained = entrant.spec and entrant.spec.form in ("run", "zip")
         agent = replace(entrant, rules=rules) if rules and is_trained else entrant
     elif isinstance(vs, AnswerKey):

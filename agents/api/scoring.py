@@ -7,7 +7,7 @@ from typing import Any
 from agents.loading.load import load, load_all, load_lineup
 from agents.loading.table_rules import chosen_in, rules_for, takes_rules
 from agents.policies.agent import Agent
-from agents.policies.lineup import DEFAULT_OPPONENT, Lineup, Member, split_vs
+from agents.policies.lineup import DEFAULT_OPPONENT, Lineup, split_vs
 from agents.progress import Progress, silent
 from agents.scoring.plan import USUAL_EFFORT, Effort, make_plan, require_best_response
 from agents.scoring.scorer import Scorer, exploitability_of, scorer_for, seat_opponents
@@ -168,6 +168,6 @@ def load_scorer(
     return scorer_for(agents, lineup, rules_for([*agents, *lineup.members], chosen_in(rules)), effort, progress)
 
 
-def _each_seats_opponents(everyone: Lineup[Member]) -> list[Lineup[Member]]:
+def _each_seats_opponents(everyone: Lineup) -> list[Lineup]:
     seats = everyone.members
     return [Lineup("seats", seats[seat + 1 :] + seats[:seat]) for seat in range(len(seats))]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from agents.baselines.informed import informed
 from agents.baselines.thresholds import CUTOFFS, Family, threshold
-from agents.policies.agent import Agent
+from agents.policies.agent import Agent, agent_of
 from agents.policies.lineup import Lineup
 from chase_env import CardRule
 
@@ -21,10 +21,9 @@ WITH_CUTOFF: dict[str, Family] = {"threshold": threshold, "informed": informed}
 
 def each_cutoff(family: Family) -> list[Agent]:
     """Make the family's agent for each cutoff, from 0 to 13."""
-    return [Agent(rule.name, rule) for rule in map(family, CUTOFFS)]
+    return [agent_of(rule) for rule in map(family, CUTOFFS)]
 
 
-def table_of_thresholds(cutoff: int) -> Lineup[Agent]:
+def table_of_thresholds(cutoff: int) -> Lineup:
     """Make opponents who all play this threshold."""
-    rule = threshold(cutoff)
-    return Lineup("alike", (Agent(rule.name, rule),))
+    return Lineup("alike", (agent_of(threshold(cutoff)),))

@@ -23,7 +23,7 @@ from chase_env.game import chance
 from chase_env.game.observation import Observations
 from chase_env.game.rules import KING
 from chase_env.game.staging import read_stage
-from chase_env.players.policy import chart_of
+from chase_env.players.play import chart_of
 from chase_env.players.seating import Roster
 
 SEED = 2**40  # Far from the seeds that agents are scored on, so that the search does not fit those very deals.

@@ -31,7 +31,6 @@ from agents.scoring.leads import lead
 from agents.scoring.plan import Patience, Plan, make_plan, require_best_response
 from agents.scoring.scorer import exploitability_of, make_scorer
 from agents.scoring.scores import Result
-from chase_env.players.policy import name_of
 
 SPECS = "threshold:7, best, a run folder, file.py:Name... With none, a range from random to best."
 
@@ -122,7 +121,7 @@ def _ladder(scale: Scale) -> list[Agent]:
 
 def _record(scale: Scale, agent: Agent, result: Result, baseline: Agent | None, exploit: bool) -> dict[str, Any]:
     scorer = scale.scorer
-    record = result.record() | ({"plays": name_of(agent.policy)} if agent.label != agent.name else {})
+    record = result.record() | ({"plays": agent.play.source.name} if agent.label != agent.name else {})
     if ahead := lead(scorer, agent, baseline) if baseline else scale.lead_over_tuned(agent):
         record["baseline"] = baseline.name if baseline else TUNED.word
         record |= {"difference": ahead.difference, "difference_interval": ahead.interval}

@@ -2,7 +2,6 @@
 
 import sys
 import time
-from typing import Any
 
 import numpy as np
 
@@ -20,7 +19,7 @@ from chase_env import PASS, SWAP, decode
 from chase_env.errors import InputError
 from chase_env.game import chance
 from chase_env.game.observation import Observations
-from chase_env.players.minds import ONLY_TABLE, Minds
+from chase_env.players.seat_memories import ONLY_TABLE
 from chase_env.rendering.narration import a_card
 
 YOU = "player_0"
@@ -57,7 +56,7 @@ def run(flags: Flags) -> None:
         scorer, agents = scorer_for(entrants, lineup, rules, progress=progress)
     stand_in = (agents or scorer.lineup.members)[0] if flags.watch else None
     if stand_in:
-        stand_in.require_real()
+        stand_in.require_seat()
     who = f"{YOU} plays {stand_in.name}" if stand_in else f"You are {YOU}"
     output.say(f"Chase the Ace: {rules}. {who}, and the others play {lineup.name}.")
     king = "Kings are high" if rules.king == "accept" else "a King refuses a swap"
@@ -81,8 +80,8 @@ def _play(flags: Flags, scorer: Scorer, stand_in: Agent | None) -> None:
     others = _draw_opponents(scorer, tosses)
     seats = dict(zip(env.possible_agents, [stand_in or others[0], *others], strict=True))
     seats[YOU].start_game()
-    minds = Minds(1, scorer.rules.players)
-    minds.make_room(one.plays for one in seats.values())
+    for seated in seats.values():
+        env.seat_memories.make_room(seated.play.memory, seated.play.state_size)
     for agent in env.agent_iter():
         observation, reward, terminated, _, _ = env.last()
         assert observation is not None
@@ -95,8 +94,9 @@ def _play(flags: Flags, scorer: Scorer, stand_in: Agent | None) -> None:
             swap = _your_action(scorer, observation) == SWAP
         else:
             time.sleep(flags.delay * sys.stdout.isatty())
-            swap = bool(tosses.random() < minds.ask(seats[agent].plays, env.tables, ONLY_TABLE, observation[None])[0])
-        minds.follow(env.tables, swap)
+            swap = bool(
+                tosses.random() < env.seat_memories.ask(seats[agent].play, env.tables, ONLY_TABLE, observation[None])[0]
+            )
         env.step(int(swap))
 
 
@@ -129,7 +129,7 @@ def _hint(scorer: Scorer, observation: Observations) -> str:
     if reason := adviser.why_out_of_reach(scorer.plan, "solving the game"):
         return f"There are no hints here: {reason}."
     with output.working() as scorer.seatings.progress:
-        response: Any = scorer.solved(adviser).policy
+        response = scorer.solved(adviser).play.source
     passing, swapping = response.action_values(observation[None])[0]
     what = "winning, with perfect play from here" if adviser.is_perfect else "losing this round"
     return f"Your chance of {what}: pass {percent(passing)}, swap {percent(swapping)}."

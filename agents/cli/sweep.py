@@ -22,7 +22,6 @@ from agents.learning.settings import Settings, applies_to
 from agents.loading.load import load_lineup
 from agents.loading.table_rules import rules_for
 from agents.naming import option
-from agents.policies.agent import Entrant
 from agents.policies.lineup import DEFAULT_OPPONENT, Lineup
 from agents.progress import Progress
 from agents.recording.matching import stored_form
@@ -45,7 +44,7 @@ from chase_env.game.rules import whole_number
 MAX_RUNS = 10_000
 SOME_FAILED = 1
 
-PlannedRun = tuple[Settings, Rules, Lineup[Entrant], dict[str, Any]]  # The last is its values of the varied settings.
+PlannedRun = tuple[Settings, Rules, Lineup, dict[str, Any]]  # The last is its values of the varied settings.
 
 
 def add_flags(parser: Parser) -> None:

@@ -20,7 +20,7 @@ from agents.comparing.methods import rules_for_all, single_agents
 from agents.comparing.tournament import Tournament, caption_of, cells_of, records_of
 from agents.loading.load import load_all, load_lineups
 from agents.loading.table_rules import rules_for
-from agents.policies.agent import Entrant
+from agents.policies.agent import Agent
 from agents.policies.lineup import DEFAULT_OPPONENT, Lineup
 from agents.scoring.scores import score_record
 from chase_env.errors import InputError
@@ -69,9 +69,7 @@ def _against_columns(flags: Flags, rows: list[Group]) -> Tournament:
         return payoff_matrix(rows, lineups, rules, chosen_effort(flags), progress)
 
 
-def _against_each_other(
-    flags: Flags, rows: list[Group], agents: list[Entrant]
-) -> tuple[Tournament, list[float | None]]:
+def _against_each_other(flags: Flags, rows: list[Group], agents: list[Agent]) -> tuple[Tournament, list[float | None]]:
     """Return the matrix, and each row's exploitability, which is the ceiling of its column less a fair share."""
     with output.working() as progress:
         rules = rules_for(agents, chosen_rules(flags))
@@ -105,7 +103,7 @@ def _print_matrix(flags: Flags, result: Tournament, exploitability: list[float |
         output.say(caption_of(result))
 
 
-def _one_table(flags: Flags, agents: list[Entrant]) -> None:
+def _one_table(flags: Flags, agents: list[Agent]) -> None:
     trained = any(agent.spec and agent.spec.form in ("run", "zip") for agent in agents)
     size = {} if trained or "players" in chosen_rules(flags) else {"players": len(agents)}
     rules = rules_for(agents, chosen_rules(flags) | size)

@@ -50,7 +50,9 @@ def run(flags: Flags) -> None:
             outcome = train_under(out, settings, chosen_rules(flags), flags.resume, progress)
             tuned = outcome.scale.tuned
             lead = outcome.scale.lead_over_tuned(outcome.agent)
-            readers = outcome.scale.results(reading_yardsticks(outcome.scale.scorer) if outcome.agent.memory else [])
+            readers = outcome.scale.results(
+                reading_yardsticks(outcome.scale.scorer) if outcome.agent.play.memory else []
+            )
     except KeyboardInterrupt:
         raise KeyboardInterrupt(
             f"{_what_is_saved(out)} To go on: {resume}" if (out / RECORD).exists() else ""
@@ -117,7 +119,7 @@ def _print_outcome(
         output.say(f"It loses {result.needless_losses:.4f} counters a game needlessly (sampled).")
     if result.exploitability is not None:
         output.say(f"Exploitability: {output.exploitability_text(result.exploitability)} (exact).")
-    elif record.opponents.seating == SELF and outcome.agent.memory:
+    elif record.opponents.seating == SELF and outcome.agent.play.memory:
         against = shlex.quote(out.as_posix())
         output.say(
             f"To bound its exploitability from below, train against it: chase train --vs {against} --memory game"

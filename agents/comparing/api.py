@@ -7,7 +7,7 @@ from typing import Any
 
 from agents.comparing.contenders import list_methods
 from agents.comparing.matrix import payoff_matrix
-from agents.comparing.methods import entrants_of, rules_for_all, scores_of, single_agents
+from agents.comparing.methods import playing_agents, rules_for_all, scores_of, single_agents
 from agents.comparing.opponents import NoCommonOpponentsError, trained_opponents
 from agents.comparing.tournament import Tournament
 from agents.loading.load import load_lineup, load_lineups
@@ -82,7 +82,7 @@ def compare(
     are_methods = [
         isinstance(named, list | tuple) or len(side.members) > 1 for named, side in zip((a, b), sides, strict=True)
     ]
-    entrants = entrants_of(everyone)
+    entrants = playing_agents(everyone)
     effort = Effort(position, games, seed, paired=not any(are_methods), precision=precision)
     scorer = make_scorer(make_plan(rules, lineup, effort, entrants), lineup, progress)
     if any(are_methods):

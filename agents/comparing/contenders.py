@@ -7,33 +7,27 @@ from typing import Any, NamedTuple
 
 from agents.loading.load import load_all
 from agents.loading.specs import spec_of
-from agents.policies.agent import Agent, Entrant, Spec
+from agents.policies.agent import Agent, Spec, agent_without_a_seat
 from agents.policies.lineup import Lineup, lineup_name, short_field_name
 from agents.runs.folder import RUN_LIST, SUMMARY, is_run
 from agents.runs.record import Record, read_record
 from agents.runs.weights import why_no_policy
 from agents.storage import user_path
 from agents.text import unused_name
-from chase_env import Rules
 from chase_env.errors import InputError
 
 MOST_SETTINGS = 3  # How many of the settings that differ between runs go into a group's name.
 
 
-class CurveOnly(NamedTuple):
-    """A run that holds no policy."""
-
-    name: str
-    rules: Rules
-    spec: Spec
-    why: str
-
-
 @dataclass(frozen=True, eq=False)
 class Contender:
-    agent: Entrant | CurveOnly
+    agent: Agent
     label: str | None  # The key that the user gave it under, which it may share with others.
     record: Record | None = None  # If it is a run.
+
+    @property
+    def has_only_a_curve(self) -> bool:
+        return bool(self.record and self.agent.why_no_seat)
 
     @property
     def is_self_play(self) -> bool:
@@ -63,7 +57,11 @@ def _load(named: Sequence[Any], greedy: bool) -> list[Contender]:
     reasons = [why_no_policy(one.path, record) if record else None for one, record in zip(named, records, strict=True)]
     agents = iter(load_all([one for one, reason in zip(named, reasons, strict=True) if not reason], greedy))
     return [
-        Contender(CurveOnly(one.text, record.rules, one, reason) if record and reason else next(agents), None, record)
+        Contender(
+            agent_without_a_seat(one.text, reason, rules=record.rules, spec=one) if record and reason else next(agents),
+            None,
+            record,
+        )
         for one, record, reason in zip(named, records, reasons, strict=True)
     ]
 
@@ -71,7 +69,7 @@ def _load(named: Sequence[Any], greedy: bool) -> list[Contender]:
 def _contender(named: Any, label: str | None, greedy: bool) -> Contender:
     (contender,) = _load([named], greedy)
     agent = contender.agent
-    if label and isinstance(agent, Agent) and agent.spec is None:
+    if label and agent.spec is None:
         agent = replace(agent, name=label)
     return Contender(agent, label, contender.record)
 
@@ -104,7 +102,7 @@ def _method_name(group: Group) -> str:
     return f"{group.series} ({len(group.members)} seeds)"
 
 
-def short_names_of(contenders: Sequence[Contender], lineups: Sequence[Lineup[Any]]) -> dict[str, str]:
+def short_names_of(contenders: Sequence[Contender], lineups: Sequence[Lineup]) -> dict[str, str]:
     """Give each field among these opponents, and among those that the runs trained against, a short name of its own."""
     parts = [(lineup.seating, [member.name for member in lineup.members], lineup.odds) for lineup in lineups]
     stored = [one.record.opponents for one in contenders if one.record]

@@ -5,25 +5,26 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from agents.comparing.contenders import Contender, Group, short_names_of
-from agents.comparing.methods import entrants_of, scores_of
+from agents.comparing.methods import playing_agents, scores_of
 from agents.comparing.tournament import Tournament
-from agents.policies.agent import Agent, Entrant
+from agents.policies.agent import Agent
 from agents.policies.lineup import Lineup
 from agents.progress import Progress, silent
 from agents.recording.matching import has_met
 from agents.scoring.builtins import builtin_of
+from agents.scoring.checking import check_as_opponent
 from agents.scoring.plan import Effort, make_plan
 from agents.scoring.precision import games_to_count
 from agents.scoring.sampling import play_together
-from agents.scoring.scorer import Scorer, check_as_opponent, make_scorer, seat_opponents
+from agents.scoring.scorer import Scorer, make_scorer, seat_opponents
 from agents.scoring.scores import Score
 from agents.scoring.seeds import score_over_seeds
 from chase_env import Rules
 
 
-def why_no_column(opponent: Entrant, rows: Sequence[Entrant], rules: Rules) -> str | None:
+def why_no_column(opponent: Agent, rows: Sequence[Agent], rules: Rules) -> str | None:
     """Say why an agent cannot also be a column of the matrix, in words that follow its name."""
-    if isinstance(opponent, Agent) and check_as_opponent(opponent, rules).is_player:
+    if not opponent.is_unsolved and check_as_opponent(opponent, rules).is_player:
         return "hides a state or tosses coins, so it cannot be an opponent"
     plan = make_plan(rules, Lineup("alike", (opponent,)))
     for builtin in map(builtin_of, rows):
@@ -34,7 +35,7 @@ def why_no_column(opponent: Entrant, rows: Sequence[Entrant], rules: Rules) -> s
 
 def payoff_matrix(
     rows: Sequence[Group],
-    lineups: Sequence[Lineup[Entrant]],
+    lineups: Sequence[Lineup],
     rules: Rules,
     effort: Effort,
     progress: Progress = silent,
@@ -45,7 +46,7 @@ def payoff_matrix(
     A cell is what `chase eval ROW --vs COLUMN` gives, so a row `best` is solved anew for each column.
     """
     everyone = [member for row in rows for member in row.members]
-    plans = [make_plan(rules, lineup, effort, entrants_of(everyone)) for lineup in lineups]
+    plans = [make_plan(rules, lineup, effort, playing_agents(everyone)) for lineup in lineups]
     columns = []
     trained = []
     ceilings = []
@@ -75,7 +76,7 @@ def _has_met(row: Group, scorer: Scorer) -> bool:
     return all(stored and has_met(stored, scorer.lineup, scorer.rules) for stored in lineups)
 
 
-def mixed_table(entrants: Sequence[Entrant], rules: Rules, effort: Effort, progress: Progress = silent) -> list[Score]:
+def mixed_table(entrants: Sequence[Agent], rules: Rules, effort: Effort, progress: Progress = silent) -> list[Score]:
     """Seat them all at one table, in the order of play, and sample each one's win rate."""
     lineup = Lineup("field", tuple(entrants))
     plan = make_plan(rules, lineup, effort)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from agents.comparing.contenders import Contender
 from agents.loading.load import load_lineup
 from agents.naming import either
-from agents.policies.agent import Entrant
 from agents.policies.lineup import DEFAULT_OPPONENT, Lineup
 from agents.recording.matching import are_same
 from agents.scoring.scorer import seat_opponents
@@ -16,7 +15,7 @@ class NoCommonOpponentsError(InputError):
     """The runs' opponents are no one set that exists: they differ, have changed, or were objects in a program."""
 
 
-def trained_opponents(contenders: Sequence[Contender]) -> Lineup[Entrant]:
+def trained_opponents(contenders: Sequence[Contender]) -> Lineup:
     """Load them. Self-play, and agents that are no runs, have no say."""
     records = [one.record for one in contenders if one.record and not one.is_self_play]
     if not records:

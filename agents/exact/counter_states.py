@@ -3,7 +3,7 @@
 The table is turned so that the last seat deals, and a *state* is then just the counters, read as
 a number in base counters + 1. A *place* is a state and a seat in it: where one player stands.
 
-Where no player minds which seats are empty, the chain can be packed: the survivors always have the
+Where no player seat_memories which seats are empty, the chain can be packed: the survivors always have the
 last seats. Ten players with three counters then have 88,569 states, and not 786,429.
 """
 

@@ -8,7 +8,6 @@ from agents.exact.memoryless import solve_memoryless
 from agents.exact.responses import Response
 from agents.exact.seatings import Oracle, Seatings
 from agents.exact.strategy import Strategy
-from agents.policies.agent import Agent
 from agents.policies.lineup import Lineup
 from agents.progress import Progress
 from chase_env import Rules
@@ -19,7 +18,7 @@ class Matchup:
     """What a policy that depends on the table is made from."""
 
     rules: Rules
-    lineup: Lineup[Agent]
+    lineup: Lineup
     progress: Progress
     has_quick_risks: bool  # Whether the risk of losing a round can be counted, without solving the game.
     charts_are_quick: bool  # Whether a search can afford to score hundreds of charts exactly.

@@ -20,7 +20,7 @@ from agents.exact.strategy import Strategy, columns_of
 from chase_env import Policy
 from chase_env.compiling.threads import blocks, in_parallel
 from chase_env.game.observation import Observations
-from chase_env.players.policy import ask, chart_at, chart_of
+from chase_env.players.play import chart_at, chart_of, source_of
 
 SITUATIONS_AT_ONCE = 1024  # Small enough for their gains to stay in the processor's cache.
 
@@ -103,10 +103,10 @@ class Opposition(ABC):
         """Ask the policy for its chance of a swap, as an array [state, situation]."""
         if chart_of(policy) is not None:
             return np.tile(read_chart(policy, self.situations)[self.which], (len(self.states), 1))
-        if type(policy) is Strategy and policy.rules == self._chain.rules:
-            return policy.entries[self.situations.survivors][self.cells_in_the_game()].astype(np.float64)
+        if type(table := source_of(policy)) is Strategy and table.rules == self._chain.rules:
+            return table.entries[self.situations.survivors][self.cells_in_the_game()].astype(np.float64)
         if id(policy) not in self._answers:  # A block may be solved many times, and needs the same answers each time.
-            self._answers[id(policy)] = policy, np.array([ask(policy, seen) for seen in self.observations()])
+            self._answers[id(policy)] = policy, np.array([*map(policy.swap_probability, self.observations())], float)
         return self._answers[id(policy)][1]
 
 

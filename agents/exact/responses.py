@@ -9,6 +9,7 @@ from agents.exact.round import Floats
 from agents.exact.strategy import FALLBACK, as_batch
 from chase_env import SWAP, Rules
 from chase_env.game.observation import Observations
+from chase_env.players.play import source_of
 
 # From observations to [batch, (what a pass is worth, what a swap adds to that)]. The difference is kept, and not the
 # swap's own worth, because it holds a close choice far more precisely. Both are NaN at a turn that never arises.
@@ -45,3 +46,8 @@ class Response:
         if (unknown := np.isnan(gains)).any():
             answers[unknown] = FALLBACK.swap_probability(observations[unknown])
         return answers
+
+
+def ignores_counters(policy: object) -> bool:
+    """Tell whether it is a response that never reads the counters."""
+    return type(source := source_of(policy)) is Response and source.ignores_counters

@@ -19,7 +19,7 @@ from agents.exact.opposition import GraphOpposition, Kernel, KernelOpposition, O
 from agents.exact.round import Floats, round_of
 from chase_env import Policy, Rules
 from chase_env.compiling.threads import blocks
-from chase_env.players.policy import chart_of
+from chase_env.players.play import chart_of
 
 # Up to here, charts are scored on the graph that `best` needs anyway; beyond, on a smaller one without history.
 SHARED_GRAPH_SURVIVORS = 5

@@ -11,7 +11,6 @@ from agents.exact.responses import Response
 from agents.exact.round import Floats
 from agents.exact.solver import Solver
 from agents.exact.visits import swap_gains
-from agents.policies.agent import Agent, ToldTheSeating
 from agents.policies.lineup import Lineup
 from agents.progress import Progress, silent
 from chase_env import Policy, Rules
@@ -23,7 +22,7 @@ Drawn = NDArray[np.int32]  # [row, other seat]: the index of its member in the f
 class Seatings:
     """A solver for each way to fill the other seats. Fixed opponents have one."""
 
-    def __init__(self, rules: Rules, lineup: Lineup[Agent], progress: Progress = silent) -> None:
+    def __init__(self, rules: Rules, lineup: Lineup, progress: Progress = silent) -> None:
         self.rules = rules
         self.progress = progress
         self._members = lineup.stand_ins()
@@ -63,7 +62,7 @@ class Seatings:
         return np.array([self._numbers[one] for one in seats], np.int64)[copies]
 
 
-class Oracle(ToldTheSeating):
+class Oracle:
     """Plays one response for each seating. If each is that seating's `best`, no player can do better."""
 
     def __init__(self, seatings: Seatings, responses: Sequence[Response]) -> None:
@@ -71,6 +70,7 @@ class Oracle(ToldTheSeating):
         self._responses = responses
 
     def answers(self, observations: Observations, drawn: Drawn) -> Floats:
+        """Give the chance of a swap for each row. Who was `drawn` is in no observation, so this is no `Policy`."""
         return self._by_seating(Response.swap_probability, observations, drawn)
 
     def gains(self, observations: Observations, drawn: Drawn) -> Floats:

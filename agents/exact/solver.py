@@ -20,14 +20,14 @@ from agents.exact.counter_states import CounterStates, Level, chain_of, losers
 from agents.exact.counting.risks import Risks, why_not_counted
 from agents.exact.lines import Integers
 from agents.exact.opposition import Opposition
-from agents.exact.responses import Response, Worth
+from agents.exact.responses import Response, Worth, ignores_counters
 from agents.exact.round import Floats, round_of
 from agents.exact.round_solvers import CountedRounds, GraphRounds, rounds_against
 from agents.exact.strategy import BySurvivors, Strategy, blank_entries
 from agents.progress import Progress, silent
 from chase_env import Policy, Rules
 from chase_env.game.rewards import Reward
-from chase_env.players.policy import chart_of
+from chase_env.players.play import chart_of
 
 # From a few states, and their payoffs [state, position, showdown], to values [state, position].
 Backup = Callable[["StateBlock", Floats], Floats]
@@ -188,8 +188,7 @@ class Solver:
         return Strategy("a solution", self.rules, entries).look_up, self.solve([record])[0]
 
     def _ignores_counters(self, policy: Policy) -> bool:
-        is_blind = chart_of(policy) is not None or (type(policy) is Response and policy.ignores_counters)
-        return is_blind and self.rounds.ignores_counters
+        return (chart_of(policy) is not None or ignores_counters(policy)) and self.rounds.ignores_counters
 
     def _fixed_player(self, policy: Policy) -> Backup:
         """Make a player for `solve` where neither side reads the counters, so that one round serves all states."""

@@ -17,7 +17,7 @@ from chase_env import Policy, Rules, decode
 from chase_env.errors import InputError
 from chase_env.game.observation import Observations
 from chase_env.game.rules import HOUSE_RULES
-from chase_env.players.policy import PolicyError, ask
+from chase_env.players.answers import PolicyError
 
 # An answer is kept to 20 bits, so it is off by under 5e-7. It is stored as three planes of bytes,
 # which compress far better apart than together.
@@ -82,7 +82,7 @@ class TabulatedPolicy(Strategy):
         for level in chain.track(progress, f"Writing out {name}"):
             for row, counters in zip(chain.rows[level.states], chain.counters(level.states), strict=True):
                 seen = [situations.observe(counters, which) for situations, which in sources[level.survivors]]
-                answers = ask(policy, np.concatenate(seen))
+                answers = np.asarray(policy.swap_probability(np.concatenate(seen)))
                 stored.entries[level.survivors][row] = np.rint(answers * STEPS)
         return stored
 

@@ -18,7 +18,7 @@ from agents.loading.file_policy import agent_in
 from agents.loading.load import load
 from agents.loading.python_file import FileProcess
 from agents.loading.specs import parse_spec
-from agents.policies.agent import Entrant, Spec
+from agents.policies.agent import Agent, Spec
 from agents.policies.greedy import greedily
 from agents.progress import Progress, silent
 from agents.scoring.builtins import uses_solver
@@ -115,7 +115,7 @@ class _Grader:
         name = spec.name or self._assignment.name or ""
         return replace(spec, text=spec.path.name or spec.text, name=name)  # A student's page shows no folder.
 
-    def _score(self, graded: Grade, entrant: Entrant, process: FileProcess | None) -> Grade:
+    def _score(self, graded: Grade, entrant: Agent, process: FileProcess | None) -> Grade:
         scale = self._scale()
         agent = scale.scorer.seat(greedily(entrant) if self._assignment.greedy else entrant)
         (result,) = scale.results([agent])

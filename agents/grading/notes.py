@@ -35,14 +35,14 @@ class Habits(NamedTuple):
 
 def habits_of(agent: Agent, scorer: Scorer) -> Habits:
     """Ask the agent about turns of random play."""
-    env = ChaseVectorEnv(TABLES, rules=scorer.rules, opponents=scorer.lineup.policies, memory=agent.memory)
+    env = ChaseVectorEnv(TABLES, rules=scorer.rules, opponents=scorer.lineup.policies, memory=agent.play.memory)
     seen = [env.reset(seed=0)[0]]
     random = np.random.default_rng(0)
     seen += [env.step(random.integers(2, size=TABLES))[0] for _ in range(TURNS - 1)]
     with suppress(InputError):  # It has its score already, and must not lose it here.
-        agent.require_real()
+        agent.require_seat()
         agent.start_game()
-        answers = np.round(answers_in_turn(agent.plays, seen), 4) + 0.0
+        answers = np.round(answers_in_turn(agent.play, seen), 4) + 0.0
         return Habits(digest([answers.tobytes()]), set(answers) in ({0.0}, {1.0}))
     return Habits()
 

@@ -8,7 +8,6 @@ from typing import Any
 from agents.learning.config import Config
 from agents.learning.settings import Settings, settings_of
 from agents.naming import either, option
-from agents.policies.agent import Agent
 from agents.policies.lineup import Lineup
 from agents.recording.matching import are_same, has_changed_file, stored_form
 from agents.runs.folder import is_run, is_unused, require_unused
@@ -60,7 +59,7 @@ def resumed(out: Path, record: Record, settings: Settings, chosen: Mapping[str, 
     return replace(record, config=_as_stored(longer), finished=False, held_steps=held)
 
 
-def against(out: Path, record: Record, lineup: Lineup[Agent], self_play: bool) -> Record:
+def against(out: Path, record: Record, lineup: Lineup, self_play: bool) -> Record:
     """Refuse opponents other than those that the run began with. Return its record, with today's fingerprints."""
     then, now = record.opponents, stored_form(lineup, record.rules, self_play)
     are_alike = then.seating == now.seating and are_same(then.members, lineup, record.rules)

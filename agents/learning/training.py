@@ -21,7 +21,6 @@ from agents.learning import resuming
 from agents.learning.learner import Learner, Task, learner_named, require_learner
 from agents.learning.settings import Settings, changed_defaults, settings_of
 from agents.loading.load import load, load_lineup
-from agents.loading.objects import load_object
 from agents.loading.table_rules import chosen_in, rules_for, takes_rules
 from agents.naming import option, setting_text
 from agents.policies.agent import Agent
@@ -152,12 +151,12 @@ def train_under(
         if resuming.stored_run(out, resume) != stored:
             raise InputError(f"another process is writing to {out}, or has just done so; try again")
         run = carry_out(out, record, lineup, progress)
-    if record.opponents.seating == SELF and run.agent.memory:  # It has no exact exploitability to be judged by.
+    if record.opponents.seating == SELF and run.agent.play.memory:  # It has no exact exploitability to be judged by.
         run.results.extend(against_each_threshold(replace(run.agent, name=str(out)), record.rules, progress))
     return run
 
 
-def carry_out(out: Path, record: Record, lineup: Lineup[Agent], progress: Progress = silent) -> TrainedRun:
+def carry_out(out: Path, record: Record, lineup: Lineup, progress: Progress = silent) -> TrainedRun:
     """Train from wherever the folder has got to, up to the steps that `record` asks for."""
     state, steps, curve = _where_it_stopped(out, record)
     progress("Getting ready", 0.0)
@@ -192,7 +191,7 @@ def _restore_files(out: Path, record: Record, learner: Learner[Any], steps: int)
     for name, content in missing.items():
         write_atomically(out / name, content)
     if not (out / WEIGHTS).exists():
-        write_weights(out, fit(as_weights(load_object(learner.policy())), record.rules), record.rules)
+        write_weights(out, as_weights(fit(load(learner.policy()), record.rules), None, record.rules), record.rules)
         logger.warning("%s was missing, and has been restored from the checkpoint.", out / WEIGHTS)
     return record
 

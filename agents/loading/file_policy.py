@@ -6,49 +6,64 @@ import numpy as np
 
 from agents.loading import messages
 from agents.loading.python_file import FileProcess
-from agents.policies.agent import Agent
+from agents.policies.agent import Agent, agent_of
+from agents.policies.trial import Trial, trials_at_any_table
 from chase_env import CardRule
 from chase_env.game.memory import check_memory
 from chase_env.game.observation import Observations
 from chase_env.game.rules import KING, MAX_PLAYERS, whole_number
-from chase_env.players.padding import unpadded
-from chase_env.players.policy import MOST_STATE, PolicyError, Probabilities, States
+from chase_env.players.answers import PolicyError, Probabilities, States
+from chase_env.players.play import MOST_STATE, Play
+
+ROWS_KEPT = 256
 
 
-class _InAFile:
+class FilePolicy:
+    """Asks a file's process. If that has started again, as after pickling, it must first repeat earlier answers."""
+
     def __init__(self, process: FileProcess, told: dict[str, Any]) -> None:
         self.process = process
-        self.name = process.name
-        self.memory = check_memory(told["memory"])
-        self.players = told["players"] and whole_number("players", told["players"], 2, MAX_PLAYERS)
+        players = told["players"] and whole_number("players", told["players"], 2, MAX_PLAYERS)
+        state_size = whole_number("state_size", told["state_size"], 0, MOST_STATE)
+        self._needs = state_size, players, check_memory(told["memory"])
+        self._trials: list[Trial] = []
+        self._checked_process: object = None
 
-    def contents(self) -> list[bytes]:
-        """Return what its fingerprint covers."""
-        return [self.process.spec.name.encode(), *sorted(self.process.files().values())]
-
-
-class FilePolicy(_InAFile):
-    def swap_probability(self, observations: Observations) -> Probabilities:
-        if not len(observations):
-            return np.zeros(0)
-        return np.frombuffer(self.process.request(messages.ANSWER, observations), np.float64)
+    @property
+    def play(self) -> Play:
+        return Play(self.process.name, self._step, *self._needs)
 
     def reset(self) -> None:
-        self.process.request(messages.RESET)
+        self._request(messages.RESET)
 
-
-class RecurrentFilePolicy(_InAFile):
-    def __init__(self, process: FileProcess, told: dict[str, Any]) -> None:
-        super().__init__(process, told)
-        self.state_size = whole_number("state_size", told["state_size"], 1, MOST_STATE)
-
-    def step(self, observations: Observations, states: States) -> tuple[Probabilities, States]:
+    def _step(self, observations: Observations, states: States) -> tuple[Probabilities, States]:
         """Send each state after its observation. The reply has all the chances, and then all the next states."""
         if not len(observations):
             return np.zeros(0), states
-        reply = self.process.request(messages.ANSWER, np.concatenate([observations, states], axis=1))
+        reply = self._request(messages.ANSWER, np.hstack([observations, states]) if states.size else observations)
         chances = np.frombuffer(reply, np.float64, len(states))
-        return chances, np.frombuffer(reply, np.float32, offset=chances.nbytes).reshape(states.shape)
+        if not self._trials:
+            self._trials = [
+                Trial(observations[:ROWS_KEPT].copy(), states[:ROWS_KEPT].copy(), chances[:ROWS_KEPT].copy())
+            ]
+        return chances, np.frombuffer(reply[chances.nbytes :], np.float32).reshape(states.shape)
+
+    def _request(self, subject: int, rows: Any = ()) -> bytes:
+        running, _ = self.process.start()
+        if running is not self._checked_process:
+            self._checked_process = running
+            if any(trial.rules_out(self.play) for trial in self._trials):
+                self.process.stop(
+                    f"{self.process.name} plays otherwise than when it was first loaded, so something that it reads "
+                    "has changed or did not travel with it; if a compiled library opens a file, also read it in Python"
+                )
+        return self.process.request(subject, rows)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_trials": self._trials[:1] + trials_at_any_table(self.play), "_checked_process": None}
+
+    def __deepcopy__(self, copied: object) -> "FilePolicy":
+        return self
 
 
 def agent_in(process: FileProcess) -> Agent:
@@ -56,20 +71,19 @@ def agent_in(process: FileProcess) -> Agent:
     told = process.load()
     try:
         if told["chart"]:  # It needs none of the file's code to play.
-            return Agent(process.name, _card_rule(process.name, told["chart"]))
+            return agent_of(_card_rule(process.name, told["chart"]))
         why = str(told["why_a_player"]) if told["why_a_player"] else None
-        if told["state_size"]:
-            return Agent(process.name, RecurrentFilePolicy(process, told), why_a_player=why)
         policy = FilePolicy(process, told)
-        return Agent(process.name, policy, why_a_player=why, reset=policy.reset if why else None)
+        return Agent(
+            process.name, policy.play, loaded_from=process, why_a_player=why, reset=policy.reset if why else None
+        )
     except (LookupError, TypeError, ValueError, OverflowError) as error:
         raise PolicyError(f"{process.name} failed: its process replied with nonsense ({error})") from error
 
 
 def process_of(agent: Agent) -> FileProcess | None:
     """Return the process that answers for the agent, if it has one."""
-    own = unpadded(agent.plays)
-    return own.process if isinstance(own, _InAFile) else None
+    return agent.loaded_from if isinstance(agent.loaded_from, FileProcess) else None
 
 
 def _card_rule(name: str, charts: Any) -> CardRule:

@@ -23,7 +23,7 @@ from agents.naming import naming_flags
 from agents.policies.agent import Agent, Spec
 from agents.text import shortened
 from chase_env.errors import InputError, describe_error
-from chase_env.players.policy import ask_step, chart_of
+from chase_env.players.play import chart_of
 
 MODULE = "__mp_main__"  # The file's `__name__`. The workers of multiprocessing know a main program by it.
 LONGEST_ERROR = 2000
@@ -77,21 +77,20 @@ class _Served:
         agent = self._agent
         if subject == messages.ANSWER:
             sent = np.frombuffer(content, np.float32).reshape(rows, -1)
-            width = sent.shape[1] - agent.state_size
+            width = sent.shape[1] - agent.play.state_size
             observations, states = sent[:, :width], sent[:, width:]
-            chances, states = ask_step(agent.plays, np.ascontiguousarray(observations), np.ascontiguousarray(states))
+            chances, states = agent.play.ask(np.ascontiguousarray(observations), np.ascontiguousarray(states))
             return chances.tobytes() + states.tobytes()
         if subject == messages.RESET:
             agent.start_game()
             return b""
-        players = getattr(agent.plays, "players", None)
-        chart = chart_of(agent.plays)
+        chart = chart_of(agent.play)
         description = {
             "chosen": self._chosen,
-            "players": int(players) if isinstance(players, int | np.integer) else None,
+            "players": agent.play.players,
             "why_a_player": agent.why_a_player,
-            "memory": agent.memory,
-            "state_size": agent.state_size,
+            "memory": agent.play.memory,
+            "state_size": agent.play.state_size,
             "chart": None if chart is None else chart.tolist(),
             "files": self._watcher.read_in(self._spec.path.parent),
             "used_solver": self._watcher.solver_was_used,
@@ -132,8 +131,8 @@ def _choose(spec: Spec, names: dict[str, Any]) -> str:
     if len(matches) == 1:
         return matches[0]
     own = [name for name, value in names.items() if looks_playable(value) or _is_defined_here(value)]
-    fix = f"add a line such as {wanted} = {own[0]}, or name one, as in {_file_in(spec)}:{own[0]}" if own else ""
-    fix = f"it has {', '.join(own)}: {fix}" if own else f"write def {wanted}(obs), which returns 0 to pass or 1 to swap"
+    choose = f"it has {', '.join(own)}: call your agent {wanted}, or name it after a colon, as in file.py:Name"
+    fix = choose if own else f"write def {wanted}(obs), which returns 0 to pass or 1 to swap"
     raise InputError(f"{_file_in(spec)} defines no {wanted!r}; {fix}")
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
-from functools import cache, lru_cache
+from functools import cache
 
 import numpy as np
 
@@ -10,25 +10,23 @@ from agents.baselines.charts import PLAIN, WITH_CUTOFF
 from agents.baselines.thresholds import CUTOFFS
 from agents.exact.strategy import Strategy
 from agents.loading.file_policy import process_of
-from agents.policies.adapter import OutputReader
+from agents.loading.objects import is_an_sb3_network
 from agents.policies.agent import Agent
-from agents.policies.trial import answers_in_turn
+from agents.policies.trial import answers_in_turn, sample_turns
 from agents.runs.weights import Storable
 from agents.scoring.builtins import EQUILIBRIUM
-from chase_env import EverySeatEnv, Rules
-from chase_env.game.memory import Memory
-from chase_env.game.observation import Observations
-from chase_env.players.padding import unpadded
-from chase_env.players.policy import chart_of
+from agents.scoring.plan import games_for
+from agents.scoring.sampling import play_games
+from chase_env import Rules
+from chase_env.players.play import chart_of
 
-TABLES = 32
-MOMENTS = 16  # How many turns are taken from each table.
-FURTHEST_APART = 200  # The most turns that are played between two moments.
+GAMES = 1000
+MOST_DECISIONS = 200_000
 
 
 def fingerprint(agent: Agent, rules: Rules) -> str:
     """Return a baseline's usual name, or a digest of the policy's arrays, or of its files and some answers."""
-    own = unpadded(agent.policy)
+    own = agent.loaded_from
     if (charts := chart_of(own)) is not None:
         return _baselines().get(charts.tobytes()) or digest([charts.tobytes()])
     if isinstance(own, Storable):
@@ -36,27 +34,28 @@ def fingerprint(agent: Agent, rules: Rules) -> str:
     if type(own) is Strategy:
         return own.name if own.name == EQUILIBRIUM.word else digest(array.tobytes() for array in own.entries.values())
     answers = sample_answers(agent, rules)  # First, since a file may open more files as it answers.
-    contents = own.contents() if process_of(agent) or isinstance(own, OutputReader) else []
+    contents = []
+    if process := process_of(agent):
+        contents = [process.spec.name.encode(), *sorted(process.files().values())]
+    elif is_an_sb3_network(own):
+        contents = [weights.detach().cpu().numpy().tobytes() for weights in own.parameters()]
     return digest([*filter(None, contents), answers])
+
+
+def games_fingerprint(agent: Agent, rules: Rules) -> str:
+    """Return a digest of how the agent plays whole games against random play.
+
+    It covers an action drawn at each turn, since the chances themselves would depend on a processor's rounding.
+    """
+    games = range(min(GAMES, games_for(rules, MOST_DECISIONS)))
+    turns = play_games(agent, PLAIN["random"](), rules, games, watch=True).turns
+    order = np.argsort(turns.game, kind="stable")
+    return digest([(np.random.default_rng(0).random(len(order)) < turns.swap[order]).tobytes()])
 
 
 def sample_answers(agent: Agent, rules: Rules) -> bytes:
     """Ask about some fixed turns. The answers are rounded, so that another processor's last bits do not change them."""
-    return (np.round(answers_in_turn(agent.policy, _sample_turns(rules, agent.memory)), 2) + 0.0).tobytes()
-
-
-@lru_cache(maxsize=4)
-def _sample_turns(rules: Rules, memory: Memory | None) -> list[Observations]:
-    """Collect turns from random play, spread over the length of a game."""
-    env = EverySeatEnv(TABLES, rules=rules, memory=memory)
-    random = np.random.default_rng(0)
-    seen = [env.reset(seed=0)[0]]
-    apart = min(1 + rules.players**2 * rules.counters // (2 * MOMENTS), FURTHEST_APART)
-    for turn in range(1, apart * MOMENTS):
-        observations = env.step(random.integers(2, size=TABLES))[0]
-        if turn % apart == 0:
-            seen.append(observations)
-    return seen
+    return (np.round(answers_in_turn(agent.policy, sample_turns(rules, agent.play.memory)), 2) + 0.0).tobytes()
 
 
 def digest(parts: Iterable[bytes]) -> str:

@@ -1,7 +1,8 @@
-"""Where a spec becomes an agent: `load` turns whatever a user names into an `Agent`, or a word to be solved."""
+"""Where a spec becomes an agent: `load` turns whatever a user names into an `Agent`."""
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -11,35 +12,37 @@ from agents.isolation.time_limit import TimeLimit
 from agents.loading.file_policy import agent_in
 from agents.loading.objects import load_object
 from agents.loading.python_file import FileProcess
-from agents.loading.specs import RANKS, STATISTICS, spec_of
+from agents.loading.specs import RANKS, spec_of
 from agents.policies.adapter import Features
-from agents.policies.agent import Agent, Entrant, Spec, Unsolved
+from agents.policies.agent import Agent, Spec, agent_of, agent_without_a_seat
 from agents.policies.greedy import greedily
 from agents.policies.lineup import Lineup, odds_of, split_vs
 from agents.runs.folder import MODEL
 from agents.runs.record import RECORD, read_record
 from agents.runs.weights import load_run
+from agents.scoring.builtins import BUILTINS
 from agents.text import unused_name
 from chase_env.libraries import SB3_LIBRARIES, require_libraries
 
 
-def load(named: Any) -> Entrant:
+def load(named: Any) -> Agent:
     """Load a spec, a path or an object."""
     spec = spec_of(named)
-    if spec is None:
-        return load_object(named)
-    return Unsolved(spec.text) if spec.form == "solved" else load_agent(spec)
+    return load_object(named) if spec is None else load_agent(spec)
 
 
-def load_agent(spec: Spec, features: Features | None = None) -> Agent:
-    """Load any spec but a solved one. `features` make a zip's input."""
+def load_agent(spec: Spec, features: Features | None = None, statistics: Any = None) -> Agent:
+    """Load a spec. `features` and `statistics` make a zip's input."""
+    if spec.form == "solved":
+        unsolved = agent_without_a_seat(spec.text, "it has not been solved for a table", spec=spec, is_unsolved=True)
+        return unsolved.changed(partial(replace, memory=BUILTINS[spec.text].memory))
     if spec.form == "baseline":
         word, _, ranks = spec.text.partition(":")
         rule = with_cutoffs(WITH_CUTOFF[word], [RANKS[rank] for rank in ranks.split(",")]) if ranks else PLAIN[word]()
-        return Agent(spec.text, rule, spec=spec)
+        return agent_of(rule, spec.text, spec=spec)
     if spec.form == "run":
         policy, trained_under = load_run(spec.path, spec.text)
-        return replace(load_object(policy, name=spec.text), rules=trained_under, spec=spec)
+        return agent_of(policy, spec.text, rules=trained_under, spec=spec)
     if spec.form == "file":
         return replace(agent_in(FileProcess(spec)), spec=spec)
     require_libraries(f"opening {spec.path}", *SB3_LIBRARIES)
@@ -47,11 +50,10 @@ def load_agent(spec: Spec, features: Features | None = None) -> Agent:
 
     is_in_a_run = spec.path.name == MODEL and (spec.path.parent / RECORD).exists()
     rules = read_record(spec.path.parent).rules if is_in_a_run else None
-    agent = load_zip(spec.path, spec.text.partition(STATISTICS)[0], features, spec.statistics)
-    return replace(agent, rules=rules, spec=spec)
+    return replace(load_zip(spec, features, statistics or spec.statistics), rules=rules)
 
 
-def load_all(named: Iterable[Any], greedy: bool = False, timed: bool = False) -> list[Entrant]:
+def load_all(named: Iterable[Any], greedy: bool = False, timed: bool = False) -> list[Agent]:
     """Load each, and one that is named twice only once. Different agents get different names.
 
     A file that is `timed` has a submission's time limit.
@@ -59,7 +61,7 @@ def load_all(named: Iterable[Any], greedy: bool = False, timed: bool = False) ->
     keyed: list[tuple[Any, Any]] = [(spec_of(one) or id(one), one) for one in named]
     # Each file's process takes half a second to start, so all are started before the first is waited for.
     started = {key: _start(key, timed) for key in dict(keyed) if isinstance(key, Spec) and key.form == "file"}
-    loaded: dict[object, Entrant] = {}
+    loaded: dict[object, Agent] = {}
     for key, one in dict(keyed).items():
         entrant = replace(agent_in(started.pop(key)), spec=key) if key in started else load(one)
         loaded[key] = greedily(entrant) if greedy else entrant
@@ -77,12 +79,12 @@ def _start(spec: Spec, timed: bool) -> FileProcess:
     return process
 
 
-def load_lineup(vs: Any) -> Lineup[Entrant]:
+def load_lineup(vs: Any) -> Lineup:
     """Load one opponent, a list with one for each other seat, or a `Field`."""
     return load_lineups([vs])[0]
 
 
-def load_lineups(several: Iterable[Any]) -> list[Lineup[Entrant]]:
+def load_lineups(several: Iterable[Any]) -> list[Lineup]:
     """Load several lineups together, so that no two of their members share a name."""
     parts = [(*split_vs(vs), odds_of(vs)) for vs in several]
     loaded = iter(load_all(member for _, members, _ in parts for member in members))

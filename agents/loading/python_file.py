@@ -20,7 +20,7 @@ from agents.isolation.time_limit import TimeLimit
 from agents.loading import messages
 from agents.policies.agent import Spec
 from agents.storage import write_files
-from chase_env.players.policy import PolicyError
+from chase_env.players.answers import PolicyError
 
 USUAL_NAME = "policy"
 LONGEST_TEXT = 2**20  # Bytes, in a reply that is not a batch of answers.
@@ -154,6 +154,3 @@ class FileProcess:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=RLock())
-
-    def __deepcopy__(self, copied: object) -> "FileProcess":
-        return self

@@ -1,4 +1,4 @@
-"""A Stable-Baselines3 model as a policy, live or from its zip. A zip holds pickles: open only those you trust."""
+"""A Stable-Baselines3 model as an agent, live or from its zip. A zip holds pickles: open only those you trust."""
 
 import base64
 import io
@@ -6,6 +6,8 @@ import json
 import pickle
 import zipfile
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,155 +15,111 @@ import numpy as np
 import torch
 from gymnasium import spaces
 from stable_baselines3.common.base_class import BaseAlgorithm
-from stable_baselines3.common.policies import ActorCriticPolicy
-from stable_baselines3.common.torch_layers import FlattenExtractor
-from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
-from stable_baselines3.dqn.policies import DQNPolicy
 
-from agents.loading.sb3_statistics import statistics_for
-from agents.loading.specs import NO_STATISTICS
-from agents.policies.adapter import Adapter, Features, RecurrentAdapter
-from agents.policies.agent import Agent, UnknownRules
+from agents.loading.sb3_environment import require_unchanged_actions, rules_of
+from agents.loading.sb3_statistics import LastInput, statistics_for
+from agents.loading.specs import STATISTICS
+from agents.policies.adapter import Features, reading, with_features
+from agents.policies.agent import Agent, Spec
 from agents.policies.global_state import borrowed_torch
-from agents.policies.network import NetworkPolicy
-from agents.policies.torch_module import as_input, evaluating, is_altered, plain_network
-from chase_env import Rules
+from agents.policies.torch_module import as_input, evaluating
 from chase_env.errors import InputError
-from chase_env.game.memory import Memory
-from chase_env.game.observation import LAYOUTS, Layout, is_observation, observation_size
-from chase_env.players.policy import States
+from chase_env.game.observation import LAYOUTS, Layout, is_observation
+from chase_env.players.answers import SEE_THE_MANUAL, PolicyError, States
+from chase_env.players.play import Play
 
-SIZES = sorted(LAYOUTS)
-OWN_CODE = "score a function such as lambda obs: model.predict(obs, deterministic=True), in Python or as file.py"
-
-GIVE_FEATURES = (
-    "in Python or in a file.py, write policy = agents.as_policy(model, features=f), "
-    "where f makes the model's input from a batch of observations"
-)
+LIBRARIES = ("stable_baselines3.", "sb3_contrib.")
 
 
-class ModelAdapter(Adapter):
-    """Plays a model's network: PPO and A2C by their probabilities, and DQN by the action of higher value."""
-
-    players: int | None = None
-
-    def __init__(self, name: str, network: Any, features: Features | None) -> None:
-        super().__init__(name, network, "values" if isinstance(network, DQNPolicy) else "logits", features)
-
-    def forward(self, inputs: Any) -> Any:
-        with evaluating(self.network):
-            batch = as_input(inputs, self.network)
-            if self.outputs == "values":
-                return self.network.q_net(batch)
-            return self.network.get_distribution(batch).distribution.logits
-
-    def contents(self) -> list[bytes]:
-        return _weights_of(self.network)
-
-    def as_network(self) -> NetworkPolicy | None:
-        """Copy the weights of one of SB3's own classes, which are known to be their layers and no more."""
-        policy = self.network
-        kind = type(self.network)
-        if kind is DQNPolicy:
-            extractor = policy.q_net.features_extractor
-            layers = [policy.q_net.q_net]
-        elif kind is ActorCriticPolicy or kind.__module__ == "sb3_contrib.common.maskable.policies":
-            extractor = policy.pi_features_extractor
-            layers = [policy.mlp_extractor.policy_net, policy.action_net]
-        else:
-            return None
-        if self.features or type(extractor) is not FlattenExtractor or any(map(is_altered, policy.modules())):
-            return None
-        return plain_network(torch.nn.Sequential(*layers), self.outputs)
-
-
-class RecurrentModelAdapter(RecurrentAdapter):
-    """Plays a RecurrentPPO's network. A state holds the LSTM's hidden vectors, and then its cells'."""
-
-    players: int | None = None
-
-    def __init__(self, name: str, network: Any, features: Features | None) -> None:
-        layers, _, width = network.lstm_hidden_state_shape
-        super().__init__(name, network, "logits", features, 2 * layers * width)
-
-    def forward(self, inputs: Any, states: States) -> Any:
-        layers, _, width = self.network.lstm_hidden_state_shape
-        with evaluating(self.network):
-            vectors = as_input(states, self.network).reshape(-1, 2, layers, width).permute(1, 2, 0, 3).contiguous()
-            no_restarts = vectors.new_zeros(len(states))
-            choice, after = self.network.get_distribution(as_input(inputs, self.network), tuple(vectors), no_restarts)
-            return choice.distribution.logits, torch.stack(after).permute(2, 0, 1, 3).reshape(states.shape)
-
-    def contents(self) -> list[bytes]:
-        return _weights_of(self.network)
-
-
-def _weights_of(network: Any) -> list[bytes]:
-    return [weights.detach().cpu().numpy().tobytes() for weights in network.parameters()]
-
-
-def _plays(name: str, network: Any, features: Features | None, players: int | None, memory: Memory | None) -> Any:
-    is_recurrent = hasattr(network, "lstm_hidden_state_shape")
-    adapter = (RecurrentModelAdapter if is_recurrent else ModelAdapter)(name, network, features)
-    adapter.players = players
-    adapter.memory = memory
-    return adapter
-
-
-def load_model(model: BaseAlgorithm, name: str, features: Features | None, statistics: str | None) -> Agent:
-    """Load a live model.
-
-    It gets the input that it trained on: `features`, or observations as its VecNormalize scales them.
-    """
+def load_model(model: Any, name: str, features: Features | None, statistics: Any) -> Agent:
+    """Load a live model, or a bare policy, which shows nothing of its training."""
+    if not isinstance(model, BaseAlgorithm):
+        return _agent(name, model, model, features, statistics, LastInput())[0]
+    require_unchanged_actions(name, model)
     network = getattr(model.policy, "_orig_mod", model.policy)  # What torch.compile wrapped.
-    _check_kind(name, type(network))
-    players = None
-    memory = None
-    scaler = model.get_vec_normalize_env()
-    if features is None:
-        raw = model._last_original_obs
-        seen = model._last_obs
-        players, memory = _layout(name, model.observation_space, model.action_space, seen if raw is None else raw)
-        _require_our_observations(name, model.observation_space, seen, raw)
-        if scaler and statistics in (None, NO_STATISTICS):
-            features = scaler.normalize_obs
-        else:
-            features = statistics_for(name, observation_size(players, memory), seen, raw, statistics)
-    return Agent(name, _plays(name, network, features, players, memory), _rules_of(model))
+    # The libraries' models pass `predict` on to their networks, which are far smaller to copy.
+    player = network if model.predict.__module__.startswith(LIBRARIES) else model
+    last = LastInput(model._last_obs, model._last_original_obs, model.get_vec_normalize_env(), model.env is not None)
+    return replace(_agent(name, network, player, features, statistics, last)[0], rules=rules_of(model))
 
 
-def _rules_of(model: BaseAlgorithm) -> Rules | UnknownRules | None:
-    """Return the rules of the model's environment, or None if it has none of ours."""
-    env: Any = model.env.unwrapped if model.env else None
-    if isinstance(env, SubprocVecEnv) and (env.closed or env.waiting):
-        return UnknownRules("its environments were in other processes, which cannot be asked now")
-    can_be_asked = isinstance(env, DummyVecEnv | SubprocVecEnv) and env.has_attr("rules")
-    found = env.get_attr("rules") if can_be_asked else [getattr(vars(env).get("env"), "rules", None)] if env else []
-    ours = {rules for rules in found if isinstance(rules, Rules)}
-    return UnknownRules("its environments have different rules") if len(ours) > 1 else next(iter(ours), None)
-
-
-def load_zip(path: Path, name: str, features: Features | None, statistics: str | None) -> Agent:
+def load_zip(spec: Spec, features: Features | None, statistics: Any) -> Agent:
     """Rebuild the zip's network alone. `PPO.load` would also reseed every global generator."""
+    path = spec.path
     data, weights = _open(path)
-    parts = "observation_space", "action_space", "_last_obs", "_last_original_obs", "policy_class"
-    space, actions, seen, raw, kind = (_part(path, data, key) for key in parts)
-    _check_kind(name, kind)
-    players = memory = None
-    if features is None:
-        players, memory = _layout(name, space, actions, seen if raw is None else raw)
-        _require_our_observations(name, space, seen, raw)
-        features = statistics_for(name, observation_size(players, memory), seen, raw, statistics, path)
-    options = _part(path, data, "policy_kwargs")
+    parts = "observation_space", "action_space", "_last_obs", "_last_original_obs", "policy_class", "policy_kwargs"
+    space, actions, seen, raw, kind, options = (_part(path, data, key) for key in parts)
     try:
         with borrowed_torch():
             network = kind(space, actions, lambda _: 0.0, **options)
         network.load_state_dict({key.replace("_orig_mod.", ""): value for key, value in weights.items()})
     except Exception as error:  # The class may be anybody's.
         raise InputError(f"the network of {path} could not be rebuilt: {type(error).__name__}: {error}") from error
-    if not all(one.isfinite().all() for one in network.parameters()):
-        raise InputError(f"{path} is damaged: its weights hold NaN or infinity")
-    return Agent(name, _plays(name, network, features, players, memory))
+    name = spec.text.partition(STATISTICS)[0]
+    agent, scale = _agent(name, network, network, features, statistics, LastInput(seen, raw, zip_path=path))
+    return replace(agent, spec=replace(spec, statistics=str(scale.path)) if hasattr(scale, "path") else spec)
+
+
+def _agent(
+    name: str, network: Any, player: Any, features: Features | None, statistics: Any, last: LastInput
+) -> tuple[Agent, Any]:
+    """Make the agent, and return it with any statistics that scale its input.
+
+    Its own way to play is `player.predict`, which gives only an action. So where the network has a distribution, that
+    is read as a copy which also gives the chances.
+    """
+    if network.action_space != spaces.Discrete(2):
+        raise InputError(f"{name} was not trained on Chase the Ace: it acts in {network.action_space}")
+    players, memory = (None, None) if features else _layout(name, network.observation_space, last)
+    scale = statistics_for(name, network.observation_space, last, statistics, has_features=features is not None)
+    layers, _, width = getattr(network, "lstm_hidden_state_shape", (0, 0, 0))
+    play = Play(name, partial(_predict, name, network, player), 2 * layers * width)
+    agent = Agent(name, play, loaded_from=network, layers=None if features or scale else _layers_of(network))
+    if hasattr(network, "get_distribution"):
+        agent = replace(agent, play=reading(play.then(partial(_logits, network)), "logits"), original=play)
+    for prepare in filter(None, (scale, features)):
+        agent = agent.changed(partial(with_features, features=prepare))
+    return agent.changed(partial(replace, players=players, memory=memory)), scale
+
+
+def _predict(name: str, network: Any, player: Any, inputs: Any, states: States) -> tuple[Any, Any]:
+    if not np.isfinite(
+        sum(weights.detach().sum().item() for weights in network.parameters())
+    ):  # An action would hide it.
+        raise PolicyError(f"the weights of {name} hold NaN or infinity; has its training diverged?")
+    with evaluating(network):
+        actions, after = player.predict(inputs, _lstm_states(network, states), deterministic=True)
+    return actions, _joined(after) if states.shape[1] else states
+
+
+def _logits(network: Any, inputs: Any, states: States) -> tuple[Any, Any]:
+    with evaluating(network):
+        batch = as_input(inputs, network)
+        if not states.shape[1]:
+            return network.get_distribution(batch).distribution.logits, states
+        vectors = tuple(as_input(one, network) for one in _lstm_states(network, states))
+        choice, after = network.get_distribution(batch, vectors, vectors[0].new_zeros(len(states)))
+        return choice.distribution.logits, _joined([one.cpu() for one in after])
+
+
+def _lstm_states(network: Any, states: States) -> Any:
+    """Split states into an LSTM's hidden vectors and its cells', each an array [layer, row, entry]."""
+    if not states.shape[1]:
+        return None
+    return tuple(states.reshape(len(states), 2, -1, network.lstm_hidden_state_shape[2]).transpose(1, 2, 0, 3))
+
+
+def _joined(vectors: Any) -> States:
+    return np.hstack([layer for part in vectors for layer in np.asarray(part)])
+
+
+def _layers_of(network: Any) -> torch.nn.Module | None:
+    with suppress(AttributeError):
+        is_dqn = hasattr(network, "q_net")
+        return (
+            network.q_net.q_net if is_dqn else torch.nn.Sequential(network.mlp_extractor.policy_net, network.action_net)
+        )
+    return None
 
 
 def _open(path: Path) -> tuple[dict[str, Any], dict[str, torch.Tensor]]:
@@ -195,50 +153,12 @@ def _part(path: Path, data: dict[str, Any], key: str) -> Any:
         raise InputError(f"the {key} of {path} could not be read: {type(error).__name__}: {error}") from error
 
 
-def _check_kind(name: str, kind: Any) -> None:
-    if not isinstance(kind, type):
-        raise InputError(f"{name} is damaged: it names no class of network")
-    if not issubclass(kind, DQNPolicy) and not hasattr(kind, "get_distribution"):
-        algorithm = kind.__module__.removesuffix(".policies").rpartition(".")[2].upper()
-        raise InputError(f"{name} is a model of {algorithm}, an algorithm that is not supported here; {OWN_CODE}")
-
-
-def _layout(name: str, seen: Any, actions: Any, last_seen: Any) -> Layout:
-    size = int(np.prod(seen.shape)) if isinstance(seen, spaces.Box) else 0
-    if actions == spaces.Discrete(2) and (frames := _stacked_frames(size, last_seen)):
-        raise InputError(
-            f"{name} was trained on a frame stack of {frames} observations; score an object whose reset() "
-            "clears the stack, and whose act(observation) adds to it and asks the model"
-        )
-    if actions == spaces.Discrete(2) and isinstance(seen, spaces.Discrete):
-        raise InputError(
-            f"{name} observes numbered states, as of a TabularEnv; with that env, in Python or in a file.py, write "
-            "policy = env.policy(lambda state: model.predict(state, deterministic=True))"
-        )
-    if actions != spaces.Discrete(2) or size not in SIZES or len(seen.shape) != 1:
-        raise InputError(
-            f"{name} was not trained on Chase the Ace, or not on its plain observations: "
-            f"it observes {seen} and acts in {actions}. If its input is of your own design, {GIVE_FEATURES}"
-        )
-    return LAYOUTS[size]
-
-
-def _stacked_frames(size: int, last_seen: Any) -> int:
-    """Count the stacked frames, or return 0.
-
-    Eight frames at five players are as long as one at fifty, so look inside.
-    """
-    lengths = [length for length in SIZES if length < size and size % length == 0]
-    with suppress(AttributeError, TypeError):
-        for length in lengths:
-            if is_observation(last_seen.reshape(-1, size)[:, -length:]):
-                return size // length
-    return size // lengths[-1] if lengths and size not in SIZES else 0
-
-
-def _require_our_observations(name: str, space: Any, seen: Any, raw: Any) -> None:
-    """Refuse a model whose input, before any VecNormalize, was not what our environments give."""
-    last = seen if raw is None else raw
-    are_ours = (space.low == 0).all() and (space.high == 1).all() if last is None else is_observation(last)
-    if not are_ours and (seen is None or not is_observation(seen)):
-        raise InputError(f"{name} was trained on observations that a wrapper had changed; {GIVE_FEATURES}")
+def _layout(name: str, space: Any, last: LastInput) -> Layout:
+    """Find the table whose observations the model takes. Refuse one whose input, before any VecNormalize, was other."""
+    fix = f"give as_policy the features that make its input, or score a policy that asks it; {SEE_THE_MANUAL}"
+    if not isinstance(space, spaces.Box) or len(space.shape) != 1 or space.shape[0] not in LAYOUTS:
+        raise InputError(f"{name} was not trained on Chase the Ace's plain observations: it observes {space}; {fix}")
+    inputs = [one for one in (last.raw, last.seen) if one is not None]
+    if not (any(map(is_observation, inputs)) if inputs else (space.low == 0).all() and (space.high == 1).all()):
+        raise InputError(f"{name} was trained on observations that a wrapper had changed or stacked; {fix}")
+    return LAYOUTS[space.shape[0]]

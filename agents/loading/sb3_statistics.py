@@ -7,13 +7,14 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from agents.loading.specs import NO_STATISTICS
 from agents.naming import either
+from agents.policies.adapter import Features
 from chase_env.errors import InputError
 from chase_env.game.observation import Observations, is_observation, layout_of, observation_slices
 
@@ -43,35 +44,61 @@ class Statistics:
         return float(np.minimum(np.abs(flags), np.abs(flags - 1)).max())
 
 
-def statistics_for(
-    name: str, size: int, seen: Any, raw: Any, named: str | None, model: Path | None = None
-) -> Statistics | None:
-    """Return the statistics that a model's observations need, or None if it saw them as they are.
+class LastInput(NamedTuple):
+    """What a model shows of its input in training."""
 
-    `seen` is its last input, which SB3 clears in `set_env` and in `load(env=...)`. `raw` is its last observation
-    before any VecNormalize: PPO keeps that only under a VecNormalize, and DQN always does.
+    seen: Any = None  # Its last input, which SB3 clears in `set_env` and in `load(env=...)`.
+    raw: Any = None  # One before any VecNormalize. PPO keeps that only under a VecNormalize, and DQN always does.
+    scaler: Any = None  # The VecNormalize of a live model's environment.
+    has_env: bool = False
+    zip_path: Path | None = None
+
+
+def statistics_for(name: str, space: Any, last: LastInput, named: Any, has_features: bool) -> Features | None:
+    """Return what scales a model's input, or None if nothing does.
+
+    `named` is what the user said: a VecNormalize, its file, NO_STATISTICS or nothing.
     """
-    if seen is not None and is_observation(seen):
-        return None
+    seen, raw, scaler, has_env, zip_path = last
+    fix = f"name the file that its env.save wrote, with {_how_to_name('vecnormalize.pkl')}"
+    if hasattr(named, "normalize_obs"):
+        return named.normalize_obs
     if named not in (None, NO_STATISTICS):
-        if (statistics := _read(Path(str(named)), size)) is None:
+        size = int(np.prod(space.shape or 0))
+        if (statistics := _read(Path(named), size)) is None:
             raise InputError(
                 f"{named} is not a VecNormalize of this model's {size} inputs; name what its env.save wrote"
             )
-        return statistics
-    if raw is None or (seen is None and named):
+        return statistics if has_features or seen is None or not is_observation(seen) else None
+    if has_features:
+        is_unscaled = raw is None or (seen is not None and (has_env or _share_an_entry(seen, raw)))
+        if named is None and (scaler.norm_obs if scaler else not is_unscaled):
+            raise InputError(
+                f"{name} may have been trained under VecNormalize, and the features may or may not do its scaling; "
+                'give statistics the VecNormalize or its file, to apply after them, or "none" to apply nothing'
+            )
         return None
-    fix = f"name the file that its env.save wrote, with {_how_to_name('vecnormalize.pkl')}"
+    if scaler:
+        return scaler.normalize_obs
+    if raw is None or (named if seen is None else is_observation(seen)):
+        return None
     if seen is None:
         raise InputError(
             f"{name} no longer shows whether it was trained under VecNormalize. If it was, {fix}; "
             f"if it was not, say so with {_how_to_name(NO_STATISTICS)}"
         )
-    if model and not named and (found := _find_beside(model, seen)):
-        logger.info("%s was trained under VecNormalize, and plays with the statistics in %s.", model, found.path)
+    if zip_path and not named and (found := _find_beside(zip_path, seen)):
+        logger.info("%s was trained under VecNormalize, and plays with the statistics in %s.", zip_path, found.path)
         return found
-    why = ", and no statistics beside it fit" if model and not named else ""
+    why = ", and no statistics beside it fit" if zip_path and not named else ""
     raise InputError(f"{name} was trained under VecNormalize, so a wrapper had changed what it saw{why}; {fix}")
+
+
+def _share_an_entry(seen: Any, raw: Any) -> bool:
+    """Tell whether two inputs agree exactly in an entry that is not 0. They would not if only one had been scaled."""
+    if isinstance(seen, dict):
+        return all(_share_an_entry(seen[key], raw[key]) for key in seen)
+    return bool(((seen == raw) & (seen != 0)).any())
 
 
 def _how_to_name(statistics: str) -> str:

@@ -12,60 +12,54 @@ from typing import Any
 
 import cloudpickle
 
+from agents.loading.file_policy import FilePolicy
 from agents.loading.objects import is_a, is_a_model
 from agents.loading.python_file import FileProcess
 from agents.policies.agent import Agent
-from chase_env import CardRule
+from agents.policies.trial import trials_at_any_table
+from agents.scoring.checking import is_ours
 from chase_env.errors import InputError, is_users_file
+from chase_env.players.play import chart_of
 
 FOR_TRAINING = ("env", "_logger", "replay_buffer", "rollout_buffer")  # Of a Stable-Baselines3 model.
 
 _registering = Lock()  # Cloudpickle's list of modules to copy belongs to the whole process.
 
 
-class Snapshot:
-    """Pickles how an agent plays. A user's functions and classes are copied too, with the globals that they read.
+def snapshot_of(agent: Agent) -> Agent:
+    """Copy an agent by pickling it. A user's functions and classes are copied too, with the globals that they read.
 
-    Raises InputError if the agent holds something that cannot be copied, such as a lock or an open file.
+    Raises InputError if the agent holds something that cannot be copied, such as a lock, or the copy plays otherwise.
     """
-
-    def __init__(self, agent: Agent) -> None:
-        self._agent = agent
+    bare = replace(agent, trial=None)
+    try:
         try:
-            try:
-                self._pickler = _Pickler((agent.plays, agent.reset), deep_copies_modules=False)
-            except (RuntimeError, TypeError, pickle.PickleError):  # As for a scripted or parametrized torch module.
-                self._pickler = _Pickler((agent.plays, agent.reset), deep_copies_modules=True)
-        except Exception as error:  # Copying runs the user's code, and so can raise anything.
-            raise InputError(f"{agent.name} cannot be copied ({type(error).__name__}: {error})") from error
-
-    def recall(self) -> Agent:
-        """Make a new copy of the agent as it was.
-
-        Raise InputError unless that gives the answers of the agent's trial.
-        """
-        agent = self._agent
-        try:
-            plays, reset = _Unpickler(self._pickler).load()
-        except Exception as error:
-            raise InputError(f"{agent.name} cannot be copied ({type(error).__name__}: {error})") from error
-        if agent.trial and not agent.trial.holds_for(plays):
-            raise InputError(f"a copy of {agent.name} plays otherwise, so it reads something that cannot be copied")
-        return replace(agent, plays=plays, reset=reset)
+            pickler = _Pickler(bare, deep_copies_modules=False)
+        except (RuntimeError, TypeError, pickle.PickleError):  # As for a scripted or parametrized torch module.
+            pickler = _Pickler(bare, deep_copies_modules=True)
+        copy = _Unpickler(pickler).load()
+    except Exception as error:  # Copying runs the user's code, and so can raise anything.
+        raise InputError(f"{agent.name} cannot be copied ({type(error).__name__}: {error})") from error
+    if agent.is_player or is_ours(agent):  # To ask a player would disturb the game that its owner is playing.
+        return copy
+    trials = [agent.trial] if agent.trial else trials_at_any_table(agent.play)
+    if any(trial.rules_out(copy.play) for trial in trials):
+        raise InputError(f"a copy of {agent.name} plays otherwise, so it reads something that cannot be copied")
+    return replace(copy, trial=agent.trial)
 
 
 def copy_if_possible(agent: Agent) -> Agent:
     """Copy an agent that its owner could change, which is a chart or a user's code. Return any other as it is."""
     with suppress(InputError):
-        if agent.trial or type(agent.plays) is CardRule:
-            return Snapshot(agent).recall()
+        if agent.trial or chart_of(agent.play) is not None:
+            return snapshot_of(agent)
     return agent
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     """A pickler that shares libraries' classes and modules, and a file's process, with the copy."""
 
-    def __init__(self, plays: Any, deep_copies_modules: bool) -> None:
+    def __init__(self, agent: Agent, deep_copies_modules: bool) -> None:
         self.buffer = io.BytesIO()
         self.shared: list[Any] = []
         self._deep_copies_modules = deep_copies_modules
@@ -73,7 +67,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         super().__init__(self.buffer)
         with _registering:
             try:
-                self.dump(plays)
+                self.dump(agent)
             finally:
                 for module in self._users_modules:
                     cloudpickle.unregister_pickle_by_value(module)
@@ -84,7 +78,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
                 return None
         elif self._deep_copies_modules and is_a(part, "torch.nn", "Module"):
             part = deepcopy(part)
-        elif not isinstance(part, FileProcess):
+        elif not isinstance(part, FilePolicy | FileProcess):
             return None
         self.shared.append(part)
         return len(self.shared) - 1

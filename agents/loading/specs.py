@@ -17,19 +17,13 @@ from agents.scoring.builtins import BUILTINS
 from agents.storage import user_path
 from chase_env.errors import InputError
 from chase_env.game.rules import MAX_PLAYERS
+from chase_env.players.answers import SEE_THE_MANUAL
 
 LONGEST_SPEC = 4000
 STATISTICS = ",statistics="  # After a zip, as in model.zip,statistics=vecnormalize.pkl.
 RANKS = {str(cutoff): cutoff for cutoff in CUTOFFS} | {"A": 1, "J": 11, "Q": 12, "K": 13}
 NO_STATISTICS = "none"
-_TORCH = (
-    "your network, network.load_state_dict(torch.load({})) and policy = agents.as_policy(network, 'logits' or 'values')"
-)
-_LOOKUP = " and a function policy(obs) that returns the action in it"
-# By suffix: what a Python file needs in order to play such a file.
-SAVED_DATA = dict.fromkeys((".pt", ".pth"), _TORCH)
-SAVED_DATA |= dict.fromkeys((".npy", ".npz"), "table = numpy.load({})" + _LOOKUP)
-SAVED_DATA |= dict.fromkeys((".pkl", ".pickle"), "table = pickle.load(open({}, 'rb'))" + _LOOKUP)
+SAVED_DATA = (".pt", ".pth", ".npy", ".npz", ".pkl", ".pickle")
 FORMS = (
     *PLAIN,
     *(f"{family}:K" for family in WITH_CUTOFF),
@@ -102,8 +96,10 @@ def _saved_file(text: str, path: Path) -> Spec:
     if "policy.pth" in members or (not is_checkpoint and suffix not in SAVED_DATA and (members or suffix == ".zip")):
         return Spec("zip", text, path)
     if is_checkpoint or suffix in SAVED_DATA:
-        lines = (_TORCH if is_checkpoint else SAVED_DATA[suffix]).format(repr(text))
-        raise InputError(f"{text} holds weights or data, but not the code that plays them; name a file.py with {lines}")
+        raise InputError(
+            f"{text} holds weights or data, but not the code that plays them; "
+            f"name a file.py that loads it and defines policy; {SEE_THE_MANUAL}"
+        )
     raise InputError(f"{text} is neither a Python file nor a Stable-Baselines3 model; name a file.py that plays it")
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from functools import wraps
-from typing import Any, ParamSpec, Protocol, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from agents.naming import either, option
-from agents.policies.agent import UnknownRules
+from agents.policies.agent import Agent, UnknownRules
 from chase_env import Rules
 from chase_env.errors import InputError, UnknownArgumentError
 
@@ -39,15 +39,7 @@ def chosen_in(rules: Rules | None) -> dict[str, Any]:
     return asdict(rules) if rules else {}
 
 
-class MadeFor(Protocol):
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def rules(self) -> Rules | UnknownRules | None: ...
-
-
-def rules_for(agents: Sequence[MadeFor], chosen: Mapping[str, Any]) -> Rules:
+def rules_for(agents: Sequence[Agent], chosen: Mapping[str, Any]) -> Rules:
     """Return the rules that `agents` were made for, with the `chosen` fields on top.
 
     The agents must agree on the rest.

@@ -8,12 +8,12 @@ from gymnasium import spaces
 
 from agents.api.answer_key import with_copied_opponents
 from agents.exact.strategy import for_any_shape
+from agents.loading.held import to_policy
 from agents.loading.load import load_lineup
-from agents.loading.objects import to_policy
 from agents.mdp.policy import Outputs, StatePolicy, read_table
 from agents.mdp.states import UNKNOWN, Features
 from agents.mdp.transitions import tabulate
-from agents.policies.agent import Agent
+from agents.policies.agent import agent_of
 from agents.policies.lineup import DEFAULT_OPPONENT
 from agents.scoring.plan import make_plan
 from agents.scoring.reach import refuse
@@ -198,4 +198,4 @@ class TabularEnv(FixedRules, gymnasium.Env[Any, Any]):
             InputError: If the table has another shape, or holds NaN or an impossible chance.
         """
         policy = StatePolicy(self._states, read_table(table, len(self.P), outputs))
-        return to_policy(Agent("table", policy, self.rules))
+        return to_policy(agent_of(policy, "table", rules=self.rules))

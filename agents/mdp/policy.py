@@ -15,8 +15,8 @@ from chase_env import PASS, SWAP
 from chase_env.errors import InputError, describe_error
 from chase_env.game.observation import Observations
 from chase_env.game.rules import one_of, whole_number
+from chase_env.players.answers import ROUNDING, PolicyError, to_numpy
 from chase_env.players.functions import FunctionPolicy
-from chase_env.players.policy import ROUNDING, PolicyError, to_numpy
 
 Outputs = Literal["values", "probability"]
 SwapChances = Callable[[Integers], Floats]  # From states to the chance of a swap in each.

@@ -13,7 +13,7 @@ from agents.exact.strategy import as_batch
 from chase_env import decode
 from chase_env.errors import InputError, describe_error
 from chase_env.game.observation import Observations, View
-from chase_env.players.policy import to_numpy
+from chase_env.players.answers import to_numpy
 from chase_env.rendering.narration import a_card
 
 Features = Callable[[Observations], Any] | Literal["all"] | None

@@ -1,19 +1,18 @@
-"""Reading a network's outputs as chances of a swap. An adapter follows the network as it learns."""
+"""Between a network and the table: making its input, and reading its outputs as chances of a swap."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.policies.network import NetworkPolicy
 from chase_env import PASS, SWAP
-from chase_env.game.memory import Memory
 from chase_env.game.observation import Observations
-from chase_env.game.rules import whole_number
-from chase_env.players.policy import (
-    MOST_STATE,
+from chase_env.players.answers import (
     ROUNDING,
+    SEE_THE_MANUAL,
     PolicyError,
     Probabilities,
     States,
@@ -21,6 +20,7 @@ from chase_env.players.policy import (
     require_numbers,
     to_numpy,
 )
+from chase_env.players.play import Play, Step
 
 Outputs = Literal["logits", "values", "probability"]
 Features = Callable[[Observations], Any]
@@ -34,39 +34,41 @@ MANY_ROWS = 32  # Logits may look like probabilities in a few rows by chance.
 NEARLY_SURE = 0.95
 
 
-class OutputReader:
-    """Reads the outputs of `network`, a function of arrays, as chances of a swap."""
+def with_features(play: Play, features: Features) -> Play:
+    """Give a play what `features` makes of the observations. They decide which tables it can read."""
+    return replace(play.then(partial(_step_on_features, play.step, features)), players=None)
 
-    memory: Memory | None = None
 
-    def __init__(self, name: str, network: Any, outputs: Outputs | None, features: Features | None) -> None:
-        self.name = name
-        self.network = network
+def _step_on_features(step: Step, features: Features, observations: Observations, states: States) -> Any:
+    return step(features(observations), states)
+
+
+def reading(play: Play, outputs: Outputs | None) -> Play:
+    """Read a play's outputs as chances of a swap. With None, they must be a distribution, which explains itself."""
+    return play.then(_Reader(play, outputs))
+
+
+class _Reader:
+    def __init__(self, play: Play, outputs: Outputs | None) -> None:
+        self.name = play.name
+        self.step = play.step
         self.outputs = outputs
-        self.features = features
         self._rows_like_probabilities: int | None = 0  # Since its first answer. None once a row has been a real logit.
 
-    def contents(self) -> list[bytes]:
-        """Return what its fingerprint covers beside its answers."""
-        return []
-
-    def _inputs(self, observations: Observations) -> Any:
-        return self.features(observations) if self.features else observations
-
-    def _chances(self, answer: Any, batch: int) -> Probabilities:
-        if hasattr(answer, "probs"):  # A distribution says itself what its outputs are.
-            return to_numpy(answer)
+    def __call__(self, inputs: Any, states: States) -> tuple[Probabilities, Any]:
+        answer, after = pair_from(self.name, self.step(inputs, states))
+        if hasattr(answer, "probs"):
+            return to_numpy(answer), after
         if self.outputs is None:
             raise PolicyError(f"{self.name} {SAY_OUTPUTS}")
         if isinstance(answer, tuple | dict):
             raise PolicyError(
-                f"policy {self.name} returns a {type(answer).__name__}, and must return its {self.outputs} alone; "
-                f"give as_policy the part that computes them, such as lambda obs: network(torch.as_tensor(obs))[0]. "
-                "If it returns a recurrent state too, give as_policy its state_size"
+                f"policy {self.name} returns a {type(answer).__name__}, and must return its {self.outputs} alone, "
+                f"or with a state_size, those and its next states; {SEE_THE_MANUAL}"
             )
         scores = to_numpy(answer)
-        require_numbers(self, scores)
-        return self._read(scores.astype(np.float64), batch)
+        require_numbers(self.name, scores)
+        return self._read(scores.astype(np.float64), len(states)), after
 
     def _read(self, scores: NDArray[np.float64], batch: int) -> Probabilities:
         if np.isnan(scores).any():  # A greedy choice would hide it.
@@ -108,36 +110,6 @@ class OutputReader:
                 f'the "logits" of {self.name} look like probabilities, as from a softmax or a sigmoid; '
                 'if they are, write agents.as_policy(network, outputs="probability")'
             )
-
-
-class Adapter(OutputReader):
-    """A `Policy` from a network of the observations."""
-
-    def swap_probability(self, observations: Observations) -> Probabilities:
-        return self._chances(self.forward(self._inputs(observations)), len(observations))
-
-    def forward(self, inputs: Any) -> Any:
-        return self.network(inputs)
-
-    def as_network(self) -> NetworkPolicy | None:
-        """Copy the weights, if the network is plain Linear layers with ReLU or Tanh between them."""
-
-
-class RecurrentAdapter(OutputReader):
-    """A `RecurrentPolicy` from a network of the observations and the states, which returns outputs and states."""
-
-    def __init__(
-        self, name: str, network: Any, outputs: Outputs | None, features: Features | None, state_size: int
-    ) -> None:
-        super().__init__(name, network, outputs, features)
-        self.state_size = whole_number("state_size", state_size, 1, MOST_STATE)
-
-    def step(self, observations: Observations, states: States) -> tuple[Probabilities, Any]:
-        answer, states = pair_from(self, self.forward(self._inputs(observations), states))
-        return self._chances(answer, len(observations)), states
-
-    def forward(self, inputs: Any, states: States) -> Any:
-        return self.network(inputs, states)
 
 
 def are_distributions(pairs: NDArray[np.float64]) -> bool:

@@ -1,20 +1,16 @@
-"""What a user names, once it is loaded: an `Agent` that can play, or a word that a table has yet to solve."""
+"""What a user names, once it is loaded: an `Agent`."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any, Literal
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import Any, Literal, NoReturn
 
 from agents.policies.trial import Trial
 from chase_env import CardRule, Rules
 from chase_env.errors import InputError, describe_error
-from chase_env.game.memory import Memory
-from chase_env.game.observation import Observations
-from chase_env.players.policy import PolicyError, memory_of, name_of, state_size_of
+from chase_env.players.answers import PolicyError
+from chase_env.players.play import Play, play_of
 
 
 @dataclass(frozen=True)
@@ -35,57 +31,55 @@ class UnknownRules:
     why: str
 
 
-class ToldTheSeating(ABC):
-    """A way to play that must be told who was drawn for each seat. That is in no observation, so it is no `Policy`."""
-
-    @abstractmethod
-    def answers(self, observations: Observations, drawn: NDArray[np.int32]) -> NDArray[np.float64]:
-        """Give the chance of a swap for each row. `drawn` has the index in the field of each other seat's member."""
-
-
 @dataclass(frozen=True, eq=False)
 class Agent:
-    """Something that can play.
+    """Something that can be scored.
 
     Attributes:
         name: What results call it.
-        plays: What is asked at each turn: a `Policy`, a `RecurrentPolicy`, or one that is `ToldTheSeating`.
+        play: What is asked at each turn.
         rules: The rules that it was trained or solved for. They apply if the user names none.
         spec: None if the user gave an object.
+        loaded_from: What loading found, such as arrays or a file. Fitting the agent to a table keeps this.
+        original: Its own way to play, while `play` is a quicker copy that has not been checked against it.
+        layers: A torch module that may say all about its play. If a check shows so, a run stores its weights.
         trial: For a user's own policy, the games in which the scorer has checked it.
         why_a_player: If it may keep a state of its own, why we think so, in words that follow its name. It is then
             asked about one turn at a time, in the order of play.
         reset: What tells a player that a game starts.
+        why_no_seat: Why it only has a score, as the oracle has, and a run that holds no policy.
+        is_unsolved: Whether it is a word such as `best`, for which a table has yet to make a play.
+        greedy: Whether that play is to take its likelier action.
     """
 
     name: str
-    plays: Any
+    play: Play
     rules: Rules | UnknownRules | None = None
     spec: Spec | None = None
+    loaded_from: Any = None
+    original: Play | None = None
+    layers: Any = None
     trial: Trial | None = None
     why_a_player: str | None = None
     reset: Callable[[], object] | None = None
+    why_no_seat: str | None = None
+    is_unsolved: bool = False
+    greedy: bool = False
+
+    def changed(self, change: Callable[[Play], Play]) -> "Agent":
+        """Change its play, and its original alike."""
+        return replace(self, play=change(self.play), original=self.original and change(self.original))
 
     @property
     def is_player(self) -> bool:
         return self.why_a_player is not None
 
     @property
-    def memory(self) -> Memory | None:
-        return memory_of(self.plays)
-
-    @property
-    def state_size(self) -> int:
-        return state_size_of(self.plays)
-
-    @property
     def why_only_games(self) -> str | None:
         """Why it has no exact score, in words that follow its name."""
-        if self.is_player:
+        if self.is_player or not self.play.remembers:
             return self.why_a_player
-        if self.state_size:
-            return "is recurrent"
-        return "remembers earlier rounds" if self.memory else None
+        return "is recurrent" if self.play.state_size else "remembers earlier rounds"
 
     def start_game(self) -> None:
         try:
@@ -96,48 +90,39 @@ class Agent:
         except (Exception, SystemExit) as error:
             raise InputError(f"the reset() of {self.name} failed: {describe_error(error)}") from error
 
-    def require_real(self) -> None:
-        """Refuse the oracle, which can only be scored."""
-        if isinstance(self.plays, ToldTheSeating):
-            raise InputError(
-                f"{self.name} is told who sits where, so it only has a score; for one that can play, name memoryless"
-            )
+    def require_seat(self) -> None:
+        if self.why_no_seat:
+            _refuse_a_seat(self.name, self.why_no_seat)
 
     @property
     def solved_as(self) -> str | None:
-        """The word, such as "best", if a table has solved for it."""
+        """The word, such as "best", that it is or was made from."""
         return self.spec.text if self.spec and self.spec.form == "solved" else None
 
     @property
     def label(self) -> str:
         """Its name. A word such as `tuned`, which stands for a chart, is followed by that chart's name."""
-        is_a_chart = self.solved_as and isinstance(self.plays, CardRule)
-        return f"{self.name} ({name_of(self.policy)})" if is_a_chart else self.name
+        is_a_chart = self.solved_as and isinstance(self.play.source, CardRule)
+        return f"{self.name} ({self.play.source.name})" if is_a_chart else self.name
 
     @property
-    def policy(self) -> Any:
-        """What it plays, for a job that asks about many turns at once. A player and the oracle are refused."""
-        self.require_real()
+    def policy(self) -> Play:
+        """Its play, for a job that asks about many turns at once. A player is refused."""
+        self.require_seat()
         if self.is_player:
             raise InputError(f"policy {self.name} {self.why_a_player}, and only games can score it")
-        return self.plays
+        return self.play
 
 
-@dataclass(frozen=True, eq=False)
-class Unsolved:
-    """A word such as `best` or `tuned`. It depends on the table, which makes an `Agent` of it."""
-
-    name: str
-    greedy: bool = False
-    rules = None
-
-    @property
-    def solved_as(self) -> str:
-        return self.name
-
-    @property
-    def spec(self) -> Spec:
-        return Spec("solved", self.name)
+def agent_of(policy: Any, name: str | None = None, **facts: Any) -> Agent:
+    """Make an agent of a `Policy`, a `RecurrentPolicy` or a function. `facts` are its other fields."""
+    play = play_of(policy, name)
+    return Agent(name or play.name, play, loaded_from=play.source, **facts)
 
 
-Entrant = Agent | Unsolved
+def agent_without_a_seat(name: str, why: str, source: Any = None, **facts: Any) -> Agent:
+    return Agent(name, Play(name, partial(_refuse_a_seat, name, why), source=source), why_no_seat=why, **facts)
+
+
+def _refuse_a_seat(name: str, why: str, *_: object) -> NoReturn:
+    raise PolicyError(f"{name} cannot take a seat: {why}")

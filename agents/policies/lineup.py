@@ -4,15 +4,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import product
 from math import prod
-from typing import Any, Generic, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple
 
 from agents.naming import either, option
-from agents.policies.agent import Agent, Entrant
+from agents.policies.agent import Agent
 from chase_env import Field
 from chase_env.errors import InputError
 from chase_env.game.rules import KING
 from chase_env.players.field import Draw
-from chase_env.players.policy import chart_of
+from chase_env.players.play import chart_of
 from chase_env.players.seating import DEFAULT_THRESHOLD
 
 DEFAULT_OPPONENT = f"threshold:{DEFAULT_THRESHOLD}"
@@ -20,8 +20,6 @@ THRESHOLDS = tuple(f"threshold:{cutoff}" for cutoff in range(KING + 1))  # The f
 LONGEST_NAME = 30  # Of a field, in a figure or a column.
 
 Seating = Literal["alike", "seats", "field"]
-Member = TypeVar("Member", bound=Entrant, covariant=True)
-Changed = TypeVar("Changed", bound=Entrant)
 
 
 class Odds(NamedTuple):
@@ -46,11 +44,11 @@ EVEN_ODDS = Odds()
 
 
 @dataclass(frozen=True)
-class Lineup(Generic[Member]):
+class Lineup:
     """One member for all seats ("alike"), one for each from the player's left, or a field to draw from."""
 
     seating: Seating
-    members: tuple[Member, ...]
+    members: tuple[Agent, ...]
     odds: Odds = EVEN_ODDS
 
     @property
@@ -58,20 +56,20 @@ class Lineup(Generic[Member]):
         return lineup_name(self.seating, [member.name for member in self.members], self.odds)
 
     @property
-    def policies(self: "Lineup[Agent]") -> Any:
+    def policies(self) -> Any:
         """The opponents in the form that the environments take."""
         return join_vs(self.seating, [member.policy for member in self.members], self.odds)
 
-    def stand_ins(self) -> list[Member]:
+    def stand_ins(self) -> list[Agent]:
         """Return, for each member, the first that is known to play alike: itself, or one with the same chart."""
-        first: dict[object, Member] = {}
-        charts = (chart_of(member.plays) if isinstance(member, Agent) else None for member in self.members)
+        first: dict[object, Agent] = {}
+        charts = (chart_of(member.play) for member in self.members)
         pairs = zip(self.members, charts, strict=True)
         return [first.setdefault(member if chart is None else chart.tobytes(), member) for member, chart in pairs]
 
-    def chances(self) -> dict[Member, float]:
+    def chances(self) -> dict[Agent, float]:
         """Return the chance of each distinct member that can be drawn."""
-        chances: dict[Member, float] = {}
+        chances: dict[Agent, float] = {}
         for member, share in zip(self.stand_ins(), self.odds.shares(len(self.members)), strict=True):
             if share:
                 chances[member] = chances.get(member, 0.0) + share
@@ -82,7 +80,7 @@ class Lineup(Generic[Member]):
             return 1
         return len(self.chances()) ** (players - 1 if self.odds.draw == "seat" else 1)
 
-    def seatings(self, players: int) -> dict[tuple[Member, ...], float]:
+    def seatings(self, players: int) -> dict[tuple[Agent, ...], float]:
         """Return each way to fill the other seats, with its chance. Fixed opponents are one seating."""
         if self.seating == "seats":
             return {self.members: 1.0}
@@ -91,7 +89,7 @@ class Lineup(Generic[Member]):
             return {(member,) * (players - 1): chance for member, chance in chances.items()}
         return {seats: prod(map(chances.__getitem__, seats)) for seats in product(chances, repeat=players - 1)}
 
-    def map(self, change: Callable[[Member], Changed]) -> "Lineup[Changed]":
+    def map(self, change: Callable[[Agent], Agent]) -> "Lineup":
         """Change each member.
 
         One that has two seats is changed once, so that those seats are still known to play alike.

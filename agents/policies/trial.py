@@ -1,51 +1,93 @@
-"""What a user's policy answered in real games, kept in order to ask it again."""
+"""The one check on every copy of an agent: does it answer as the original did, on turns from real games?"""
 
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from chase_env import Policy
+from chase_env import EverySeatEnv, Rules
+from chase_env.game.memory import Memory
 from chase_env.game.observation import Observations
-from chase_env.players.functions import FunctionPolicy
-from chase_env.players.policy import Probabilities, ask, ask_step, name_of, state_size_of
+from chase_env.game.rules import MAX_PLAYERS
+from chase_env.players.answers import PolicyError, Probabilities, States
+from chase_env.players.play import Play
 
 ROUNDING = 1e-4  # Answers that differ by less are the same answer.
 NEAR_TIES = 2  # A greedy network may change this many answers, because another batch rounds differently.
+TABLES = 32
+MOMENTS = 16  # How many turns are taken from each table.
+FURTHEST_APART = 200  # The most turns that are played between two moments.
+USUAL_PLAYERS = 6  # A play that does not state its table is tried at every size up to this one.
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    turns: Observations  # Game after game, each in the order of play. A recurrent policy's have its state at the end.
-    answers: Probabilities
+    """Some turns, and what a play answered at them."""
 
-    def holds_for(self, plays: Any, most: int | None = None) -> bool:
-        """Tell whether it gives these answers to the turns, or to at `most` so many of them, shuffled."""
-        policy = asked_by_row(plays)
-        rows = np.random.default_rng(0).permutation(len(self.turns))[:most]
-        answers = ask(policy, self.turns[rows])
+    observations: Observations
+    states: States
+    answers: Probabilities
+    next_states: States | None = None  # None where they need not repeat: a policy may toss coins into its state.
+
+    def answers_of(self, play: Play, rows: Any) -> Probabilities:
+        """Ask about the turns with these numbers. The play gets copies, since it may write to its input."""
+        return play.ask(self.observations[rows], self.states[rows])[0]
+
+    def holds_for(self, play: Play, most: int | None = None) -> bool:
+        """Tell whether the play gives these answers to the turns, or to at `most` so many of them, shuffled."""
+        rows = np.random.default_rng(0).permutation(len(self.answers))[:most]
+        answers, states = play.ask(self.observations[rows], self.states[rows])
+        if self.next_states is not None and not np.allclose(states, self.next_states[rows], ROUNDING, ROUNDING):
+            return False
         changes = differences(answers, self.answers[rows])
         # Rounding gives the same answers whenever the batch is the same, and a coin does not.
-        return not changes or (changes <= NEAR_TIES and not differences(answers, ask(policy, self.turns[rows])))
+        return not changes or (changes <= NEAR_TIES and not differences(answers, self.answers_of(play, rows)))
+
+    def rules_out(self, copy: Play) -> bool:
+        """Tell whether the copy plays otherwise. One that tosses coins differs from itself, which shows nothing."""
+        return not self.holds_for(copy) and trial_at(copy, self.observations, self.states).holds_for(copy)
 
 
-def asked_by_row(plays: Any) -> Policy:
-    """Make a recurrent policy a plain one, of rows that have an observation and then a state."""
-    if not (size := state_size_of(plays)):
-        return plays
-    return FunctionPolicy(
-        name_of(plays), lambda rows: ask_step(plays, rows[:, :-size].copy(), rows[:, -size:].copy())[0]
-    )
+def trial_at(play: Play, observations: Observations, states: States) -> Trial:
+    return Trial(observations, states, *play.ask(observations.copy(), states.copy()))
 
 
-def answers_in_turn(plays: Any, batches: list[Observations]) -> Probabilities:
+def trials_at_any_table(play: Play) -> list[Trial]:
+    """Ask a play whose table is not known, at each usual size that it can play, or else at the first that it can."""
+    trials = []
+    for players in [play.players] if play.players else range(2, MAX_PLAYERS + 1):
+        with suppress(PolicyError):
+            turns = np.concatenate(sample_turns(Rules(players), play.memory))
+            trials.append(trial_at(play, turns, np.zeros((len(turns), play.state_size), np.float32)))
+        if trials and players >= USUAL_PLAYERS:
+            break
+    return trials
+
+
+@lru_cache(maxsize=8)
+def sample_turns(rules: Rules, memory: Memory | None) -> list[Observations]:
+    """Collect turns from random play, spread over the length of a game. Stored fingerprints depend on these."""
+    env = EverySeatEnv(TABLES, rules=rules, memory=memory)
+    random = np.random.default_rng(0)
+    seen = [env.reset(seed=0)[0]]
+    apart = min(1 + rules.players**2 * rules.counters // (2 * MOMENTS), FURTHEST_APART)
+    for turn in range(1, apart * MOMENTS):
+        observations = env.step(random.integers(2, size=TABLES))[0]
+        if turn % apart == 0:
+            seen.append(observations)
+    return seen
+
+
+def answers_in_turn(play: Play, batches: list[Observations]) -> Probabilities:
     """Ask about several batches of turns. A recurrent policy carries each row's state from one batch to the next."""
-    if not (size := state_size_of(plays)):
-        return ask(plays, np.concatenate(batches))
-    states = np.zeros((len(batches[0]), size), np.float32)
+    if not play.state_size:
+        return play.swap_probability(np.concatenate(batches))
+    states = np.zeros((len(batches[0]), play.state_size), np.float32)
     answers = []
     for observations in batches:
-        chances, states = ask_step(plays, observations.copy(), states.copy())
+        chances, states = play.ask(observations.copy(), states.copy())
         answers.append(chances)
     return np.concatenate(answers)
 

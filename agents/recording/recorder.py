@@ -15,14 +15,13 @@ from typing import Any, Self
 from weakref import WeakValueDictionary
 
 from agents.loading.load import load, load_lineup
-from agents.loading.objects import load_object
 from agents.loading.snapshot import copy_if_possible
 from agents.loading.specs import is_self
 from agents.loading.table_rules import chosen_in, rules_for, takes_rules
-from agents.policies.agent import Agent, Entrant
+from agents.policies.agent import Agent, agent_of
 from agents.policies.lineup import DEFAULT_OPPONENT, Lineup, check_seats
 from agents.progress import Progress, silent
-from agents.recording.keeping import Keeper, Logged
+from agents.recording.keeping import Keeper
 from agents.recording.matching import stored_form
 from agents.recording.scorekeeper import Scorekeeper
 from agents.recording.tensorboard_log import EventLog, event_files
@@ -30,6 +29,7 @@ from agents.runs import folder
 from agents.runs.curve import CurveFile
 from agents.runs.record import MOST_STEPS, RECORD, Record, plain_data, read_record, write_record
 from agents.runs.weights import WEIGHTS, stored_kind, write_weights
+from agents.scoring.checking import still_answers_alike
 from agents.scoring.scorer import seat_opponents
 from agents.scoring.scores import Point, Result, Score
 from agents.storage import locked, user_path
@@ -52,7 +52,7 @@ class RunWriter:
         self,
         out: Path,
         record: Record,
-        lineup: Lineup[Agent],
+        lineup: Lineup,
         curve: list[Point],
         progress: Progress,
         keep_policy: bool = True,
@@ -66,7 +66,8 @@ class RunWriter:
         self._progress = progress
         self._began = time.time() - record.seconds
         self._events = EventLog(self.out / folder.TENSORBOARD, self._began)
-        self._latest: Logged | None = None
+        self._latest: Agent | None = None
+        self._latest_is_a_copy = True
         self._last_scored: list[Result] = []
         self._lock = ExitStack()
         self._closed = False
@@ -90,9 +91,9 @@ class RunWriter:
             InputError: If the steps go backwards, the policy fails or could not be stored, or the run is closed.
                 The run is left as it was.
         """
-        steps, logged = self._accept(steps, policy)
-        self._last_scored = self._add_points(steps, lambda: self.scorekeeper.points(logged.for_a_point(), steps))
-        self._keep(steps, logged)
+        steps, logged, is_a_copy = self._accept(steps, policy)
+        self._last_scored = self._add_points(steps, lambda: self.scorekeeper.points(logged, steps))
+        self._keep(steps, logged, is_a_copy)
         return replace(self._last_scored[0].score, exploitability=self._last_scored[0].exploitability)
 
     def save(self, steps: int, policy: Any) -> None:
@@ -143,7 +144,7 @@ class RunWriter:
             except (ValueError, OSError) as failure:  # The loop's own error is the one to raise.
                 logger.warning("%s keeps its curve, but not its policy: %s", self.out, failure)
 
-    def _accept(self, steps: int, policy: Any) -> tuple[int, Logged]:
+    def _accept(self, steps: int, policy: Any) -> tuple[int, Agent, bool]:
         if self._closed:
             raise InputError(f"the recorder of {self.out} is closed; log inside its with block")
         steps = whole_number("steps", steps, 0, MOST_STEPS)
@@ -152,7 +153,7 @@ class RunWriter:
                 f"steps must not go backwards: got {steps:,} after {self.record.steps_done:,}; count from the start "
                 "of the run (in Stable-Baselines3, learn again with reset_num_timesteps=False)"
             )
-        return steps, self._keeper.take(load(policy))
+        return steps, *self._keeper.take(load(policy))
 
     def _add_points(self, steps: int, score: Callable[[], list[Result]]) -> list[Result]:
         began = time.monotonic()
@@ -165,32 +166,35 @@ class RunWriter:
         self._events.append(points)
         return results
 
-    def _keep(self, steps: int, logged: Logged) -> None:
+    def _keep(self, steps: int, logged: Agent, is_a_copy: bool) -> None:
         """Note the latest policy.
 
         Weights are stored at once; any other takes seconds to store, and waits for the end.
         """
-        kind = stored_kind(logged.agent.plays) if logged.is_kept else None
-        if self.record.held_steps is not None:  # A finished run that is being extended keeps its policy until the end.
-            self._latest = logged
-            return self._update_record(steps_done=steps)
-        if kind:
-            write_weights(self.out, logged.agent, self.record.rules)
+        kind = stored_kind(logged.play.source) if self._keeper.keeps(logged) else None
+        is_held = self.record.held_steps is not None  # A finished run that is extended keeps its policy until the end.
+        if kind and not is_held:
+            write_weights(self.out, logged, self.record.rules)
         self._latest = logged
+        self._latest_is_a_copy = is_a_copy
+        if is_held:
+            return self._update_record(steps_done=steps)
         self._update_record(steps_done=steps, policy=kind, finished=False)
         if not kind:
             (self.out / WEIGHTS).unlink(missing_ok=True)
 
-    def _store(self, logged: Logged) -> Agent | None:
+    def _store(self, logged: Agent) -> Agent | None:
         """Store what `_keep` has not. Returns the agent as it is stored or was logged, if that is still known."""
-        if (recalled := logged.recall()) is None:
+        if not still_answers_alike(logged) or (logged.is_player and not self._latest_is_a_copy):
+            if self._keeper.keeps(logged):
+                raise InputError(f"{logged.name} has changed since it was logged: it reads what cannot be copied")
             return None
-        agent = self.scorekeeper.scorer.seat(recalled)
-        if not logged.is_kept or agent.is_player or (stored_kind(agent.plays) and self.record.held_steps is None):
+        agent = self.scorekeeper.scorer.seat(logged)
+        if not self._keeper.keeps(agent) or (stored_kind(agent.play.source) and self.record.held_steps is None):
             return agent
         stored = write_weights(self.out, agent, self.record.rules, self._progress)
         self._update_record(policy=stored_kind(stored))
-        return load_object(stored, name=agent.name)
+        return agent_of(stored, agent.name)
 
     def _update_record(self, **changes: Any) -> None:
         record = replace(self.record, seconds=self._seconds, **changes)
@@ -294,7 +298,7 @@ def _require_room(out: Path, overwrite: bool) -> None:
         raise InputError(f"{out} holds a run of train, and overwrite replaces only a recorder's; choose another out")
 
 
-def seat_for_a_run(lineup: Lineup[Entrant], rules: Rules, progress: Progress = silent) -> Lineup[Agent]:
+def seat_for_a_run(lineup: Lineup, rules: Rules, progress: Progress = silent) -> Lineup:
     """Check the opponents before the run has a folder, and copy them so that they do not change while it lasts."""
     check_seats(lineup.seating, lineup.members, rules.players)
     return seat_opponents(lineup, rules, progress).map(copy_if_possible)

@@ -27,7 +27,7 @@ STEPS_A_SITUATION = 1.4  # Between two measures of exploitability. That keeps th
 class Scorekeeper:
     """Scores a run at its own table, with the first of `scales`. A field also gets a scale for each of its members."""
 
-    def __init__(self, record: Record, lineup: Lineup[Agent], progress: Progress = silent) -> None:
+    def __init__(self, record: Record, lineup: Lineup, progress: Progress = silent) -> None:
         pairs = zip(lineup.members, record.opponents.members, strict=True)
         renamed = {agent: replace(agent, name=stored.name) for agent, stored in pairs}  # As the run first spelt them.
         members = tuple(renamed[agent] for agent in lineup.members)
@@ -42,7 +42,9 @@ class Scorekeeper:
 
     @property
     def points_are_quick(self) -> bool:
-        return len(self.scales) <= FEW_TABLES and all(prices_turns(scale.scorer.plan) for scale in self.scales)
+        return len(self.scales) <= FEW_TABLES and all(
+            can_cost_choices_quickly(scale.scorer.plan) for scale in self.scales
+        )
 
     def points(self, agent: Agent, steps: int) -> list[Result]:
         """Take a quick score at each table, with the exploitability if that is due."""
@@ -99,9 +101,9 @@ def curve_point(scorer: Scorer, agent: Agent, seed: int) -> Result:
     games = CURVE_GAMES if agent.is_player else games_for(scorer.rules, CURVE_DECISIONS)
     if is_tiny and plan.is_exact(agent):
         score = Score(scorer.win_rates([agent])[0])
-    elif is_tiny or (prices_turns(plan) and plan.solves_best):
+    elif is_tiny or (can_cost_choices_quickly(plan) and plan.solves_best):
         score = sample_regret(agent, scorer.judge(plan.perfect), scorer.optimum(), scorer.lineup, plan, CURVE_GAMES)
-    elif prices_turns(plan):
+    elif can_cost_choices_quickly(plan):
         score, _, visits = watch(agent, scorer.judge(MYOPIC), scorer.lineup, plan, range(min(games, MOST_TABLES)))
         needless = float(visits.loss.sum())
     else:
@@ -109,6 +111,6 @@ def curve_point(scorer: Scorer, agent: Agent, seed: int) -> Result:
     return Result(agent.name, scorer.lineup.name, scorer.labelled(agent, score), needless_losses=needless)
 
 
-def prices_turns(plan: Plan) -> bool:
+def can_cost_choices_quickly(plan: Plan) -> bool:
     """Tell whether the solver can say what each choice costs, quickly enough for a learning curve."""
     return plan.has_quick_risks or (plan.is_small and plan.solves_best and plan.opponents != "policies")

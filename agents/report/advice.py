@@ -4,7 +4,6 @@ from itertools import groupby
 
 from agents.policies.agent import Agent
 from chase_env.game.rules import ACE, KING
-from chase_env.players.policy import name_of
 from chase_env.rendering.narration import a_card
 
 KEEP = "But if you had to give a card away and now hold a higher one, keep it: yours cannot be the lowest."
@@ -12,7 +11,7 @@ KEEP = "But if you had to give a card away and now hold a higher one, keep it: y
 
 def in_words(tuned: Agent, players: int) -> list[str]:
     """Return a sentence for each cutoff, from the full table down to the last two players."""
-    cutoffs = [int(cutoff) for cutoff in name_of(tuned.policy).partition(":")[2].split(",")]
+    cutoffs = [int(cutoff) for cutoff in tuned.play.source.name.partition(":")[2].split(",")]
     lines = []
     for cutoff, group in groupby(range(players, 1, -1), lambda left: cutoffs[min(left - 2, len(cutoffs) - 1)]):
         most, *fewer = group

@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from agents.comparing.contenders import Contender, Group, group_contenders, list_contenders
-from agents.comparing.methods import entrants_of
+from agents.comparing.methods import playing_agents
 from agents.comparing.opponents import NoCommonOpponentsError, trained_opponents
 from agents.loading.load import load_lineup
 from agents.loading.table_rules import chosen_in, rules_for, takes_rules
 from agents.naming import either, option
-from agents.policies.agent import Entrant
 from agents.policies.lineup import DEFAULT_OPPONENT, Lineup
 from agents.progress import Progress, silent
 from agents.report.ownership import PAGE, PICTURES, claimed
@@ -122,7 +121,7 @@ class SectionPlan(NamedTuple):
     """What one section is about."""
 
     groups: list[Group]
-    lineup: Lineup[Entrant]
+    lineup: Lineup
     plan: Plan
 
 
@@ -183,7 +182,7 @@ def plan_sections(
         groups = group_contenders(seated)
         if len(groups) > MOST_GROUPS:
             raise InputError(f"a report can tell {MOST_GROUPS} agents apart, and these are {len(groups)}; name fewer")
-        plans.append(SectionPlan(groups, lineup, make_plan(rules, lineup, effort, entrants_of(seated))))
+        plans.append(SectionPlan(groups, lineup, make_plan(rules, lineup, effort, playing_agents(seated))))
     return plans
 
 
@@ -201,7 +200,7 @@ def study(plans: Sequence[SectionPlan], progress: Progress) -> Report:
     return Report([score_section(one.groups, Scale(make_scorer(one.plan, one.lineup, progress))) for one in plans])
 
 
-def _usual_opponents(contenders: Sequence[Contender]) -> Lineup[Entrant]:
+def _usual_opponents(contenders: Sequence[Contender]) -> Lineup:
     """Follow the rule of `compare`. If the runs name no common opponents, show them all against the default ones."""
     try:
         return trained_opponents(contenders)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from agents.comparing.contenders import CurveOnly, Group, short_names_of
+from agents.comparing.contenders import Group, short_names_of
 from agents.comparing.methods import curve_against, last_point
 from agents.exact.round import Floats
 from agents.policies.agent import Agent
@@ -116,7 +116,7 @@ def score_section(groups: Sequence[Group], scale: Scale) -> ReportSection:
     results = {}
     seated = {}
     for one, curve in curves.items():
-        if isinstance(one.agent, CurveOnly):
+        if one.has_only_a_curve:
             results[one] = replace(
                 result_at(last_point(one.agent, curve, scorer), one.agent.name, scale.yardsticks), vs=scorer.lineup.name
             )
@@ -147,11 +147,12 @@ def score_section(groups: Sequence[Group], scale: Scale) -> ReportSection:
         own = [results[one] for one in members]
         scorer.progress(f"Studying {name}", len(scored) / len(groups))
         studied = survey(scorer, seated[middle]) if middle in seated else None
-        why_no_seat = middle.agent.why if isinstance(middle.agent, CurveOnly) else None
         mean = replace(across_seeds(own), agent=name)
         lines = [curves[one] for one in members]
         trained = middle.record.opponents.label if middle.record else None
-        scored.append(ScoredGroup(series, own, lines, mean, results[middle], studied, why_no_seat, trained))
+        scored.append(
+            ScoredGroup(series, own, lines, mean, results[middle], studied, middle.agent.why_no_seat, trained)
+        )
         if middle in seated:
             typical.append((name, scorer.as_scored(seated[middle])))
         if middle in policies and plan.is_small:

@@ -44,9 +44,12 @@ class StoredOpponent:
     fingerprint: str | None = None  # Of its contents. Format 1 kept none.
     # Version 1 covered the files that a Python file named. Version 2 covers those that it reads.
     fingerprint_version: int = 2
+    games: str | None = None  # A fingerprint of its play in whole games. Older runs have none, and nor do arrays.
 
     @property
     def identity(self) -> str:
+        if self.games and not self.is_spec:
+            return f"{self.name} {self.games}"
         return self.fingerprint or self.name
 
 
@@ -161,6 +164,7 @@ def _record_from(content: dict[str, Any]) -> Record:
             _typed(one, "is_spec", bool) or one["name"] == one["fingerprint"],  # A baseline's fingerprint is its spec.
             _typed(one, "fingerprint", str, optional=True),
             _typed({"fingerprint_version": 1} | one, "fingerprint_version", int),
+            _typed({"games": None} | one, "games", str, optional=True),
         )
         for one in opponents["members"]
     )

@@ -1,7 +1,6 @@
 """weights.npz: a run's policy as plain arrays, which load without pickle and without the learner's code."""
 
 from pathlib import Path
-from typing import Any
 
 from agents.exact.tabulated import TabulatedPolicy
 from agents.naming import either
@@ -14,6 +13,7 @@ from agents.scoring.reach import refuse, tabulates_other_rules, why_not_tabulate
 from agents.storage import blamed_on, read_arrays, write_arrays
 from chase_env import Rules
 from chase_env.errors import InputError
+from chase_env.players.play import play_of
 
 WEIGHTS = "weights.npz"
 WEIGHTS_FORMAT = 1
@@ -34,13 +34,15 @@ def stored_kind(policy: object) -> str | None:
 
 def write_weights(folder: Path, agent: Agent, rules: Rules, progress: Progress = silent) -> Storable:
     """Store the agent's arrays, or if it has none, its answer in every situation. Returns what was stored."""
-    policy: Any = agent.policy
+    policy = agent.play.source
     if not stored_kind(policy):
         refuse(why_not_tabulated(rules))
         try:
             policy = TabulatedPolicy.of(agent.policy, rules, agent.name, tabulates_other_rules(rules), progress)
         except InputError:  # It may have no answer to the turns of other house rules, and then plays only its own.
             policy = TabulatedPolicy.of(agent.policy, rules, agent.name, False, progress)
+        if agent.trial and not agent.trial.holds_for(play_of(policy)):
+            raise InputError(f"{agent.name} cannot be stored: a table of its answers plays otherwise than it did")
     write_arrays(folder / WEIGHTS, policy.to_arrays(), WEIGHTS_FORMAT)
     return policy
 

@@ -1,16 +1,17 @@
 """The specs that depend on the table, with one record for each. Other code asks the record, and never the word."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pkgutil import resolve_name
-from typing import Any
 
 from agents.baselines.charts import each_cutoff, table_of_thresholds
 from agents.baselines.thresholds import threshold
 from agents.exact.matchup import Matchup
-from agents.policies.agent import Agent, Entrant
+from agents.policies.agent import Agent, agent_of, agent_without_a_seat
 from agents.policies.lineup import Lineup, Odds
 from agents.scoring.reach import Reach, reach_of
+from chase_env import CardRule
 from chase_env.game.memory import Memory
 from chase_env.players.seating import DEFAULT_THRESHOLD
 
@@ -47,13 +48,15 @@ class Builtin:
     is_told_the_seating: bool = False
     as_ceiling: str | None = None
 
-    def make(self, matchup: Matchup) -> Any:
+    def make(self, matchup: Matchup) -> Agent:
         policy = resolve_name(self.maker)(matchup)
-        if self.memory:
-            policy.memory = self.memory
-        return policy
+        if self.is_told_the_seating:
+            why = "it is told who sits where, so it only has a score; for one that can play, name memoryless"
+            return agent_without_a_seat(self.word, why, policy, rules=matchup.rules)
+        rules = None if isinstance(policy, CardRule) else matchup.rules  # A chart can play under any rules.
+        return agent_of(policy, self.word, rules=rules).changed(partial(replace, memory=self.memory))
 
-    def assumed_opponents(self) -> Lineup[Agent]:
+    def assumed_opponents(self) -> Lineup:
         """Return whom it is made for when it is itself an opponent, or when nobody is named."""
         if self.assumes_thresholds:
             return Lineup("field", tuple(each_cutoff(threshold)), Odds(draw="table"))
@@ -63,12 +66,12 @@ class Builtin:
         """Return the record that stands for it at this table."""
         return BEST if self.is_best_if_fixed and reach.seatings == 1 else self
 
-    def keeps_its_assumption(self, reach: Reach) -> bool:
-        """Tell whether it plays here as it does as an opponent. A reader of thresholds must, among other readers."""
+    def ignores_these_opponents(self, reach: Reach) -> bool:
+        """Tell whether it is made for its `assumed_opponents` here, as `bayes` is among opponents who remember."""
         return self.assumes_thresholds and reach.opponents == "remembering"
 
     def why_out_of_reach(self, reach: Reach, job: str | None = None) -> str | None:
-        if self.keeps_its_assumption(reach):
+        if self.ignores_these_opponents(reach):
             reach = reach_of(reach.rules, self.assumed_opponents())
         limit = self.at(reach).limit
         return limit(reach, job or self.word) if limit else None
@@ -146,11 +149,11 @@ RECORDS = [
 BUILTINS = {builtin.word: builtin for builtin in RECORDS}
 
 
-def builtin_of(entrant: Entrant) -> Builtin | None:
+def builtin_of(entrant: Agent) -> Builtin | None:
     """Return the record of a word that is still to be solved, or of the agent that was made from one."""
     return BUILTINS[entrant.solved_as] if entrant.solved_as else None
 
 
-def uses_solver(entrant: Entrant) -> bool:
+def uses_solver(entrant: Agent) -> bool:
     builtin = builtin_of(entrant)
     return builtin is not None and builtin.uses_solver

@@ -6,56 +6,54 @@ tosses coins or remembers, some answers will differ.
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
 import numpy as np
 
 from agents.baselines.bayes import Bayes
+from agents.baselines.charts import PLAIN
 from agents.exact.responses import Response
 from agents.exact.strategy import Strategy
 from agents.exact.tabulated import TabulatedPolicy
 from agents.naming import either
 from agents.policies.agent import Agent
-from agents.policies.greedy import Greedy
+from agents.policies.greedy import greedy
 from agents.policies.network import NETWORKS
 from agents.policies.q_table import QTablePolicy
-from agents.policies.trial import NEAR_TIES, Trial, asked_by_row, differences
+from agents.policies.trial import NEAR_TIES, ROUNDING, Trial, differences, trial_at
 from agents.scoring.plan import games_for
 from agents.scoring.reach import any_policy_can_be_exact
 from agents.scoring.sampling import play_games
-from chase_env import CardRule, Policy, Rules
+from chase_env import Rules
 from chase_env.errors import InputError
-from chase_env.game.observation import LAYOUTS, Observations
-from chase_env.players.padding import fitted, unpadded
-from chase_env.players.policy import Probabilities, ask, ask_step
+from chase_env.game.observation import LAYOUTS
+from chase_env.players.answers import PolicyError
+from chase_env.players.padding import fitted
+from chase_env.players.play import Play, chart_of
 from chase_env.players.seating import Opponents
 
 GAMES = 3000
 FEW_DECISIONS = 200_000  # For the check at a table that is too large for an exact score, where less depends on it.
+STATES_BYTES = 2**25  # The most that a recurrent policy's states take in a trial, which has fewer games for that.
 SEED = 2**41  # Far from the seeds that agents are scored on.
-SHARE_ASKED_ALONE = 1 / 60  # Of the turns. A batch of one is slow, and only a function of batches needs it.
-RECURRENT_ALONE = 20  # A recurrent policy is always written for batches, so a few turns show a wrong axis.
+ASKED_ALONE = 60  # Turns. A batch of one is slow, and a few show a softmax or a mean over the wrong axis.
 
 NOT_REPEATABLE = "gives different answers to the same observation, so it tosses coins or remembers earlier calls"
-OURS = (Bayes, CardRule, *NETWORKS, QTablePolicy, Response, Strategy, TabulatedPolicy)
+OURS = (Bayes, *NETWORKS, QTablePolicy, Response, Strategy, TabulatedPolicy)
 
 
 def fit(agent: Agent, rules: Rules) -> Agent:
     """Fit the agent to this table. One that was made for a larger table sees the extra seats as eliminated."""
-    agent.require_real()
-    plays = fitted(agent.plays, rules.players)
-    if isinstance(own := unpadded(plays), TabulatedPolicy):
-        own.require(rules)
-    return agent if plays is agent.plays else replace(agent, plays=plays, rules=rules)
+    agent.require_seat()
+    fitting = agent.changed(partial(fitted, players=rules.players))
+    if isinstance(agent.loaded_from, TabulatedPolicy):
+        agent.loaded_from.require(rules)
+    return agent if fitting.play is agent.play else replace(fitting, rules=rules)
 
 
-def is_ours(policy: Any) -> bool:
-    """Tell whether it is known to depend on the observation alone.
-
-    A user's subclass of one of ours may play in any way.
-    """
-    own = unpadded(policy)
-    return is_ours(own.policy) if type(own) is Greedy else type(own) in OURS
+def is_ours(agent: Agent) -> bool:
+    """Tell whether it is known to depend on the observation alone. A user's subclass of ours may play in any way."""
+    return type(agent.loaded_from) in OURS or chart_of(agent.play) is not None
 
 
 def check_by_play(agent: Agent, opponents: Opponents, rules: Rules, games: int = GAMES) -> Agent:
@@ -64,16 +62,38 @@ def check_by_play(agent: Agent, opponents: Opponents, rules: Rules, games: int =
     The games are played side by side, which is quick, and then asked about game after game. A policy that answers
     alike would have played just those games, one after another.
     """
-    if agent.is_player or is_ours(agent.policy):
+    if agent.is_player or is_ours(agent):
         return agent
-    played = range(games if any_policy_can_be_exact(rules) else min(games, games_for(rules, FEW_DECISIONS)))
-    try:
-        turns = play_games(agent, opponents, rules, played, SEED, watch=True).turns
-    except InputError as error:
-        raise InputError(f"{error}{_input_that_fits(agent, rules)}") from error.__cause__
-    order = np.argsort(turns.game, kind="stable")
-    trial = Trial(np.hstack([turns.observations, turns.states])[order], turns.swap[order])
+    agent, trial = play_trial(agent, opponents, rules, games)
     return replace(agent, trial=trial) if _answers_alike(agent, trial) else as_player(agent)
+
+
+def check_as_opponent(agent: Agent, rules: Rules) -> Agent:
+    """Fit and check an opponent. It may meet any turn, so it is checked against random play."""
+    return check_by_play(fit(agent, rules), PLAIN["random"](), rules)
+
+
+def play_trial(agent: Agent, opponents: Opponents, rules: Rules, games: int = GAMES) -> tuple[Agent, Trial]:
+    """Play games, and keep the answers. If a quicker copy differs there from the original, the original plays."""
+    if agent.original:
+        with suppress(PolicyError):
+            copy, trial = play_trial(replace(agent, original=None), opponents, rules, games)
+            is_clear = np.abs(trial.answers - 0.5) > ROUNDING  # Either action may be taken at a tie.
+            if trial_at(agent.original, trial.observations[is_clear], trial.states[is_clear]).holds_for(
+                greedy(copy.play)
+            ):
+                return copy, trial
+        agent = replace(agent, play=agent.original, original=None)
+    if not any_policy_can_be_exact(rules):
+        games = min(games, games_for(rules, FEW_DECISIONS))
+    bytes_a_game = 4 * agent.play.state_size * rules.players * rules.counters
+    played = range(min(games, 1 + STATES_BYTES // max(bytes_a_game, 1)))
+    try:
+        turns = play_games(agent, opponents, rules, played, SEED, watch=True, watch_states=True).turns
+    except PolicyError as error:
+        raise PolicyError(f"{error}{_input_that_fits(agent.play, rules)}") from error.__cause__
+    order = np.argsort(turns.game, kind="stable")
+    return agent, Trial(turns.observations[order], turns.states[order], turns.swap[order])
 
 
 def as_player(agent: Agent) -> Agent:
@@ -87,28 +107,25 @@ def still_answers_alike(agent: Agent, most: int | None = None) -> bool:
 
 def _answers_alike(agent: Agent, trial: Trial) -> bool:
     """Ask about the trial's turns in other orders. Raise InputError if it is the batch that changes the answers."""
-    policy = asked_by_row(agent.policy)
-    first = slice(RECURRENT_ALONE if agent.state_size else int(len(trial.turns) * SHARE_ASKED_ALONE) + 1)
-    in_order = ask(policy, trial.turns.copy())
+    ask = partial(trial.answers_of, agent.play)
+    rows = np.arange(len(trial.answers))
+    first = rows[:ASKED_ALONE]
+    in_order = ask(rows)
     changes = differences(in_order, trial.answers)
-    if changes and differences(in_order, ask(policy, trial.turns.copy())):
+    if changes and differences(in_order, ask(rows)):
         return False
     try:
-        alone = _ask_alone(policy, trial.turns[first])
+        alone = np.concatenate([ask([row]) for row in first])
     except InputError:
         if not changes:
             raise
         raise _depends_on_the_batch(agent) from None  # Batch normalisation refuses a batch of one.
     by_batch = differences(alone, in_order[first])
-    if (changes or by_batch) and differences(alone, _ask_alone(policy, trial.turns[first][::-1])[::-1]):
+    if (changes or by_batch) and differences(alone[::-1], np.concatenate([ask([row]) for row in first[::-1]])):
         return False
     if by_batch > NEAR_TIES:
         raise _depends_on_the_batch(agent)
     return changes <= NEAR_TIES
-
-
-def _ask_alone(policy: Policy, turns: Observations) -> Probabilities:
-    return np.concatenate([ask(policy, turn[None].copy()) for turn in turns])
 
 
 def _depends_on_the_batch(agent: Agent) -> InputError:
@@ -119,21 +136,16 @@ def _depends_on_the_batch(agent: Agent) -> InputError:
     )
 
 
-def _input_that_fits(agent: Agent, rules: Rules) -> str:
-    """Give advice for a policy that failed, if it works on just one other length of observation."""
+def _input_that_fits(play: Play, rules: Rules) -> str:
+    """Say which observations a policy that has failed takes, if it works on just one other length of them."""
     fitting = []
     for size, layout in LAYOUTS.items():
         with suppress(InputError):
-            ask_step(agent.plays, np.zeros((3, size), np.float32), np.zeros((3, agent.state_size), np.float32))
+            play.ask(np.zeros((3, size), np.float32))
             fitting.append(layout)
-    if len(fitting) != 1:
+    if len(fitting) != 1 or fitting[0] == (rules.players, play.memory):
         return ""
     players, memory = fitting[0]
-    advice = ""
-    if players != rules.players:
-        fix = either(f"rules=chase_env.Rules(players={players})", f"--players {players}")
-        advice = f"; its input fits a table of {players} players, and this one has {rules.players}, so pass {fix}"
-    if memory != agent.memory:
-        fix = f'give as_policy memory="{memory}"' if memory else "leave out memory"
-        advice += f"; its input fits an observation {'with' if memory else 'without'} memory, so {fix}"
-    return advice
+    remembered = f'memory="{memory}"' if memory else "no memory"
+    fix = f"choose the table with {either('rules=', '--players')}, and the memory with as_policy"
+    return f"; its input fits a table of {players} players with {remembered}, so {fix}"

@@ -5,13 +5,13 @@ agents that will be scored, so no answer can depend on what was asked before it 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Real
 from typing import Literal, NamedTuple
 
-from agents.exact.responses import Response
+from agents.exact.responses import ignores_counters
 from agents.naming import either, option
-from agents.policies.agent import Agent, Entrant, Unsolved
+from agents.policies.agent import Agent
 from agents.policies.lineup import Lineup, check_seats
 from agents.scoring import limits
 from agents.scoring.builtins import BEST, BUILTINS, MYOPIC, ORACLE, Builtin, builtin_of
@@ -22,7 +22,8 @@ from chase_env import Rules
 from chase_env.errors import InputError
 from chase_env.game import chance
 from chase_env.game.rules import whole_number
-from chase_env.players.policy import chart_of, check_policy
+from chase_env.players.padding import fitted
+from chase_env.players.play import chart_of
 
 DEFAULT_GAMES = 100_000  # About ±0.25 points at five players.
 PLAYERS_GAMES = 10_000
@@ -65,7 +66,7 @@ class Plan(Reach):
     def perfect(self) -> Builtin:
         return ORACLE.at(self)
 
-    def plays_perfectly(self, entrant: Entrant) -> bool:
+    def plays_perfectly(self, entrant: Agent) -> bool:
         builtin = builtin_of(entrant)
         return builtin is not None and builtin.at(self) is self.perfect
 
@@ -77,10 +78,9 @@ class Plan(Reach):
         if agent.why_only_games:
             return f"policy {agent.name} {agent.why_only_games}, and only games can score it"
         builtin = builtin_of(agent)
-        ignores_counters = type(agent.plays) is Response and agent.plays.ignores_counters
-        if chart_of(agent.plays) is not None:
+        if chart_of(agent.play) is not None:
             limit = self.against.chart
-        elif ignores_counters or (builtin and builtin.at(self).as_ceiling):
+        elif ignores_counters(agent.play) or (builtin and builtin.at(self).as_ceiling):
             limit = self.against.best
         else:
             limit = self.against.policy
@@ -113,28 +113,19 @@ class Plan(Reach):
         return self.effort.games is None and self.solves_best
 
 
-def make_plan(
-    rules: Rules, lineup: Lineup[Entrant], effort: Effort = USUAL_EFFORT, entrants: Sequence[Entrant] = ()
-) -> Plan:
+def make_plan(rules: Rules, lineup: Lineup, effort: Effort = USUAL_EFFORT, entrants: Sequence[Agent] = ()) -> Plan:
     """Plan the scores, and refuse any opponent or entrant that cannot be seated. Nothing is solved or played yet."""
     check_seats(lineup.seating, lineup.members, rules.players)
     _check_effort(effort, rules)
-    plan = _plan(_reach_against(rules, lineup), effort)
+    plan = _plan(reach_of(rules, lineup), effort)
     for opponent in lineup.members:
         builtin = builtin_of(opponent)
         _require_seat(opponent, reach_of(rules, builtin.assumed_opponents()) if builtin else plan)
     for entrant in entrants:
         _require_seat(entrant, plan)
-        if effort.precision and not plan.solves_best and isinstance(entrant, Agent) and not plan.is_exact(entrant):
+        if effort.precision and not plan.solves_best and not entrant.is_unsolved and not plan.is_exact(entrant):
             games_to_count(1 / rules.players, effort.precision)
     return plan
-
-
-def _reach_against(rules: Rules, lineup: Lineup[Entrant]) -> Reach:
-    """Find what is in reach. Of a word that is not solved yet, the record tells whether it will remember."""
-    reach = reach_of(rules, lineup)
-    remembers = any(builtin and builtin.memory for builtin in map(builtin_of, lineup.chances()))
-    return replace(reach, opponents="remembering") if remembers else reach
 
 
 def _plan(reach: Reach, effort: Effort) -> Plan:
@@ -191,16 +182,16 @@ def _check_effort(effort: Effort, rules: Rules) -> None:
         raise InputError(f"{option('precision')} must be {wanted}; a finer one would pass the limit on games")
 
 
-def _require_seat(entrant: Entrant, solved_at: Reach) -> None:
-    if isinstance(entrant, Unsolved):
+def _require_seat(entrant: Agent, solved_at: Reach) -> None:
+    if entrant.is_unsolved:
         refuse(BUILTINS[entrant.name].why_out_of_reach(solved_at))
     else:
-        entrant.require_real()
-        check_policy(entrant.plays, solved_at.rules.players)
+        entrant.require_seat()
+        fitted(entrant.play, solved_at.rules.players)
 
 
-def require_best_response(rules: Rules, lineup: Lineup[Entrant], job: str) -> None:
-    refuse(BEST.why_out_of_reach(_reach_against(rules, lineup), job))
+def require_best_response(rules: Rules, lineup: Lineup, job: str) -> None:
+    refuse(BEST.why_out_of_reach(reach_of(rules, lineup), job))
 
 
 def check_position(position: int | None, rules: Rules) -> None:

@@ -2,16 +2,14 @@
 
 from dataclasses import dataclass, replace
 from math import inf
-from typing import Any
 
 from agents.exact.counting.risks import why_not_counted
 from agents.exact.round_solvers import are_alike, common_cutoffs
-from agents.policies.agent import Agent, Entrant
 from agents.policies.lineup import Lineup
 from agents.scoring import limits
 from agents.scoring.limits import TooLargeError
 from chase_env import Rules
-from chase_env.players.policy import chart_of, memory_of, state_size_of
+from chase_env.players.play import chart_of
 
 
 @dataclass(frozen=True)
@@ -87,14 +85,14 @@ class Reach:
         )
 
 
-def reach_of(rules: Rules, lineup: Lineup[Entrant]) -> Reach:
+def reach_of(rules: Rules, lineup: Lineup) -> Reach:
     """Sort the opponents into a row of the limits. A word that is not solved yet counts as any policy."""
-    policies: list[Any] = [member.plays if isinstance(member, Agent) else member for member in lineup.chances()]
+    policies = [member.play for member in lineup.chances()]
     seatings = lineup.seating_count(rules.players)
     tables_are_alike = are_alike(policies) or (lineup.seating == "field" and seatings == len(policies))
     cutoffs = [common_cutoffs([policy], rules.players) for policy in policies]
     are_plain = all(own is not None and len(set(own[2:])) == 1 for own in cutoffs)
-    if any(memory_of(policy) or state_size_of(policy) for policy in policies):
+    if any(policy.remembers for policy in policies):
         return Reach(rules, "remembering", seatings, None, are_plain)
     if tables_are_alike and all(cutoffs):
         return Reach(rules, "threshold", seatings, why_not_counted(rules, cutoffs[0] or ()), are_plain)

@@ -32,7 +32,7 @@ class WatchedGames(NamedTuple):
     visits: Visits
 
 
-def watch(agent: Agent, judge: Oracle | None, lineup: Lineup[Agent], plan: Plan, games: range) -> WatchedGames:
+def watch(agent: Agent, judge: Oracle | None, lineup: Lineup, plan: Plan, games: range) -> WatchedGames:
     """Play games, and price each of the agent's turns against the seating that it was dealt."""
     played = play_games(agent, lineup.policies, plan.rules, games, plan.effort.seed, plan.effort.position, watch=True)
     game, observations, _, swap, drawn = played.turns
@@ -40,7 +40,7 @@ def watch(agent: Agent, judge: Oracle | None, lineup: Lineup[Agent], plan: Plan,
     return WatchedGames(played.score, game, Visits(observations, np.full(len(swap), 1 / len(games)), swap, gains))
 
 
-def regret_by_round(agent: Agent, judge: Oracle, lineup: Lineup[Agent], plan: Plan, games: int) -> Floats:
+def regret_by_round(agent: Agent, judge: Oracle, lineup: Lineup, plan: Plan, games: int) -> Floats:
     """Estimate the win rate that it gives away in each round of a game. The sum is its distance from the judge."""
     _, game, visits = watch(agent, judge, lineup, plan, range(games))
     order = np.argsort(game, kind="stable")
@@ -52,7 +52,7 @@ def sample_regret(
     agent: Agent,
     best: Oracle,
     optimum: float,
-    lineup: Lineup[Agent],
+    lineup: Lineup,
     plan: Plan,
     most_games: int,
     progress: Progress = silent,

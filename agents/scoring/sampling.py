@@ -1,29 +1,32 @@
 """The sampler: real games on the batched engine. The seed alone fixes the deals, whoever plays them."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.policies.agent import Agent, ToldTheSeating
+from agents.exact.seatings import Oracle
+from agents.policies.agent import Agent
 from agents.progress import Progress, silent
 from agents.scoring.intervals import Outcomes, wilson_score
 from agents.scoring.plan import games_for
 from agents.scoring.scores import Score
-from chase_env import Policy, Rules
+from chase_env import Rules
 from chase_env.environments.batch import Batch, Indices
 from chase_env.game import chance
 from chase_env.game.observation import Observations
 from chase_env.game.staging import read_stage
-from chase_env.players.minds import bytes_a_table
-from chase_env.players.policy import Probabilities, States, ask_step, chart_of
+from chase_env.players.answers import Probabilities, States
+from chase_env.players.play import Play
+from chase_env.players.seat_memories import bytes_a_table
 from chase_env.players.seating import Opponents, Roster
 
 BUSY_GAMES = 200_000  # From this many games on, it pays to compile the engine for the size of the table.
 FEWEST_TABLES = 2048
 MOST_TABLES = 16_384  # In one batch.
-MINDS_BYTES = 2**26  # For the memories and states of one batch.
+MEMORY_BYTES = 2**26  # For the memories and states of one batch.
 DECISIONS_AT_ONCE = 50_000_000  # Long games come in smaller batches, so that progress shows.
 
 
@@ -32,7 +35,7 @@ class Turns(NamedTuple):
 
     game: Indices
     observations: Observations
-    states: States  # As it was given them.
+    states: States  # As it was given them, if those were to be watched too.
     swap: Probabilities
     drawn: NDArray[np.int32]  # The members of the field at its table.
 
@@ -59,37 +62,39 @@ def play_games(
     progress: Progress = silent,
     keep: int = 0,
     watch: bool = False,
+    watch_states: bool = False,
 ) -> SampledGames:
     """Count the agent's wins in these of the seed's games. A player plays them one after another."""
     stage = read_stage(rules, None if position is None else {"dealer": rules.players - 1 - position})
     watched: list[Turns] = []
-    state_size = agent.state_size
+    play = agent.play
     batch = None
     members = np.zeros((0, 0), np.int32)  # The batch's `drawn`. Naming the batch would keep a file's process alive.
 
     def answer(tables: Indices, observations: Observations) -> Probabilities:
-        if isinstance(agent.plays, ToldTheSeating):
-            swap = agent.plays.answers(observations, members[tables, 1:])
+        if isinstance(play.source, Oracle):
+            swap = play.source.answers(observations, members[tables, 1:])
             after = states[tables]
         else:  # A policy may write to its input, so it gets a copy of one that is kept.
-            swap, after = ask_step(agent.plays, observations.copy() if watch else observations, states[tables])
+            swap, after = play.ask(observations.copy() if watch else observations, states[tables])
         if watch:
-            watched.append(Turns(played + tables, observations, states[tables], swap, members[tables, 1:]))
-        if state_size:
+            kept = states[tables, : None if watch_states else 0]
+            watched.append(Turns(played + tables, observations, kept, swap, members[tables, 1:]))
+        if play.state_size:
             states[tables] = after
         return swap
 
     # A chart is played in compiled code, where its turns could not be watched.
-    roster = Roster(rules.players, opponents, answer if watch or chart_of(agent.plays) is None else agent.plays)
+    roster = Roster(rules.players, opponents, replace(play, source=None) if watch else play)
     wins = 0.0
     decisions = 0
     outcomes = []
-    at_once = 1 if agent.is_player else _tables_at_once(rules, [agent.plays, *roster.policies])
+    at_once = 1 if agent.is_player else _tables_at_once(rules, roster.policies)
     for played, keys in _deals(games, at_once, seed, progress, f"Sampling {agent.name}"):
         if batch is None or len(keys) < len(batch.tables):
-            batch = Batch(rules, len(keys), roster, learner=answer, busy=len(games) >= BUSY_GAMES, memory=agent.memory)
+            batch = Batch(rules, len(keys), roster, learner=answer, busy=len(games) >= BUSY_GAMES, memory=play.memory)
             members = batch.drawn
-        states = np.zeros((len(keys), state_size), np.float32)
+        states = np.zeros((len(keys), play.state_size), np.float32)
         agent.start_game()
         batch.start(keys, stage)
         wins += float(batch.ledger.win_shares.sum())
@@ -101,7 +106,7 @@ def play_games(
 
 
 def play_together(
-    seats: Sequence[Policy], rules: Rules, games: int, seed: int = 0, progress: Progress = silent
+    seats: Sequence[Play], rules: Rules, games: int, seed: int = 0, progress: Progress = silent
 ) -> list[Score]:
     """Count every seat's wins, with one policy a seat. Each deal is played once from every rotation of the seats.
 
@@ -131,6 +136,6 @@ def _deals(
     progress(task, 1.0)
 
 
-def _tables_at_once(rules: Rules, policies: Sequence[Any]) -> int:
+def _tables_at_once(rules: Rules, plays: Sequence[Play]) -> int:
     usual = min(max(games_for(rules, DECISIONS_AT_ONCE), FEWEST_TABLES), MOST_TABLES)
-    return min(usual, max(MINDS_BYTES // max(bytes_a_table(rules.players, policies), 1), 1))
+    return min(usual, max(MEMORY_BYTES // max(bytes_a_table(rules.players, plays), 1), 1))

@@ -10,25 +10,24 @@ from dataclasses import replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from agents.baselines.charts import PLAIN
 from agents.exact.matchup import Matchup
 from agents.exact.seatings import Oracle, Seatings
-from agents.policies.agent import Agent, Entrant, Unsolved
-from agents.policies.greedy import greedy_agent
+from agents.policies.agent import Agent, Spec
+from agents.policies.greedy import greedily
 from agents.policies.lineup import Lineup
 from agents.progress import Progress, silent
 from agents.scoring.builtins import BUILTINS, Builtin
-from agents.scoring.checking import as_player, check_by_play, fit, still_answers_alike
+from agents.scoring.checking import as_player, check_as_opponent, check_by_play, fit, still_answers_alike
 from agents.scoring.intervals import Outcomes, wilson_score
 from agents.scoring.plan import USUAL_EFFORT, Effort, Plan, check_position, make_plan, require_best_response
 from agents.scoring.precision import games_needed
 from agents.scoring.reach import refuse
 from agents.scoring.regret import sample_regret
-from agents.scoring.sampling import play_games
+from agents.scoring.sampling import SampledGames, play_games
 from agents.scoring.scores import Score
-from chase_env import CardRule, Rules
+from chase_env import Rules
 from chase_env.errors import InputError
-from chase_env.players.policy import NO_OPPONENT
+from chase_env.players.play import NO_OPPONENT
 
 logger = logging.getLogger(__name__)
 
@@ -36,7 +35,7 @@ logger = logging.getLogger(__name__)
 class Scorer:
     """Scores agents in one seat, against opponents who are ready to play. `make_scorer` gets them ready."""
 
-    def __init__(self, plan: Plan, lineup: Lineup[Agent], progress: Progress = silent) -> None:
+    def __init__(self, plan: Plan, lineup: Lineup, progress: Progress = silent) -> None:
         self.plan = plan
         self.rules = plan.rules
         self.lineup = lineup
@@ -53,40 +52,38 @@ class Scorer:
 
     def judge(self, ceiling: Builtin) -> Oracle:
         """Return what prices each choice: the ceiling's policy against the seating that was dealt."""
-        plays: Any = self.solved(ceiling).plays
-        return plays if isinstance(plays, Oracle) else Oracle(self.seatings, [plays])
+        solved = self.solved(ceiling).play.source
+        return solved if isinstance(solved, Oracle) else Oracle(self.seatings, [solved])
 
-    def seat(self, entrant: Entrant) -> Agent:
+    def seat(self, entrant: Agent) -> Agent:
         """Get an agent ready to play here: solve it against these opponents, or fit it to the table and check it."""
-        if isinstance(entrant, Unsolved):
+        if entrant.is_unsolved:
             builtin = BUILTINS[entrant.name]
             solved = self.solved(builtin)
             if solved.label != solved.name:
                 logger.info("Against %s, the search finds %s.", self.lineup.name, solved.label)
-            return greedy_agent(solved) if entrant.greedy and builtin.may_mix else solved
+            return greedily(solved) if entrant.greedy and builtin.may_mix else solved
         for own in self._solved.values():
-            if own.plays is entrant.plays:
+            if own.play.source is entrant.play.source:
                 return own
         agent = replace(entrant, spec=None) if entrant.solved_as else entrant  # Another table's `best` is not ours.
         return check_by_play(fit(agent, self.rules), self.lineup.policies, self.rules)
 
-    def seat_all(self, entrants: Sequence[Entrant]) -> list[Agent]:
+    def seat_all(self, entrants: Sequence[Agent]) -> list[Agent]:
         """Seat each, and one that is named twice only once."""
         seated = {entrant: self.seat(entrant) for entrant in dict.fromkeys(entrants)}
         return [seated[entrant] for entrant in entrants]
 
     def solved(self, builtin: Builtin) -> Agent:
         """Make a policy such as `best` or `tuned` for this table."""
-        if builtin not in self._solved and builtin.keeps_its_assumption(self.plan):
+        if builtin not in self._solved and builtin.ignores_these_opponents(self.plan):
             assumed, _ = scorer_for([], builtin.assumed_opponents(), self.rules, progress=self.progress)
             self._solved[builtin] = assumed.solved(builtin)
         if builtin not in self._solved:
             refuse(builtin.why_out_of_reach(self.plan))
-            plays = builtin.at(self.plan).make(self._matchup)
+            agent = builtin.at(self.plan).make(self._matchup)
             self.require_same_opponents()
-            rules = None if isinstance(plays, CardRule) else self.rules  # A chart can play under any rules.
-            spec = Unsolved(builtin.word).spec
-            self._solved[builtin] = Agent(builtin.word, plays, rules, spec)
+            self._solved[builtin] = replace(agent, name=builtin.word, spec=Spec("solved", builtin.word))
         return self._solved[builtin]
 
     def score(self, agent: Agent) -> Score:
@@ -180,47 +177,41 @@ class Scorer:
 
     def _sharpened(self, agent: Agent, score: Score) -> Score:
         """Count the wins in more games, until the score has any precision that was asked for."""
-        effort = self.plan.effort
+        precision = self.plan.effort.precision
         games = score.games or 0
-        while effort.precision and (needed := games_needed(games, score.interval, effort.precision)) > games:
+        while precision and (needed := games_needed(games, score.interval, precision)) > games:
             more = range(games, needed + needed // 100)
-            played = play_games(
-                agent, self.lineup.policies, self.rules, more, effort.seed, effort.position, self.progress
-            )
-            self.require_same_opponents()
-            score = wilson_score(score.win_rate * games + played.score.win_rate * len(more), more.stop)
+            wins = score.win_rate * games + self._play(agent, more).score.win_rate * len(more)
             games = more.stop
+            score = wilson_score(wins, games)
         return score
 
     def _count_wins(self, agent: Agent, games: int) -> Score:
-        plan = self.plan
-        keep = games if plan.effort.paired else max(plan.yardstick_games(), 100)
-        played = play_games(
-            agent,
-            self.lineup.policies,
-            self.rules,
-            range(games),
-            plan.effort.seed,
-            plan.effort.position,
-            self.progress,
-            keep,
+        played = self._play(
+            agent, range(games), games if self.plan.effort.paired else max(self.plan.yardstick_games(), 100)
         )
-        self.require_same_opponents()
         self._outcomes[agent] = played.outcomes
         return played.score
 
+    def _play(self, agent: Agent, games: range, keep: int = 0) -> SampledGames:
+        effort = self.plan.effort
+        opponents = self.lineup.policies
+        played = play_games(agent, opponents, self.rules, games, effort.seed, effort.position, self.progress, keep)
+        self.require_same_opponents()
+        return played
 
-def make_scorer(plan: Plan, lineup: Lineup[Entrant], progress: Progress = silent) -> Scorer:
+
+def make_scorer(plan: Plan, lineup: Lineup, progress: Progress = silent) -> Scorer:
     """Get the opponents ready, and make the scorer that carries out the plan against them."""
     seated = seat_opponents(lineup, plan.rules, progress)
-    if any(isinstance(member, Unsolved) for member in lineup.members):
+    if any(member.is_unsolved for member in lineup.members):
         plan = make_plan(plan.rules, seated, plan.effort)  # Only now is it known what kind of policy each is.
     return Scorer(plan, seated, progress)
 
 
 def scorer_for(
-    entrants: Sequence[Entrant],
-    lineup: Lineup[Entrant],
+    entrants: Sequence[Agent],
+    lineup: Lineup,
     rules: Rules,
     effort: Effort = USUAL_EFFORT,
     progress: Progress = silent,
@@ -230,11 +221,11 @@ def scorer_for(
     return scorer, scorer.seat_all(entrants)
 
 
-def seat_opponents(lineup: Lineup[Entrant], rules: Rules, progress: Progress = silent) -> Lineup[Agent]:
+def seat_opponents(lineup: Lineup, rules: Rules, progress: Progress = silent) -> Lineup:
     """Get the opponents ready to play. A word such as `best` is solved against the opponents that it assumes."""
 
-    def seat(opponent: Entrant) -> Agent:
-        if isinstance(opponent, Unsolved):
+    def seat(opponent: Agent) -> Agent:
+        if opponent.is_unsolved:
             assumed = BUILTINS[opponent.name].assumed_opponents()
             _, (agent,) = scorer_for([opponent], assumed, rules, progress=progress)
         else:
@@ -246,15 +237,7 @@ def seat_opponents(lineup: Lineup[Entrant], rules: Rules, progress: Progress = s
     return lineup.map(seat)
 
 
-def check_as_opponent(agent: Agent, rules: Rules) -> Agent:
-    """Fit and check an opponent.
-
-    It may meet any play, so it is checked against random play, which leads to every turn.
-    """
-    return check_by_play(fit(agent, rules), PLAIN["random"](), rules)
-
-
-def exploitability_of(entrant: Entrant, rules: Rules, progress: Progress = silent) -> float:
+def exploitability_of(entrant: Agent, rules: Rules, progress: Progress = silent) -> float:
     """Find how far `best` gets above a fair share, at a table where all the others play this."""
     lineup = Lineup("alike", (entrant,))
     require_best_response(rules, lineup, "exploitability")

@@ -10,13 +10,11 @@ from agents.loading.file_policy import process_of
 from agents.loading.fingerprint import digest
 from agents.loading.python_file import FileProcess
 from agents.loading.specs import NO_STATISTICS, STATISTICS
-from agents.policies.agent import Agent
 from agents.policies.lineup import Lineup
 from agents.runs import folder
 from agents.runs.record import RECORD, Record
 from agents.runs.weights import WEIGHTS
 from agents.storage import LOCK, partial_in, write_files
-from chase_env.players.padding import unpadded
 
 Files = dict[str, bytes]  # By relative path.
 
@@ -42,7 +40,7 @@ class Job:
         return f"{self.record.learner}-{self.record.rules.players}p-{label}-{settings}seed{self.record.seed}"
 
 
-def pack(lineup: Lineup[Agent]) -> tuple[list[str], Files]:
+def pack(lineup: Lineup) -> tuple[list[str], Files]:
     """Gather the opponents' files for a job. Return specs that name them among those files, and the files."""
     files: Files = {}
     packed = {}
@@ -61,9 +59,9 @@ def pack(lineup: Lineup[Agent]) -> tuple[list[str], Files]:
             files[packed[agent]] = spec.path.read_bytes()
             if spec.statistics == NO_STATISTICS:
                 packed[agent] += f"{STATISTICS}{NO_STATISTICS}"
-            elif statistics := unpadded(agent.policy).features:
+            elif spec.statistics:
                 packed[agent] += f"{STATISTICS}{stem}.pkl"
-                files[f"{stem}.pkl"] = statistics.path.read_bytes()
+                files[f"{stem}.pkl"] = Path(spec.statistics).read_bytes()
     return [packed.get(agent, agent.name) for agent in lineup.members], files
 
 

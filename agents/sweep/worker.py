@@ -6,18 +6,17 @@ results; and a run that crashes must take no other with it.
 
 import os
 import tempfile
-from contextlib import suppress
 from pathlib import Path
 
 from agents.isolation.pool import Failure, run_in_subprocesses
 from agents.learning.training import carry_out
 from agents.loading.load import load_lineup
-from agents.policies.agent import Agent
 from agents.policies.lineup import Lineup, join_vs
 from agents.recording.matching import are_same
 from agents.recording.recorder import seat_for_a_run
 from agents.storage import write_files
 from agents.sweep.jobs import Files, Job, read_files
+from chase_env.errors import InputError
 
 
 def train_job(job: Job) -> Files:
@@ -29,17 +28,23 @@ def train_job(job: Job) -> Files:
     return read_files(root / "run")
 
 
-def _opponents(job: Job, parcel: Path) -> Lineup[Agent]:
+def _opponents(job: Job, parcel: Path) -> Lineup:
     """Load the opponents from their own folders, where a file may read anything, or else from the parcel."""
     stored = job.record.opponents
     rules = job.record.rules
-    with suppress(ValueError, OSError):
-        os.chdir(job.home)
-        lineup = seat_for_a_run(load_lineup(stored.scored_against()), rules)
-        if are_same(stored.members, lineup, rules):
-            return lineup
-    os.chdir(parcel)
-    return seat_for_a_run(load_lineup(join_vs(stored.seating, job.opponents, stored.odds)), rules)
+    why = "they play otherwise there"
+    for folder, vs in (
+        (job.home, stored.scored_against()),
+        (parcel, join_vs(stored.seating, job.opponents, stored.odds)),
+    ):
+        try:
+            os.chdir(folder)
+            lineup = seat_for_a_run(load_lineup(vs), rules)
+            if are_same(stored.members, lineup, rules):
+                return lineup
+        except (ValueError, OSError) as error:
+            why = str(error) if folder == parcel else why
+    raise InputError(f"{stored.label} could not be copied to the run's process: {why}")
 
 
 def train_in_subprocess(job: Job) -> Files | Failure:

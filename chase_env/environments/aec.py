@@ -9,16 +9,17 @@ from pettingzoo import AECEnv
 
 from chase_env.environments.actions import read_action
 from chase_env.environments.guards import FixedRules
-from chase_env.environments.single_table import KNOCKOUT, NEXT_TURN, RememberingTable, SingleTable
+from chase_env.environments.single_table import KNOCKOUT, NEXT_TURN, SingleTable
 from chase_env.errors import InputError
 from chase_env.game import chance
 from chase_env.game.engine import NOBODY
-from chase_env.game.memory import Memory, check_memory
+from chase_env.game.memory import Memory, as_entries, check_memory
 from chase_env.game.observation import Observations, observation_space
 from chase_env.game.rewards import Reward, counts_counters
 from chase_env.game.rules import Rules, one_of, resolve_rules
 from chase_env.game.staging import read_stage
 from chase_env.game.state import full_state, state_space
+from chase_env.players.seat_memories import SeatMemories
 from chase_env.rendering.renderer import FRAMES_PER_SECOND, RENDER_MODES, Frame, Renderer
 
 Terminate = Literal["at_game_end", "on_elimination"]
@@ -84,9 +85,11 @@ class ChaseTheAceEnv(FixedRules, AECEnv[str, Any, Any]):  # type: ignore[misc]  
         }
         self.action_spaces = {agent: spaces.Discrete(2) for agent in self.possible_agents}
         self.state_space = state_space(players)
-        self._table = RememberingTable(self.rules, memory) if memory else SingleTable(self.rules)
+        self._table = SingleTable(self.rules)
         self.tables = self._table.tables
-        self.memories = self._table.memories
+        self.seat_memories = SeatMemories(1, players)
+        self.seat_memories.make_room(memory)
+        self._memory = memory
         self.np_random = np.random.default_rng()
         self.renderer = Renderer(render_mode, self.possible_agents) if render_mode else None
         self._masked = action_mask
@@ -134,6 +137,8 @@ class ChaseTheAceEnv(FixedRules, AECEnv[str, Any, Any]):  # type: ignore[misc]  
         if seed is not None:
             self.np_random = np.random.default_rng(chance.check_seed(seed))
         self._decks = stage.decks
+        if self.seat_memories.are_in_use:
+            self.seat_memories.forget()
         self.agents = self.possible_agents.copy()
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = self.rewards.copy()
@@ -166,6 +171,9 @@ class ChaseTheAceEnv(FixedRules, AECEnv[str, Any, Any]):  # type: ignore[misc]  
             self._ready = None  # The caller may change this array, so it is never handed out twice.
         else:
             out = self._observe_afresh(agent)
+        if self._memory:
+            own = self.seat_memories.memories[self._memory][0, self.possible_agents.index(agent)]
+            out = np.concatenate([out, as_entries(own)])
         if not self._masked:
             return out
         # As in PettingZoo's classic games, nothing is legal out of turn.
@@ -212,6 +220,8 @@ class ChaseTheAceEnv(FixedRules, AECEnv[str, Any, Any]):  # type: ignore[misc]  
         swap = action if type(action) is int and 0 <= action <= 1 else read_action(action)
         if self.renderer:
             self.renderer.turn(self.tables, bool(swap))
+        if self.seat_memories.are_in_use:
+            self.seat_memories.follow(self.tables, bool(swap))
         table = self._table
         seen = empty(table.size, FLOAT32)
         decks = self._decks

@@ -21,8 +21,8 @@ from chase_env.game.observation import Observations, observation_size, observe, 
 from chase_env.game.rewards import Reward, counts_counters, showdown_reward
 from chase_env.game.rules import Rules
 from chase_env.game.staging import Stage, read_stage
-from chase_env.players.minds import Minds
-from chase_env.players.policy import Probabilities
+from chase_env.players.answers import Probabilities
+from chase_env.players.seat_memories import SeatMemories
 from chase_env.players.seating import LEARNER, Charts, Lots, Roster, chart_answer, chooses_swap, draw_seats
 
 MAX_TABLES = 100_000
@@ -65,8 +65,9 @@ class Batch:
         busy: bool = False,
         memory: Memory | None = None,
     ) -> None:
-        self.minds = Minds(count, rules.players, memory)
-        self.minds.make_room(roster.policies)
+        self.seat_memories = SeatMemories(count, rules.players, memory)
+        for play in filter(None, roster.policies[1:] if learner else roster.policies):
+            self.seat_memories.make_room(play.memory, play.state_size)
         self._memory = memory
         self.roster = roster
         self.tables = engine.new_tables(rules, count, busy)
@@ -81,7 +82,7 @@ class Batch:
         self._per_counter = counts_counters(reward)
         self._restarts = restarts
         self._to_the_end = to_the_end
-        self._learner = learner  # Asked in place of the roster's own, unless that is a chart.
+        self._learner = learner  # Asked in place of the roster's own, unless that is a chart. It keeps its own states.
         self._everywhere = np.arange(count)
         _, self._counters, self._decks = read_stage(rules)
 
@@ -100,7 +101,7 @@ class Batch:
             self._decks = stage.decks
         which = self._everywhere if only is None else only
         seats = (self.roster.lots, self.seated, self.drawn)
-        self.minds.forget(which)
+        self.seat_memories.forget(which)
         in_parallel(
             lambda rows: _start_games(self.tables, which[rows], keys, *stage, *seats),
             blocks(len(which), TABLES_AT_ONCE),
@@ -114,10 +115,10 @@ class Batch:
         which = self._everywhere if only is None else only
         replies = np.full(len(which), NO_ANSWER) if answers is None else answers
         seen = np.empty(self._observations, np.float32)
-        own = self.minds.memories[self._memory] if self._memory else NO_MEMORIES
+        own = self.seat_memories.memories[self._memory] if self._memory else NO_MEMORIES
         if only is not None:
             _observe_learners(self.tables, own, seen)
-        kept = tuple(self.minds.memories.values())
+        kept = tuple(self.seat_memories.memories.values())
         games = (self._restarts, self._to_the_end, self._counters, self._decks, self._per_counter, own, kept)
         seats = (self.seated, self.drawn, roster.lots, roster.has_chart, roster.charts)
 
@@ -149,12 +150,14 @@ class Batch:
 
         Tables come as bytes, which copy much faster than records.
         """
-        return [self.tables.view(np.uint8), self.seated, self.drawn, *self.minds.arrays(), *self.ledger]
+        return [self.tables.view(np.uint8), self.seated, self.drawn, *self.seat_memories.arrays(), *self.ledger]
 
     def _ask(self, number: int, which: Indices, seen: Observations) -> Probabilities:
         if number == LEARNER and self._learner:
             return self._learner(which, seen.take(which, 0))
-        return self.minds.ask(self.roster.policies[number], self.tables, which, without_memory(seen.take(which, 0)))
+        return self.seat_memories.ask(
+            self.roster.policies[number], self.tables, which, without_memory(seen.take(which, 0))
+        )
 
 
 @compiled

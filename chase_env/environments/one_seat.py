@@ -23,7 +23,7 @@ from chase_env.game.observation import Observations, observation_space, without_
 from chase_env.game.rewards import Reward
 from chase_env.game.rules import Rules, resolve_rules
 from chase_env.game.staging import read_stage
-from chase_env.players.minds import ONLY_TABLE, Minds
+from chase_env.players.seat_memories import ONLY_TABLE
 from chase_env.players.seating import (
     LEARNER,
     NOT_DRAWN,
@@ -94,7 +94,6 @@ class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
         self.observation_space = observation_space(self.rules.players, memory)
         self.action_space = spaces.Discrete(2)
         self._roster = Roster(self.rules.players, None)
-        self._minds = Minds(1, self.rules.players)
         self._seated = np.zeros(self.rules.players, np.int32)
         self._drawn = np.zeros_like(self._seated)
         self._playing = False
@@ -110,7 +109,7 @@ class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
         Raises:
             InputError: If one of them cannot play at this table, or the list has the wrong length.
         """
-        self._roster.set_opponents(opponents, self._seated, partial(admit, self.rules, self._minds))
+        self._roster.set_opponents(opponents, self._seated, partial(admit, self.rules, self._game.seat_memories))
 
     opponents = property(lambda env: env._roster.opponents, set_opponents, doc="Whom new games are against.")
 
@@ -142,8 +141,6 @@ class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
             super().reset(seed=chance.check_seed(seed))
             self._game.np_random = self.np_random
             self._game.reset(options=options)
-            if self._minds.are_in_use:
-                self._minds.forget()
             _draw_seats(self._game.tables, self._roster.lots, self._seated, self._drawn)
             self._play_opponents()
         self._playing = True
@@ -168,7 +165,7 @@ class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
             raise ResetNeeded("no game is in play: call reset() first, and again after each episode")
         swap = read_action(action)
         with self._undone_on_failure():
-            self._take_turn(swap)
+            self._game.step(int(swap))
             self._play_opponents()
         game = self._game
         info = dict(game.infos[LEARNER_NAME]) if self._tells_showdowns else {}
@@ -184,7 +181,7 @@ class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
         if not self._roster.needs_python:
             return nullcontext()
         game = self._game
-        arrays = [self._seated, self._drawn, game.tables, game.memories, *self._minds.arrays()]
+        arrays = [self._seated, self._drawn, game.tables, *game.seat_memories.arrays()]
         return undone_on_failure([self, game, game.renderer], arrays)
 
     def _play_opponents(self) -> None:
@@ -195,13 +192,8 @@ class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
                 probability = _read_chart(game.tables, self._roster.charts, number)
             else:
                 seen = without_memory(game.observe(game.agent_selection))[None]
-                probability = self._minds.ask(self._roster.policies[number], game.tables, ONLY_TABLE, seen)[0]
-            self._take_turn(_chooses_swap(game.tables, probability))
-
-    def _take_turn(self, swap: bool) -> None:
-        if self._minds.are_in_use:
-            self._minds.follow(self._game.tables, swap)
-        self._game.step(int(swap))
+                probability = game.seat_memories.ask(self._roster.policies[number], game.tables, ONLY_TABLE, seen)[0]
+            game.step(int(_chooses_swap(game.tables, probability)))
 
     def render(self) -> Any:
         """Show the table as the learner sees it.

@@ -117,7 +117,7 @@ class ChaseVectorEnv(OneCallAtATime, VectorEnv[Observations, Any, Any]):
             InputError: If one of them cannot play at this table, or the list has the wrong length.
         """
         batch = self._batch
-        batch.roster.set_opponents(opponents, batch.seated, partial(admit, self.rules, batch.minds))
+        batch.roster.set_opponents(opponents, batch.seated, partial(admit, self.rules, batch.seat_memories))
 
     opponents = property(lambda env: env._batch.roster.opponents, set_opponents, doc="Whom new games are against.")
 

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from chase_env.errors import describe_error
-from chase_env.game.memory import Memory
 from chase_env.game.observation import Observations
-from chase_env.players.policy import PolicyError, is_model, memory_of, name_of, state_size_of, to_numpy
+from chase_env.players.answers import PolicyError, to_numpy
 
 TRIAL_ROWS = (23, 3)  # No observation, slice of one, or pair of outputs has both these lengths.
 
@@ -17,19 +16,10 @@ TRIAL_ROWS = (23, 3)  # No observation, slice of one, or pair of outputs has bot
 class FunctionPolicy:
     """A function of a batch of observations, or with `batched=False` of one. With None, its first use tells which."""
 
-    def __init__(
-        self,
-        name: str,
-        function: Callable[[Observations], Any],
-        players: int | None = None,
-        batched: bool | None = True,
-        memory: Memory | None = None,
-    ) -> None:
+    def __init__(self, name: str, function: Callable[[Observations], Any], batched: bool | None = True) -> None:
         self.name = name
         self.function = function
-        self.players = players
         self.batched = batched
-        self.memory = memory
 
     def swap_probability(self, inputs: Any) -> Any:
         """Answer observations, or features that were made of them, which are an array or a dict of arrays."""
@@ -98,13 +88,3 @@ def _action_in(answer: Any) -> Any:
 
 def _plain(answer: Any) -> Any:
     return answer if isinstance(answer, int | float | np.generic | None) else to_numpy(answer)
-
-
-def plain_policy(held: Any, name: str | None = None, batched: bool | None = None) -> Any:
-    """Wrap a function as a policy. Anything else is left for `check_policy` to judge."""
-    if not callable(held) or isinstance(held, type) or is_model(held):
-        return held
-    if hasattr(held, "swap_probability") or state_size_of(held):
-        return held
-    name = name or str(getattr(held, "__name__", name_of(held)))
-    return FunctionPolicy(name, held, getattr(held, "players", None), batched, memory_of(held))

@@ -1,33 +1,15 @@
-"""What can sit at a table: a `Policy`, a `RecurrentPolicy` or a `Player`, and the checks on their answers."""
+"""What can sit at a table: a `Policy`, a `RecurrentPolicy` or a `Player`, as users write them."""
 
-import inspect
-import reprlib
 from collections.abc import Callable, Sequence
-from numbers import Integral, Real
-from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from chase_env.errors import InputError, describe_error
-from chase_env.game.memory import Memory, check_memory
+from chase_env.errors import InputError
 from chase_env.game.observation import Observations, decode
 from chase_env.game.rules import KING, whole_number
-
-Probabilities = NDArray[np.float64]
-States = NDArray[np.float32]  # [row, entry]
-
-MOST_STATE = 2**16
-ROUNDING = 1e-6  # A mean of probabilities can land this far outside [0, 1].
-NO_OPPONENT = (
-    "can be scored but cannot be an opponent; give it a method swap_probability that only reads its input, "
-    "or to remember, make it a chase_env.RecurrentPolicy"
-)
-
-
-class PolicyError(InputError):
-    """An error from one of our own policies, whose message already names the policy and the cause."""
+from chase_env.players.answers import Probabilities, States, in_range
 
 
 @runtime_checkable
@@ -151,7 +133,7 @@ class CardRule:
         self.name = name
         self.chart = np.zeros((KING + 1, KING + 1))
         self.chart[1:] = [[rule(card, given) for given in range(KING + 1)] for card in range(1, KING + 1)]
-        self.chart = _in_range(self, self.chart)
+        self.chart = in_range(name, self.chart)
 
     @classmethod
     def by_survivors(cls, name: str, rules: Sequence["CardRule"]) -> "CardRule":
@@ -196,168 +178,3 @@ def threshold(cutoff: int) -> CardRule:
     """Swap when the card is `cutoff` or lower."""
     whole_number("a threshold", cutoff, 0, KING)
     return CardRule(f"threshold:{cutoff}", lambda card, _: card <= cutoff)
-
-
-def chart_of(policy: object) -> Probabilities | None:
-    """Return a `CardRule`'s charts, or None for any other policy.
-
-    A subclass gets None, because it may play otherwise.
-    """
-    return policy.chart.reshape(-1, KING + 1, KING + 1) if type(policy) is CardRule else None
-
-
-def chart_at(rule: Any, survivors: int) -> Probabilities:
-    """Return the chart [card, lowest given] that a `CardRule` plays with so many survivors."""
-    return rule.chart if rule.chart.ndim == 2 else rule.chart[min(max(survivors - 2, 0), len(rule.chart) - 1)]
-
-
-def is_model(held: Any) -> bool:
-    """Tell a torch module or a Stable-Baselines3 model, without importing either."""
-    return hasattr(held, "state_dict") or hasattr(held, "get_vec_normalize_env")
-
-
-def name_of(policy: object) -> str:
-    return str(getattr(policy, "name", type(policy).__name__))
-
-
-def memory_of(policy: object) -> Memory | None:
-    """Return the memory that a policy's observations must have. A `memory` that is no text is its own affair."""
-    memory = getattr(policy, "memory", None)
-    return check_memory(memory) if isinstance(memory, str) else None
-
-
-def state_size_of(policy: Any) -> int:
-    """Return a `RecurrentPolicy`'s state size, or 0 for anything else."""
-    if not hasattr(policy, "state_size") or not callable(getattr(policy, "step", None)):
-        return 0
-    try:  # Many DQN agents have these two names too, for the input's length and for learning from a transition.
-        inspect.signature(policy.step).bind("observations", "states")
-    except TypeError:
-        return 0
-    return whole_number(f"the state_size of {name_of(policy)}", policy.state_size, 1, MOST_STATE)
-
-
-def check_policy(policy: Any, players: int | None = None) -> None:
-    """Raise InputError unless `policy` can sit at a table of this size. `padding.fitted` seats it there."""
-    if isinstance(policy, str | Path):
-        raise InputError(f"expected a policy, got the text {str(policy)!r}; agents.load_policy turns a spec into one")
-    if isinstance(policy, type):
-        raise InputError(f"expected a policy, got the class {policy.__name__}; pass {policy.__name__}() instead")
-    if not callable(getattr(policy, "swap_probability", None)) and not state_size_of(policy):
-        if hasattr(policy, "act"):
-            raise InputError(f"{name_of(policy)} plays one game at a time with act, so it {NO_OPPONENT}")
-        if is_model(policy):
-            raise InputError(f"expected a policy, got a {type(policy).__name__}; agents.as_policy turns it into one")
-        raise InputError(
-            f"expected a policy, got {reprlib.repr(policy)}; "
-            "give a function of an observation, or an object with swap_probability(observations), "
-            "with act(observation), or with state_size and step(observations, states)"
-        )
-    made_for: Any = getattr(policy, "players", None)
-    if memory_of(policy) and isinstance(made_for, Integral) and players not in (None, made_for):
-        raise InputError(
-            f"{name_of(policy)} remembers {made_for} seats, and this table has {players}; set players to {made_for}"
-        )
-    if isinstance(made_for, Integral) and players is not None and int(made_for) < players:
-        raise InputError(
-            f"{name_of(policy)} was made for {made_for} players and this table has {players}; "
-            f"set players to {made_for} or fewer, or train for {players}"
-        )
-
-
-def ask(policy: Policy, observations: Observations) -> Probabilities:
-    """Ask a policy for its chances of a swap, and check them. Any fault is an InputError that names the policy."""
-    try:
-        answer = to_numpy(policy.swap_probability(observations))
-    except (MemoryError, PolicyError):
-        raise
-    except (Exception, SystemExit) as error:
-        raise _failure(policy, error) from error
-    return _checked(policy, answer, len(observations))
-
-
-def ask_step(policy: Any, observations: Observations, states: States) -> tuple[Probabilities, States]:
-    """Ask either kind of policy for its chances and its next states. A plain one has states of no entries."""
-    if not states.shape[1]:
-        return ask(policy, observations), states
-    try:
-        answer, after = map(to_numpy, pair_from(policy, policy.step(observations, states)))
-    except (MemoryError, PolicyError):
-        raise
-    except (Exception, SystemExit) as error:
-        raise _failure(policy, error) from error
-    if after.shape != states.shape or after.dtype.kind not in "fiub":
-        raise InputError(
-            f"policy {name_of(policy)} must return states that are numbers of shape {states.shape}, "
-            f"got {after.dtype} values of shape {after.shape}"
-        )
-    if np.isnan(after).any():
-        raise InputError(f"policy {name_of(policy)} has NaN in its states; has its training diverged?")
-    return _checked(policy, answer, len(observations)), after.astype(np.float32, copy=False)
-
-
-def pair_from(policy: object, result: Any) -> tuple[Any, Any]:
-    """Split what a recurrent step returned into its answers and its states."""
-    if not isinstance(result, tuple | list) or len(result) != 2:
-        raise PolicyError(f"policy {name_of(policy)} must return two things, its outputs and its next states")
-    if isinstance(result[1], tuple):
-        raise PolicyError(
-            f"policy {name_of(policy)} returns its states as a tuple; join them into one array of shape "
-            "(rows, state_size), as with torch.cat([h, c], dim=1)"
-        )
-    return result[0], result[1]
-
-
-def _failure(policy: object, error: BaseException) -> InputError:
-    """Retell an error from a user's code, with their policy's name."""
-    return InputError(f"policy {name_of(policy)} failed: {describe_error(error)}")
-
-
-def require_numbers(policy: object, answer: NDArray[Any]) -> None:
-    if answer.dtype.kind in "fiub":
-        return
-    values = answer.ravel().tolist()
-    if any(value is None for value in values):
-        raise PolicyError(
-            f"policy {name_of(policy)} returned None, as Python does when a function ends without a return; "
-            "return an answer on every path, such as 0 to pass or 1 to swap"
-        )
-    wrong = next((value for value in values if not isinstance(value, Real) or value not in (0, 1)), answer)
-    raise PolicyError(f"policy {name_of(policy)} must return numbers in [0, 1], got {reprlib.repr(wrong)}")
-
-
-def _checked(policy: Policy, answer: NDArray[Any], rows: int) -> Probabilities:
-    require_numbers(policy, answer)
-    if answer.shape == () and rows == 1:  # As squeeze() leaves a batch of one.
-        answer = answer[None]
-    if answer.shape != (rows,):
-        pairs = (
-            ". If it returns a pair such as (action, log_prob), return the action alone; for a number for each action, "
-            'use agents.as_policy(function, outputs="logits"), or "values" or "probability"'
-        )
-        raise InputError(
-            f"policy {name_of(policy)} must return shape ({rows},), "
-            f"one probability for each observation, got {answer.shape}{pairs if 2 in answer.shape else ''}"
-        )
-    return _in_range(policy, answer.astype(np.float64))
-
-
-def to_numpy(answer: Any) -> NDArray[Any]:
-    """Read an array, a torch tensor on any device, or a Categorical or a Bernoulli as its chance of a swap."""
-    if hasattr(answer, "probs"):
-        chances = to_numpy(answer.probs)
-        return chances[..., -1] if chances.ndim > 1 or "Categorical" in type(answer).__name__ else chances
-    if type(answer) is tuple:
-        return np.array([to_numpy(part) for part in answer])
-    return np.asarray(answer.detach().cpu().double() if hasattr(answer, "detach") else answer)
-
-
-def _in_range(policy: Policy, probabilities: Probabilities) -> Probabilities:
-    valid = (probabilities >= 0) & (probabilities <= 1)
-    if valid.all():
-        return probabilities
-    for wrong in probabilities[~valid]:
-        if not -ROUNDING <= wrong <= 1 + ROUNDING:
-            shown = "NaN" if np.isnan(wrong) else wrong
-            raise InputError(f"policy {name_of(policy)} must return probabilities in [0, 1], got {shown}")
-    return probabilities.clip(0, 1)

@@ -13,13 +13,13 @@ from chase_env.game.engine import SEATING_STREAM, Table
 from chase_env.game.observation import Observations, lowest_given
 from chase_env.game.rules import KING
 from chase_env.players.field import Field
-from chase_env.players.functions import plain_policy
 from chase_env.players.padding import fitted
-from chase_env.players.policy import Policy, RecurrentPolicy, chart_at, chart_of, threshold
+from chase_env.players.play import Play, chart_at, chart_of, play_of
+from chase_env.players.policy import Policy, RecurrentPolicy, threshold
 
 Opponent = Policy | RecurrentPolicy | Callable[[Observations], ArrayLike]
 Opponents = Opponent | Field | Sequence[Opponent] | None
-Admit = Callable[[list[Any]], None]  # Is shown new opponents before they are seated, and may refuse them.
+Admit = Callable[[list[Play]], None]  # Is shown new opponents before they are seated, and may refuse them.
 
 LEARNER = 0  # The learner's seat, and its place in every roster.
 DEFAULT_THRESHOLD = 6
@@ -38,7 +38,7 @@ class Roster:
     seat has the number LEARNER and no policy: its actions come from outside.
     """
 
-    def __init__(self, players: int, opponents: Opponents, learner: Any = None) -> None:
+    def __init__(self, players: int, opponents: Opponents, learner: Play | None = None) -> None:
         self.players = players
         self.policies: list[Any] = [learner]
         self.set_opponents(opponents, np.zeros(0, np.int32))
@@ -65,13 +65,13 @@ class Roster:
         field = opponents if isinstance(opponents, Field) else None
         ends = np.cumsum(field.weights) / np.cumsum(field.weights)[-1] if field else np.zeros(0)
         self.lots: Lots = self.lineups, ends, field is not None and field.draw == "table"
-        self.has_chart = np.array([policy is not None and chart_of(policy) is not None for policy in policies])
+        self.has_chart = np.array([chart_of(policy) is not None for policy in policies])
         self.needs_python = any(policy is not None and chart_of(policy) is None for policy in policies)
         self.charts = np.zeros((len(policies), self.players + 1), CHART)
         for number in np.flatnonzero(self.has_chart).tolist():
             self.charts["swap"][number] = [chart_at(policies[number], alive) for alive in range(self.players + 1)]
 
-    def _read(self, opponents: Opponents) -> list[list[Policy]]:
+    def _read(self, opponents: Opponents) -> list[list[Play]]:
         others = self.players - 1
         if opponents is None:
             lineups: list[list[Opponent]] = [[threshold(DEFAULT_THRESHOLD)]] * others
@@ -83,7 +83,7 @@ class Roster:
             lineups = [[policy] for policy in opponents]
         else:
             lineups = [[opponents]] * others
-        policies = {id(held): fitted(plain_policy(held), self.players) for lineup in lineups for held in lineup}
+        policies = {id(held): fitted(play_of(held), self.players) for lineup in lineups for held in lineup}
         return [[policies[id(held)] for held in lineup] for lineup in lineups]
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from chase_env import Policy
 from chase_env.compiling.jit import inlined
 from chase_env.game.rules import DECK_SIZE, KING
-from chase_env.players.policy import chart_at, chart_of
+from chase_env.players.play import chart_at, chart_of
 
 LOW, HIGH, ROYAL = 1, 2, 4
 PLAIN = LOW | HIGH

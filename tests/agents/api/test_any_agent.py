@@ -13,7 +13,6 @@ from stable_baselines3.common.vec_env import VecFrameStack
 from torch import nn
 from torch.distributions import Bernoulli, Categorical
 
-import agents
 from agents import ChaseVecEnv, Recorder, as_policy, compare, evaluate, load_policy, make_report
 from chase_env import CardRule, OneSeatEnv, Rules, decode
 from tests.players import torch_network
@@ -256,28 +255,6 @@ def test_greedy_is_a_flag(chase):
     rows = chase("eval random equilibrium best tuned --greedy --json --players 2 --counters 1").rows
     plain = chase("eval pass best tuned --json --players 2 --counters 1").rows
     assert [rows[row]["win_rate"] for row in (0, 2, 3)] == [row["win_rate"] for row in plain]
-
-
-def test_the_advice_for_a_module_without_forward_works():
-    class Agent(nn.Module):  # As in CleanRL.
-        def __init__(self):
-            super().__init__()
-            self.critic = nn.Sequential(nn.Linear(62, 8), nn.Tanh(), nn.Linear(8, 1))
-            self.actor = torch_network(3)
-
-    class Shared(nn.Module):
-        def __init__(self):
-            super().__init__()
-            self.network, self.actor, self.critic = torch_network(3)[:2], torch_network(3)[2], nn.Linear(16, 1)
-
-    for agent in (Agent(), Shared()):
-        for attempt in (lambda: as_policy(agent, outputs="logits"), lambda: evaluate(agent)):  # noqa: B023
-            with pytest.raises(ValueError, match="no forward method") as refusal:
-                attempt()
-            advised = eval(
-                str(refusal.value).partition("as in ")[2], {"agents": agents, "agent": agent, "torch": torch}
-            )
-            assert exact(advised) == pytest.approx(exact(as_policy(torch_network(3), outputs="logits")))
 
 
 @pytest.mark.parametrize(

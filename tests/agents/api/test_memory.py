@@ -60,7 +60,7 @@ def test_an_agent_that_ignores_its_memory_scores_as_the_plain_one_does():
     [
         (lambda: as_policy(network("game"), "logits"), 'memory="game"'),
         (lambda: as_policy(network("round"), "logits", memory="game"), 'memory="round"'),
-        (lambda: as_policy(network(None), "logits", memory="game"), "leave out memory"),
+        (lambda: as_policy(network(None), "logits", memory="game"), "with no memory"),
         (lambda: lambda obs: decode(obs).kept.sum(axis=(-1, -2)) > 0, r'as_policy\(agent, memory="game"\)'),
         (lambda: as_policy("informed:7", memory="game"), "leave out memory"),
         (lambda: as_policy(FIXTURES / "format-3" / "memory", memory="round"), 'memory="game"'),

@@ -44,10 +44,11 @@ class Tally:
     """Adds up the swaps that each showdown reveals."""
     memory = "round"
     state_size = 2
+    eagerness = 2
     def step(self, observations, states):
         view = decode(observations)
         states = states + np.stack([view.swapped.sum(axis=(1, 2)), np.ones(len(states))], axis=1)
-        return view.card <= 3 + 2 * states[:, 0] - states[:, 1], states
+        return view.card <= 3 + self.eagerness * states[:, 0] - states[:, 1], states
 '''
 exec(SOURCE)  # Here for the library's tests, and in a file for the commands'.
 KINDS = [Grudge(), Mimic(), Mimic("round"), Tally()]  # noqa: F821
@@ -188,7 +189,7 @@ def test_a_copy_plays_on_alike_and_a_refused_step_changes_nothing(duplicate, tab
     for _ in range(3):
         if tables:  # At some table Grudge takes its turn before Tally fails, and it must not keep what it learned.
             with pytest.MonkeyPatch.context() as patch:
-                patch.setattr(type(TALLY), "step", lambda self, observations, states: 1 / 0)
+                patch.setattr(type(TALLY), "eagerness", None)
                 with pytest.raises(InputError, match="Tally failed"):
                     env.step(action)
         assert np.array_equal(env.step(action)[0], twin.step(action)[0])
@@ -312,24 +313,6 @@ def test_an_opponent_that_cannot_play_is_refused_at_once(opponent, words):
         with pytest.raises(InputError, match=words):
             env.set_opponents(opponent)
         assert env.opponents is None
-
-
-def test_advice_never_skips_a_layer():
-    def agent_of(**parts):
-        module = nn.Module()
-        for name, part in parts.items():
-            setattr(module, name, part)
-        return module
-
-    body, actor = torch_network(3)[:2], nn.Linear(16, 2)
-    for agent, words in [
-        (agent_of(network=body, lstm=nn.LSTM(16, 16), actor=actor, critic=nn.Linear(16, 1)), "state_size=32"),
-        (agent_of(network=body, norm=nn.LayerNorm(16), actor=actor), "write forward"),
-        (agent_of(network=body, more=nn.Linear(16, 16), actor=actor), "write forward"),
-        (agent_of(first=nn.Linear(62, 16), actor=actor), "write forward"),
-    ]:
-        with pytest.raises(InputError, match=words):
-            as_policy(agent, outputs="logits")
 
 
 def test_a_module_whose_activation_is_called_act_is_a_network():

@@ -31,7 +31,7 @@ def test_a_live_model_sees_what_it_saw_in_training(observations, tmp_path, algor
     without_statistics = algorithm.load(tmp_path / "model.zip")
     with pytest.raises(ValueError, match="a wrapper had changed"):
         evaluate(without_statistics, rules=RULES)
-    mended = as_policy(without_statistics, features=env.normalize_obs)
+    mended = as_policy(without_statistics, features=env.normalize_obs, statistics="none")
     assert np.array_equal(mended.swap_probability(observations), policy.swap_probability(observations))
 
 

@@ -222,4 +222,4 @@ open("log.txt", "a").write("env, unused.txt")
     write(".", {"a.py": source + LOW, "helper.py": "", "data/cut.txt": "7", "unused.txt": ""})
     write("env", {"lib/site-packages/library.py": "", "other.py": ""})
     compileall.compile_file("helper.py")
-    assert set(load_policy("a.py").process.files()) == {"a.py", "helper.py", "data/cut.txt"}
+    assert set(load_policy("a.py").agent.loaded_from.files()) == {"a.py", "helper.py", "data/cut.txt"}

@@ -1,13 +1,13 @@
 import pytest
 
-from agents import Recorder, evaluate, make_report, true_values
+from agents import Recorder, evaluate, load_policy, make_report, true_values
 from agents.baselines.informed import informed
 from agents.baselines.thresholds import threshold
 from agents.recording.scorekeeper import curve_point
 from agents.scoring.headroom import Scale
 from agents.scoring.plan import Plan
 from agents.scoring.scorer import Scorer
-from chase_env import Field, Policy, Rules
+from chase_env import Field, Rules
 from tests.players import Opaque, seated_at
 
 
@@ -60,8 +60,8 @@ def test_a_call_makes_one_plan_and_one_scorer(monkeypatch):
 
 
 def test_the_oracle_is_no_policy():
-    _, oracle = seated_at(Rules(2, 1), Field(["pass", "swap"]), "oracle")
-    assert not isinstance(oracle.plays, Policy)
+    with pytest.raises(ValueError, match="oracle cannot take a seat: it is told who sits where"):
+        load_policy("oracle", Rules(2, 1), Field(["pass", "swap"]))
 
 
 @pytest.mark.parametrize("word", ["memoryless", "oracle"])

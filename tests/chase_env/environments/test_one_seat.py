@@ -193,7 +193,7 @@ def test_copies_continue_identically(duplicate):
     ("make", "message"),
     [
         (lambda: OneSeatEnv(opponents="threshold:6"), "load_policy"),
-        (lambda: OneSeatEnv(opponents=Answers), r"Answers\(\)"),
+        (lambda: OneSeatEnv(opponents=Answers), "make an instance"),
         (lambda: OneSeatEnv(opponents=[threshold(6)]), "list of 4"),
         (lambda: OneSeatEnv(opponents=erratic_network(3, 0)), "made for 3 players"),
         (lambda: ChaseVectorEnv(10**9), "1 to 100,000"),

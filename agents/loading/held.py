@@ -1,0 +1,72 @@
+"""From an `Agent` to a policy that a user can hold, and give back to us."""
+
+from copy import copy
+from dataclasses import replace
+from functools import partial
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from agents.policies.agent import Agent
+from agents.scoring.checking import check_as_opponent
+from chase_env import Rules
+from chase_env.game.observation import layout_of
+from chase_env.players.answers import PolicyError, Probabilities, States
+from chase_env.players.play import Play, chart_of
+
+_checked_plays: WeakKeyDictionary[Agent, Play] = WeakKeyDictionary()
+
+
+class HeldPolicy:
+    """A `Policy`, a `RecurrentPolicy` or a `Player`, as its agent is. It has only the methods of that protocol.
+
+    They refer to the agent and not to this object, so that a file's process ends as soon as the user lets go of it.
+    """
+
+    def __init__(self, agent: Agent) -> None:
+        self.agent = agent
+        self.name = agent.name
+        self.players = agent.play.players
+        self.memory = agent.play.memory
+        if agent.play.state_size:
+            self.state_size = agent.play.state_size
+            self.step = partial(_step, agent)
+        elif agent.is_player:
+            self.act = partial(_act, agent)
+            self.reset = agent.start_game
+        else:
+            self.swap_probability = partial(_swap_probability, agent)
+
+
+def to_policy(agent: Agent) -> Any:
+    """Make something for the user to hold, from which `load_object` gets this agent back."""
+    agent.require_seat()
+    if chart_of(agent.play) is None or agent.rules:
+        return HeldPolicy(replace(agent, spec=None, trial=None))
+    rule = agent.play.source  # It stays a CardRule, which the environments play in compiled code.
+    if rule.name != agent.name:
+        rule = copy(rule)
+        rule.name = agent.name
+    return rule
+
+
+def _step(agent: Agent, observations: Any, states: Any) -> tuple[Probabilities, States]:
+    """Ask the agent. A quicker copy is checked on first use, which is when the size of its table is known."""
+    observations = np.asarray(observations, np.float32)
+    play = agent.play
+    if play.memory and layout_of(observations.shape[-1]).memory != play.memory:
+        raise PolicyError(f'{agent.name} takes observations from an environment with memory="{play.memory}"')
+    if agent.original and agent not in _checked_plays:
+        made_for = agent.rules if isinstance(agent.rules, Rules) else Rules()
+        rules = replace(made_for, players=layout_of(observations.shape[-1]).players)
+        _checked_plays[agent] = check_as_opponent(agent, rules).play
+    return _checked_plays.get(agent, play).ask(observations, None if states is None else np.asarray(states, np.float32))
+
+
+def _swap_probability(agent: Agent, observations: Any) -> Probabilities:
+    return _step(agent, observations, None)[0]
+
+
+def _act(agent: Agent, observation: Any) -> int:
+    return int(np.random.default_rng().random() < _swap_probability(agent, [observation])[0])
