@@ -41,8 +41,6 @@ opponents: install
 	$(BIN)/chase sweep --algo ppo dqn --memory none game $(EVEN)
 	$(BIN)/chase sweep --algo tabular $(EVEN)
 	$(BIN)/python examples/held_out.py runs/even
-	$(BIN)/chase report runs/even --out reports/even
-	cp reports/even/other-tables.png docs/other-tables.png
 
 # The tests again, on the oldest release of each library that pyproject.toml allows.
 test-lowest:

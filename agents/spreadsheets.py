@@ -14,10 +14,8 @@ from chase_env.errors import InputError
 
 Row = dict[str, str]  # The cells, by title.
 Lines = list[tuple[int, list[str]]]  # Each row's line number and cells.
-Encodings = tuple[str, ...]
 
-UNICODE = ("utf_8", "utf_16")
-ENCODINGS = (*UNICODE, "cp1252")
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 SEPARATORS = ",;\t|"
 
 
@@ -25,9 +23,9 @@ class NoHeaderError(InputError):
     """The file is not the kind of sheet that was expected."""
 
 
-def read_sheet(path: Path, known_column: str, encodings: Encodings = ENCODINGS) -> tuple[Lines, int]:
+def read_sheet(path: Path, known_column: str) -> tuple[Lines, int]:
     """Return the rows, and which row is the header: the first that has `known_column`."""
-    text = read_text(path, encodings)
+    text = read_text(path)
     no_header = NoHeaderError(f"{path} is damaged: no line names the columns, {known_column} among them")
     # The separator is sniffed from around that title alone. Elsewhere, decimal commas and notes would mislead.
     edge = f"[{SEPARATORS}]"
@@ -47,16 +45,16 @@ def read_sheet(path: Path, known_column: str, encodings: Encodings = ENCODINGS) 
     raise no_header
 
 
-def read_text(path: Path, encodings: Encodings = ENCODINGS) -> str:
-    decoded = charset_normalizer.from_bytes(read_bytes(path), cp_isolation=[*encodings], threshold=math.inf).best()
+def read_text(path: Path) -> str:
+    decoded = charset_normalizer.from_bytes(read_bytes(path), cp_isolation=ENCODINGS, threshold=math.inf).best()
     if decoded is None:
         raise InputError(f"{path} is damaged, or its letters are in an older encoding; save it as UTF-8")
     return str(decoded)
 
 
-def read_cells(path: Path, known_column: str, encodings: Encodings = ENCODINGS) -> tuple[list[str], dict[int, Row]]:
+def read_cells(path: Path, known_column: str) -> tuple[list[str], dict[int, Row]]:
     """Return the titles, and the rows below them that are not empty, by line."""
-    lines, at = read_sheet(path, known_column, encodings)
+    lines, at = read_sheet(path, known_column)
     titles = [title.strip() for title in lines[at][1]]
     rows = {}
     for line, cells in lines[at + 1 :]:
@@ -93,11 +91,6 @@ def number_in(cell: str) -> float | None:
 def is_a_word(cell: str) -> bool:
     """Tell whether the cell is neither a number nor empty. A dash counts as empty."""
     return cell not in ("", "-") and number_in(cell) is None
-
-
-def with_a_point(cell: str) -> str:
-    """Replace a number's decimal comma, and leave any other cell as it is."""
-    return str(number) if "," in cell and (number := number_in(cell)) is not None else cell
 
 
 def real_number(cell: str) -> float:

@@ -1,13 +1,11 @@
 """Files that are whole or absent, and that say which format they are in."""
 
-import hashlib
 import io
 import os
 import re
 import secrets
 import shutil
 import tempfile
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -55,17 +53,6 @@ def write_atomically(path: Path, content: bytes | str) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         partial.unlink(missing_ok=True)
-
-
-def keep_earlier(path: Path, new_content: bytes, folder: Path) -> Path | None:
-    """Copy a file that is about to change into `folder`. With its date and digest, the name is never reused."""
-    if not path.is_file() or (content := path.read_bytes()) == new_content:
-        return None
-    written = time.strftime("%Y%m%d-%H%M%S", time.localtime(path.stat().st_mtime))
-    kept = folder / f"{path.stem}.{written}-{hashlib.sha256(content).hexdigest()[:8]}{path.suffix}"
-    folder.mkdir(exist_ok=True)
-    write_atomically(kept, content)
-    return kept
 
 
 def append_whole(path: Path, content: bytes) -> None:

@@ -64,7 +64,8 @@ def csv_text(rows: Iterable[Iterable[Any]]) -> str:
 def to_cell(value: Any) -> Any:
     if not isinstance(value, str):
         return value
-    return f"'{printable(value)}" if value.lstrip(" ").startswith(FORMULA_STARTS) else printable(value)
+    is_a_formula = value.lstrip(" ").startswith(FORMULA_STARTS) and value != "-"  # Moodle's dash means no date.
+    return f"'{printable(value)}" if is_a_formula else printable(value)
 
 
 def from_cell(cell: str) -> str:

@@ -47,5 +47,6 @@ def any_rules(most_players, most_counters=3):
 
 def seated_at(rules, vs, *named, **effort):
     """A scorer, and the agents seated at its table."""
-    scorer, agents = scorer_for(load_all(named), load_lineup(vs), rules, Effort(**effort))
-    return scorer, *agents
+    agents = load_all(named)
+    scorer = scorer_for(agents, load_lineup(vs), rules, Effort(**effort))
+    return scorer, *scorer.seat_all(agents)

@@ -21,8 +21,8 @@ LAYERS = [
     *("agents.loading", "agents.api", "agents.mdp"),
     *(
         "agents.recording",
-        "agents.comparing",
         "agents.learning",
+        "agents.comparing",
         "agents.sweep",
         "agents.report",
         "agents.grading",
@@ -59,11 +59,6 @@ def test_imports_run_one_way():
 def test_no_modules_import_each_other_in_a_circle():
     order = list(TopologicalSorter(imports()).static_order())  # It raises on a circle.
     assert order.index("agents.policies.adapter") < order.index("agents.loading.objects")
-
-
-def test_only_the_plan_reads_the_limits():
-    readers = {own for own, modules in imports().items() if "agents.scoring.limits" in modules}
-    assert readers == {"agents.scoring.plan", "agents.scoring.reach", "agents.scoring.precision"}
 
 
 def test_no_code_compares_a_solved_specs_word():

@@ -38,7 +38,7 @@ QUOTES = [
     ("training", "perfect play {:.2%}", "best", "threshold:6", Rules(8)),
     ("true-values", "perfect play wins {:.2%}", "best", "threshold:6", THREE),
     ("findings", "for each column | {:.2%}", "tuned", EVEN),
-    ("findings", "% | {:.2%} | 23.61% |", "tuned", ODD),
+    ("findings", "† | {:.2%}† | 23.61%† |", "tuned", ODD),
     ("findings", "ceiling | {:.2%}", "oracle", EVEN),
     ("findings", "% | {:.2%} | 23.94% |", "oracle", ODD),
     ("memory", "`oracle` | {:.3%}, exact", "oracle", HIDDEN),

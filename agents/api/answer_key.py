@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from agents.api.scoring import load_scorer
 from agents.exact.round import Floats
 from agents.exact.strategy import for_any_shape
 from agents.loading.held import to_policy
 from agents.loading.load import load
 from agents.loading.snapshot import copy_if_possible
-from agents.loading.table_rules import takes_rules
+from agents.loading.table import chosen_in, set_table, takes_rules
 from agents.loading.watching import note_solver_use
 from agents.policies.agent import Agent
 from agents.policies.lineup import join_vs
@@ -59,7 +58,7 @@ class AnswerKey:
 
     @takes_rules
     def __init__(self, rules: Rules | None, opponents: Any, progress: Progress = silent) -> None:
-        self._scorer = with_copied_opponents(load_scorer([], opponents, rules, progress=progress)[0])
+        self._scorer = with_copied_opponents(set_table([], opponents, chosen_in(rules), progress=progress))
         self.rules = self._scorer.rules
         lineup = self._scorer.lineup
         self.opponents = join_vs(lineup.seating, [*map(to_policy, lineup.members)], lineup.odds)

@@ -7,18 +7,17 @@ from typing import Any, get_args
 
 from agents.api.answer_key import AnswerKey
 from agents.loading.held import to_policy
-from agents.loading.load import load, load_agent, load_lineup
+from agents.loading.load import load, load_agent
 from agents.loading.objects import is_an_sb3_network, load_object, with_memory
 from agents.loading.snapshot import snapshot_of
 from agents.loading.specs import spec_of, statistics_named
-from agents.loading.table_rules import chosen_in, rules_for, takes_rules
+from agents.loading.table import chosen_in, set_table, takes_rules
 from agents.loading.watching import note_solver_use
 from agents.policies.adapter import Features, Outputs
 from agents.policies.greedy import greedily
 from agents.progress import Progress, silent
 from agents.scoring.builtins import BUILTINS, uses_solver
 from agents.scoring.checking import fit, is_ours
-from agents.scoring.scorer import scorer_for
 from chase_env import Rules
 from chase_env.errors import InputError
 from chase_env.game.memory import Memory, check_memory
@@ -132,8 +131,8 @@ def load_policy(spec: Any, rules: Rules | None = None, vs: Any = None, progress:
     elif isinstance(vs, AnswerKey):
         agent = vs._scorer.seat(entrant)
     else:
-        lineup = BUILTINS[entrant.name].assumed_opponents() if vs is None else load_lineup(vs)
-        _, (agent,) = scorer_for([entrant], lineup, rules_for(lineup.members, chosen), progress=progress)
+        opponents = BUILTINS[entrant.name].assumed_opponents() if vs is None else vs
+        agent = set_table([entrant], opponents, chosen, progress=progress).seat(entrant)
     if uses_solver(agent):
         note_solver_use()
     return to_policy(fit(agent, rules) if rules else agent)

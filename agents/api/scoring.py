@@ -4,13 +4,13 @@ import reprlib
 from collections.abc import Sequence
 from typing import Any
 
-from agents.loading.load import load, load_all, load_lineup
-from agents.loading.table_rules import chosen_in, rules_for, takes_rules
-from agents.policies.agent import Agent
+from agents.loading.load import load, load_lineup
+from agents.loading.table import chosen_in, rules_for, set_table, takes_rules
 from agents.policies.lineup import DEFAULT_OPPONENT, Lineup, split_vs
 from agents.progress import Progress, silent
-from agents.scoring.plan import USUAL_EFFORT, Effort, make_plan, require_best_response
-from agents.scoring.scorer import Scorer, exploitability_of, scorer_for, seat_opponents
+from agents.scoring.limits import refuse
+from agents.scoring.plan import Effort, Plan
+from agents.scoring.scorer import Scorer, exploitability_of, seat_opponents
 from agents.scoring.scores import Score
 from chase_env import Rules
 from chase_env.errors import InputError
@@ -63,9 +63,10 @@ def evaluate(
         >>> round(score.win_rate, 4), score.method
         (0.3484, 'exact')
     """
-    effort = Effort(position, games, seed, "unlimited" if solve_best else "usual", precision=precision)
-    scorer, (seated,) = load_scorer([agent], vs, rules, effort, progress)
-    return scorer.score(seated)
+    loaded = load(agent)
+    effort = Effort(position, games, seed, bool(solve_best), precision=precision)
+    scorer = set_table([loaded], vs, chosen_in(rules), effort, progress)
+    return scorer.score(scorer.seat(loaded))
 
 
 @takes_rules
@@ -90,8 +91,9 @@ def exact_win_rate(policy: Any, opponents: Any, rules: Rules | None = None, posi
         >>> round(agents.exact_win_rate("best", "threshold:6"), 4)
         0.2394
     """
-    scorer, seated = load_scorer([policy], opponents, rules, Effort(position))
-    return scorer.win_rates(seated, position)[0]
+    agent = load(policy)
+    scorer = set_table([agent], opponents, chosen_in(rules), Effort(position))
+    return scorer.win_rates([scorer.seat(agent)], position)[0]
 
 
 @takes_rules
@@ -153,19 +155,10 @@ def nash_conv(policies: Sequence[Any], rules: Rules | None = None, progress: Pro
             "name one for each, or give rules with that many players"
         )
     for others in _each_seats_opponents(everyone):
-        require_best_response(rules, others, "nash_conv")
+        refuse(Plan(rules, others).why_not("response", "nash_conv"))
     lineups = _each_seats_opponents(seat_opponents(everyone, rules, progress))
-    optima = {others: Scorer(make_plan(rules, others), others, progress).optimum() for others in dict.fromkeys(lineups)}
+    optima = {others: Scorer(Plan(rules, others), others, progress).optimum() for others in dict.fromkeys(lineups)}
     return sum(optima[others] for others in lineups) - 1  # As they play now, the seats' win rates add up to one.
-
-
-def load_scorer(
-    named: Sequence[Any], vs: Any, rules: Rules | None, effort: Effort = USUAL_EFFORT, progress: Progress = silent
-) -> tuple[Scorer, list[Agent]]:
-    """Turn a public function's arguments into a scorer, and agents that are ready to play."""
-    agents = load_all(named)
-    lineup = load_lineup(vs)
-    return scorer_for(agents, lineup, rules_for([*agents, *lineup.members], chosen_in(rules)), effort, progress)
 
 
 def _each_seats_opponents(everyone: Lineup) -> list[Lineup]:

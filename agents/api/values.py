@@ -4,14 +4,12 @@ from numbers import Real
 from typing import Any, cast
 
 from agents.exact.values import TrueValues
-from agents.loading.load import load, load_lineup
-from agents.loading.table_rules import chosen_in, rules_for, takes_rules
+from agents.loading.load import load
+from agents.loading.table import chosen_in, set_table, takes_rules
 from agents.loading.watching import note_solver_use
 from agents.policies.lineup import DEFAULT_OPPONENT
 from agents.scoring.builtins import uses_solver
-from agents.scoring.plan import make_plan
-from agents.scoring.reach import refuse
-from agents.scoring.scorer import make_scorer
+from agents.scoring.limits import refuse
 from chase_env import Rules
 from chase_env.errors import InputError
 from chase_env.game.rewards import Reward, counts_counters
@@ -55,12 +53,9 @@ def true_values(
     if isinstance(gamma, bool) or not isinstance(gamma, Real) or not 0 <= cast(float, gamma) <= 1:
         raise InputError(f"gamma must be a number from 0 to 1, got {gamma!r}")
     entrant = load(policy)
-    lineup = load_lineup(vs)
-    rules = rules_for([entrant, *lineup.members], chosen_in(rules))
-    plan = make_plan(rules, lineup)
-    refuse(plan.why_no_values("true_values"))
-    is_optimal = plan.seatings == 1 and plan.plays_perfectly(entrant)
-    scorer = make_scorer(plan, lineup)
+    scorer = set_table([entrant], vs, chosen_in(rules))
+    refuse(scorer.plan.why_not("values", "true_values"))
+    is_optimal = scorer.plan.seatings == 1 and scorer.plan.plays_perfectly(entrant)
     agents = [] if is_optimal else [scorer.seat(entrant)]
     for agent in agents:
         refuse(scorer.plan.why_not_exact(agent))

@@ -4,13 +4,10 @@ from agents.cli import output
 from agents.cli.flags import add_opponents, add_rules, chosen_rules, named_opponents
 from agents.cli.parser import Flags, Parser
 from agents.exact.round_solvers import common_cutoffs
-from agents.loading.load import load_lineup
-from agents.loading.table_rules import rules_for
+from agents.loading.table import set_table
 from agents.report.advice import in_words, swap_words
 from agents.scoring.builtins import TUNED
 from agents.scoring.headroom import Scale
-from agents.scoring.plan import Effort
-from agents.scoring.scorer import scorer_for
 from agents.scoring.scores import Score
 from agents.text import percent
 
@@ -22,14 +19,14 @@ def add_flags(parser: Parser) -> None:
 
 def run(flags: Flags) -> None:
     with output.working() as progress:
-        lineup = load_lineup(named_opponents(flags))
-        rules = rules_for(lineup.members, chosen_rules(flags))
-        scorer, _ = scorer_for([], lineup, rules, Effort(patience="report"), progress)
+        scorer = set_table([], named_opponents(flags), chosen_rules(flags), progress=progress)
+        scorer = scorer.solving_best(scorer.plan.best_takes_seconds)
+        rules = scorer.rules
         scale = Scale(scorer)
         tuned = scale.tuned.score
         yardsticks = scale.yardsticks
     cutoffs = common_cutoffs([member.policy for member in scorer.lineup.members], rules.players)
-    others = swap_words(cutoffs[-1]) if cutoffs and len(set(cutoffs[2:])) == 1 else f"play {lineup.name}"
+    others = swap_words(cutoffs[-1]) if cutoffs and len(set(cutoffs[2:])) == 1 else f"play {scorer.lineup.name}"
     output.say(f"How to play Chase the Ace: {rules}. Aces are low.")
     for line in in_words(scorer.solved(TUNED), rules.players):
         output.say(f"  {line}")

@@ -1,6 +1,7 @@
 """Seat each agent in turn at a table of the opponents, and print how often it wins."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from agents.baselines.charts import each_cutoff
@@ -20,19 +21,20 @@ from agents.cli.flags import (
 )
 from agents.cli.parser import Flags, Parser
 from agents.cli.tables import print_columns
-from agents.loading.load import load, load_all, load_lineup
-from agents.loading.table_rules import rules_for
+from agents.comparing.methods import Method, methods_of
+from agents.comparing.scoring import Scored, lead_of, score_methods
+from agents.loading.load import load
+from agents.loading.table import set_table
 from agents.policies.agent import Agent
-from agents.policies.lineup import DEFAULT_OPPONENT, Lineup
-from agents.runs.record import read_record
+from agents.policies.lineup import DEFAULT_OPPONENT
 from agents.scoring.builtins import BAYES, BEST, MEMORYLESS, MYOPIC, ORACLE, RECORDS, TUNED
 from agents.scoring.headroom import Scale
-from agents.scoring.leads import lead
-from agents.scoring.plan import Patience, Plan, make_plan, require_best_response
-from agents.scoring.scorer import exploitability_of, make_scorer
-from agents.scoring.scores import Result
+from agents.scoring.limits import refuse
+from agents.scoring.plan import why_no_exploitability
+from agents.scoring.scorer import Scorer, exploitability_if_any
+from agents.scoring.seeds import across_seeds, middle_of
 
-SPECS = "threshold:7, best, a run folder, file.py:Name... With none, a range from random to best."
+SPECS = "threshold:7, best, a run's or a sweep's folder, file.py:Name... With none, a range from random to best."
 
 
 def add_flags(parser: Parser) -> None:
@@ -54,53 +56,43 @@ def run(flags: Flags) -> None:
     marks = chosen_marks(flags)
     with output.working() as progress:
         paired = flags.baseline is not None
-        named = load_all([*flags.specs, flags.baseline] if paired else flags.specs, flags.greedy, timed=bool(marks))
-        lineup = load_lineup(named_opponents(flags))
-        rules = rules_for([*named, *lineup.members], chosen_rules(flags))
-        effort = chosen_effort(flags)._replace(paired=paired, patience=_patience(flags))
-        plan = make_plan(rules, lineup, effort, named)
-        if flags.exploitability:
-            for entrant in named[: len(flags.specs)] or [load("random")]:
-                require_best_response(rules, Lineup("alike", (entrant,)), "exploitability")
-        scorer = make_scorer(plan, lineup, progress)
-        seated = scorer.seat_all(named)
+        methods = methods_of([*flags.specs, flags.baseline] if paired else flags.specs, flags.greedy, timed=bool(marks))
+        agents = [agent for method in methods for agent in method.agents]
+        effort = chosen_effort(flags)._replace(paired=paired, solve_best=flags.headroom)
+        scorer = set_table(agents, named_opponents(flags), chosen_rules(flags), effort, progress)
+        scorer = scorer.solving_best(not flags.specs and flags.games is None and scorer.plan.any_policy_is_exact)
         scale = Scale(scorer)
-        agents = seated[: len(flags.specs)] or _ladder(scale)
-        baseline = seated[-1] if paired else None
-        results = scale.results(agents)
-        agents = [scorer.as_scored(agent) for agent in agents]
-        records = [_record(scale, *pair, baseline, flags.exploitability) for pair in zip(agents, results, strict=True)]
+        seated = dict(zip(agents, scorer.seat_all(agents), strict=True))
+        methods = [replace(method, agents=[seated[agent] for agent in method.agents]) for method in methods]
+        baseline = methods.pop() if paired else None
+        if flags.exploitability:
+            for agent in [agent for method in methods for agent in method.agents] or [load("random")]:
+                refuse(why_no_exploitability(agent, scorer.rules))
+        scored = score_methods(methods or [Method([agent], [], name=agent.name) for agent in _ladder(scale)], scorer)
+        records = [_record(scale, one, baseline, flags.exploitability) for one in scored]
         yardsticks = scale.yardsticks if scorer.plan.ceiling else None
-
     if marks:
         records = [record | {"mark": marks.of(record["win_rate"])} for record in records]
-    for remark in _remarks(scorer.plan, agents, results, is_ladder=not flags.specs):
+    for remark in _remarks(scorer, scored, records, is_ladder=not flags.specs):
         output.remark(remark)
-    if named_opponents(flags, default=None) is None and (advice := _trained_elsewhere(agents)):
+    if named_opponents(flags, default=None) is None and (advice := _trained_elsewhere(methods)):
         output.remark(advice)
     if flags.json:
         return output.print_records(records, as_json=True)
-    position = "" if flags.position is None else f", from position {flags.position}"
-    output.say(f"Against {lineup.name}{position}: {rules}. A fair share is {1 / rules.players:.1%}.")
-    columns = {"agent": [agent.label for agent in agents]} | output.score_columns(records)
-    leads = [
+    output.say(output.table_text(scorer))
+    names = [f"{row['agent']} ({row['plays']})" if "plays" in row else row["agent"] for row in records]
+    columns = {"agent": names} | output.score_columns(records)
+    columns[f"points over {baseline.name if baseline else TUNED.word}"] = [
         output.points_text(row["difference"], row["difference_interval"]) if "difference" in row else ""
         for row in records
     ]
-    columns[f"points over {baseline.name if baseline else TUNED.word}"] = leads
     columns["exploitability"] = [output.exploitability_text(record.get("exploitability")) for record in records]
     print_columns(columns)
-    if counts := sorted({result.score.games for result in results if result.score.games}):
+    if counts := sorted({score.games for one in scored for score in one.scores if score.games}):
         output.say(output.sample_text(counts, scorer.plan.samples_regret))
     if yardsticks:
         output.say(output.yardstick_text(yardsticks))
         output.say("Headroom is how much of the gap between those two an agent has closed.")
-
-
-def _patience(flags: Flags) -> Patience:
-    if flags.headroom:
-        return "unlimited"
-    return "while exact" if not flags.specs and flags.games is None else "usual"
 
 
 def _ladder(scale: Scale) -> list[Agent]:
@@ -119,35 +111,38 @@ def _ladder(scale: Scale) -> list[Agent]:
     return [scorer.seat(load("random")), *scale.thresholds, best_informed, *solved]
 
 
-def _record(scale: Scale, agent: Agent, result: Result, baseline: Agent | None, exploit: bool) -> dict[str, Any]:
+def _record(scale: Scale, scored: Scored, baseline: Method | None, with_exploitability: bool) -> dict[str, Any]:
     scorer = scale.scorer
-    record = result.record() | ({"plays": agent.play.source.name} if agent.label != agent.name else {})
-    if ahead := lead(scorer, agent, baseline) if baseline else scale.lead_over_tuned(agent):
+    method, (agent, *other_seeds), _ = scored
+    record = across_seeds(scored.results(scale)).record() | {"agent": method.name}
+    if agent.label != agent.name:
+        record["plays"] = agent.play.source.name
+    if ahead := lead_of(method, baseline, scorer) if baseline else not other_seeds and scale.lead_over_tuned(agent):
         record["baseline"] = baseline.name if baseline else TUNED.word
         record |= {"difference": ahead.difference, "difference_interval": ahead.interval}
-    if exploit:
-        record["exploitability"] = exploitability_of(agent, scorer.rules, scorer.progress)
+    if with_exploitability:
+        record["exploitability"] = middle_of([exploitability_if_any(scorer, one) for one in scored.agents])
     return record
 
 
-def _trained_elsewhere(agents: list[Agent]) -> str | None:
+def _trained_elsewhere(methods: list[Method]) -> str | None:
     """Say if a run trained against others than the default opponents, and how to score it against them."""
-    for agent in agents:
-        if agent.spec and agent.spec.form == "run":
-            own = read_record(agent.spec.path).opponents
-            if own.scored_label != DEFAULT_OPPONENT:
-                how = f"add {flags_for(own)}" if own.are_specs else "give them to agents.evaluate as vs="
-                return f"{agent.name} trained against other opponents. To score it against those, {how}"
+    for method in methods:
+        if method.records and (own := method.records[0].opponents).scored_label != DEFAULT_OPPONENT:
+            how = f"add {flags_for(own)}" if own.are_specs else "give them to agents.evaluate as vs="
+            return f"{method.name} trained against other opponents. To score it against those, {how}"
     return None
 
 
-def _remarks(plan: Plan, agents: list[Agent], results: list[Result], is_ladder: bool) -> Iterator[str]:
+def _remarks(scorer: Scorer, scored: list[Scored], records: list[dict[str, Any]], is_ladder: bool) -> Iterator[str]:
+    plan = scorer.plan
+    agents = [scorer.as_scored(one.agents[0]) for one in scored]
     players = [agent for agent in agents if agent.why_only_games]
     too_large = [agent for agent in agents if not agent.why_only_games and not plan.is_exact(agent)]
     if plan.effort.games is None:
         for agent in (*players, *too_large[:1]):
             yield f"Sampled, because {plan.why_not_exact(agent)}."
-    if plan.effort.games is None and not all(result.ceiling for result in results):
+    if plan.effort.games is None and not all(record["ceiling"] for record in records):
         how = " with --headroom" if plan.can_make(plan.perfect) else ""
         yield f"No headroom: {plan.why_no_ceiling()}{how}."
     usual = (MYOPIC, BEST) if plan.seatings == 1 else (MEMORYLESS, ORACLE)

@@ -3,6 +3,7 @@
 import shlex
 from contextlib import suppress
 from dataclasses import fields
+from itertools import zip_longest
 from typing import Any, Literal
 
 from agents.cli.parser import Flags, Parser
@@ -49,8 +50,10 @@ def add_opponents(parser: Parser, several_vs: str | None = None) -> None:
 
 def add_field(parser: Parser) -> None:
     about = "Specs, from which the other seats are drawn for each game. thresholds stands for all fourteen."
-    parser.flag("--field", str, about, takes="list")
-    parser.flag("--weights", float, "How often each member of the field is drawn, in proportion (equal).", takes="list")
+    parser.flag("--field", str, about, takes="lists")
+    parser.flag(
+        "--weights", float, "How often each member of the field is drawn, in proportion (equal).", takes="lists"
+    )
     parser.flag("--draw", Draw, "Whether each seat draws from the field, or one draw fills the table (seat).")
 
 
@@ -65,7 +68,9 @@ def add_statistics(parser: Parser) -> None:
 def name_statistics(flags: Flags) -> None:
     """Write --statistics into the spec of each zip. It then reaches worker processes and run folders with the spec."""
 
-    def named(spec: str) -> str:
+    def named(spec: Any) -> Any:
+        if not isinstance(spec, str):
+            return type(spec)(map(named, spec))
         with suppress(InputError):  # The command will refuse a bad spec.
             if parse_spec(spec).form == "zip" and STATISTICS not in spec:
                 return f"{spec}{STATISTICS}{flags.statistics}"
@@ -74,23 +79,26 @@ def name_statistics(flags: Flags) -> None:
     before = dict(vars(flags))
     for name in ("specs", "vs", "seats", "field", "against", "baseline", "agent"):
         if value := before.get(name):
-            setattr(flags, name, named(value) if isinstance(value, str) else type(value)(map(named, value)))
+            setattr(flags, name, named(value))
     if vars(flags) == before:
         raise InputError("--statistics is for a Stable-Baselines3 zip, and none is named; check the path")
 
 
-def mixed_lineups(flags: Flags) -> list[Any]:
-    """Return --seats and --field, each as a `vs` argument."""
+def mixed_lineups(flags: Flags, fields_apart: bool = False) -> list[Any]:
+    """Return --seats and --field, each as a `vs` argument. A repeated --field adds members, unless they stay apart."""
     seats = getattr(flags, "seats", None)
     lineups: list[Any] = [] if seats is None else [list(seats)]
-    if flags.field is None:
-        if flags.weights is not None or flags.draw:
-            raise InputError("--weights and --draw say how a field is drawn, so they need --field")
-        return lineups
-    if not flags.field:
-        raise InputError("--field needs at least one spec, as in: --field threshold:4 threshold:9")
-    members = [one for spec in flags.field for one in (THRESHOLDS if spec.strip().lower() == "thresholds" else [spec])]
-    return [*lineups, Field(members, flags.weights, flags.draw or "seat")]
+    fields, weights = (
+        lists if fields_apart or not lists else [sum(lists, ())] for lists in (flags.field, flags.weights)
+    )
+    if (flags.draw and not fields) or len(weights or ()) not in (0, len(fields or ())):
+        raise InputError("--weights and --draw say how a field is drawn, so they need --field; give each its --weights")
+    for specs, odds in zip_longest(fields or (), weights or ()):
+        if not specs:
+            raise InputError("--field needs at least one spec, as in: --field threshold:4 threshold:9")
+        members = [one for spec in specs for one in (THRESHOLDS if spec.strip().lower() == "thresholds" else [spec])]
+        lineups.append(Field(members, odds, flags.draw or "seat"))
+    return lineups
 
 
 def named_opponents(flags: Flags, default: Any = DEFAULT_OPPONENT) -> Any:
@@ -144,9 +152,12 @@ def chosen_marks(flags: Flags, full_mark: float = USUAL_POINTS) -> Marks | None:
     return Marks(flags.marks[0], flags.marks[1], full_mark if flags.points is None else flags.points)
 
 
-def add_formats(parser: Parser, row: str) -> None:
+def add_formats(parser: Parser, row: str, as_tables: bool = False) -> None:
     parser.flag("--json", bool, f"Print one JSON object for each {row}.")
     parser.flag("--csv", bool, f"Print CSV, one row for each {row}.")
+    if as_tables:
+        parser.flag("--latex", bool, "Print a booktabs table.")
+        parser.flag("--markdown", bool, "Print a Markdown table.")
 
 
 def jobs_at_once(flags: Flags) -> int:

@@ -3,7 +3,7 @@
 import glob
 import sys
 from contextlib import ExitStack
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any, Literal
 
 from agents.cli import output
@@ -30,14 +30,11 @@ from agents.grading.gradebook import Gradebook
 from agents.grading.grader import Assignment, Grade, grade
 from agents.grading.marks import Marks
 from agents.grading.sites import SITES
-from agents.grading.upload import Upload
 from agents.isolation.process import scratch_folder
-from agents.loading.load import load_lineup
-from agents.loading.table_rules import rules_for
+from agents.loading.table import set_table
 from agents.report.ownership import claimed
 from agents.scoring.headroom import Scale
-from agents.scoring.plan import make_plan
-from agents.scoring.scorer import Scorer, make_scorer
+from agents.scoring.scorer import Scorer
 from agents.scoring.scores import Result, Score
 from agents.spreadsheets import NoHeaderError
 from agents.storage import require_writable, user_path
@@ -51,10 +48,10 @@ Row = dict[str, Any]
 def add_flags(parser: Parser) -> None:
     parser.flag("--site", Literal[tuple(SITES)], "Whose export it is. Without it, each entry is one submission.")
     add_marks(parser)
-    parser.flag("--gradebook", Path, "Your download from Canvas or Moodle. The marks go to NAME-marked.csv.")
+    parser.flag("--gradebook", Path, "Your download from Canvas or Moodle. The marks go to a new file beside it.")
     parser.flag("--column", str, "The start of the assignment's title in Canvas, or Moodle's word for Grade.")
     parser.flag("--feedback", Path, "A folder for a page for each submission, with its mistakes or its error.")
-    parser.flag("--file", str, "The file to grade in each submission.", "policy.py")
+    parser.flag("--file", str, "The file to grade in each submission, such as task1/policy.py.", "policy.py")
     parser.flag("--name", str, "The agent's name in that file (policy).")
     parser.flag("--timeout", float, "Seconds that each may take in all (60, and 0.002 for each observation).")
     parser.flag("--jobs", int, "Submissions at a time (one for each core).")
@@ -73,18 +70,17 @@ def run(flags: Flags) -> None:
     marks = chosen_marks(flags, full_mark(book, flags.points)) if book else chosen_marks(flags)
     ours = [feedback] if feedback else []
     if book:
-        ours += [book.path, *book.path.parent.glob(f"{glob.escape(Upload(book).path.stem)}.*csv")]
+        ours += [book.path, *book.path.parent.glob(f"{glob.escape(book.path.stem)}-marked*.csv")]
 
     with output.working(log_lines=True) as progress, ExitStack() as stack:
-        lineup = load_lineup(named_opponents(flags))
-        rules = rules_for(lineup.members, chosen_rules(flags))  # A submission does not bring its own rules.
-        plan = make_plan(rules, lineup, chosen_effort(flags))
+        # A submission does not bring its own rules.
+        scale = Scale(set_table([], named_opponents(flags), chosen_rules(flags), chosen_effort(flags)))
         scratch = stack.enter_context(scratch_folder())
         submissions = list_submissions(flags.specs, flags.site, flags.file, scratch, ours)
-        pages = page_names(submissions, flags.site, book.column if book and book.site == "canvas" else "")
+        task = book.column if book and book.site == "canvas" else " ".join(Path(flags.file).parent.parts)
+        pages = page_names(submissions, flags.site, book, task)
         if feedback:
             stack.enter_context(claimed(feedback, pages.values(), "feedback"))
-        scale = Scale(make_scorer(plan, lineup))
         assignment = Assignment(flags.file, flags.name, flags.greedy, bool(feedback), flags.timeout, scratch)
         grades = grade(scale, assignment, submissions, at_once, progress)
         rows = [row for one in grades for row in _rows(one, scale.scorer, marks)]
@@ -108,7 +104,10 @@ def run(flags: Flags) -> None:
     if marks and not book:
         output.remark(f"The marks are out of {marks.points:g}.")
     if feedback:
-        output.remark(f"Wrote a page for each: {feedback}")
+        needs_book = (
+            ". For names that Moodle hands out, add --gradebook." if flags.site == "moodle" and not book else ""
+        )
+        output.remark(f"Wrote a page for each: {feedback}{needs_book}")
 
 
 def _gradebook(flags: Flags) -> Gradebook:
@@ -124,8 +123,11 @@ def _gradebook(flags: Flags) -> Gradebook:
 def _check(flags: Flags) -> None:
     if not flags.specs:
         raise InputError("name the submissions, as in: chase grade submissions")
-    if Path(flags.file).name != flags.file or not flags.file.lower().endswith(".py"):
-        raise InputError(f"--file must be the name of a Python file, such as policy.py, got {flags.file!r}")
+    if (file := PureWindowsPath(flags.file)).anchor or ".." in file.parts or file.suffix.lower() != ".py":
+        raise InputError(
+            f"--file must be a Python file in each submission, such as task1/policy.py, got {flags.file!r}"
+        )
+    flags.file = file.as_posix()
     if flags.timeout is not None and not flags.timeout > 0:
         raise InputError(f"--timeout must be more than 0 seconds, got {flags.timeout}")
     if flags.gradebook and (flags.site not in gradebook.SITES or flags.marks is None):
@@ -150,8 +152,7 @@ def _rows(one: Grade, scorer: Scorer, marks: Marks | None) -> list[Row]:
 
 
 def _print_table(rows: list[Row], scale: Scale) -> None:
-    rules = scale.scorer.rules
-    output.say(f"Against {scale.scorer.lineup.name}: {rules}. A fair share is {1 / rules.players:.1%}.")
+    output.say(output.table_text(scale.scorer))
     who = {
         "submission": [row["student"] or row["submission"] for row in rows],
         "id": [row["id"] or "" for row in rows],

@@ -6,7 +6,7 @@ from agents.cli import output
 from agents.grading.gradebook import Gradebook
 from agents.grading.grader import Grade
 from agents.grading.marks import Marks
-from agents.grading.upload import Upload
+from agents.grading.upload import write_upload
 from agents.spreadsheets import is_a_word, number_in
 from chase_env.errors import InputError
 
@@ -37,41 +37,35 @@ def review(grades: Sequence[Grade], marks: Marks | None) -> Iterator[str]:
 
 def enter_marks(book: Gradebook, grades: Sequence[Grade], marks: Marks) -> list[str]:
     """Write the upload file, and return the closing lines about it."""
-    upload = Upload(book)
-    before = {student: row[book.column] for student, row in upload.rows.items()}
-    identified = {one: one.submission.students[0].id or "" for one in grades if book.identifies(one.submission)}
+    handed_in = {one.submission.students[0].id for one in grades if book.identifies(one.submission)}
     entered: dict[str, float] = {}
     left_out = []
     for one in grades:
         if one.result:
             mark = marks.of(one.result.score.win_rate)
-            if reason := _why_left_out(one, book, before):
+            if reason := _why_left_out(one, book):
                 left_out.append(f"{_who(one)}: earned {mark:g}, but {reason}")
             else:
-                entered[identified[one]] = mark
-    kept = upload.write(entered)
-
+                entered[one.submission.students[0].id or ""] = mark
     replaced = []
     for student, row in book.students.items():
         name = f"{book.name_of(student)} ({student})"
-        cell = upload.rows[student][book.column]
-        if student not in identified.values() and not cell:
+        cell = row[book.column]
+        if student in entered and number_in(cell) not in (None, round(entered[student], 2)):
+            replaced.append(f"{name}: {entered[student]:.2f} replaces {cell}")
+        elif student not in handed_in and not cell:
             left_out.append(f"{name}: no submission")
-        for where, old in (("the gradebook", row[book.column]), ("the upload file", before[student])):
-            if number_in(old) not in (None, number_in(cell)):
-                replaced.append(f"{name}: {cell} replaces {old} in {where}")
-                break
-    lines = [*_listed("Marks that replace another", replaced), *_listed("Left out", left_out)]
-    lines.append(f"The marks are out of {marks.points:g}, in the column {book.column}.")
-    lines.append(f"Entered {len(entered)} of them in {upload.path}")
-    if upload.dropped:
-        lines.append(f"It no longer has the rows of {len(upload.dropped)} who are not in this gradebook.")
-    if kept:
-        lines.append(f"Its earlier version is {kept}")
-    return lines
+        elif student in handed_in and student not in entered and number_in(cell) is not None:
+            left_out.append(f"{name}: the site keeps its mark of {cell}")
+    return [
+        *_listed("Marks that replace another", replaced),
+        *_listed("Left out", left_out),
+        f"The marks are out of {marks.points:g}, in the column {book.column}.",
+        f"Entered {len(entered)} of them in {write_upload(book, entered)}",
+    ]
 
 
-def _why_left_out(one: Grade, book: Gradebook, cells: dict[str, str]) -> str | None:
+def _why_left_out(one: Grade, book: Gradebook) -> str | None:
     student = one.submission.students[0].id or ""
     if one.submission.anonymous:
         return "the export hides whose it is"
@@ -81,7 +75,8 @@ def _why_left_out(one: Grade, book: Gradebook, cells: dict[str, str]) -> str | N
         return f"the gradebook gives that id to {book.name_of(student)}, so this may be a team's"
     if book.is_locked(student):
         return "the grade is locked"
-    return f"the cell says {cells[student]}" if is_a_word(cells[student]) else None
+    cell = book.students[student][book.column]
+    return f"the cell says {cell}" if is_a_word(cell) else None
 
 
 def _who(one: Grade) -> str:

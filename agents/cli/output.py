@@ -12,6 +12,7 @@ from rich.console import Console
 
 from agents.progress import Progress
 from agents.scoring.builtins import BUILTINS
+from agents.scoring.scorer import Scorer
 from agents.scoring.scores import Score, Yardsticks
 from agents.text import csv_text, margin_text, percent, printable
 
@@ -151,3 +152,9 @@ class _Lines:
             self._last = stage
             self._said_at = time.monotonic()
             remark(f"{done:4.0%} {doing}")
+
+
+def table_text(scorer: Scorer) -> str:
+    position = scorer.plan.effort.position
+    where = "" if position is None else f", from position {position}"
+    return f"Against {scorer.lineup.name}{where}: {scorer.rules}. A fair share is {1 / scorer.rules.players:.1%}."

@@ -14,7 +14,9 @@ from chase_env.errors import InputError
 from chase_env.game.rules import one_of
 
 Flags = argparse.Namespace  # Each flag's value under its name, and the command's `specs`.
-Repeats = Literal["one", "list", "parts"]  # A flag takes one value, a list of values, or one value in several parts.
+# A flag takes one value, a list of values, a list each time that it is given, or one value in several parts.
+Repeats = Literal["one", "list", "lists", "parts"]
+FORMATS = ("json", "csv", "latex", "markdown")
 
 COMMENT_OR_WORD = re.compile(r"""#.*|(?P<word>(?:"[^"]*"|'[^']*'|\S)+)""")
 
@@ -47,8 +49,8 @@ class Parser(argparse.ArgumentParser):
             for part in map(_words_in, words) if is_a_file else [list(words)]:
                 specs += self._read_part(part, flags)  # Apart, so that a file's last list takes no later word.
         self._read_part([], flags)  # The defaults, if there were no words at all.
-        if getattr(flags, "json", False) and getattr(flags, "csv", False):
-            raise InputError("give --json or --csv, not both")
+        if len(formats := [f"--{name}" for name in FORMATS if getattr(flags, name, False)]) > 1:
+            raise InputError(f"give one of {formats[0]} and {formats[1]}, not both")
         flags.specs = [*specs, *arguments[end + 1 :]]
         return flags
 
@@ -99,10 +101,12 @@ class _Value(argparse.Action):
 
     def __call__(self, parser: Any, flags: Flags, values: Any, name: str | None = None) -> None:
         words = [values] if self._takes == "one" else self._earlier + values if self._takes == "list" else values
-        if self._takes != "list" and self._earlier not in ([], words):
+        if self._takes in ("one", "parts") and self._earlier not in ([], words):
             raise InputError(f"{name} is given twice, as {' '.join(self._earlier)} and as {' '.join(words)}; keep one")
         self._earlier = words
         read = tuple(self._convert(word, str(name)) for word in words)
+        if self._takes == "lists":
+            read = (*(getattr(flags, self.dest) or ()), read)
         setattr(flags, self.dest, read[0] if self._takes == "one" else read)
 
     def _convert(self, word: str, name: str) -> Any:

@@ -9,11 +9,11 @@ import chase_env
 from agents.cli import output
 from agents.cli.flags import add_greedy, add_marks, add_opponents, add_rules, chosen_rules, named_opponents
 from agents.cli.parser import Flags, Parser
-from agents.loading.load import load_all, load_lineup
-from agents.loading.table_rules import rules_for
+from agents.loading.load import load_all
+from agents.loading.table import set_table
 from agents.policies.agent import Agent
 from agents.scoring.builtins import BEST, MYOPIC
-from agents.scoring.scorer import Scorer, scorer_for
+from agents.scoring.scorer import Scorer
 from agents.text import percent
 from chase_env import PASS, SWAP, decode
 from chase_env.errors import InputError
@@ -51,14 +51,14 @@ def run(flags: Flags) -> None:
     chance.check_seed(flags.seed)
     with output.working() as progress:
         entrants = load_all([flags.agent] if flags.agent else [], flags.greedy)
-        lineup = load_lineup(named_opponents(flags))
-        rules = rules_for([*lineup.members, *entrants], chosen_rules(flags))
-        scorer, agents = scorer_for(entrants, lineup, rules, progress=progress)
+        scorer = set_table(entrants, named_opponents(flags), chosen_rules(flags), progress=progress)
+        agents = scorer.seat_all(entrants)
+    rules = scorer.rules
     stand_in = (agents or scorer.lineup.members)[0] if flags.watch else None
     if stand_in:
         stand_in.require_seat()
     who = f"{YOU} plays {stand_in.name}" if stand_in else f"You are {YOU}"
-    output.say(f"Chase the Ace: {rules}. {who}, and the others play {lineup.name}.")
+    output.say(f"Chase the Ace: {rules}. {who}, and the others play {scorer.lineup.name}.")
     king = "Kings are high" if rules.king == "accept" else "a King refuses a swap"
     print(f"The lowest card loses a counter. Aces are low, and {king}.\n")
     try:
@@ -126,7 +126,7 @@ def _hint(scorer: Scorer, observation: Observations) -> str:
         return "There are no hints here: against a field, they would tell you who sits where."
     spares_a_wait = scorer.plan.opponents == "threshold" and not scorer.plan.solves_best
     adviser = MYOPIC if spares_a_wait else BEST
-    if reason := adviser.why_out_of_reach(scorer.plan, "solving the game"):
+    if reason := scorer.plan.why_not("risks" if spares_a_wait else "response", "solving the game"):
         return f"There are no hints here: {reason}."
     with output.working() as scorer.seatings.progress:
         response = scorer.solved(adviser).play.source

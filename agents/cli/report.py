@@ -1,6 +1,6 @@
 """Write one self-contained page, its figures as PNG, SVG and PDF, and its numbers as CSV.
 
-The opponents are by default what the runs trained against, if they agree.
+By default, each set of opponents that the runs trained against has a section.
 """
 
 import os
@@ -34,9 +34,9 @@ def run(flags: Flags) -> None:
     out = user_path(flags.out)
     with output.working() as progress:
         vs = named_opponents(flags, default=None)
-        plans = plan_sections(flags.specs, vs, chosen_rules(flags), flags.headroom, flags.greedy)
+        plans = plan_sections(flags.specs, vs, chosen_rules(flags), flags.headroom, progress, flags.greedy)
         with claimed(out, files_of(plans)):
-            report = study(plans, progress)
+            report = study(plans)
             progress("Drawing", 0.9)
             page = write_report(report.sections, report.figures, out)
     output.say(f"Wrote the report: {page}")

@@ -7,11 +7,10 @@ from agents.cli import output
 from agents.cli.flags import add_rules, chosen_rules
 from agents.cli.parser import Flags, Parser
 from agents.exact.cache import equilibrium
-from agents.loading.load import load_lineup
-from agents.loading.table_rules import rules_for
-from agents.policies.lineup import DEFAULT_OPPONENT
+from agents.loading.table import rules_for
 from agents.scoring.builtins import EQUILIBRIUM
-from agents.scoring.reach import reach_of, refuse
+from agents.scoring.limits import refuse
+from agents.scoring.plan import Plan
 
 
 def add_flags(parser: Parser) -> None:
@@ -22,7 +21,7 @@ def add_flags(parser: Parser) -> None:
 
 def run(flags: Flags) -> None:
     rules = rules_for([], chosen_rules(flags))
-    refuse(EQUILIBRIUM.why_out_of_reach(reach_of(rules, load_lineup(DEFAULT_OPPONENT))))
+    refuse(Plan(rules, EQUILIBRIUM.assumed_opponents()).why_not_made(EQUILIBRIUM))
     with output.working() as progress:
         solved = equilibrium(rules, progress, flags.again)
     if flags.json:

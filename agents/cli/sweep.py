@@ -15,12 +15,12 @@ from agents.cli.flags import add_formats, add_opponents, add_rules, chosen_rules
 from agents.cli.parser import Flags, Parser
 from agents.cli.settings import ALGO, NO_MEMORY, add_settings, values_to_try
 from agents.cli.tables import print_columns
-from agents.comparing.contenders import short_names_of
+from agents.comparing.opponents import short_names_of
 from agents.learning.learner import require_learner
 from agents.learning.resuming import new_record
 from agents.learning.settings import Settings, applies_to
 from agents.loading.load import load_lineup
-from agents.loading.table_rules import rules_for
+from agents.loading.table import rules_for
 from agents.naming import option
 from agents.policies.lineup import DEFAULT_OPPONENT, Lineup
 from agents.progress import Progress

@@ -1,5 +1,7 @@
 """Seat each agent at a table of each other, or with --table seat them all together."""
 
+from typing import Any
+
 from agents.cli import output
 from agents.cli.flags import (
     add_field,
@@ -14,14 +16,13 @@ from agents.cli.flags import (
 )
 from agents.cli.parser import Flags, Parser
 from agents.cli.tables import print_columns, print_table
-from agents.comparing.contenders import Group, list_methods
-from agents.comparing.matrix import mixed_table, payoff_matrix, why_no_column
-from agents.comparing.methods import rules_for_all, single_agents
+from agents.comparing.matrix import mixed_table, payoff_matrix
+from agents.comparing.methods import methods_of
 from agents.comparing.tournament import Tournament, caption_of, cells_of, records_of
-from agents.loading.load import load_all, load_lineups
-from agents.loading.table_rules import rules_for
+from agents.loading.load import load_all
+from agents.loading.table import rules_for
 from agents.policies.agent import Agent
-from agents.policies.lineup import DEFAULT_OPPONENT, Lineup
+from agents.policies.lineup import DEFAULT_OPPONENT
 from agents.scoring.scores import score_record
 from chase_env.errors import InputError
 
@@ -33,71 +34,52 @@ def add_flags(parser: Parser) -> None:
     parser.flag("--table", bool, "One game for all, seated in the order named. Spare seats play threshold:6.")
     add_field(parser)
     add_sampling(parser, position=False)
-    add_formats(parser, "result")
-    parser.flag("--latex", bool, "Print a booktabs table.")
-    parser.flag("--markdown", bool, "Print a Markdown table.")
+    add_formats(parser, "result", as_tables=True)
     add_statistics(parser)
     add_greedy(parser)
     add_rules(parser)
 
 
 def run(flags: Flags) -> None:
-    has_columns = bool(mixed_lineups(flags)) or flags.against is not None
-    if has_columns and (flags.table or flags.against == () or not flags.specs):
+    against = [*(flags.against or ()), *mixed_lineups(flags, fields_apart=True)]
+    if flags.against == () or (against and (flags.table or not flags.specs)):
         raise InputError("--against and --field need agents before them and opponents after them, and no --table")
-    if sum([flags.json, flags.csv, flags.latex, flags.markdown]) > 1 or (
-        flags.table and (flags.latex or flags.markdown)
-    ):
-        raise InputError("give one of --json, --csv, --latex and --markdown; --table takes only the first two")
-    with output.working():
-        rows = list_methods(flags.specs, flags.greedy)
-        agents = [] if has_columns else single_agents(rows)
-    if len(agents) < 2 and not has_columns:
-        raise InputError("name two or more agents, as in: chase tournament threshold:6 informed:6 random")
-    if flags.table:
-        _one_table(flags, agents)
-    elif has_columns:
-        _print_matrix(flags, _against_columns(flags, rows))
+    if flags.table and (flags.latex or flags.markdown):
+        raise InputError("--table takes only --json or --csv")
+    with output.working() as progress:
+        rows = methods_of(flags.specs, flags.greedy)
+        if len(rows) < 2 and not against:
+            raise InputError("name two or more agents, as in: chase tournament threshold:6 informed:6 random")
+        result = (
+            None
+            if flags.table
+            else payoff_matrix(rows, against or None, chosen_rules(flags), chosen_effort(flags), progress)
+        )
+    if result:
+        _print_matrix(flags, result, with_exploitability=not against)
     else:
-        _print_matrix(flags, *_against_each_other(flags, rows, agents))
+        _one_table(flags, [agent for row in rows for agent in row.agents])
 
 
-def _against_columns(flags: Flags, rows: list[Group]) -> Tournament:
-    with output.working() as progress:
-        lineups = load_lineups([*(flags.against or ()), *mixed_lineups(flags)])
-        rules = rules_for_all(rows, lineups, chosen_rules(flags))
-        return payoff_matrix(rows, lineups, rules, chosen_effort(flags), progress)
-
-
-def _against_each_other(flags: Flags, rows: list[Group], agents: list[Agent]) -> tuple[Tournament, list[float | None]]:
-    """Return the matrix, and each row's exploitability, which is the ceiling of its column less a fair share."""
-    with output.working() as progress:
-        rules = rules_for(agents, chosen_rules(flags))
-        left_out = {one: why for one in agents if (why := why_no_column(one, agents, rules))}
-        columns = [one for one in agents if one not in left_out] or agents  # With none left, the refusal says why.
-        effort = chosen_effort(flags)._replace(patience="report")
-        result = payoff_matrix(rows, [Lineup("alike", (one,)) for one in columns], rules, effort, progress)
-    for agent, why in left_out.items():
-        output.remark(f"{agent.name} has no column: it {why}.")
+def _print_matrix(flags: Flags, result: Tournament, with_exploitability: bool) -> None:
+    """Print it. A row's exploitability is the ceiling of its own column, less a fair share."""
+    rules: Any = result.scores[0][0].rules
     gains = {
-        one: float(rate) - 1 / rules.players for one, rate in zip(columns, result.ceilings, strict=True) if rate > 0
+        name: float(rate) - 1 / rules.players
+        for name, rate in zip(result.opponents, result.ceilings, strict=True)
+        if rate > 0
     }
-    return result, [gains.get(agent) for agent in agents]
-
-
-def _print_matrix(flags: Flags, result: Tournament, exploitability: list[float | None] | None = None) -> None:
     if flags.json or flags.csv:
         records = records_of(result)
-        if exploitability:
-            gains = [gain for gain in exploitability for _ in result.opponents]
-            records = [record | {"exploitability": gain} for record, gain in zip(records, gains, strict=True)]
+        if with_exploitability:
+            records = [record | {"exploitability": gains.get(record["agent"])} for record in records]
         output.print_records(records, flags.json)
     elif flags.latex or flags.markdown:
         print(result.to_latex() if flags.latex else result.to_markdown())
     else:
         columns = [(title, cells) for title, *cells in zip(*cells_of(result), strict=True)]
-        if exploitability:
-            cells = [output.exploitability_text(gain) or "not solved" for gain in exploitability]
+        if with_exploitability:
+            cells = [output.exploitability_text(gains.get(name)) or "not solved" for name in result.agents]
             columns.append(("exploitability", [*cells, ""][: len(columns[0][1])]))
         print_table(columns)
         output.say(caption_of(result))

@@ -5,21 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from agents.comparing.contenders import list_methods
 from agents.comparing.matrix import payoff_matrix
-from agents.comparing.methods import playing_agents, rules_for_all, scores_of, single_agents
-from agents.comparing.opponents import NoCommonOpponentsError, trained_opponents
+from agents.comparing.methods import methods_of
+from agents.comparing.opponents import by_trained_opponents
+from agents.comparing.scoring import lead_of
 from agents.comparing.tournament import Tournament
-from agents.loading.load import load_lineup, load_lineups
-from agents.loading.table_rules import chosen_in, takes_rules
-from agents.policies.lineup import Lineup
+from agents.loading.table import chosen_in, set_table, takes_rules
 from agents.progress import Progress, silent
-from agents.scoring.intervals import difference_of
-from agents.scoring.leads import lead
-from agents.scoring.plan import Effort, make_plan
-from agents.scoring.scorer import make_scorer
+from agents.scoring.plan import Effort
 from agents.scoring.scores import Comparison
-from agents.scoring.seeds import lead_over_seeds
 from chase_env import Rules
 from chase_env.errors import InputError
 
@@ -41,8 +35,8 @@ def compare(
 
     If the answer is sampled, both agents play the same deals, which makes its interval narrower.
 
-    A list stands for a method, with one run for each seed. Its win rate is the interquartile mean of theirs, and the
-    interval then covers the luck of the seeds. If that interval leaves out 0, one method is the better. A run
+    A list stands for a method, with one finished run for each seed. Its win rate is the interquartile mean of theirs,
+    and the interval then covers the luck of the seeds. If that interval leaves out 0, one method is the better. A run
     that holds no policy has the score that it recorded, if that was against the same opponents under the same rules.
 
     Args:
@@ -69,31 +63,22 @@ def compare(
         >>> round(agents.compare("informed:7", "threshold:7").difference, 4)
         0.0292
     """
-    sides = list_methods([a, b])
+    sides = methods_of([a, b])
     if len(sides) != 2:
         listed = "; ".join(side.name for side in sides)
         raise InputError(f"compare takes two methods, and these are {len(sides)}: {listed}; list the runs of two")
-    everyone = [*sides[0].members, *sides[1].members]
-    try:
-        lineup = trained_opponents(everyone) if vs is None else load_lineup(vs)
-    except NoCommonOpponentsError as error:
-        raise InputError(f"{error}; name the opponents with vs=") from error
-    rules = rules_for_all(sides, [lineup], chosen_in(rules))
-    are_methods = [
-        isinstance(named, list | tuple) or len(side.members) > 1 for named, side in zip((a, b), sides, strict=True)
-    ]
-    entrants = playing_agents(everyone)
-    effort = Effort(position, games, seed, paired=not any(are_methods), precision=precision)
-    scorer = make_scorer(make_plan(rules, lineup, effort, entrants), lineup, progress)
-    if any(are_methods):
-        scores = scores_of(everyone, scorer)
-        first, second = scores[: len(sides[0].members)], scores[len(sides[0].members) :]
-        result = lead_over_seeds(first if are_methods[0] else first[0], second if are_methods[1] else second[0])
-    elif len(entrants) == 2:
-        result = lead(scorer, *scorer.seat_all(entrants))
-    else:
-        result = difference_of(*scores_of(everyone, scorer))
-    return replace(result, vs=scorer.lineup.name, rules=rules)
+    if vs is None:
+        vs, *others = (lineup for lineup, _ in by_trained_opponents(sides))
+        if others:
+            raise InputError(
+                f"the runs trained against different opponents, {vs.name} and {others[0].name}; "
+                "name the opponents with vs="
+            )
+    agents = [*sides[0].agents, *sides[1].agents]
+    are_lists = [isinstance(side, list | tuple) for side in (a, b)]
+    effort = Effort(position, games, seed, paired=len(agents) == 2 and not any(are_lists), precision=precision)
+    scorer = set_table(agents, vs, chosen_in(rules), effort, progress)
+    return replace(lead_of(sides[0], sides[1], scorer, are_lists), vs=scorer.lineup.name, rules=scorer.rules)
 
 
 @takes_rules
@@ -111,9 +96,9 @@ def tournament(
 
     Args:
         agents: The rows, as a list or as a dict by name. Each is anything that `evaluate` takes, or a method: a list
-            of runs that differ only in their seed. A sweep's folder stands for its methods.
-        against: The columns, as a list or as a dict by name. Each is a `vs` of `evaluate`. By default they are the
-            agents themselves.
+            of finished runs that differ only in their seed. A sweep's folder stands for its methods.
+        against: The columns, as a list or as a dict by name. Each is a `vs` of `evaluate`, or a method, one of whose
+            seeds is then drawn to fill the table. By default they are the agents themselves.
         rules: The table. By default it is the one that a trained agent was made for, or else five players.
         games: Count the wins in this many games for each cell, even where an exact answer is possible.
         seed: Fixes the deals of sampled scores.
@@ -135,12 +120,5 @@ def tournament(
     for name, named in {"agents": agents, "against": agents if against is None else against}.items():
         if not isinstance(named, list | tuple | Mapping) or not len(named):
             raise InputError(f"{name} must be a list or a dict with one or more entries, got {reprlib.repr(named)}")
-    rows = list_methods(agents)
-    titles = [str(key) for key in against] if isinstance(against, Mapping) else None
-    if against is None:
-        lineups = [Lineup("alike", (agent,)) for agent in single_agents(rows)]
-        titles = [row.name for row in rows]
-    else:
-        lineups = load_lineups(against.values() if isinstance(against, Mapping) else against)
-    rules = rules_for_all(rows, lineups, chosen_in(rules))
-    return payoff_matrix(rows, lineups, rules, Effort(games=games, seed=seed, precision=precision), progress, titles)
+    effort = Effort(games=games, seed=seed, precision=precision)
+    return payoff_matrix(methods_of(agents), against, chosen_in(rules), effort, progress)

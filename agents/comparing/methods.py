@@ -1,64 +1,189 @@
-"""Scoring contenders at one table. A run that holds no policy has the score that it recorded there."""
+"""Who is compared. A method is a list of finished runs that differ only in their seed, or any one agent."""
 
+import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from itertools import islice
 from typing import Any
 
-from agents.comparing.contenders import Contender, Group
-from agents.loading.table_rules import rules_for
-from agents.naming import either
+from agents.learning.settings import Settings, same_settings
+from agents.loading.load import load_all
+from agents.loading.specs import spec_of
 from agents.policies.agent import Agent
-from agents.policies.lineup import Lineup
-from agents.recording.matching import points_against
-from agents.scoring.scorer import Scorer
-from agents.scoring.scores import Point, Score
-from chase_env import Rules
+from agents.runs.folder import RUN_LIST, SUMMARY, is_run
+from agents.runs.record import SELF, Record, plain_data, read_record
+from agents.storage import user_path
+from agents.text import unused_name
 from chase_env.errors import InputError
 
-
-def playing_agents(contenders: Sequence[Contender]) -> list[Agent]:
-    """List those that can take a seat."""
-    return [one.agent for one in contenders if not one.has_only_a_curve]
+MOST_SETTINGS = 3  # How many of the settings that differ between methods go into a name.
 
 
-def rules_for_all(rows: Sequence[Group], lineups: Sequence[Lineup], chosen: Mapping[str, Any]) -> Rules:
-    """Settle the one table at which every row meets every lineup."""
-    agents = [member.agent for row in rows for member in row.members]
-    return rules_for([*agents, *(member for lineup in lineups for member in lineup.members)], chosen)
+@dataclass(frozen=True, eq=False)
+class Method:
+    """A row or a column of a comparison.
+
+    Attributes:
+        agents: One for each seed.
+        records: Theirs, if they are runs.
+        label: The key that the user gave it under, which it may share with others.
+        name: What results call it.
+        series: The name that it shares with its like at other sizes of table.
+    """
+
+    agents: list[Agent]
+    records: list[Record]
+    label: str | None = None
+    name: str = ""
+    series: str = ""
+
+    @property
+    def is_self_play(self) -> bool:
+        return bool(self.records) and self.records[0].opponents.seating == SELF
 
 
-def scores_of(contenders: Sequence[Contender], scorer: Scorer) -> list[Score]:
-    # Recorded scores come first, so that a run that has none here is refused before any work.
-    recorded = {
-        one: last_point(one.agent, curve_against(one, scorer), scorer).score
-        for one in contenders
-        if one.has_only_a_curve
+def methods_of(
+    entries: Sequence[Any] | Mapping[str, Any], greedy: bool = False, timed: bool = False, splits_lists: bool = False
+) -> list[Method]:
+    """Load agents, sweeps' folders and lists, and group each entry's runs into methods.
+
+    A list is one method, unless this `splits_lists` into the methods that they hold.
+    """
+    labelled = (
+        [(str(key), entry) for key, entry in entries.items()]
+        if isinstance(entries, Mapping)
+        else [(None, entry) for entry in entries]
+    )
+    listed = [[one for part in as_list(entry) for one in expanded(part)] for _, entry in labelled]
+    loaded = iter(load_all([one for own in listed for one in own], greedy, timed))
+    methods = []
+    for (label, entry), own in zip(labelled, listed, strict=True):
+        agents = list(islice(loaded, len(own)))
+        groups = grouped(list(dict.fromkeys(agents)))
+        if isinstance(entry, list | tuple) and not splits_lists:
+            groups = [_one_method(agents, groups)]
+        methods += [replace(group, label=label) for group in groups]
+        for group in groups:
+            if len(group.agents) > 1:
+                require_finished(group)
+    return named(methods)
+
+
+def grouped(agents: Sequence[Agent]) -> list[Method]:
+    """Put together the runs that differ only in their seed. Any other agent stays alone."""
+    methods: list[Method] = []
+    for agent in agents:
+        records = [read_record(agent.spec.path)] if agent.spec and agent.spec.form == "run" else []
+        method = next((one for one in methods if records and _is_another_seed(records[0], one)), None)
+        if method is None:
+            methods.append(method := Method([], []))
+        method.agents.append(agent)
+        method.records.extend(records)
+    return methods
+
+
+def _is_another_seed(record: Record, method: Method) -> bool:
+    return bool(method.records) and all(
+        same_settings(record, other)
+        and record.opponents.identity == other.opponents.identity
+        and (record.seed is None or record.seed != other.seed)
+        for other in method.records
+    )
+
+
+def _one_method(agents: list[Agent], groups: list[Method]) -> Method:
+    """Take a list as one method. Of agents that are no runs, we have only the user's word for that."""
+    if not agents or len(set(agents)) < len(agents):
+        raise InputError("a list of runs is empty, or names one twice, which would count as two seeds; name each once")
+    if not any(group.records for group in groups):
+        return Method(agents, [])
+    if len(groups) > 1:
+        raise InputError(
+            f"a list is one method, whose runs differ in their seed and in nothing else, and "
+            f"{groups[0].agents[0].name} and {groups[1].agents[0].name} do not; "
+            "give each method a list of its own, and each run its own seed"
+        )
+    require_finished(groups[0])
+    return groups[0]
+
+
+def require_finished(method: Method) -> None:
+    for agent, record in zip(method.agents, method.records, strict=False):
+        if not record.finished:
+            raise InputError(
+                f"{agent.name} is unfinished, at {record.steps_done:,} steps, so it is no seed of a method; "
+                "finish it, or leave it out"
+            )
+
+
+def as_list(entry: Any) -> Sequence[Any]:
+    return entry if isinstance(entry, list | tuple) else [entry]
+
+
+def expanded(entry: Any) -> list[Any]:
+    """Return a parsed spec or an object, or a sweep's runs. `sweep/*` also matches CSV files, which are skipped."""
+    if not isinstance(entry, str | os.PathLike):
+        return [entry]
+    path = user_path(entry.strip() if isinstance(entry, str) else entry)
+    try:
+        return [] if path.name in (SUMMARY, RUN_LIST) else [spec_of(entry)]
+    except ValueError:
+        inside = sorted(path.iterdir()) if str(entry).strip() and path.is_dir() else []
+        if runs := [spec_of(run) for run in inside if is_run(run) and not run.name.startswith(".")]:
+            return runs
+        raise
+
+
+def named(methods: Sequence[Method], always_says_opponents: bool = False) -> list[Method]:
+    """Name each method by what sets it apart from the others."""
+    done: list[Method] = []
+    for method in methods:
+        peers = [other for other in methods if other.label == method.label]
+        name, series = _describe(method, [peer.records[0] for peer in peers if peer.records], always_says_opponents)
+        if (label := method.label) is not None:
+            name, series = (label, label) if len(peers) == 1 else (f"{label}: {name}", f"{label}: {series}")
+        name = unused_name(name, [one.name for one in done if one.agents != method.agents])
+        done.append(replace(method, name=name, series=unused_name(series, [one.series for one in done])))
+    return done
+
+
+def _describe(method: Method, peers: list[Record], always_says_opponents: bool) -> tuple[str, str]:
+    """Return the method's name and its series."""
+    first = method.agents[0].name
+    seeds = len(method.agents)
+    if not method.records:
+        return first if seeds == 1 else f"{first} and {seeds - 1} more", first
+    record = method.records[0]
+    rivals = record.opponents.identity
+    alike = [peer for peer in peers if (peer.learner, peer.opponents.identity) == (record.learner, rivals)]
+    learner = " ".join([record.learner, *_settings_that_differ(record, alike)[:MOST_SETTINGS]])
+    against = f"{learner} trained against {record.opponents.label}"
+    series = learner if all(peer.opponents.identity == rivals for peer in peers) else against
+    return first if seeds == 1 else f"{against if always_says_opponents else series} ({seeds} seeds)", series
+
+
+def _settings_that_differ(record: Record, peers: list[Record]) -> list[str]:
+    """List the settings in which its peers differ, without the defaults that only follow from those."""
+    configs = [peer.config for peer in peers if isinstance(peer.config, dict)]
+    chosen = {
+        name for peer in peers for name in _chosen(peer, {config.get("memory") for config in configs if peer.built_in})
     }
-    played = iter(scorer.scores(scorer.seat_all(playing_agents(contenders))))
-    scores = [recorded[one] if one in recorded else next(played) for one in contenders]
-    return [replace(score, vs=scorer.lineup.name, rules=scorer.rules) for score in scores]
+    return [
+        f"{name}={value}"
+        for name, value in (record.config if isinstance(record.config, dict) else {}).items()
+        if name in chosen
+        and ((name == "memory" and record.built_in) or any(config.get(name) != value for config in configs))
+    ]
 
 
-def curve_against(contender: Contender, scorer: Scorer) -> list[Point]:
-    spec = contender.agent.spec
-    return points_against(spec.path, contender.record, scorer) if spec and contender.record else []
-
-
-def last_point(run: Agent, curve: list[Point], scorer: Scorer) -> Point:
-    """Return the last score that a run without a policy recorded against these opponents, under these rules."""
-    position = scorer.plan.effort.position
-    if position is None and curve:
-        return curve[-1]
-    where = f"{scorer.lineup.name} at {scorer.rules}" + ("" if position is None else f", from position {position}")
-    raise InputError(f"{run.name} cannot take a seat: {run.why_no_seat}; and it recorded no score against {where}")
-
-
-def single_agents(rows: Sequence[Group]) -> list[Agent]:
-    """Return each row's one agent, for a job that seats them. A method, or a run without a policy, is refused."""
-    for row in rows:
-        if len(row.members) > 1:
-            fix = either("against=", "--against")
-            raise InputError(f"{row.name} is several runs, so it cannot take a seat; name the opponents with {fix}")
-        if row.members[0].has_only_a_curve:
-            row.members[0].agent.require_seat()
-    return playing_agents([row.members[0] for row in rows])
+def _chosen(record: Record, memories: set[Any]) -> list[str]:
+    """List the settings that are no defaults. Where a sweep varies the memory, all runs have one's defaults."""
+    config = record.config if isinstance(record.config, dict) else {}
+    defaults = []
+    for memory in memories:
+        with suppress(InputError):
+            vs = SELF if record.opponents.seating == SELF else None
+            given = Settings(algo=record.learner, vs=vs, reward=config.get("reward"), memory=memory)
+            defaults.append(plain_data(asdict(given.config(record.rules))) | {"reward": None, "memory": None})
+    return [name for name, value in config.items() if all(default.get(name) != value for default in defaults)]

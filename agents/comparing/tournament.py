@@ -1,6 +1,7 @@
 """A tournament's result, and the same as a table for a paper."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -27,6 +28,33 @@ LATEX = {character: f"\\{character}" for character in "#$%&_{}"} | {
     "±": r"$\pm$",
     TRAINED: r"$^\dagger$",
 }
+# What pdflatex has without further packages, by Unicode's names. It has no command for a letter that looks Latin.
+GREEK = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon "
+    "phi chi psi omega"
+)
+SYMBOLS = {
+    **{f"GREEK SMALL LETTER {name.upper().replace('MBD', 'MD')}": name for name in GREEK.split()},
+    **{
+        f"GREEK CAPITAL LETTER {name.upper()}": name
+        for name in ("Gamma", "Delta", "Theta", "Pi", "Sigma", "Phi", "Psi", "Omega")
+    },
+    **{
+        "LESS-THAN OR EQUAL TO": "leq",
+        "GREATER-THAN OR EQUAL TO": "geq",
+        "NOT EQUAL TO": "neq",
+        "ALMOST EQUAL TO": "approx",
+    },
+    **{"MULTIPLICATION SIGN": "times", "RIGHTWARDS ARROW": "to", "INFINITY": "infty", "MICRO SIGN": "mu"},
+}
+LATEX |= {unicodedata.lookup(name): f"$\\{command}$" for name, command in SYMBOLS.items()}
+LATEX |= {
+    letter: f"{{\\{command}}}"
+    for letter, command in zip("ßæÆøØłŁ", ("ss", "ae", "AE", "o", "O", "l", "L"), strict=True)
+}
+ACCENTS = dict(
+    zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc", strict=True)
+)
 
 
 @dataclass(frozen=True)
@@ -39,7 +67,7 @@ class Tournament:
         scores: A `Score` for each cell, as `scores[row][column]`. A method's interval is over its seeds.
         ceilings: For each column, the win rate of `best`, or of `oracle` against a field. It is NaN if that is not
             solved.
-        trained: For each cell, whether the row is a run or a method that met all those opponents in training.
+        trained: For each cell, whether the row met all those opponents in training, or was computed for them.
     """
 
     agents: list[str]
@@ -100,7 +128,7 @@ def caption_of(result: Tournament) -> str:
         sentences.append("A sampled score has its 95% interval.")
     sentences.append("All are exact." if methods == {"exact"} else "A cell without one is exact.")
     if any(map(any, result.trained)):
-        sentences.append(f"{TRAINED} It met these opponents in training.")
+        sentences.append(f"{TRAINED} It met these opponents in training, or was computed for them.")
     if not np.isnan(result.ceilings).all():
         sentences.append("The ceiling is perfect play, which against a field is told the seating.")
     return " ".join(sentences)
@@ -117,7 +145,17 @@ def records_of(result: Tournament) -> list[dict[str, Any]]:
 
 
 def _in_latex(text: str) -> str:
-    return "".join(LATEX.get(character, character) for character in printable(text))
+    return "".join(map(_letter_in_latex, unicodedata.normalize("NFC", printable(text))))
+
+
+def _letter_in_latex(letter: str) -> str:
+    """Write a letter in ASCII. One that pdflatex lacks becomes its escape, as it does in a figure."""
+    base, *marks = list(unicodedata.normalize("NFD", letter))
+    if letter in LATEX or letter.isascii():
+        return LATEX.get(letter, letter)
+    if base.isascii() and base.isalpha() and "".join(marks) in ACCENTS:
+        return f"\\{ACCENTS[marks[0]]}{{{base}}}"
+    return _in_latex(ascii(letter)[1:-1])
 
 
 def _in_markdown(text: str) -> str:

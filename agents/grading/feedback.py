@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from agents.grading.gradebook import Gradebook
 from agents.grading.grader import Grade
 from agents.grading.marks import Marks
 from agents.grading.submissions import Submission
@@ -12,30 +13,38 @@ from agents.policies.agent import Agent
 from agents.report.ownership import PAGE, replace_files
 from agents.report.page import templates
 from agents.scoring.headroom import Scale
-from agents.storage import keep_earlier
 
 LONGEST_STEM = 200  # In bytes. File systems take 255.
 
 
-def page_names(submissions: Sequence[Submission], site: str | None, task: str = "") -> dict[Submission, str]:
-    """Name each page after its submission and the task, in a way that suits any file system."""
+def page_names(
+    submissions: Sequence[Submission], site: str | None, book: Gradebook | None, task: str
+) -> dict[Submission, str]:
+    """Name each page after its submission and the task, in a way that suits any file system.
+
+    Moodle hands a file that is named as its own are to the participant with that id. A team's id may be a stranger's,
+    so a page gets such a name only where the gradebook confirms whose it is.
+    """
     names = {}
     taken = {Path(PAGE).stem}
     for submission in submissions:
-        stem = re.sub(r"[^\w .,=+()'-]", "_", f"{submission.name} {task}").strip(". ")
+        name = submission.name
+        if site == "moodle":
+            is_confirmed = book and book.identifies(submission)
+            name = f"{name}_feedback" if is_confirmed else (submission.students[0].name or name).replace("_", " ")
+        stem = re.sub(r"[^\w .,=+()'-]", "_", f"{name} {task}").strip(". ")
         stem = stem.encode()[:LONGEST_STEM].decode(errors="ignore")
         while stem.casefold() in taken:
             stem += "_"
         taken.add(stem.casefold())
-        # Moodle takes a zip of files that are named as its own are, and hands each to its student.
-        names[submission] = f"{stem}_feedback.html" if site == "moodle" else f"{stem}.html"
+        names[submission] = f"{stem}.html"
     return names
 
 
 def write_feedback(
     out: Path, names: dict[Submission, str], grades: Sequence[Grade], scale: Scale, marks: Marks | None
 ) -> None:
-    """Write into a claimed folder. The pages that these replace are kept in a folder inside it."""
+    """Write into a claimed folder."""
     scorer = scale.scorer
     template = templates().get_template("feedback.html")
     pages = {}
@@ -51,8 +60,7 @@ def write_feedback(
         score = one.result.score if one.result else None
         played = {"score": score, "survey": one.survey, "one_action": "one_action" in one.notes}
         mark = marks.of(score.win_rate) if marks and score else None
-        pages[names[one.submission]] = page = template.render(shared | own | played, mark=mark).encode()
-        keep_earlier(out / names[one.submission], page, out / "earlier")
+        pages[names[one.submission]] = template.render(shared | own | played, mark=mark).encode()
     replace_files(out, pages, flag="feedback")
 
 

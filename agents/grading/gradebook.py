@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from agents.grading.submissions import Submission
-from agents.spreadsheets import UNICODE, Row, column_key, count, number_in, read_cells, title_of
+from agents.spreadsheets import Row, column_key, count, number_in, read_cells, title_of
 from agents.text import letters_of
 from chase_env.errors import InputError
 
@@ -20,7 +20,7 @@ class Gradebook:
         self.path = path
         self.site = site
         self._known_title = column_key("ID" if site == "canvas" else column or "Grade")
-        titles, self.students, other_rows = self.read(path)
+        titles, self.students, other_rows = self._read(path)
         if site == "canvas":
             self._find_canvas_columns(titles, (column or "").strip().casefold())
             maxima = [row[self.column] for row in other_rows if "points_possible" in map(column_key, row.values())]
@@ -29,10 +29,9 @@ class Gradebook:
         stated = set(map(number_in, maxima))
         self.points = stated.pop() if len(stated) == 1 else None
 
-    def read(self, path: Path) -> tuple[list[str], dict[str, Row], list[Row]]:
+    def _read(self, path: Path) -> tuple[list[str], dict[str, Row], list[Row]]:
         """Return the titles, the students' rows by id, and the other rows."""
-        # An older code page does not say which it is, and the wrong one would garble the names.
-        titles, rows = read_cells(path, self._known_title, UNICODE)
+        titles, rows = read_cells(path, self._known_title)
         holds_id = title_of(titles, "id" if self.site == "canvas" else "identifier") or titles[0]
         students: dict[str, Row] = {}
         for line, row in rows.items():

@@ -71,8 +71,8 @@ def _only_candidate(folder: Path, file: str, allowance: Allowance) -> Path:
     files = files_in(folder)
     wanted = f"hand in one {file}, with any files that it loads"
     require_distinct([_shown(path, folder) for path in files])
-    candidates = [path for path in files if path.name.casefold() == file.casefold()]
-    if not candidates:
+    candidates = [path for path in files if _could_be(Path(_shown(path, folder).casefold()), Path(file.casefold()))]
+    if not candidates and "/" not in file:
         runs = [path for path in files if path.name == RECORD]
         models = [path for path in files if path.with_name(RECORD) not in runs and is_model(path)]
         candidates = [path for path in files if path.suffix.lower() == ".py"] + runs + models
@@ -84,7 +84,16 @@ def _only_candidate(folder: Path, file: str, allowance: Allowance) -> Path:
     if candidates:
         raise InputError(f"it has {len(candidates)} files that could be graded: {held}; {wanted}")
     notebooks = " A notebook cannot be graded;" if any(path.suffix == ".ipynb" for path in files) else ""
-    raise InputError(f"it has no Python file, and holds {held or 'nothing'}.{notebooks} Please {wanted}")
+    raise InputError(
+        f"it has no {file if '/' in file else 'Python file'}, and holds {held or 'nothing'}.{notebooks} Please {wanted}"
+    )
+
+
+def _could_be(path: Path, wanted: Path) -> bool:
+    """Tell whether a file is the one wanted or a copy of it, such as `policy (1).py`, which no code could import."""
+    is_a_copy = path.suffix == ".py" and wanted.stem in path.stem and not path.stem.isidentifier()
+    own = path.with_name(wanted.name) if is_a_copy else path
+    return own.parts[-len(wanted.parts) :] == wanted.parts
 
 
 def _unpack_zips(folder: Path, allowance: Allowance, depth: int) -> None:

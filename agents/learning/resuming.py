@@ -9,7 +9,7 @@ from agents.learning.config import Config
 from agents.learning.settings import Settings, settings_of
 from agents.naming import either, option
 from agents.policies.lineup import Lineup
-from agents.recording.matching import are_same, has_changed_file, stored_form
+from agents.recording.matching import stored_form, was_scored_against
 from agents.runs.folder import is_run, is_unused, require_unused
 from agents.runs.record import RECORD, Record, StoredLineup, plain_data, read_record
 from chase_env import Rules
@@ -62,17 +62,16 @@ def resumed(out: Path, record: Record, settings: Settings, chosen: Mapping[str, 
 def against(out: Path, record: Record, lineup: Lineup, self_play: bool) -> Record:
     """Refuse opponents other than those that the run began with. Return its record, with today's fingerprints."""
     then, now = record.opponents, stored_form(lineup, record.rules, self_play)
-    are_alike = then.seating == now.seating and are_same(then.members, lineup, record.rules)
-    if not are_alike or (then.odds.identity == now.odds.identity and has_changed_file(out, record, lineup)):
-        flag = either("vs", then.seating) if then.seating in ("seats", "field") else "vs"
-        if are_alike or then.label == now.label:
+    if then.seating != now.seating or not was_scored_against(out, record, then, lineup):
+        if then.label == now.label:
             names = _shown(then.names)
             raise InputError(
                 f"{names} has changed since {out} began against it; restore it, or choose a new {option('out')}"
             )
-        raise _disagreement(out, flag, then.names, now.names)
-    if then.odds.identity != now.odds.identity:
-        raise _disagreement(out, either("vs", "field"), then.label, now.label)
+        flag = either("vs", then.seating) if then.seating in ("seats", "field") else "vs"
+        raise _disagreement(
+            out, flag, *((then.label, now.label) if then.names == now.names else (then.names, now.names))
+        )
     pairs = zip(then.members, now.members, strict=True)
     members = tuple(replace(new, name=old.name, is_spec=old.is_spec) for old, new in pairs)
     return replace(record, opponents=replace(then, members=members))

@@ -1,6 +1,7 @@
 """What a user asks of `train`: any learner's settings in one flat list, with the rest left to the learner."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import Field, asdict, dataclass, fields, replace
 from typing import Any, TypeVar
 
@@ -190,3 +191,14 @@ def settings_of(record: Record) -> Settings:
             raise InputError(f"this release's {record.learner} has no setting {name!r}")
     vs = SELF if record.opponents.seating == SELF else record.opponents.scored_against()
     return Settings(algo=record.learner, seed=record.seed, vs=vs, **record.config).completed(record.rules)
+
+
+def same_settings(first: Record, second: Record) -> bool:
+    """Compare two runs' learners, rules and settings. One that our learner has gained since counts at its default."""
+    if any(getattr(first, name) != getattr(second, name) for name in ("rules", "learner", "built_in")):
+        return False
+    if first.config == second.config:
+        return True
+    with suppress(InputError):
+        return first.built_in and settings_of(first).config(first.rules) == settings_of(second).config(first.rules)
+    return False

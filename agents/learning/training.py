@@ -21,7 +21,7 @@ from agents.learning import resuming
 from agents.learning.learner import Learner, Task, learner_named, require_learner
 from agents.learning.settings import Settings, changed_defaults, settings_of
 from agents.loading.load import load, load_lineup
-from agents.loading.table_rules import chosen_in, rules_for, takes_rules
+from agents.loading.table import chosen_in, rules_for, takes_rules
 from agents.naming import option, setting_text
 from agents.policies.agent import Agent
 from agents.policies.lineup import Lineup

@@ -225,4 +225,4 @@ def _loaded(arguments: dict[str, Any]) -> dict[str, Any]:
 
 def _load_opponents(rules: Rules, opponents: Any) -> Opponents:
     lineup = load_lineup(DEFAULT_OPPONENT if opponents is None else opponents)
-    return scorer_for([], lineup, rules)[0].lineup.policies
+    return scorer_for([], lineup, rules).lineup.policies

@@ -19,7 +19,7 @@ from agents.policies.greedy import greedily
 from agents.policies.lineup import Lineup, odds_of, split_vs
 from agents.runs.folder import MODEL
 from agents.runs.record import RECORD, read_record
-from agents.runs.weights import load_run
+from agents.runs.weights import load_run, why_no_policy
 from agents.scoring.builtins import BUILTINS
 from agents.text import unused_name
 from chase_env.libraries import SB3_LIBRARIES, require_libraries
@@ -41,8 +41,10 @@ def load_agent(spec: Spec, features: Features | None = None, statistics: Any = N
         rule = with_cutoffs(WITH_CUTOFF[word], [RANKS[rank] for rank in ranks.split(",")]) if ranks else PLAIN[word]()
         return agent_of(rule, spec.text, spec=spec)
     if spec.form == "run":
-        policy, trained_under = load_run(spec.path, spec.text)
-        return agent_of(policy, spec.text, rules=trained_under, spec=spec)
+        record = read_record(spec.path)
+        if why := why_no_policy(spec.path, record):
+            return agent_without_a_seat(spec.text, why, rules=record.rules, spec=spec)
+        return agent_of(load_run(spec.path, record, spec.text), spec.text, rules=record.rules, spec=spec)
     if spec.form == "file":
         return replace(agent_in(FileProcess(spec)), spec=spec)
     require_libraries(f"opening {spec.path}", *SB3_LIBRARIES)
@@ -80,8 +82,8 @@ def _start(spec: Spec, timed: bool) -> FileProcess:
 
 
 def load_lineup(vs: Any) -> Lineup:
-    """Load one opponent, a list with one for each other seat, or a `Field`."""
-    return load_lineups([vs])[0]
+    """Load one opponent, a list with one for each other seat, or a `Field`. A lineup stays as it is."""
+    return vs if isinstance(vs, Lineup) else load_lineups([vs])[0]
 
 
 def load_lineups(several: Iterable[Any]) -> list[Lineup]:

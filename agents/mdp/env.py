@@ -12,12 +12,11 @@ from agents.loading.held import to_policy
 from agents.loading.load import load_lineup
 from agents.mdp.policy import Outputs, StatePolicy, read_table
 from agents.mdp.states import UNKNOWN, Features
-from agents.mdp.transitions import tabulate
+from agents.mdp.transitions import require_a_table, tabulate
 from agents.policies.agent import agent_of
 from agents.policies.lineup import DEFAULT_OPPONENT
 from agents.scoring.plan import make_plan
-from agents.scoring.reach import refuse
-from agents.scoring.scorer import make_scorer
+from agents.scoring.scorer import scorer_for
 from chase_env import OneSeatEnv, Policy, Rules
 from chase_env.environments.guards import FixedRules
 from chase_env.errors import InputError
@@ -83,9 +82,8 @@ class TabularEnv(FixedRules, gymnasium.Env[Any, Any]):
         defaults = SMALL_TABLE | PRESETS.get(str(preset), {}) if rules is None else {}
         self.rules = resolve_rules(rules, preset, defaults | rule_fields)
         lineup = load_lineup(vs)
-        plan = make_plan(self.rules, lineup)
-        refuse(plan.why_no_transition_table(1 if callable(features) else KING))
-        scorer = with_copied_opponents(make_scorer(plan, lineup))
+        require_a_table(make_plan(self.rules, lineup), 1 if callable(features) else KING)
+        scorer = with_copied_opponents(scorer_for([], lineup, self.rules))
         self._game = OneSeatEnv(
             opponents=scorer.lineup.policies, reward=reward, render_mode=render_mode, rules=self.rules
         )

@@ -10,7 +10,9 @@ from agents.exact.lines import Integers
 from agents.exact.round import Floats
 from agents.exact.solver import Solver, StateBlock
 from agents.mdp.states import Features, States, notice
-from agents.scoring.reach import refuse, why_too_many_transitions
+from agents.scoring import limits
+from agents.scoring.limits import TooLargeError, refuse
+from agents.scoring.plan import Plan
 from chase_env.game.rewards import Reward
 
 Transition = tuple[float, int, float, bool]  # Its probability, the next state, the reward, and whether the game ends.
@@ -48,9 +50,9 @@ def tabulate(solver: Solver, features: Features, reward: Reward) -> Process:
                 count += 1
         numbers.append(own)
         so_far += _most_transitions(block, arrivals)  # The first blocks are small, so this refuses early.
-        refuse(why_too_many_transitions(count + 1, so_far, "at least"))
+        _require_room(count + 1, so_far, "at least")
     size = sum(_most_transitions(block, arrivals) for block in solver.all_blocks())
-    refuse(why_too_many_transitions(count + 1, size))
+    _require_room(count + 1, size, "up to")
 
     states = States(features, np.concatenate(examples))
     transitions: Transitions = {}
@@ -121,3 +123,24 @@ def _entries(
         if chance > IMPOSSIBLE
         for state, share in ({end: 1.0} if place == OVER else arrivals[place]).items()
     ]
+
+
+def require_a_table(plan: Plan, kinds: int) -> None:
+    """Refuse a transition table that is out of reach, for a player who tells apart `kinds` or more turns in a place."""
+    name = "a transition table"
+    if plan.seatings > 1:
+        raise TooLargeError(
+            f"{name} cannot be computed against a field, whose hidden seating is in no state; name the seats"
+        )
+    places = limits.place_counts(plan.rules)
+    transitions = sum(2 * count * kinds**2 * (survivors - 1) for survivors, count in places.items())
+    _require_room(kinds * sum(places.values()), transitions, "at least")
+    refuse(plan.why_not("values", name))
+
+
+def _require_room(states: int, transitions: int, bound: str) -> None:
+    if transitions > limits.MOST_TRANSITIONS:
+        raise TooLargeError(
+            f"P would have {bound} {states:,} states and {transitions:,} transitions, and the limit is "
+            f"{limits.MOST_TRANSITIONS:,} transitions; lower players or counters, or give features with fewer values"
+        )

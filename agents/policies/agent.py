@@ -49,7 +49,7 @@ class Agent:
         reset: What tells a player that a game starts.
         why_no_seat: Why it only has a score, as the oracle has, and a run that holds no policy.
         is_unsolved: Whether it is a word such as `best`, for which a table has yet to make a play.
-        greedy: Whether that play is to take its likelier action.
+        greedy: For one that has no play yet, whether its likelier action was asked for.
     """
 
     name: str
@@ -73,6 +73,10 @@ class Agent:
     @property
     def is_player(self) -> bool:
         return self.why_a_player is not None
+
+    @property
+    def only_has_a_score(self) -> bool:
+        return self.why_no_seat is not None and not self.is_unsolved
 
     @property
     def why_only_games(self) -> str | None:

@@ -15,7 +15,7 @@ EVEN = 0.5 + 1e-6  # A stored policy keeps 20 bits, so its 0.5 comes back a litt
 
 
 def greedily(agent: Agent) -> Agent:
-    if agent.is_unsolved:
+    if agent.why_no_seat:
         return replace(agent, greedy=True)
     play = agent.original or greedy(agent.play)
     return replace(agent, play=play, loaded_from=play.source, original=None, trial=None)

@@ -6,9 +6,8 @@ import numpy as np
 
 from agents.loading.snapshot import snapshot_of
 from agents.policies.agent import Agent, agent_of
-from agents.runs.weights import stored_kind
+from agents.runs.weights import stored_kind, why_not_tabulated
 from agents.scoring.checking import GAMES, check_as_opponent, check_by_play, fit, play_trial
-from agents.scoring.reach import why_not_tabulated
 from agents.scoring.scorer import Scorer
 from chase_env import Rules
 from chase_env.errors import InputError

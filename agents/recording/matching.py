@@ -10,7 +10,7 @@ from agents.loading.fingerprint import digest, fingerprint, games_fingerprint, s
 from agents.loading.load import load, load_lineup
 from agents.loading.specs import parse_spec
 from agents.policies.agent import Agent
-from agents.policies.lineup import Lineup, Odds
+from agents.policies.lineup import Lineup
 from agents.recording.scorekeeper import closing_score
 from agents.runs.curve import curve_of, points_named
 from agents.runs.record import RECORD, SELF, Record, StoredLineup, StoredOpponent
@@ -65,35 +65,38 @@ def are_same(stored: tuple[StoredOpponent, ...], lineup: Lineup, rules: Rules) -
 def points_against(folder: Path, record: Record, scorer: Scorer) -> list[Point]:
     """Return the part of a run's curve that was measured against the table's opponents, however they were spelt."""
     own = record.opponents
-    lineup = scorer.lineup
-    scored = {own.scored_label: ("alike" if own.seating == "self" else own.seating, own.members, own.odds)}
-    if own.seating == "field":
-        scored |= {member.name: ("alike", (member,), Odds()) for member in own.members}
-    for label, (seating, members, odds) in scored.items():
-        is_alike = (record.rules, seating, odds.identity) == (scorer.rules, lineup.seating, lineup.odds.identity)
-        if is_alike and are_same(members, lineup, record.rules):
-            points = points_named(label, curve_of(folder, record))
-            if (
-                not points
-                or _are_sure(members, lineup, record.rules)
-                or _opponents_look_unchanged(folder, record, points[-1], scorer)
-            ):
-                return points
+    members = [StoredLineup("alike", (member,)) for member in own.members if own.seating == "field"]
+    for stored in (own, *members):
+        if record.rules == scorer.rules and was_scored_against(folder, record, stored, scorer.lineup):
+            return points_named(stored.scored_label, curve_of(folder, record))
     return []
 
 
-def has_changed_file(folder: Path, record: Record, lineup: Lineup) -> bool:
-    """Tell whether a Python file that `are_same` could match only by its name shows signs of an edit since the run."""
-    pairs = zip(record.opponents.members, lineup.members, strict=True)
-    if all(then.fingerprint is None or _is_sure(then, now, record.rules) for then, now in pairs):
+def was_scored_against(folder: Path, record: Record, stored: StoredLineup, lineup: Lineup) -> bool:
+    """Tell whether these opponents are those that a run has as `stored`."""
+    seating = "alike" if stored.seating == SELF else stored.seating
+    is_drawn_alike = (seating, stored.odds.identity) == (lineup.seating, lineup.odds.identity)
+    if not is_drawn_alike or not are_same(stored.members, lineup, record.rules):
         return False
-    points = points_named(record.opponents.scored_label, curve_of(folder, record))
+    if all(_is_sure(then, now, record.rules) for then, now in zip(stored.members, lineup.members, strict=True)):
+        return True
+    # An older run knows some opponents only by name. If one has been edited, a finished run will score otherwise.
+    points = points_named(stored.scored_label, curve_of(folder, record))
+    if not points or not record.finished or not record.policy:  # With no score to repeat, the files' dates must do.
+        paths = [
+            file.spec.path.parent / name
+            for file in filter(None, map(process_of, lineup.members))
+            for name in file.files()
+        ]
+        return all(path.stat().st_mtime <= (folder / RECORD).stat().st_mtime for path in paths)
+    last = points[-1]
     scorer = Scorer(make_plan(record.rules, lineup), lineup)
-    return not _opponents_look_unchanged(folder, record, points[-1] if points else None, scorer)
-
-
-def _are_sure(stored: tuple[StoredOpponent, ...], lineup: Lineup, rules: Rules) -> bool:
-    return all(_is_sure(then, now, rules) for then, now in zip(stored, lineup.members, strict=True))
+    agent = scorer.seat(load(folder))
+    if abs(closing_score(scorer, agent).win_rate - last.win_rate) <= SAME_SCORE:
+        return True
+    score = scorer.score(agent)  # Format 1 always closed with the full score.
+    slack = 0.0 if score.method == last.method else 2 * ((last.high or 0) - (last.low or 0))
+    return abs(score.win_rate - last.win_rate) <= SAME_SCORE + slack
 
 
 def _is_sure(then: StoredOpponent, now: Agent, rules: Rules) -> bool:
@@ -119,17 +122,3 @@ def _is_same(then: StoredOpponent, now: Agent, rules: Rules) -> bool:
 
 def _spelling(name: str) -> str:
     return os.path.abspath(name.replace(" ", "")).lower()  # noqa: PTH100
-
-
-def _opponents_look_unchanged(folder: Path, record: Record, last: Point | None, scorer: Scorer) -> bool:
-    """Check opponents that have been matched by name. If one has been edited, a finished run will score otherwise."""
-    if last is None or not record.finished:  # No stored score is of the stored weights, so the files' dates must do.
-        files = filter(None, map(process_of, scorer.lineup.members))
-        paths = [file.spec.path.parent / name for file in files for name in file.files()]
-        return all(path.stat().st_mtime <= (folder / RECORD).stat().st_mtime for path in paths)
-    agent = scorer.seat(load(folder))
-    if abs(closing_score(scorer, agent).win_rate - last.win_rate) <= SAME_SCORE:
-        return True
-    score = scorer.score(agent)  # Format 1 always closed with the full score.
-    slack = 0.0 if score.method == last.method else 2 * ((last.high or 0) - (last.low or 0))
-    return abs(score.win_rate - last.win_rate) <= SAME_SCORE + slack

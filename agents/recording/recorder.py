@@ -17,7 +17,7 @@ from weakref import WeakValueDictionary
 from agents.loading.load import load, load_lineup
 from agents.loading.snapshot import copy_if_possible
 from agents.loading.specs import is_self
-from agents.loading.table_rules import chosen_in, rules_for, takes_rules
+from agents.loading.table import chosen_in, rules_for, takes_rules
 from agents.policies.agent import Agent, agent_of
 from agents.policies.lineup import DEFAULT_OPPONENT, Lineup, check_seats
 from agents.progress import Progress, silent
@@ -71,6 +71,7 @@ class RunWriter:
         self._last_scored: list[Result] = []
         self._lock = ExitStack()
         self._closed = False
+        self._overwrites = False  # Whether the folder still holds an earlier run.
 
     @property
     def curve(self) -> list[Point]:
@@ -161,10 +162,19 @@ class RunWriter:
         scoring_seconds = round(self.record.scoring_seconds + time.monotonic() - began, 2)
         # The run's own opponents come last, so that the curve ends with its latest score.
         points = [result.point(steps, self._seconds) for result in (*results[1:], results[0])]
+        self._replace_earlier_run()
         self._curve.add(points)
         self.record = replace(self.record, scoring_seconds=scoring_seconds)
-        self._events.append(points)
+        self._events.show(self.curve)
         return results
+
+    def _replace_earlier_run(self) -> None:
+        """Remove the run that this one overwrites, now that there is something to put in its place."""
+        if self._overwrites:
+            write_record(self.out, self.record)
+            for file in (self.out / WEIGHTS, self.out / folder.CURVE, *event_files(self.out / folder.TENSORBOARD)):
+                file.unlink(missing_ok=True)
+            self._overwrites = False
 
     def _keep(self, steps: int, logged: Agent, is_a_copy: bool) -> None:
         """Note the latest policy.
@@ -173,6 +183,7 @@ class RunWriter:
         """
         kind = stored_kind(logged.play.source) if self._keeper.keeps(logged) else None
         is_held = self.record.held_steps is not None  # A finished run that is extended keeps its policy until the end.
+        self._replace_earlier_run()
         if kind and not is_held:
             write_weights(self.out, logged, self.record.rules)
         self._latest = logged
@@ -219,8 +230,8 @@ class Recorder(RunWriter):
         config: Your settings, as anything that JSON can hold. Leave the seed out of it.
         keep_policy: With False, the folder gets only a curve. Otherwise `log` raises for a policy that cannot be
             stored. A `chase_env.Player` is never stored.
-        overwrite: Replace an earlier recorder's run in `out`, as when a notebook's cell is run again. Your own files
-            there stay, and a run of `train` is never replaced.
+        overwrite: Replace an earlier recorder's run in `out`, as when a notebook's cell is run again. That
+            happens at the first `log`. Your own files there stay, and a run of `train` is never replaced.
 
     Attributes:
         results: Once the run is closed, a list of `Result`. The first is its final score against `vs`.
@@ -267,10 +278,10 @@ class Recorder(RunWriter):
         with ExitStack() as stack:
             stack.enter_context(locked(path))
             _require_room(path, overwrite)
-            for file in (path / WEIGHTS, path / folder.CURVE, *event_files(path / folder.TENSORBOARD)):
-                file.unlink(missing_ok=True)
-            write_record(path, record)
             super().__init__(path, record, lineup, [], silent, keep_policy)
+            self._overwrites = (path / RECORD).exists()
+            if not self._overwrites:
+                write_record(path, record)
             self._lock = stack.pop_all()
         _recorders[path.resolve()] = self
 

@@ -10,7 +10,8 @@ from agents.progress import Progress, silent
 from agents.runs.record import Record
 from agents.scoring.builtins import MYOPIC
 from agents.scoring.headroom import Scale, count_briefly
-from agents.scoring.plan import Effort, Plan, games_for, make_plan, situation_count
+from agents.scoring.limits import situation_count
+from agents.scoring.plan import Effort, Plan, games_for, make_plan
 from agents.scoring.regret import sample_regret, watch
 from agents.scoring.sampling import MOST_TABLES, play_games
 from agents.scoring.scorer import Scorer, exploitability_of, scorer_for
@@ -61,12 +62,9 @@ class Scorekeeper:
         results = []
         for done, scale in enumerate(self.scales):
             self._progress(f"Scoring against {scale.scorer.lineup.name}", done / len(self.scales))
-            scorer = scale.scorer
-            plan = scale.scorer.plan
-            score = closing_score(scorer, agent)
-            needless = curve_point(scorer, agent, seed=steps).needless_losses if plan.ceiling is MYOPIC else None
-            result = replace(scale.result(agent, score), yardsticks=scale.yardsticks)
-            results.append(replace(result, exploitability=gain, needless_losses=needless))
+            is_myopic = scale.scorer.plan.ceiling is MYOPIC
+            needless = curve_point(scale.scorer, agent, seed=steps).needless_losses if is_myopic else None
+            results.append(replace(_closing_result(scale, agent), exploitability=gain, needless_losses=needless))
         return results
 
     def _exploitability(self, agent: Agent, progress: Progress) -> float | None:
@@ -77,13 +75,14 @@ class Scorekeeper:
 
 def against_each_threshold(agent: Agent, rules: Rules, progress: Progress) -> list[Result]:
     """Score a finished run at a table of each threshold."""
-    results = []
-    for cutoff in CUTOFFS:
-        progress("Scoring against every threshold", cutoff / len(CUTOFFS))
-        scorer, _ = scorer_for([], table_of_thresholds(cutoff), rules)
-        scale = Scale(scorer)
-        results.append(replace(scale.result(agent, closing_score(scorer, agent)), yardsticks=scale.yardsticks))
-    return results
+    return [
+        _closing_result(Scale(scorer_for([], table_of_thresholds(one), rules, progress=progress)), agent)
+        for one in CUTOFFS
+    ]
+
+
+def _closing_result(scale: Scale, agent: Agent) -> Result:
+    return replace(scale.result(agent, closing_score(scale.scorer, agent)), yardsticks=scale.yardsticks)
 
 
 def closing_score(scorer: Scorer, agent: Agent) -> Score:
@@ -95,7 +94,7 @@ def closing_score(scorer: Scorer, agent: Agent) -> Score:
 
 def curve_point(scorer: Scorer, agent: Agent, seed: int) -> Result:
     """Take a rough score, quickly enough to do so many times in a run. docs/reference/methods.md has the methods."""
-    plan = replace(scorer.plan, effort=Effort(seed=seed))
+    plan = Plan(scorer.rules, scorer.lineup, Effort(seed=seed))
     needless = None
     is_tiny = plan.any_policy_is_exact and plan.seatings * situation_count(scorer.rules) <= TINY_GAME
     games = CURVE_GAMES if agent.is_player else games_for(scorer.rules, CURVE_DECISIONS)

@@ -1,12 +1,14 @@
 """The learning curve as TensorBoard events.
 
-A running TensorBoard follows a file as it grows, so events are only ever appended. Its own writer
-appends from a thread, which could not report a full disk.
+A running TensorBoard follows a file as it grows, so new points are appended. Its own writer appends from a thread,
+which could not report a full disk. Points are replaced by writing the whole curve to a new file: the event that tells
+TensorBoard to forget later steps would also make it forget the user's own scalars.
 """
 
 import io
 import logging
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 
 from agents.scoring.scores import Point
@@ -24,40 +26,57 @@ def event_files(folder: Path) -> list[Path]:
 
 
 class EventLog:
-    """Writes the curve for TensorBoard. A resumed run starts a new file, since a kill can leave the last one torn."""
-
     def __init__(self, folder: Path, began: float) -> None:
-        self._path = folder / f"{PREFIX}.{len(event_files(folder)):04}"
+        self._folder = folder
         self._began = began
+        self._path = folder / PREFIX
+        self._written: list[Point] = []
         self._has_tensorboard = is_installed("tensorboard")
         if not self._has_tensorboard:
             logger.warning("tensorboard is not installed, so the learning curve goes to curve.csv alone.")
 
-    def append(self, points: Sequence[Point]) -> None:
-        """Log the points of one moment. They replace any that were logged at those steps or later."""
+    def show(self, curve: Sequence[Point]) -> None:
+        """Bring the events up to date with the curve."""
         if not self._has_tensorboard:
             return
-        from tensorboard.compat.proto.event_pb2 import Event, SessionLog
+        outdated = []
+        if not self._written or self._written[-1] is not curve[: len(self._written)][-1]:
+            outdated = event_files(self._folder)
+            numbers = [int(path.suffix[1:]) for path in outdated if path.suffix[1:].isdecimal()]
+            self._path = self._folder / f"{PREFIX}.{max(numbers, default=-1) + 1:04}"
+            self._written = []
+        new = curve[len(self._written) :]
+        try:
+            self._folder.mkdir(exist_ok=True)
+            with self._path.open("ab") as file:
+                file.write(self._events(new))
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(self._path)) from error
+        self._written += new
+        for path in outdated:
+            path.unlink()
+
+    def _events(self, points: Sequence[Point]) -> bytes:
+        from tensorboard.compat.proto.event_pb2 import Event
         from tensorboard.compat.proto.summary_pb2 import Summary
         from tensorboard.summary.writer.record_writer import RecordWriter
 
-        now = {"wall_time": self._began + points[0].seconds, "step": points[0].steps}
-        restart = Event(**now, session_log=SessionLog(status=SessionLog.START))
-        # Some readers take the first restart that they see for the start, and forget nothing on it.
-        events = [restart] if self._path.exists() else [Event(**now, file_version="brain.Event:2"), restart, restart]
-        scalars = {f"win_rate/{point.vs}": point.win_rate for point in points}
-        if points[0].exploitability is not None:
-            scalars["exploitability"] = points[0].exploitability
-        scalars |= {
-            f"needless_losses/{one.vs}": one.needless_losses for one in points if one.needless_losses is not None
-        }
-        values = [Summary.Value(tag=printable(tag), simple_value=value) for tag, value in scalars.items()]
         buffer = io.BytesIO()
-        for event in (*events, Event(**now, summary=Summary(value=values))):
+        if not self._written:
+            RecordWriter(buffer).write(Event(wall_time=self._began, file_version="brain.Event:2").SerializeToString())
+        for (steps, seconds), moment in groupby(points, lambda point: (point.steps, point.seconds)):
+            scalars: dict[str, float | None] = {}
+            for point in moment:
+                scalars[f"win_rate/{point.vs}"] = point.win_rate
+                scalars |= {
+                    "exploitability": point.exploitability,
+                    f"needless_losses/{point.vs}": point.needless_losses,
+                }
+            values = [
+                Summary.Value(tag=printable(tag), simple_value=value)
+                for tag, value in scalars.items()
+                if value is not None
+            ]
+            event = Event(wall_time=self._began + seconds, step=steps, summary=Summary(value=values))
             RecordWriter(buffer).write(event.SerializeToString())
-        try:
-            self._path.parent.mkdir(exist_ok=True)
-            with self._path.open("ab") as file:
-                file.write(buffer.getvalue())
-        except OSError as error:
-            raise OSError(error.errno, error.strerror, str(self._path)) from error
+        return buffer.getvalue()

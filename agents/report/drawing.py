@@ -8,12 +8,15 @@ from itertools import cycle
 from typing import Any
 
 from matplotlib import rc_context, rcParamsDefault
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.textpath import text_to_path
+from matplotlib.ticker import LogLocator, MaxNLocator
 
-from agents.scoring.builtins import BAYES, MEMORYLESS
+from agents.scoring.builtins import BAYES, MEMORYLESS, TUNED
 from agents.text import printable
 
 STYLE: Any = {
@@ -24,6 +27,9 @@ STYLE: Any = {
     "figure.titleweight": "bold",
     "lines.linewidth": 1.2,
     "lines.markersize": 3,
+    "axes.grid": True,
+    "axes.grid.axis": "y",
+    "grid.alpha": 0.25,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "pdf.fonttype": 42,  # Journals refuse Matplotlib's default, Type 3.
@@ -32,13 +38,15 @@ STYLE: Any = {
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 GREY = "#666666"
-THRESHOLD_LINE: dict[str, Any] = {"color": GREY, "linestyle": ":"}
-TUNED_LINE: dict[str, Any] = {"color": GREY, "linestyle": "-.", "linewidth": 1}
-CEILING_LINE: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1}
-READER_LINES: dict[str, dict[str, Any]] = {
+# How each yardstick is drawn: as a line, as a point with its marker, or as both.
+THRESHOLD_LOOK: dict[str, Any] = {"color": GREY, "linestyle": ":", "marker": "."}
+CEILING_LOOK: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1, "marker": "*"}
+BUILTIN_LOOKS: dict[str, dict[str, Any]] = {
+    TUNED.word: {"color": GREY, "linestyle": "-.", "linewidth": 1, "marker": "h"},
     MEMORYLESS.word: {"color": GREY, "linestyle": (0, (5, 2)), "linewidth": 1, "marker": "x"},
     BAYES.word: {"color": "black", "linewidth": 1, "marker": "+"},
 }
+AS_A_LINE: dict[str, Any] = {"marker": ""}
 COLUMN_INCHES = 3.4  # Every figure's width, which is that of one column in a two-column paper.
 LINE_INCHES = 0.125  # The height of a line of text.
 TITLE_INCHES = 2.7  # A title is broken into lines of this width, which leaves room for its bold type.
@@ -73,18 +81,15 @@ def looks() -> Iterator[dict[str, Any]]:
     return ({"color": colour, "marker": marker} for colour, marker in zip(cycle(COLOURS), cycle(MARKERS)))
 
 
-def new_figure(inches: float) -> Figure:
+def new_figure(inches: float, title: str) -> Figure:
     """Make a figure of this height. Its title and its legend add their own."""
-    return NotebookFigure((COLUMN_INCHES, inches), layout="constrained")
+    figure = NotebookFigure((COLUMN_INCHES, inches), layout="constrained")
+    grow(figure, figure.suptitle(wrapped(title, TITLE_INCHES)))
+    return figure
 
 
-def add_title(figure: Figure, title: str) -> None:
-    text = figure.suptitle(wrapped(title, TITLE_INCHES))
-    grow(figure, text.get_window_extent().height / figure.dpi)
-
-
-def add_legend(figure: Figure, axes: Axes) -> None:
-    """List the lines of these axes at the foot of the figure."""
+def add_legend(figure: Figure, axes: Axes) -> Figure:
+    """List the lines of these axes at the foot of the figure, and return the figure."""
     # Lines are listed by hand, because Matplotlib would drop a name that starts with an underscore.
     lines = {str(line.get_label()): line for line in axes.get_lines()}
     legend = figure.legend(
@@ -92,11 +97,12 @@ def add_legend(figure: Figure, axes: Axes) -> None:
     )
     for text, name in zip(legend.get_texts(), lines, strict=True):
         text.set_text(wrapped(name, LEGEND_INCHES))
-    grow(figure, legend.get_window_extent().height / figure.dpi)
+    grow(figure, legend)
+    return figure
 
 
-def grow(figure: Figure, inches: float) -> None:
-    figure.set_figheight(figure.get_figheight() + inches)
+def grow(figure: Figure, part: Artist) -> None:
+    figure.set_figheight(figure.get_figheight() + part.get_window_extent().height / figure.dpi)
 
 
 def wrapped(text: str, inches: float) -> str:
@@ -109,3 +115,10 @@ def wrapped(text: str, inches: float) -> str:
         if all(text_to_path.get_text_width_height_descent(line, font, False)[0] <= 72 * inches for line in lines):
             return "\n".join(lines)
     return text
+
+
+def label_log_axis(axis: Axis) -> None:
+    """Label it in decimals. Matplotlib would write powers of ten as mathematics, which our style does not parse."""
+    low, high = axis.get_view_interval()
+    ticks = MaxNLocator(5) if high < 10 * low else LogLocator(subs=(1, 2, 5) if high < 1000 * low else (1,))
+    axis.set(major_locator=ticks, major_formatter="{x:g}", minor_formatter="")

@@ -17,7 +17,6 @@ from agents.text import csv_text
 COLUMNS = {
     "win-rates": ("agent", "vs", "win_rate", "method", "low", "high", "exploitability"),
     "strategy": ("agent", "situation", "position", "card", "swap_probability"),
-    "other-tables": ("agent", "vs", "distance_from_best"),
     "reading": ("agent", "round", "win_rate_lost"),
     "mistakes": ("agent", "situation", "does", "best", "win_rate_lost", "counters_lost"),
 }
@@ -62,9 +61,6 @@ def _numbers(section: ReportSection) -> dict[str, list[list[object]]]:
     for (name, score), gain in zip(scores, chain(gains, repeat(None)), strict=False):
         interval = score.interval or (None, None)
         tables["win-rates"].append([name, section.vs, score.win_rate, score.method, *interval, gain])
-    for name, distances in section.distances:
-        known = ((cutoff, gap) for cutoff, gap in enumerate(distances.tolist()) if not np.isnan(gap))
-        tables["other-tables"] += [[name, f"threshold:{cutoff}", gap] for cutoff, gap in known]
     for name, regrets in section.regrets:
         tables["reading"] += [[name, number, lost] for number, lost in enumerate(regrets.tolist(), start=1)]
     for name, survey in surveys:

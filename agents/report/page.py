@@ -7,7 +7,7 @@ from pathlib import Path
 
 import jinja2
 
-from agents.report.sections import ReportSection, figure_prefix
+from agents.report.sections import ReportSection
 from agents.text import margin_text, percent, printable
 
 MISTAKES_SHOWN = 8
@@ -27,6 +27,6 @@ def templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(percent=percent, margin=margin_text, figure_prefix=figure_prefix, printable=printable)
+    environment.filters.update(percent=percent, margin=margin_text, printable=printable)
     environment.globals["shown"] = MISTAKES_SHOWN
     return environment

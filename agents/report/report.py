@@ -1,25 +1,20 @@
 """A report as an object: plain records, figures, a view in a notebook, and a folder on request."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from agents.comparing.contenders import Contender, Group, group_contenders, list_contenders
-from agents.comparing.methods import playing_agents
-from agents.comparing.opponents import NoCommonOpponentsError, trained_opponents
-from agents.loading.load import load_lineup
-from agents.loading.table_rules import chosen_in, rules_for, takes_rules
-from agents.naming import either, option
-from agents.policies.lineup import DEFAULT_OPPONENT, Lineup
+from agents.comparing.methods import Method, methods_of, named
+from agents.comparing.opponents import by_trained_opponents
+from agents.loading.table import chosen_in, set_table, takes_rules
+from agents.naming import either
 from agents.progress import Progress, silent
 from agents.report.ownership import PAGE, PICTURES, claimed
-from agents.report.sections import ReportSection, figure_prefix, score_section
-from agents.scoring.headroom import Scale
-from agents.scoring.plan import Effort, Plan, make_plan
-from agents.scoring.scorer import make_scorer
+from agents.report.sections import ReportSection, figure_prefixes, score_section
+from agents.scoring.plan import Effort
+from agents.scoring.scorer import Scorer
 from agents.storage import user_path
 from chase_env import Rules
 from chase_env.errors import InputError
@@ -30,8 +25,6 @@ if TYPE_CHECKING:  # Matplotlib is slow to import, so drawing waits until it is 
 MOST_GROUPS = 12
 SIZE = ("players", "counters")
 
-logger = logging.getLogger(__name__)
-
 
 class Report:
     """Agents' scores, strategies and mistakes, with figures. Get one from `make_report`.
@@ -40,7 +33,7 @@ class Report:
     """
 
     def __init__(self, sections: Sequence[ReportSection]) -> None:
-        self.sections = list(sections)  # One for each size of table.
+        self.sections = list(sections)  # One for each size of table and each set of opponents.
 
     @cached_property
     def rows(self) -> list[dict[str, Any]]:
@@ -117,12 +110,7 @@ class Report:
         return f"<Report against {self.sections[0].vs!r}: {rates}>"
 
 
-class SectionPlan(NamedTuple):
-    """What one section is about."""
-
-    groups: list[Group]
-    lineup: Lineup
-    plan: Plan
+SectionPlan = tuple[list[Method], Scorer]  # What one section is about.
 
 
 @takes_rules
@@ -134,8 +122,8 @@ def make_report(
     Args:
         agents: Anything that `evaluate` takes, a list of those, or a dict from names to either. Only a run folder has
             a learning curve.
-        vs: The opponents. By default they are those that the runs trained against, if the runs agree, and otherwise
-            "threshold:6".
+        vs: The opponents. By default there is a section for each set that the runs trained against. With no runs,
+            they are "threshold:6".
         rules: The table. By default each run is shown at the table that it trained at.
         progress: Called now and then with what is being done, and the share of it that is done.
         headroom: Compare with perfect play even where solving for it takes long, as at nine or ten players.
@@ -144,7 +132,8 @@ def make_report(
         A `Report`. Nothing is written until you `Report.save` it.
 
     Raises:
-        InputError: If an agent cannot be loaded or fails, or there are more than 12 after runs are grouped.
+        InputError: If an agent or a run's opponent cannot be loaded or fails, or there are more than 12 after runs
+            are grouped.
 
     Example:
         >>> import agents
@@ -155,58 +144,44 @@ def make_report(
         >>> print(report.mistakes[0]["situation"])
         I hold a 6, the dealer and last of 3 to act, after giving away a 5
     """
-    return study(plan_sections(agents, vs, chosen_in(rules), headroom), progress)
+    return study(plan_sections(agents, vs, chosen_in(rules), headroom, progress))
 
 
 def plan_sections(
-    agents: Any, vs: Any, chosen: Mapping[str, Any], headroom: bool, greedy: bool = False
+    agents: Any, vs: Any, chosen: Mapping[str, Any], headroom: bool, progress: Progress, greedy: bool = False
 ) -> list[SectionPlan]:
-    """Load and check everything, and plan a section for each size of table. Nothing is solved yet."""
-    contenders = list_contenders(agents, greedy)
-    if not contenders:
+    """Load and check everything, and plan a section for each size of table and each set of opponents."""
+    methods = methods_of(agents if isinstance(agents, Mapping) else [agents], greedy, splits_lists=True)
+    if not methods:
         example = either("make_report({'mine': policy})", "chase report runs/ppo-1")
         raise InputError(f"name at least one run folder or spec, as in: {example}")
-
-    def size_of(contender: Contender) -> tuple[int, ...] | None:
-        record = contender.record
-        return None if record is None else tuple(chosen.get(name, getattr(record.rules, name)) for name in SIZE)
-
-    sizes = sorted(set(filter(None, map(size_of, contenders))))
-    effort = Effort(patience="unlimited" if headroom else "report")
+    sizes = {
+        one: tuple(chosen.get(name, getattr(one.records[0].rules, name)) for name in SIZE)
+        for one in methods
+        if one.records
+    }
     plans = []
-    for size in sizes or [()]:
-        seated = [one for one in contenders if size_of(one) in (None, size)]
-        lineup = _usual_opponents(seated) if vs is None else load_lineup(vs)
-        fixed = {**chosen, **dict(zip(SIZE, size, strict=False))}
-        rules = rules_for([*(one.agent for one in seated), *lineup.members], fixed)
-        groups = group_contenders(seated)
-        if len(groups) > MOST_GROUPS:
-            raise InputError(f"a report can tell {MOST_GROUPS} agents apart, and these are {len(groups)}; name fewer")
-        plans.append(SectionPlan(groups, lineup, make_plan(rules, lineup, effort, playing_agents(seated))))
+    for size in sorted(set(sizes.values())) or [()]:
+        seated = [one for one in methods if sizes.get(one, size) == size]
+        for opponents, own in by_trained_opponents(seated) if vs is None else [(vs, seated)]:
+            if len(own) > MOST_GROUPS:
+                raise InputError(f"a report can tell {MOST_GROUPS} agents apart, and these are {len(own)}; name fewer")
+            everyone = [agent for one in own for agent in one.agents]
+            fixed = {**chosen, **dict(zip(SIZE, size, strict=False))}
+            scorer = set_table(everyone, opponents, fixed, Effort(solve_best=headroom), progress)
+            plans.append((named(own, always_says_opponents=True), scorer.solving_best(scorer.plan.best_takes_seconds)))
     return plans
 
 
 def files_of(plans: Sequence[SectionPlan]) -> list[str]:
     """Return the names that a report on these will write, as far as they are sure beforehand."""
     stems = []
-    for groups, _, plan in plans:
-        prefix = figure_prefix(plan.rules, [one.plan.rules for one in plans])
-        stems += [f"{prefix}win-rates", *(f"{prefix}strategy-{number + 1}" for number in range(len(groups)))]
+    for (methods, _), prefix in zip(plans, figure_prefixes([scorer.rules for _, scorer in plans]), strict=True):
+        stems += [f"{prefix}win-rates", *(f"{prefix}strategy-{number + 1}" for number in range(len(methods)))]
     pictures = [f"{stem}.{kind}" for stem in stems for kind in PICTURES]
-    return [PAGE, "win-rates.csv", "strategy.csv", "other-tables.csv", "mistakes.csv", *pictures]
+    return [PAGE, "win-rates.csv", "strategy.csv", "mistakes.csv", *pictures]
 
 
-def study(plans: Sequence[SectionPlan], progress: Progress) -> Report:
-    return Report([score_section(one.groups, Scale(make_scorer(one.plan, one.lineup, progress))) for one in plans])
-
-
-def _usual_opponents(contenders: Sequence[Contender]) -> Lineup:
-    """Follow the rule of `compare`. If the runs name no common opponents, show them all against the default ones."""
-    try:
-        return trained_opponents(contenders)
-    except NoCommonOpponentsError as error:
-        message = (
-            "The report is scored against %s, because %s. For other opponents, and the curves against them, give %s."
-        )
-        logger.warning(message, DEFAULT_OPPONENT, error, option("vs"))
-        return load_lineup(DEFAULT_OPPONENT)
+def study(plans: list[SectionPlan]) -> Report:
+    """Score each section. This empties `plans`, so that each table's solver is freed before the next is filled."""
+    return Report([score_section(*plans.pop(0), prefix) for prefix in figure_prefixes([one.rules for _, one in plans])])

@@ -6,19 +6,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from agents.comparing.contenders import Group, short_names_of
-from agents.comparing.methods import curve_against, last_point
+from agents.comparing.methods import Method
+from agents.comparing.opponents import short_names_of
+from agents.comparing.scoring import Scored, score_methods
 from agents.exact.round import Floats
 from agents.policies.agent import Agent
 from agents.report.advice import in_words
 from agents.runs.record import SELF
 from agents.scoring.builtins import ORACLE, TUNED
 from agents.scoring.headroom import Scale, reading_yardsticks
-from agents.scoring.other_tables import distances_from_best
 from agents.scoring.plan import games_for
 from agents.scoring.regret import regret_by_round
-from agents.scoring.scorer import Scorer, exploitability_of
-from agents.scoring.scores import Point, Result, Score, Yardsticks, result_at
+from agents.scoring.scorer import Scorer, exploitability_if_any
+from agents.scoring.scores import Point, Result, Score, Yardsticks
 from agents.scoring.seeds import across_seeds
 from agents.scoring.survey import Survey, survey
 from agents.text import briefly
@@ -58,10 +58,11 @@ class ScoredGroup:
 
 @dataclass(frozen=True)
 class ReportSection:
-    """All the groups at one size of table."""
+    """All the groups at one size of table, against one set of opponents."""
 
     rules: Rules
     vs: str
+    prefix: str  # Of its figures' names.
     groups: list[ScoredGroup]
     thresholds: list[Score]
     yardsticks: Yardsticks
@@ -69,7 +70,6 @@ class ReportSection:
     ceiling_survey: Survey | None
     why_no_ceiling: str
     tuned_in_words: list[str]
-    distances: list[tuple[str, Floats]]  # From `best`, by the opponents' cutoff. Empty where that would take long.
     readers: list[Result]  # `memoryless` and `bayes`, if an agent here remembers.
     regrets: list[tuple[str, Floats]]  # For those and for the groups, by round of the game.
     short_names: dict[str, str]  # For fields, whose full names would crowd a figure.
@@ -103,88 +103,77 @@ def _exploitability_rank(result: Result) -> float:
     return np.inf if result.exploitability is None else result.exploitability
 
 
-def figure_prefix(rules: Rules, of_all_sections: Sequence[Rules]) -> str:
-    """Return what tells one section's files from another's."""
-    varied = [name for name in ("players", "counters") if len({getattr(one, name) for one in of_all_sections}) > 1]
-    return "".join(f"{getattr(rules, name)}-{name}-" for name in varied)
+def figure_prefixes(tables: Sequence[Rules]) -> list[str]:
+    """Return what tells each section's files from the others': its size, and a number if several have that size."""
+    varied = [name for name in ("players", "counters") if len({getattr(one, name) for one in tables}) > 1]
+    sizes = ["".join(f"{getattr(rules, name)}-{name}-" for name in varied) for rules in tables]
+    return [
+        f"{size}opponents-{sizes[: index + 1].count(size)}-" if sizes.count(size) > 1 else size
+        for index, size in enumerate(sizes)
+    ]
 
 
-def score_section(groups: Sequence[Group], scale: Scale) -> ReportSection:
-    scorer = scale.scorer
-    plan = scale.scorer.plan
-    curves = {one: curve_against(one, scorer) for group in groups for one in group.members}
-    results = {}
-    seated = {}
-    for one, curve in curves.items():
-        if one.has_only_a_curve:
-            results[one] = replace(
-                result_at(last_point(one.agent, curve, scorer), one.agent.name, scale.yardsticks), vs=scorer.lineup.name
-            )
-        else:
-            seated[one] = scorer.seat(one.agent)
-    results |= zip(seated, scale.results(list(seated.values())), strict=True)
-    policies = {one: agent for one, agent in seated.items() if not scorer.as_scored(agent).is_player}
-    if any(one.is_self_play for one in curves) and plan.is_small:
-        for one, agent in policies.items():
-            with suppress(InputError):  # A user's policy may have no answer at a table of itself.
-                results[one] = replace(
-                    results[one], exploitability=exploitability_of(agent, scorer.rules, scorer.progress)
-                )
-    scored: list[ScoredGroup] = []
-    travellers = []
+def score_section(methods: Sequence[Method], scorer: Scorer, prefix: str) -> ReportSection:
+    scale = Scale(scorer)
+    plan = scorer.plan
+    with_exploitability = plan.is_small and any(method.is_self_play for method in methods)
+    groups: list[ScoredGroup] = []
     typical = []
-    for name, series, members in groups:
-        for one in members:
-            if len(members) == 1:
-                results[one] = replace(results[one], agent=name)
-            elif one.label is not None:
-                results[one] = replace(results[one], agent=f"{one.label}: {one.agent.name}")
-        ranked = sorted(
-            [one for one in members if one in seated] or members,
-            key=lambda one: (-_exploitability_rank(results[one]), results[one].score.win_rate),
-        )
-        middle = ranked[(len(ranked) - 1) // 2]
-        own = [results[one] for one in members]
-        scorer.progress(f"Studying {name}", len(scored) / len(groups))
-        studied = survey(scorer, seated[middle]) if middle in seated else None
-        mean = replace(across_seeds(own), agent=name)
-        lines = [curves[one] for one in members]
-        trained = middle.record.opponents.label if middle.record else None
-        scored.append(
-            ScoredGroup(series, own, lines, mean, results[middle], studied, middle.agent.why_no_seat, trained)
-        )
-        if middle in seated:
-            typical.append((name, scorer.as_scored(seated[middle])))
-        if middle in policies and plan.is_small:
-            travellers.append((name, seated[middle]))
-    tuned = scorer.solved(TUNED)
-    reads = plan.ceiling is ORACLE and any(one.why_only_games for _, one in typical)
-    named = {agent.solved_as for _, agent in typical}
-    readers = [agent for agent in (reading_yardsticks(scorer) if reads else []) if agent.name not in named]
-    beside = [(agent.name, agent) for agent in readers]
+    for scored in score_methods(methods, scorer):
+        scorer.progress(f"Studying {scored.method.name}", len(groups) / len(methods))
+        group, agent = _group(scored, scale, with_exploitability)
+        groups.append(group)
+        if group.survey:
+            typical.append((scored.method.name, scorer.as_scored(agent)))
+    reads = plan.ceiling is ORACLE and any(agent.why_only_games for _, agent in typical)
+    words = {agent.solved_as for _, agent in typical}
+    readers = [agent for agent in (reading_yardsticks(scorer) if reads else []) if agent.name not in words]
+    typical += [(agent.name, agent) for agent in readers]
     return ReportSection(
         scorer.rules,
         scorer.lineup.name,
-        scored,
+        prefix,
+        groups,
         scale.threshold_scores,
         scale.yardsticks,
         scale.tuned,
         survey(scorer, scorer.solved(plan.ceiling)) if plan.ceiling else None,
         plan.why_no_ceiling(),
-        in_words(tuned, scorer.rules.players),
-        _distances([*travellers, *beside, ("tuned", tuned)], scorer) if travellers else [],
+        in_words(scorer.solved(TUNED), scorer.rules.players),
         scale.results(readers),
-        [(name, _regrets(agent, scorer)) for name, agent in typical + beside] if reads else [],
-        short_names_of(list(curves), [scorer.lineup]),
+        [(name, _regrets(agent, scorer)) for name, agent in typical] if reads else [],
+        short_names_of(methods, [scorer.lineup]),
     )
+
+
+def _group(scored: Scored, scale: Scale, with_exploitability: bool) -> tuple[ScoredGroup, Agent]:
+    """Study a method, and return it with its median run."""
+    scorer = scale.scorer
+    method = scored.method
+    results = {}
+    for agent, result in zip(scored.agents, scored.results(scale), strict=True):
+        own_name = agent.name if method.label is None else f"{method.label}: {agent.name}"
+        results[agent] = replace(result, agent=own_name if len(scored.agents) > 1 else method.name)
+        if with_exploitability and not agent.only_has_a_score:
+            with suppress(InputError):  # A user's policy may have no answer at a table of itself.
+                results[agent] = replace(results[agent], exploitability=exploitability_if_any(scorer, agent))
+    playing = [agent for agent in results if not (method.records and agent.only_has_a_score)]
+    ranked = sorted(
+        playing or results, key=lambda one: (-_exploitability_rank(results[one]), results[one].score.win_rate)
+    )
+    middle = ranked[(len(ranked) - 1) // 2]
+    return ScoredGroup(
+        method.series,
+        [*results.values()],
+        scored.curves(scorer),
+        replace(across_seeds([*results.values()]), agent=method.name),
+        results[middle],
+        survey(scorer, middle) if playing else None,
+        middle.why_no_seat,
+        method.records[0].opponents.label if method.records else None,
+    ), middle
 
 
 def _regrets(agent: Agent, scorer: Scorer) -> Floats:
     games = PLAYERS_READING_GAMES if agent.is_player else games_for(scorer.rules, READING_DECISIONS)
     return regret_by_round(agent, scorer.judge(ORACLE), scorer.lineup, scorer.plan, games)
-
-
-def _distances(named: Sequence[tuple[str, Agent]], scorer: Scorer) -> list[tuple[str, Floats]]:
-    names, agents = zip(*named, strict=True)
-    distances = distances_from_best(agents, scorer.rules, scorer.progress)
-    return list(zip([*names, "the best threshold for each table"], distances, strict=True))

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
 from agents.exact.round import Floats
-from agents.report.drawing import LINE_INCHES, add_title, new_figure
+from agents.report.drawing import LINE_INCHES, new_figure
 from agents.report.sections import ReportSection, ScoredGroup
 from agents.scoring.survey import PANELS
 from chase_env.game.rules import KING
@@ -30,7 +30,8 @@ def strategy_map(group: ScoredGroup, section: ReportSection) -> Figure | None:
         panels += [(f"{name}: {situation}", rows, rates[kind, list(rows)]) for name, rates in maps.items()]
 
     heights = [len(rows) for _, rows, _ in panels]
-    figure = new_figure(0.7 + LABELS_INCHES * len(panels) + 0.9 * LINE_INCHES * sum(heights))
+    heading = section.briefly(f"{group.labelled(group.typical.agent)}, playing against {section.vs}")
+    figure = new_figure(0.7 + LABELS_INCHES * len(panels) + 0.9 * LINE_INCHES * sum(heights), heading)
     column = figure.subplots(len(panels), height_ratios=heights)
     for axes, (title, rows, chances) in zip(column, panels, strict=True):
         image = _draw_panel(axes, chances)
@@ -39,7 +40,6 @@ def strategy_map(group: ScoredGroup, section: ReportSection) -> Figure | None:
         if last_two := [row for row, position in enumerate(rows) if position >= section.rules.players]:
             axes.axhline(last_two[0] - 0.5, color="white", linewidth=1.5)
     column[-1].set_xlabel("my card")
-    add_title(figure, section.briefly(f"{group.labelled(group.typical.agent)}, playing against {section.vs}"))
     blank = "it was not met in the sampled games" if group.survey.sampled else "it never arises"
     caption = f"chance of a swap (%);\nblank where {blank}"
     figure.colorbar(image, ax=column, location="bottom", aspect=40, pad=0.01, label=caption)
@@ -62,6 +62,7 @@ def _draw_panel(axes: Axes, chances: Floats) -> AxesImage:
     axes.set_xticks(range(KING), RANK_LETTERS[1:])
     axes.tick_params(length=0, pad=2, labelsize=7)
     axes.spines[:].set_visible(False)
+    axes.grid(False)
     for (row, column), chance in np.ndenumerate(chances):
         if not np.isnan(chance):
             colour = "black" if chance > 0.5 else "white"

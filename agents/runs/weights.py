@@ -8,8 +8,9 @@ from agents.policies.agent import Agent
 from agents.policies.network import NetworkPolicy, TanhNetworkPolicy
 from agents.policies.q_table import QTablePolicy
 from agents.progress import Progress, silent
-from agents.runs.record import RECORD, Record, read_record
-from agents.scoring.reach import refuse, tabulates_other_rules, why_not_tabulated
+from agents.runs.record import RECORD, Record
+from agents.scoring import limits
+from agents.scoring.limits import refuse
 from agents.storage import blamed_on, read_arrays, write_arrays
 from chase_env import Rules
 from chase_env.errors import InputError
@@ -32,13 +33,19 @@ def stored_kind(policy: object) -> str | None:
     return next((name for name, kind in KINDS.items() if type(policy) is kind), None)
 
 
+def why_not_tabulated(rules: Rules) -> str | None:
+    """Check that a policy can be stored as its answer in every situation of this table."""
+    return limits.TABULATED.refusal(rules, "writing out a policy")
+
+
 def write_weights(folder: Path, agent: Agent, rules: Rules, progress: Progress = silent) -> Storable:
     """Store the agent's arrays, or if it has none, its answer in every situation. Returns what was stored."""
     policy = agent.play.source
     if not stored_kind(policy):
         refuse(why_not_tabulated(rules))
+        with_other_rules = not limits.kings_are_shown(rules)  # Its larger rounds leave no room for other rules' turns.
         try:
-            policy = TabulatedPolicy.of(agent.policy, rules, agent.name, tabulates_other_rules(rules), progress)
+            policy = TabulatedPolicy.of(agent.policy, rules, agent.name, with_other_rules, progress)
         except InputError:  # It may have no answer to the turns of other house rules, and then plays only its own.
             policy = TabulatedPolicy.of(agent.policy, rules, agent.name, False, progress)
         if agent.trial and not agent.trial.holds_for(play_of(policy)):
@@ -58,11 +65,8 @@ def why_no_policy(folder: Path, record: Record) -> str | None:
     return "it holds no policy, because its recorder kept none or has not been closed"
 
 
-def load_run(folder: Path, name: str) -> tuple[Storable, Rules]:
-    """Return a run's policy, and the rules that it was trained under."""
-    record = read_record(folder)
-    if reason := why_no_policy(folder, record):
-        raise InputError(f"{name} cannot take a seat: {reason}")
+def load_run(folder: Path, record: Record, name: str) -> Storable:
+    """Return the policy of a run that has one."""
     if record.policy not in KINDS:
         raise InputError(f"{folder / RECORD} names an unknown kind of policy, {record.policy!r}; upgrade chase-the-ace")
     if record.built_in and not (folder / WEIGHTS).exists():
@@ -70,4 +74,4 @@ def load_run(folder: Path, name: str) -> tuple[Storable, Rules]:
     arrays = read_arrays(folder / WEIGHTS, WEIGHTS_FORMAT)
     with blamed_on(folder / WEIGHTS):
         refuse(why_not_tabulated(record.rules) if record.policy == "written" else None)
-        return KINDS[record.policy].from_arrays(arrays, record.rules, name), record.rules
+        return KINDS[record.policy].from_arrays(arrays, record.rules, name)

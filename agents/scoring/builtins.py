@@ -1,19 +1,23 @@
 """The specs that depend on the table, with one record for each. Other code asks the record, and never the word."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pkgutil import resolve_name
+from typing import Literal
 
 from agents.baselines.charts import each_cutoff, table_of_thresholds
 from agents.baselines.thresholds import threshold
 from agents.exact.matchup import Matchup
 from agents.policies.agent import Agent, agent_of, agent_without_a_seat
 from agents.policies.lineup import Lineup, Odds
-from agents.scoring.reach import Reach, reach_of
 from chase_env import CardRule
 from chase_env.game.memory import Memory
 from chase_env.players.seating import DEFAULT_THRESHOLD
+
+# The exact jobs, each with its own limit: the win rate of a "chart", or of any "policy"; perfect play against each
+# seating ("optimum"), against known opponents ("response") or against plain thresholds ("reading"); the "risks" of
+# losing a round; the "values" of every situation; and an equilibrium ("fixed point").
+Job = Literal["chart", "policy", "optimum", "response", "reading", "risks", "values", "fixed point"]
 
 
 @dataclass(frozen=True)
@@ -24,9 +28,10 @@ class Builtin:
         word: Its spec.
         help: What it is, in a few words.
         maker: The "module:function" that makes its policy from a `Matchup`.
-        limit: A method of `Reach` that says why it cannot be made at a table. With None, it always can.
+        job: The exact work that making it takes, which limits its tables. With None, it can be made at any.
         memory: The memory that its observations must have.
         assumes_thresholds: Whether, if it is told no opponents, it expects a hidden threshold and not threshold:6.
+        meets_opponents: Whether it is computed for the opponents that it is scored against.
         uses_solver: Whether the solver chooses each of its actions. A student's use of it is then noted.
         may_mix: Whether it may swap with a chance between 0 and 1, which `--greedy` would change.
         is_best_if_fixed: Whether it is `best` against opponents who are not drawn from a field.
@@ -38,9 +43,10 @@ class Builtin:
     word: str
     help: str
     maker: str
-    limit: Callable[[Reach, str], str | None] | None = None
+    job: Job | None = None
     memory: Memory | None = None
     assumes_thresholds: bool = False
+    meets_opponents: bool = True
     uses_solver: bool = False
     may_mix: bool = False
     is_best_if_fixed: bool = False
@@ -62,19 +68,9 @@ class Builtin:
             return Lineup("field", tuple(each_cutoff(threshold)), Odds(draw="table"))
         return table_of_thresholds(DEFAULT_THRESHOLD)
 
-    def at(self, reach: Reach) -> "Builtin":
-        """Return the record that stands for it at this table."""
-        return BEST if self.is_best_if_fixed and reach.seatings == 1 else self
-
-    def ignores_these_opponents(self, reach: Reach) -> bool:
-        """Tell whether it is made for its `assumed_opponents` here, as `bayes` is among opponents who remember."""
-        return self.assumes_thresholds and reach.opponents == "remembering"
-
-    def why_out_of_reach(self, reach: Reach, job: str | None = None) -> str | None:
-        if self.ignores_these_opponents(reach):
-            reach = reach_of(reach.rules, self.assumed_opponents())
-        limit = self.at(reach).limit
-        return limit(reach, job or self.word) if limit else None
+    def against(self, seatings: int) -> "Builtin":
+        """Return the record that stands for it, where there are so many ways to fill the other seats."""
+        return BEST if self.is_best_if_fixed and seatings == 1 else self
 
     @property
     def is_the_optimum(self) -> bool:
@@ -86,7 +82,7 @@ BEST = Builtin(
     "best",
     "perfect play",
     "agents.exact.matchup:best",
-    Reach.why_no_best_response,
+    "response",
     uses_solver=True,
     is_perfect=True,
     as_ceiling="perfect play",
@@ -95,7 +91,7 @@ MYOPIC = Builtin(
     "myopic",
     "playing each round as safely as possible",
     "agents.exact.matchup:myopic",
-    Reach.why_no_risks,
+    "risks",
     uses_solver=True,
     as_ceiling="in place of perfect play",
 )
@@ -103,7 +99,7 @@ ORACLE = Builtin(
     "oracle",
     "a perfect player who is told how the others play",
     "agents.exact.matchup:oracle",
-    Reach.why_not_solvable,
+    "optimum",
     uses_solver=True,
     is_best_if_fixed=True,
     is_perfect=True,
@@ -114,7 +110,7 @@ BAYES = Builtin(
     "bayes",
     "a player who remembers the cards shown, and so reads hidden thresholds",
     "agents.baselines.bayes:Bayes",
-    Reach.why_no_thresholds_to_read,
+    "reading",
     memory="game",
     assumes_thresholds=True,
     uses_solver=True,
@@ -123,7 +119,7 @@ MEMORYLESS = Builtin(
     "memoryless",
     "the best play without memory that a search finds against a field",
     "agents.exact.matchup:memoryless",
-    Reach.why_no_values,
+    "values",
     uses_solver=True,
     is_best_if_fixed=True,
 )
@@ -131,7 +127,8 @@ EQUILIBRIUM = Builtin(
     "equilibrium",
     "play that nobody can exploit, if the whole table follows it",
     "agents.exact.matchup:equilibrium",
-    Reach.why_no_equilibrium,
+    "fixed point",
+    meets_opponents=False,
     uses_solver=True,
     may_mix=True,
 )

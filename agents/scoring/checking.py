@@ -21,8 +21,8 @@ from agents.policies.greedy import greedy
 from agents.policies.network import NETWORKS
 from agents.policies.q_table import QTablePolicy
 from agents.policies.trial import NEAR_TIES, ROUNDING, Trial, differences, trial_at
+from agents.scoring import limits
 from agents.scoring.plan import games_for
-from agents.scoring.reach import any_policy_can_be_exact
 from agents.scoring.sampling import play_games
 from chase_env import Rules
 from chase_env.errors import InputError
@@ -84,7 +84,7 @@ def play_trial(agent: Agent, opponents: Opponents, rules: Rules, games: int = GA
             ):
                 return copy, trial
         agent = replace(agent, play=agent.original, original=None)
-    if not any_policy_can_be_exact(rules):
+    if not limits.AGAINST["policies"].policy.allows(rules):
         games = min(games, games_for(rules, FEW_DECISIONS))
     bytes_a_game = 4 * agent.play.state_size * rules.players * rules.counters
     played = range(min(games, 1 + STATES_BYTES // max(bytes_a_game, 1)))

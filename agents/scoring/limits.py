@@ -85,8 +85,6 @@ class Limit:
             return None
         where = f" {self.where}".rstrip()
         players = self.most_players(rules)
-        if not players:
-            return f"{job} cannot be computed{where}"
         if rules.players > players:
             where += f" {self.larger_rounds(rules)}" if players < self.players else ""
             return f"{job} is limited to {players} players{where}, and this table has {rules.players}"
@@ -107,7 +105,7 @@ class Limits(NamedTuple):
 _GRAPH = Limit(6, 45e6)  # One pass through each round's graph, for each state of the counters.
 _GRAPH_BEST = replace(_GRAPH, where="unless all opponents play one threshold")
 _COUNTED = Limit(10, states=1_100_000, where="against a threshold", fewer=2)
-_NEVER = Limit(0, where="against opponents who remember")
+_NEVER = Limit(0)
 FEW_SECONDS = Limit(5, 4.5e6)  # Up to here `best` takes a few seconds against any fixed opponents.
 CROWDED_VALUES = replace(_GRAPH, size=values_kept, where="against networks, files, functions or a field")
 EQUILIBRIUM = Limit(6, 4.5e6)
@@ -124,3 +122,9 @@ AGAINST = {
     "policies": Limits(_GRAPH, _GRAPH, _GRAPH_BEST, Limit(5, 4e5)),
     "remembering": Limits(_NEVER, _NEVER, _NEVER, _NEVER),
 }
+
+
+def refuse(reason: str | None) -> None:
+    """Raise a limit's refusal, if there is one."""
+    if reason:
+        raise TooLargeError(reason)

@@ -1,23 +1,25 @@
-"""The plan: which scores are exact, which are sampled and from how many games, and what the ceiling is.
+"""The plan: which jobs are in reach, which scores are exact, how many games a sample has, and what the ceiling is.
 
 A plan depends only on the rules, the kind of opponents and the effort that was asked for. It does not depend on the
 agents that will be scored, so no answer can depend on what was asked before it or beside it.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
+from math import inf
 from numbers import Real
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from agents.exact.counting.risks import why_not_counted
 from agents.exact.responses import ignores_counters
+from agents.exact.round_solvers import are_alike, common_cutoffs
 from agents.naming import either, option
 from agents.policies.agent import Agent
 from agents.policies.lineup import Lineup, check_seats
 from agents.scoring import limits
-from agents.scoring.builtins import BEST, BUILTINS, MYOPIC, ORACLE, Builtin, builtin_of
-from agents.scoring.limits import situation_count as situation_count
+from agents.scoring.builtins import BUILTINS, MYOPIC, ORACLE, Builtin, Job, builtin_of
+from agents.scoring.limits import refuse, situation_count
 from agents.scoring.precision import FINEST, MAX_GAMES, MAX_PAIRED_GAMES, games_to_count
-from agents.scoring.reach import Reach, reach_of, refuse
 from chase_env import Rules
 from chase_env.errors import InputError
 from chase_env.game import chance
@@ -31,10 +33,6 @@ FIELD_FACTOR = 4
 PLAYERS_TURNS = 200_000  # The most that a player takes by default. A game gives it up to players x counters.
 YARDSTICK_DECISIONS = 60_000_000  # The most work for a sample that nobody asked for.
 
-# How long `best` may take as the ceiling: about a second; the few seconds that a report can spare; as long as the
-# exact score of any policy may take; or any time.
-Patience = Literal["usual", "report", "while exact", "unlimited"]
-
 
 class Effort(NamedTuple):
     """How the user wants agents to be scored."""
@@ -42,7 +40,7 @@ class Effort(NamedTuple):
     position: int | None = None  # The agent's place in the first round. None is uniform.
     games: int | None = None  # If set, every agent is sampled, with this many games.
     seed: int = 0  # Fixes the deals of sampled games.
-    patience: Patience = "usual"
+    solve_best: bool = False  # Whether to solve for perfect play even where that takes more than about a second.
     paired: bool = False  # Whether agents will be compared game by game.
     precision: float | None = None  # If set, sampling goes on until half of the interval's width is no more than this.
 
@@ -50,50 +48,113 @@ class Effort(NamedTuple):
 USUAL_EFFORT = Effort()
 
 
-@dataclass(frozen=True)
-class Plan(Reach):
-    """How to score agents at one table. `make_plan` makes it, and a `Scorer` carries it out."""
+class Plan:
+    """How to score agents at one table. A `Scorer` carries it out.
 
-    effort: Effort
-    is_small: bool  # Whether any exact score or exploitability at a table of this size takes a few seconds at most.
-    any_policy_is_exact: bool
-    charts_are_quick: bool  # Whether a search can afford to score hundreds of charts exactly.
-    has_quick_risks: bool  # Whether the risk of losing a round can be counted, without solving the game.
-    solves_best: bool  # Whether perfect play is solved for even if no agent plays it.
-    ceiling: Builtin | None  # What headroom is measured up to: `perfect`, or MYOPIC where that would take too long.
+    Attributes:
+        seatings: The ways to fill the other seats.
+        opponents: The kind of the costliest seating, which is a key of `limits.AGAINST`.
+        perfect: What perfect play is called here: `best`, or against a field `oracle`.
+        is_small: Whether any exact score or exploitability at a table of this size takes a few seconds at most.
+        best_takes_seconds: Whether perfect play is quick enough for a job that is slow anyway, such as a report.
+        charts_are_quick: Whether a search can afford to score hundreds of charts exactly.
+        has_quick_risks: Whether the risk of losing a round can be counted, without solving the game.
+        solves_best: Whether perfect play is solved for even if no agent plays it.
+        samples_regret: Whether a sample measures what an agent's choices gave away, and does not only count wins.
+        ceiling: What headroom is measured up to: `perfect`, or MYOPIC where that would take too long.
+    """
 
-    @property
-    def perfect(self) -> Builtin:
-        return ORACLE.at(self)
+    def __init__(self, rules: Rules, lineup: Lineup, effort: Effort = USUAL_EFFORT) -> None:
+        check_seats(lineup.seating, lineup.members, rules.players)
+        _check_effort(effort, rules)
+        self.rules = rules
+        self.effort = effort
+        self.seatings = lineup.seating_count(rules.players)
+        self._cutoffs = [common_cutoffs([member.play], rules.players) for member in lineup.chances()]
+        self.opponents = _kind_of(lineup, self.seatings, all(self._cutoffs))
+        self._not_counted = why_not_counted(rules, self._cutoffs[0] or ()) if self.opponents == "threshold" else None
+        self.perfect = ORACLE.against(self.seatings)
+        why_no_best = self.why_not_made(self.perfect)
+        refuse(why_no_best if effort.solve_best else None)
 
-    def plays_perfectly(self, entrant: Agent) -> bool:
-        builtin = builtin_of(entrant)
-        return builtin is not None and builtin.at(self) is self.perfect
+        default = limits.AGAINST[self.opponents].ceiling
+        are_few = self.seatings == 1 or self.seatings * situation_count(rules) <= limits.FEW_SEATED_SITUATIONS
+        is_quick = not why_no_best and default.allows(rules) and (are_few or self.opponents != "policies")
+        can_count = not self._not_counted or rules.players <= default.most_players(rules)
+        self.is_small = limits.FEW_SECONDS.allows(rules)
+        self.any_policy_is_exact = not self.why_not("policy", "a score")
+        self.best_takes_seconds = self.is_small and are_few and not why_no_best
+        self.charts_are_quick = (
+            is_quick and self.opponents != "policies" and (are_few or self.opponents != "charts by seat")
+        )
+        self.has_quick_risks = self.opponents == "threshold" and self.seatings == 1 and can_count
+        self.solves_best = is_quick or effort.solve_best or (effort.precision is not None and not why_no_best)
+        self.samples_regret = self.solves_best and effort.games is None
+        self.ceiling: Builtin | None = MYOPIC if self.has_quick_risks else None
+        # With `games`, the user asked for a quick sample, so `best` is the ceiling only where it can be counted.
+        if self.samples_regret or effort.solve_best or (self.solves_best and self.has_quick_risks):
+            self.ceiling = self.perfect
+
+    def why_not(self, job: Job, name: str) -> str | None:
+        """Name the limit that puts a job out of reach, or return None. `name` is what the message calls the work."""
+        if job == "fixed point":
+            return limits.EQUILIBRIUM.refusal(self.rules, name)
+        if job == "reading" and not all(own and len(set(own[2:])) == 1 for own in self._cutoffs):
+            return f"{name} can only read plain thresholds, such as --field thresholds; name memoryless or oracle"
+        if self.opponents == "remembering":
+            return f"{name} cannot be computed against opponents who remember"
+        if job in ("response", "risks") and self.seatings > 1:
+            return (
+                f"{name} cannot be computed against a field, because who sits where is hidden; name oracle, which is "
+                "told the seating and so is a bound, or memoryless, which plays on the observation alone"
+            )
+        if self.seatings > (most := limits.most_seatings(self.rules)):
+            count = f"{self.seatings:,}" if self.seatings < 10**9 else "over a billion"
+            return (
+                f"at this table, {name} against a field is limited to {most} ways to seat it, and this one has "
+                f"{count}; name fewer members, or let one draw fill the table"
+            )
+        against = limits.AGAINST[self.opponents]
+        limit = {"chart": against.chart, "policy": against.policy, "values": against.policy}.get(job, against.best)
+        if job == "risks" and self.opponents == "threshold":  # Counting serves any size, unless a rule prevents it.
+            return self._not_counted and replace(limit, states=inf, where=self._not_counted).refusal(self.rules, name)
+        if job == "values" and (self.opponents == "policies" or self.seatings > 1):
+            limit = limits.CROWDED_VALUES  # These need a gigabyte or more beside the values.
+        return limit.refusal(self.rules, name)
+
+    def why_not_made(self, builtin: Builtin) -> str | None:
+        if self.overlooks_opponents(builtin):
+            return Plan(self.rules, builtin.assumed_opponents()).why_not_made(builtin)
+        job = builtin.against(self.seatings).job
+        return job and self.why_not(job, builtin.word)
+
+    def can_make(self, builtin: Builtin) -> bool:
+        return self.why_not_made(builtin) is None
+
+    def overlooks_opponents(self, builtin: Builtin) -> bool:
+        """Tell whether it is made here for its `assumed_opponents`, as `bayes` is among opponents who remember."""
+        return builtin.assumes_thresholds and self.opponents == "remembering"
+
+    def plays_perfectly(self, agent: Agent) -> bool:
+        builtin = builtin_of(agent)
+        return builtin is not None and builtin.against(self.seatings) is self.perfect
 
     def is_exact(self, agent: Agent) -> bool:
         return self.effort.games is None and self.why_not_exact(agent) is None
 
-    def why_not_exact(self, agent: Agent, job: str | None = None) -> str | None:
+    def why_not_exact(self, agent: Agent, name: str | None = None) -> str | None:
         """Name the limit that puts this agent's exact win rate out of reach, or return None if it is in reach."""
         if agent.why_only_games:
             return f"policy {agent.name} {agent.why_only_games}, and only games can score it"
         builtin = builtin_of(agent)
-        if chart_of(agent.play) is not None:
-            limit = self.against.chart
-        elif ignores_counters(agent.play) or (builtin and builtin.at(self).as_ceiling):
-            limit = self.against.best
-        else:
-            limit = self.against.policy
-        job = job or f"the exact win rate of {agent.name}"
-        return self.why_too_many_seatings(job) or limit.refusal(self.rules, job)
-
-    def can_make(self, builtin: Builtin) -> bool:
-        return builtin.why_out_of_reach(self) is None
+        is_a_response = ignores_counters(agent.play) or (builtin and builtin.against(self.seatings).as_ceiling)
+        job: Job = "chart" if chart_of(agent.play) is not None else "optimum" if is_a_response else "policy"
+        return self.why_not(job, name or f"the exact win rate of {agent.name}")
 
     def why_no_ceiling(self) -> str:
-        cheapest = MYOPIC if self.seatings == 1 else ORACLE
         unless = " unless it is asked for" if self.can_make(self.perfect) else ""
-        return cheapest.why_out_of_reach(self) or f"perfect play is too costly to solve for at this table{unless}"
+        too_costly = f"perfect play is too costly to solve for at this table{unless}"
+        return self.why_not_made(MYOPIC if self.seatings == 1 else ORACLE) or too_costly
 
     def sampled_games(self, *agents: Agent) -> int:
         """Count the most games that these agents play. Players, who play one game at a time, get fewer."""
@@ -107,63 +168,31 @@ class Plan(Reach):
         """Count the games of a sample that the user did not ask for, such as a threshold's. Long games get fewer."""
         return min(self.sampled_games(*agents), games_for(self.rules, YARDSTICK_DECISIONS))
 
-    @property
-    def samples_regret(self) -> bool:
-        """Whether a sample measures what the agent's choices gave away, which is far sharper than counting wins."""
-        return self.effort.games is None and self.solves_best
 
-
-def make_plan(rules: Rules, lineup: Lineup, effort: Effort = USUAL_EFFORT, entrants: Sequence[Agent] = ()) -> Plan:
-    """Plan the scores, and refuse any opponent or entrant that cannot be seated. Nothing is solved or played yet."""
-    check_seats(lineup.seating, lineup.members, rules.players)
-    _check_effort(effort, rules)
-    plan = _plan(reach_of(rules, lineup), effort)
+def make_plan(rules: Rules, lineup: Lineup, effort: Effort = USUAL_EFFORT, agents: Sequence[Agent] = ()) -> Plan:
+    """Plan the scores, and refuse any opponent or agent that cannot be seated. Nothing is solved or played yet."""
+    plan = Plan(rules, lineup, effort)
     for opponent in lineup.members:
         builtin = builtin_of(opponent)
-        _require_seat(opponent, reach_of(rules, builtin.assumed_opponents()) if builtin else plan)
-    for entrant in entrants:
-        _require_seat(entrant, plan)
-        if effort.precision and not plan.solves_best and not entrant.is_unsolved and not plan.is_exact(entrant):
+        _require_seat(opponent, Plan(rules, builtin.assumed_opponents()) if builtin else plan)
+    for agent in agents:
+        _require_seat(agent, plan)
+        if effort.precision and not plan.solves_best and not agent.is_unsolved and not plan.is_exact(agent):
             games_to_count(1 / rules.players, effort.precision)
     return plan
 
 
-def _plan(reach: Reach, effort: Effort) -> Plan:
-    rules = reach.rules
-    perfect = ORACLE.at(reach)
-    too_many = reach.why_too_many_seatings(perfect.word)
-    is_small = limits.FEW_SECONDS.allows(rules)
-    any_policy_is_exact = not too_many and reach.against.policy.allows(rules)
-    are_few = reach.seatings == 1 or reach.seatings * situation_count(rules) <= limits.FEW_SEATED_SITUATIONS
-    is_quick = not too_many and reach.against.ceiling.allows(rules) and (are_few or reach.opponents != "policies")
-    if effort.patience == "unlimited":
-        refuse(perfect.why_out_of_reach(reach))
-    is_worth_the_wait = {
-        "usual": False,
-        "report": is_small and are_few and not perfect.why_out_of_reach(reach),
-        "while exact": any_policy_is_exact,
-        "unlimited": True,
-    }
-    sharpens = effort.precision is not None and not perfect.why_out_of_reach(reach)  # It lets regret be sampled.
-    solves_best = is_quick or is_worth_the_wait[effort.patience] or sharpens
-    can_count = not reach.not_counted or rules.players <= reach.against.ceiling.most_players(rules)
-    has_quick_risks = reach.opponents == "threshold" and reach.seatings == 1 and can_count
-    # With `games`, the user asked for a quick sample, so `best` is the ceiling only where it can be counted.
-    if solves_best and (effort.games is None or has_quick_risks or effort.patience != "usual"):
-        ceiling: Builtin | None = perfect
-    else:
-        ceiling = MYOPIC if has_quick_risks else None
-    are_quick_charts = reach.opponents != "policies" and (are_few or reach.opponents != "charts by seat")
-    return Plan(
-        **vars(reach),
-        effort=effort,
-        is_small=is_small,
-        any_policy_is_exact=any_policy_is_exact,
-        charts_are_quick=is_quick and are_quick_charts,
-        has_quick_risks=has_quick_risks,
-        solves_best=solves_best,
-        ceiling=ceiling,
-    )
+def _kind_of(lineup: Lineup, seatings: int, are_thresholds: bool) -> str:
+    """Sort the opponents into a row of the limits. A word that is not solved yet counts as any policy."""
+    plays = [member.play for member in lineup.chances()]
+    tables_are_alike = are_alike(plays) or (lineup.seating == "field" and seatings == len(plays))
+    if any(play.remembers for play in plays):
+        return "remembering"
+    if any(chart_of(play) is None for play in plays):
+        return "policies"
+    if not tables_are_alike:
+        return "charts by seat"
+    return "threshold" if are_thresholds else "chart"
 
 
 def _check_effort(effort: Effort, rules: Rules) -> None:
@@ -182,16 +211,19 @@ def _check_effort(effort: Effort, rules: Rules) -> None:
         raise InputError(f"{option('precision')} must be {wanted}; a finer one would pass the limit on games")
 
 
-def _require_seat(entrant: Agent, solved_at: Reach) -> None:
-    if entrant.is_unsolved:
-        refuse(BUILTINS[entrant.name].why_out_of_reach(solved_at))
+def _require_seat(agent: Agent, plan: Plan) -> None:
+    if agent.is_unsolved:
+        refuse(plan.why_not_made(BUILTINS[agent.name]))
     else:
-        entrant.require_seat()
-        fitted(entrant.play, solved_at.rules.players)
+        agent.require_seat()
+        fitted(agent.play, plan.rules.players)
 
 
-def require_best_response(rules: Rules, lineup: Lineup, job: str) -> None:
-    refuse(BEST.why_out_of_reach(reach_of(rules, lineup), job))
+def why_no_exploitability(agent: Agent, rules: Rules) -> str | None:
+    """Say why perfect play cannot be computed against a table of this agent."""
+    if why := "only has a score" if agent.only_has_a_score else agent.why_only_games:
+        return f"exploitability is for an agent that depends on the observation alone, and {agent.name} {why}"
+    return Plan(rules, Lineup("alike", (agent,))).why_not("response", "exploitability")
 
 
 def check_position(position: int | None, rules: Rules) -> None:

@@ -19,9 +19,9 @@ from agents.progress import Progress, silent
 from agents.scoring.builtins import BUILTINS, Builtin
 from agents.scoring.checking import as_player, check_as_opponent, check_by_play, fit, still_answers_alike
 from agents.scoring.intervals import Outcomes, wilson_score
-from agents.scoring.plan import USUAL_EFFORT, Effort, Plan, check_position, make_plan, require_best_response
+from agents.scoring.limits import refuse
+from agents.scoring.plan import USUAL_EFFORT, Effort, Plan, check_position, make_plan, why_no_exploitability
 from agents.scoring.precision import games_needed
-from agents.scoring.reach import refuse
 from agents.scoring.regret import sample_regret
 from agents.scoring.sampling import SampledGames, play_games
 from agents.scoring.scores import Score
@@ -33,7 +33,7 @@ logger = logging.getLogger(__name__)
 
 
 class Scorer:
-    """Scores agents in one seat, against opponents who are ready to play. `make_scorer` gets them ready."""
+    """Scores agents in one seat, against opponents who are ready to play. `scorer_for` gets them ready."""
 
     def __init__(self, plan: Plan, lineup: Lineup, progress: Progress = silent) -> None:
         self.plan = plan
@@ -45,6 +45,11 @@ class Scorer:
         self._scores: WeakKeyDictionary[Agent, Score] = WeakKeyDictionary()
         self._outcomes: WeakKeyDictionary[Agent, Outcomes] = WeakKeyDictionary()
         self._players: WeakKeyDictionary[Agent, Agent] = WeakKeyDictionary()  # Those that failed the check at its end.
+
+    def solving_best(self, is_wanted: bool) -> "Scorer":
+        """Return a new scorer for this table, which if that `is_wanted` has perfect play as its ceiling."""
+        effort = self.plan.effort._replace(solve_best=is_wanted or self.plan.effort.solve_best)
+        return Scorer(Plan(self.rules, self.lineup, effort), self.lineup, self.progress)
 
     @property
     def seatings(self) -> Seatings:
@@ -63,6 +68,8 @@ class Scorer:
             if solved.label != solved.name:
                 logger.info("Against %s, the search finds %s.", self.lineup.name, solved.label)
             return greedily(solved) if entrant.greedy and builtin.may_mix else solved
+        if entrant in self._scores:  # It has its seat already.
+            return entrant
         for own in self._solved.values():
             if own.play.source is entrant.play.source:
                 return own
@@ -76,12 +83,12 @@ class Scorer:
 
     def solved(self, builtin: Builtin) -> Agent:
         """Make a policy such as `best` or `tuned` for this table."""
-        if builtin not in self._solved and builtin.ignores_these_opponents(self.plan):
-            assumed, _ = scorer_for([], builtin.assumed_opponents(), self.rules, progress=self.progress)
+        if builtin not in self._solved and self.plan.overlooks_opponents(builtin):
+            assumed = scorer_for([], builtin.assumed_opponents(), self.rules, progress=self.progress)
             self._solved[builtin] = assumed.solved(builtin)
         if builtin not in self._solved:
-            refuse(builtin.why_out_of_reach(self.plan))
-            agent = builtin.at(self.plan).make(self._matchup)
+            refuse(self.plan.why_not_made(builtin))
+            agent = builtin.against(self.plan.seatings).make(self._matchup)
             self.require_same_opponents()
             self._solved[builtin] = replace(agent, name=builtin.word, spec=Spec("solved", builtin.word))
         return self._solved[builtin]
@@ -120,7 +127,7 @@ class Scorer:
     def optimum(self, position: int | None = None) -> float:
         """Return the exact win rate of perfect play, by a player who is told the seating."""
         check_position(position, self.rules)
-        refuse(self.plan.perfect.why_out_of_reach(self.plan))
+        refuse(self.plan.why_not_made(self.plan.perfect))
         is_new = "optimum" not in vars(self.seatings)
         optimum = _from(position, self.seatings.optimum)
         if is_new:
@@ -201,24 +208,13 @@ class Scorer:
         return played
 
 
-def make_scorer(plan: Plan, lineup: Lineup, progress: Progress = silent) -> Scorer:
-    """Get the opponents ready, and make the scorer that carries out the plan against them."""
-    seated = seat_opponents(lineup, plan.rules, progress)
-    if any(member.is_unsolved for member in lineup.members):
-        plan = make_plan(plan.rules, seated, plan.effort)  # Only now is it known what kind of policy each is.
-    return Scorer(plan, seated, progress)
-
-
 def scorer_for(
-    entrants: Sequence[Agent],
-    lineup: Lineup,
-    rules: Rules,
-    effort: Effort = USUAL_EFFORT,
-    progress: Progress = silent,
-) -> tuple[Scorer, list[Agent]]:
-    """Plan, make the scorer, and seat the entrants."""
-    scorer = make_scorer(make_plan(rules, lineup, effort, entrants), lineup, progress)
-    return scorer, scorer.seat_all(entrants)
+    agents: Sequence[Agent], lineup: Lineup, rules: Rules, effort: Effort = USUAL_EFFORT, progress: Progress = silent
+) -> Scorer:
+    """Refuse whoever cannot be seated, get the opponents ready, and make the scorer. The agents are not seated yet."""
+    make_plan(rules, lineup, effort, agents)
+    seated = seat_opponents(lineup, rules, progress)
+    return Scorer(Plan(rules, seated, effort), seated, progress)  # Only now is a word's kind of policy known.
 
 
 def seat_opponents(lineup: Lineup, rules: Rules, progress: Progress = silent) -> Lineup:
@@ -227,7 +223,7 @@ def seat_opponents(lineup: Lineup, rules: Rules, progress: Progress = silent) ->
     def seat(opponent: Agent) -> Agent:
         if opponent.is_unsolved:
             assumed = BUILTINS[opponent.name].assumed_opponents()
-            _, (agent,) = scorer_for([opponent], assumed, rules, progress=progress)
+            agent = scorer_for([opponent], assumed, rules, progress=progress).seat(opponent)
         else:
             agent = check_as_opponent(opponent, rules)
         if agent.is_player:
@@ -237,11 +233,18 @@ def seat_opponents(lineup: Lineup, rules: Rules, progress: Progress = silent) ->
     return lineup.map(seat)
 
 
-def exploitability_of(entrant: Agent, rules: Rules, progress: Progress = silent) -> float:
+def exploitability_of(agent: Agent, rules: Rules, progress: Progress = silent) -> float:
     """Find how far `best` gets above a fair share, at a table where all the others play this."""
-    lineup = Lineup("alike", (entrant,))
-    require_best_response(rules, lineup, "exploitability")
-    return scorer_for([], lineup, rules, progress=progress)[0].optimum() - 1 / rules.players
+    refuse(why_no_exploitability(agent, rules))
+    return scorer_for([], Lineup("alike", (agent,)), rules, progress=progress).optimum() - 1 / rules.players
+
+
+def exploitability_if_any(scorer: Scorer, agent: Agent) -> float | None:
+    """Find a seated agent's exploitability, or None if it has none."""
+    agent = scorer.as_scored(agent)
+    return (
+        None if why_no_exploitability(agent, scorer.rules) else exploitability_of(agent, scorer.rules, scorer.progress)
+    )
 
 
 def _from(position: int | None, by_position: Any) -> float:

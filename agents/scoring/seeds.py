@@ -32,13 +32,18 @@ def across_seeds(results: Sequence[Result]) -> Result:
     if len(results) == 1:
         return results[0]
     headrooms = [one.headroom for one in results if one.headroom]
-    gains = [(one.exploitability, None) for one in results if one.exploitability is not None]
     return replace(
         results[0],
         score=score_over_seeds([one.score for one in results]),
         headroom=Headroom(*mean_over_seeds(headrooms)) if headrooms else None,
-        exploitability=sum_up(gains).middle if gains else None,
+        exploitability=middle_of([one.exploitability for one in results]),
     )
+
+
+def middle_of(values: Sequence[float | None]) -> float | None:
+    """Return the interquartile mean of those that are known."""
+    known = [(value, None) for value in values if value is not None]
+    return sum_up(known).middle if known else None
 
 
 def score_over_seeds(scores: Sequence[Score]) -> Score:

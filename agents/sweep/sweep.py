@@ -3,21 +3,21 @@
 import logging
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 from pathlib import Path
 
+from agents.comparing.methods import methods_of
+from agents.comparing.scoring import score_methods
 from agents.isolation.pool import Failure, run_in_subprocesses
-from agents.learning.settings import settings_of
-from agents.loading.load import load
+from agents.learning.settings import same_settings
 from agents.progress import Progress
-from agents.recording.matching import points_against
-from agents.recording.scorekeeper import Scorekeeper
+from agents.recording.matching import was_scored_against
 from agents.runs import folder
 from agents.runs.curve import read_curve
 from agents.runs.record import Record, read_record
-from agents.scoring.builtins import ORACLE
 from agents.scoring.headroom import Scale
-from agents.scoring.scores import Point, Result, result_at
+from agents.scoring.scores import Point, Result
 from agents.storage import remove_partial
 from agents.sweep.cluster import run_on_cluster
 from agents.sweep.jobs import Job, deliver
@@ -40,8 +40,24 @@ class Experiment:
         """The first of its jobs, for what they have in common."""
         return next(iter(self.jobs.values()))
 
-    def add(self, seed: int | None, closing: Point) -> None:
-        self.results[seed] = result_at(closing, self.job.record.learner, self.scale.yardsticks)
+    def find_runs(self, stored: Mapping[Path, Record]) -> dict[int | None, Path]:
+        """Find its finished runs by their records, for each seed. A folder's name depends on what its sweep varied."""
+        wanted = self.job.record
+        return {
+            record.seed: path
+            for path, record in stored.items()
+            if same_settings(record, wanted)
+            and record.opponents.seating == wanted.opponents.seating
+            and was_scored_against(path, record, record.opponents, self.scale.scorer.lineup)
+        }
+
+    def score(self, stored: Mapping[Path, Record]) -> None:
+        """Score all its finished runs, earlier ones too. Self-play has the exploitability that it recorded."""
+        scorer = self.scale.scorer
+        for scored in score_methods(methods_of([[*self.find_runs(stored).values()]], splits_lists=True), scorer):
+            curves = scored.curves(scorer) if scored.method.is_self_play else []
+            for record, result, curve in zip_longest(scored.method.records, scored.results(self.scale), curves):
+                self.results[record.seed] = replace(result, exploitability=curve[-1].exploitability if curve else None)
 
 
 def run_sweep(
@@ -50,12 +66,21 @@ def run_sweep(
     """Fill in the results. Returns how many runs were started, and why any failed. The caller holds the lock."""
     remove_partial(out)
     stored = finished_runs(out)
+    jobs = []
     for experiment in experiments:
-        _add_earlier_runs(experiment, stored)
-    waiting = {job.name: (job, one) for one in experiments for seed, job in one.jobs.items() if seed not in one.results}
-    for name in waiting:
-        _check_room(out / name)
-    jobs = [job for job, _ in waiting.values()]
+        finished = experiment.find_runs(stored)
+        jobs += [job for seed, job in experiment.jobs.items() if seed not in finished]
+    failures = train_jobs(jobs, out, cores, scheduler, progress)
+    stored = finished_runs(out)
+    for experiment in experiments:
+        experiment.score(stored)
+    return len(jobs), failures
+
+
+def train_jobs(jobs: Sequence[Job], out: Path, cores: int, scheduler: str | None, progress: Progress) -> dict[str, str]:
+    """Train each into its folder below `out`. Returns why any failed, by name."""
+    for job in jobs:
+        _check_room(out / job.name)
     failures = {}
     if jobs:
         progress(f"Training: 0 of {len(jobs)} runs done", 0.0)
@@ -65,9 +90,8 @@ def run_sweep(
                 failures[job.name] = files.cause
             else:
                 deliver(out / job.name, files)
-                waiting[job.name][1].add(job.record.seed, read_curve(out / job.name / folder.CURVE)[-1])
             progress(f"Training: {done} of {len(jobs)} runs done", done / len(jobs))
-    return len(jobs), failures
+    return failures
 
 
 def finished_runs(out: Path) -> dict[Path, Record]:
@@ -97,30 +121,6 @@ def closing_scores(
                 found[path] = record, None
                 logger.warning("%s keeps its row in runs.csv, but its curve cannot be read: %s", path, error)
     return found
-
-
-def _add_earlier_runs(experiment: Experiment, stored: Mapping[Path, Record]) -> None:
-    """Find the experiment's finished runs by their records. A folder's name depends on what its sweep varied."""
-    wanted = experiment.job.record
-    scorer = experiment.scale.scorer
-    for path, record in stored.items():
-        if not _same_settings(record, wanted):
-            continue
-        points = points_against(path, record, scorer)
-        predates_the_oracle = points and scorer.plan.ceiling is ORACLE and points[-1].headroom is None
-        if points and not predates_the_oracle:
-            experiment.add(record.seed, points[-1])
-        elif points or record.opponents.identity == wanted.opponents.identity:  # Or its curve is gone.
-            scores = Scorekeeper(record, scorer.lineup).closing_scores(scorer.seat(load(path)), record.steps_done)
-            experiment.add(record.seed, scores[0].point(record.steps_done))
-
-
-def _same_settings(record: Record, wanted: Record) -> bool:
-    """Compare two runs' settings. One that the learner has gained since a run was stored counts at its default."""
-    first, second = ((one.rules, one.learner, one.opponents.seating) for one in (record, wanted))
-    with suppress(ValueError):
-        return first == second and settings_of(record).config(record.rules) == settings_of(wanted).config(record.rules)
-    return False
 
 
 def _check_room(path: Path) -> None:

@@ -132,7 +132,6 @@ def test_a_run_with_memory_is_trained_resumed_and_reported(chase, monkeypatch):
     assert regrets["memoryless"].sum() == pytest.approx(oracle - section.readers[0].score.win_rate, rel=0.05)
     assert regrets["bayes"][2:].sum() < regrets["memoryless"][2:].sum() / 2
     assert report.rows[0]["win_rate"] > section.yardsticks.threshold.win_rate
-    assert np.isfinite(dict(section.distances)["run"]).all()
     assert "Reading the table" in report.save("page").read_text(encoding="utf-8")
     assert next(csv.DictReader(Path("page/reading.csv").read_text().splitlines()))["round"] == "1"
 

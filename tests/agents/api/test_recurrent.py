@@ -203,7 +203,7 @@ def test_against_opponents_who_remember_wins_are_counted():
     assert evaluate("tuned", MIMIC, RULES).win_rate > evaluate("pass", MIMIC, RULES).win_rate
     assert make_report("informed:7", vs=field, rules=RULES).rows[0]["ceiling"] is None
     for ask in (lambda: evaluate("best", TALLY, RULES), lambda: agents.exploitability(MIMIC, RULES)):
-        with pytest.raises(TooLargeError, match="against opponents who remember"):
+        with pytest.raises(TooLargeError, match="remember"):
             ask()
 
 

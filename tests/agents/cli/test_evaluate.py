@@ -150,3 +150,11 @@ def test_past_best_the_lead_over_tuned_is_paired(chase, small_limits):
     assert row["baseline"] == "tuned"
     assert (row["difference"], row["difference_interval"]) == (asked["difference"], asked["difference_interval"])
     assert "Its lead over tuned" in chase("train --algo tabular --players 4 --counters 1 --steps 1 --out run").out
+
+
+def test_exploitability_is_left_out_of_the_range_where_there_is_none_and_refused_for_a_named_agent(chase):
+    table = "--exploitability --field threshold:4 threshold:8 --players 2 --counters 1"
+    rows = chase("eval --json", table).rows
+    assert [row["agent"] for row in rows if row["exploitability"] is None] == ["bayes", "oracle"]
+    chase("eval bayes", table).refused("bayes remembers earlier rounds")
+    chase("eval oracle", table).refused("oracle only has a score")

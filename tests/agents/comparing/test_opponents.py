@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from agents import compare, evaluate, load_policy, make_report
+from agents import as_policy, compare, evaluate, load_policy, make_report
 from chase_env import CardRule, Field, InputError, Rules
 from tests.agents.comparing.conftest import RULES
 
@@ -65,20 +65,29 @@ def test_a_run_without_a_policy_is_compared_by_its_recorded_score(record):
     recorded = compare(curves, "pass")
     played = compare(agents, "pass", "swap", RULES)
     assert (recorded.difference, *recorded.interval) == pytest.approx((played.difference, *played.interval), abs=1e-5)
-    for elsewhere in ({"vs": "pass"}, {"rules": Rules(2, 2, king="stop")}, {"position": 0}):
+    for elsewhere in ({"vs": "pass"}, {"rules": Rules(2, 2, king="stop")}, {"position": 0}, {"games": 100}):
         with pytest.raises(InputError, match="recorded no score against"):
             compare(curves, "pass", **elsewhere)
 
 
-def test_an_opponent_that_has_changed_or_gone_is_never_replaced_in_silence(record, caplog):
+def test_an_opponent_that_has_changed_or_gone_is_never_replaced(chase, record):
     (rival,) = record("rival", ["threshold:4"], "swap")
     (run,) = record("mine", ["threshold:7"], rival)
-    record("rival", ["threshold:9"], "swap", overwrite=True)
-    with pytest.raises(InputError, match=r"has changed.*name the opponents with vs="):
-        compare(run, "pass")
-    assert make_report(run).rows[0]["vs"] == "threshold:6"
-    assert "has changed" in caplog.text
-    shutil.rmtree(rival)
-    for ask in (lambda: make_report(run), lambda: compare(run, "pass")):
-        with pytest.raises(InputError, match=r"cannot be loaded.*name the opponents with vs="):
-            ask()
+    for spoil in (lambda: record("rival", ["threshold:9"], "swap", overwrite=True), lambda: shutil.rmtree(rival)):
+        spoil()
+        chase("report", run).refused("cannot be loaded as it was", "--vs")
+        with pytest.raises(InputError, match=r"cannot be loaded as it was.*name the opponents with vs="):
+            compare(run, "pass")
+
+
+def test_a_report_has_a_section_for_each_set_of_opponents(record):
+    report = make_report([*record("a", ["threshold:7"] * 2, "swap"), *record("b", ["threshold:5"], "pass"), "random"])
+    assert [(row["runs"], row["vs"]) for row in report.rows] == [(2, "swap"), (1, "swap"), (1, "pass"), (1, "pass")]
+    assert {"opponents-1-learning-curves", "opponents-2-learning-curves"} <= set(report.figures)
+
+
+def test_a_recorded_score_must_have_the_precision_that_is_asked_for(record):
+    runs = record("reader", [as_policy(lambda seen: 0.5, memory="round")], "swap", keep_policy=False)
+    assert compare(runs, "pass", precision=0.1) == compare(runs, "pass")
+    with pytest.raises(InputError, match="with that precision"):
+        compare(runs, "pass", precision=1e-5)

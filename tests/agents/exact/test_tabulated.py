@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given, settings
 
 from agents.exact.tabulated import TabulatedPolicy
-from agents.scoring.reach import tabulates_other_rules
 from chase_env import EverySeatEnv
 from tests.players import any_rules, erratic_network
 
@@ -15,7 +14,7 @@ from tests.players import any_rules, erratic_network
 @given(any_rules(4, 2), any_rules(2, 2))
 def test_a_written_policy_answers_as_the_original_under_other_house_rules(recorded, played):
     network = erratic_network(recorded.players, 0)
-    arrays = TabulatedPolicy.of(network, recorded, "copy", tabulates_other_rules(recorded)).to_arrays()
+    arrays = TabulatedPolicy.of(network, recorded, "copy", recorded.dealt_king == "hidden").to_arrays()
     written = TabulatedPolicy.from_arrays(arrays, recorded, "copy")
     played = replace(played, players=recorded.players, counters=recorded.counters)
     if "shown" in (recorded.dealt_king, played.dealt_king):

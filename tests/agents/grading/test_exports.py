@@ -207,3 +207,24 @@ def test_a_zip_stays_in_its_place_and_within_its_size(chase, tmp_path, monkeypat
     assert "cannot be unpacked" in opened(cut)
     monkeypatch.setattr(submissions, "MOST_BYTES", Path("export/a.zip").stat().st_size + 1)
     assert "holds more than" in opened(escaping)
+
+
+def chosen_file(tmp_path, names, file):
+    write(tmp_path / "export" / "ann", dict.fromkeys(names, ""))
+    (submission,) = list_submissions([str(tmp_path / "export")], None, file, tmp_path)
+    return open_submission(submission, file, None, tmp_path / "copy").text
+
+
+@pytest.mark.parametrize(
+    "copy", ["policy (1).py", "Policy(2).PY", "policy - Copy.py", "Copy of policy.py", "policy-2.py"]
+)
+def test_a_copy_of_the_file_is_never_passed_over_in_silence(tmp_path, copy):
+    with pytest.raises(ValueError, match="2 files that could be graded"):
+        chosen_file(tmp_path, ["policy.py", "policy_network.py", copy], "policy.py")
+
+
+def test_one_hand_in_serves_several_tasks(tmp_path):
+    names = ["hw/Task1/policy.py", "hw/task1/policy_network.py", "hw/subtask1/policy.py", "hw/task3/policy.py"]
+    assert chosen_file(tmp_path / "a", names, "task1/policy.py") == names[0]
+    with pytest.raises(ValueError, match=r"it has no task2/policy\.py"):
+        chosen_file(tmp_path / "b", names[:1], "task2/policy.py")

@@ -8,6 +8,7 @@ import pytest
 
 from agents.cli.marking import enter_marks, full_mark
 from agents.grading.exports import list_submissions
+from agents.grading.feedback import page_names
 from agents.grading.gradebook import Gradebook
 from agents.grading.grader import Grade
 from agents.grading.marks import Marks
@@ -66,12 +67,11 @@ def test_marks_rise_in_a_straight_line():
 )
 def test_the_upload_has_only_what_the_importer_needs_however_the_file_was_saved(how):
     save([*CANVAS, [""] * 7], **how)
-    said = enter("canvas", {"ann_1001_1": 0.75, "di_999_2": 1}, "hw 1")
+    said = enter("canvas", {"ann_1001_1": 0.75, "bo_1002_3": 0.3, "di_999_2": 1}, "hw 1")
     assert marked() == [
         TITLES[:5],
         ["Łęcka, Ann", "1001", "007", "A", "7.50"],
-        ["'=Bo()", "1002", "008", "A", "3"],
-        ["Cy", "1003", "009", "A", ""],
+        ["'=Bo()", "1002", "008", "A", "3.00"],
     ]
     assert "Left out:\n  di (999): earned 10, but that id is not in the gradebook\n  Cy (1003): no submission" in said
     assert "out of 10, in the column HW 1 (55)" in said
@@ -82,38 +82,47 @@ def test_the_upload_has_only_what_the_importer_needs_however_the_file_was_saved(
     assert marked() == [
         ["Identifier", "Grade", "Last modified (grade)"],
         ["Participant 7", "7.50", "-"],
-        ["Participant 8", "4.00", "Monday, 1 June"],
     ]
 
 
-@pytest.mark.parametrize("encoding", ["cp1250", "iso8859_2"])
-def test_names_are_never_uploaded_garbled(chase, encoding):
-    save(CANVAS, encoding=encoding)
-    chase("grade export --site canvas --marks 30 40 --gradebook grades.csv").refused("save it as UTF-8")
+def test_a_gradebook_that_excel_saved_in_windows_1252_is_read():
+    save(MOODLE, encoding="cp1252")
+    enter("moodle", {ANN: 0.5})
+    assert marked()[1][:2] == ["Participant 7", "5.00"]
 
 
-def test_grading_again_changes_only_those_cells_and_keeps_every_version():
+def test_each_upload_is_a_new_file_with_one_column_and_the_marks_of_this_call():
     save(CANVAS)
     enter("canvas", {"ann_1001_1": 0.5, "bo_1002_2": 0.6}, "HW 1")
-    typed = marked()
-    typed[3][4] = "2.5"
-    save(typed, "grades-marked.csv")
-    assert "Łęcka, Ann (1001): 7.00 replaces 5.00 in the upload file" in enter("canvas", {"ann_1001_3": 0.7}, "HW 1")
-    said = enter("canvas", {"ann_1001_4": 0.8}, "HW 1")
-    assert "=Bo() (1002): 6.00 replaces 3 in the gradebook" in said
-    assert "Left out" not in said
-    enter("canvas", {"cy_1003_5": 1}, "HW 10")
-    assert [row[4:] for row in marked()] == [TITLES[4:6], ["8.00", "-1"], ["6.00", "4"], ["2.5", "5.00"]]
-    assert marked()[2][0] == "'=Bo()"
-    assert sorted(marked(path)[1][4] for path in Path().glob("grades-marked.*.csv")) == ["5.00", "7.00", "8.00"]
+    first = marked()
+    said = enter("canvas", {"bo_1002_5": 1}, "HW 10")
+    assert "=Bo() (1002): 5.00 replaces 4" in said
+    assert said.endswith("Entered 1 of them in grades-marked-2.csv")
+    assert [row[1:] for row in marked("grades-marked-2.csv")] == [
+        [*TITLES[1:4], TITLES[5]],
+        ["1002", "008", "A", "5.00"],
+    ]
+    assert marked() == first
 
 
-def test_a_newer_download_fills_what_the_upload_would_erase_or_overrule():
-    save(CANVAS)
-    enter("canvas", {"ann_1001_1": 0.5, "bo_1002_2": 0.6}, "HW 1")
-    save([TITLES, POINTS, [*STUDENTS[0][:4], "EX"], [*STUDENTS[2][:4], "9"]])
-    assert "no longer has the rows of 1" in enter("canvas", {"cy_1003_3": 1}, "HW 10")
-    assert [row[4] for row in marked()[1:]] == ["EX", "9"]
+def test_a_submission_that_crashes_is_in_no_upload_and_is_not_called_missing():
+    book = Gradebook(save(CANVAS), "canvas", "HW 1")
+    write("export", {"ann_1001_1_policy.py": "", "bo_1002_2_policy.py": ""})
+    grades = [Grade(one, error="it failed") for one in list_submissions(["export"], "canvas", "policy.py", Path())]
+    assert enter_marks(book, grades, Marks(0, 100, 10))[:3] == [
+        "Left out:",
+        "  =Bo() (1002): the site keeps its mark of 3",
+        "  Cy (1003): no submission",
+    ]
+    assert len(marked()) == 1
+
+
+def test_only_a_page_that_the_gradebook_confirms_has_a_name_that_moodle_hands_out():
+    write("export", {f"{ANN}_policy.py": "", "Team_A_8_assignsubmission_file_policy.py": ""})
+    submissions = list_submissions(["export"], "moodle", "policy.py", Path())
+    book = Gradebook(save(MOODLE), "moodle", None)
+    assert [*page_names(submissions, "moodle", book, "").values()] == [f"{ANN}_feedback.html", "Team A.html"]
+    assert [*page_names(submissions, "moodle", None, "").values()] == ["Ann OLée Smith.html", "Team A.html"]
 
 
 @pytest.mark.parametrize(
@@ -144,24 +153,24 @@ def test_a_full_mark_is_never_a_default(chase, above):
 def test_a_cell_with_a_word_stays(word):
     save([TITLES, POINTS, [*STUDENTS[0][:4], word]])
     assert f"ann (1001): earned 5, but the cell says {word}" in enter("canvas", {"ann_1001_1": 0.5}, "HW 1")
-    assert marked()[1][4] == word
+    assert len(marked()) == 1
 
 
 def test_an_anonymous_code_is_nobodys_id():
     save(CANVAS)
     assert "the export hides whose it is" in enter("canvas", {"anon_1001_1": 0.5}, "HW 1")
-    assert marked()[1][4] == ""
+    assert len(marked()) == 1
 
 
 def test_a_team_and_a_locked_grade_are_left_out():
     save(MOODLE)
     said = enter("moodle", {"Team A_7_assignsubmission_file": 1, "Bo_8_assignsubmission_file": 1})
-    assert [row[1] for row in marked()[1:]] == ["", "4.00"]
+    assert len(marked()) == 1
     assert "Team A (7): earned 10, but the gradebook gives that id to Ann O'Lée_Smith" in said
     assert "Bo (8): earned 10, but the grade is locked" in said
     assert "Ann O'Lée_Smith (7): no submission" in said
     enter("moodle", {"Team A_7_assignsubmission_file": 1, ANN: 0.2})
-    assert marked()[1][1] == "2.00"
+    assert marked("grades-marked-2.csv")[1][1] == "2.00"
 
 
 def test_blind_marking():
@@ -186,7 +195,7 @@ def test_a_moodle_in_another_language(chase):
     save([titles, *rows])
     chase("grade export --site moodle --marks 30 40 --gradebook grades.csv").refused("--column")
     enter("moodle", {"Ann_7_assignsubmission_file": 0.5, "Bo_8_assignsubmission_file": 1}, "Bewertung")
-    assert marked() == [["ID", "Bewertung", dates[1]], ["Teilnehmer/in7", "5.00", "-"], ["Teilnehmer/in8", "", "-"]]
+    assert marked() == [["ID", "Bewertung", dates[1]], ["Teilnehmer/in7", "5.00", "-"]]
 
 
 @pytest.mark.parametrize(
@@ -208,10 +217,10 @@ def test_columns_that_have_been_moved_are_refused(chase):
     chase("grade export --site canvas --marks 30 40 --gradebook grades.csv").refused("in Canvas's order")
 
 
-def test_a_damaged_upload_file_is_refused_first_and_left_alone(chase):
+def test_a_file_in_the_uploads_place_is_left_alone():
     Path("grades-marked.csv").write_text("my notes")
-    flags = "--site canvas --marks 30 40 --column", Path("HW 1")
-    chase("grade export --gradebook", save(CANVAS), *flags).refused("grades-marked.csv is damaged")
+    save(CANVAS)
+    assert enter("canvas", {"ann_1001_1": 0.5}, "HW 1").endswith("grades-marked-2.csv")
     assert Path("grades-marked.csv").read_text() == "my notes"
 
 
@@ -238,7 +247,7 @@ def test_from_an_export_to_the_gradebook(chase):
         ("1002", True, "policy.py", None),
         ("1004", False, None, None),
     ]
-    assert [row[4] for row in marked()[1:]] == ["4.45", "3", ""]
+    assert [row[4] for row in marked()[1:]] == ["4.45"]
     for line in ("Cy (1003): no submission", "di (1004): it has no Python file", "bo (1002): policy.py failed to load"):
         assert line in ran.err
     first = Path("pages/lee_1001 HW 1 (55).html")
@@ -249,5 +258,5 @@ def test_from_an_export_to_the_gradebook(chase):
     chase("grade fixed @hw.args --site canvas --gradebook grades.csv --feedback pages --column", Path("HW 10"))
     assert first.read_text(encoding="utf-8") == page
     chase("grade fixed @hw.args @mine.args --feedback pages")
-    assert [path.read_text(encoding="utf-8") for path in Path("pages/earlier").iterdir()] == [page]
-    assert [row[4:] for row in marked()[1:]] == [["0.00", "0.00"], ["3", "4"], ["", ""]]
+    assert first.read_text(encoding="utf-8") != page
+    assert [marked(f"grades-marked{number}.csv")[1][4] for number in ("", "-2", "-3")] == ["4.45", "0.00", "0.00"]

@@ -26,7 +26,7 @@ def test_a_curve_follows_its_opponent_by_content(chase):
     assert chase("train --resume --out by-run --vs ./rival --steps 20000").status == 0
     assert make_report("by-file").sections[0].groups[0].curves[0]
     write_policy("a", 9)
-    assert not make_report("by-file").sections[0].groups[0].curves[0]
+    assert not make_report("by-file", vs="a/policy.py").sections[0].groups[0].curves[0]
     chase("train --resume --out by-file --steps 20000").refused("a/policy.py has changed since")
 
 

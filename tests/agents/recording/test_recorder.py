@@ -12,6 +12,7 @@ import torch
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecNormalize
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
+from torch.utils.tensorboard import SummaryWriter
 
 from agents import ChaseVecEnv, Recorder, TabularEnv, as_policy, evaluate, exploitability, load_policy, make_report
 from agents.runs.curve import read_curve
@@ -298,3 +299,23 @@ def test_overwrite_replaces_a_recorders_own_files_and_no_others(tmp_path):
     for taken, words in ((tmp_path / "trained", "a run of train"), (tmp_path, "not an empty folder")):
         with pytest.raises(ValueError, match=words):
             Recorder(taken, rules, overwrite=True)
+
+
+def test_an_earlier_run_is_replaced_only_by_a_log_that_succeeds(tmp_path):
+    with Recorder(tmp_path, Rules(2, 1)) as run:
+        run.log(7, "swap")
+    before = files(tmp_path)
+    with pytest.raises(ValueError, match="failed"), Recorder(tmp_path, SMALL, overwrite=True) as run:
+        run.log(0, lambda seen: 1 / 0)
+    assert files(tmp_path) == before
+
+
+def test_the_users_own_scalars_stay_in_tensorboard(tmp_path):
+    with Recorder(tmp_path, Rules(2, 1)) as run, SummaryWriter(tmp_path / "tensorboard") as writer:
+        for steps in range(3):
+            writer.add_scalar("loss", 1.0, steps)
+            run.log(steps, "swap")
+    events = EventAccumulator(str(tmp_path / "tensorboard")).Reload()
+    assert [[event.step for event in events.Tensors(tag)] for tag in ("loss", "win_rate/threshold:6")] == [
+        [0, 1, 2]
+    ] * 2

@@ -22,7 +22,6 @@ def test_a_report_touches_only_what_a_report_wrote(chase):
     chase("report pass swap --out paper", TINY_TABLE)
     assert chase("report pass --out paper", TINY_TABLE).status == 0
     assert sorted(name for name in files("paper") if "-" in name and name.endswith("png")) == [
-        "other-tables.png",
         "strategy-1.png",
         "strategy-7.png",
         "win-rates.png",

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import warnings
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -67,7 +68,8 @@ def test_the_reports_numbers_are_evals(chase, runs):
 
     page = Path("report/index.html").read_text(encoding="utf-8")
     assert "tabular trained against threshold:6 (3 seeds)" in page
-    assert [source[:5] for source in re.findall(r'(?:src|href)="([^"]*)', page)] == ["data:"] * 5
+    assert "With 2 or 3 players left, swap" in page
+    assert [source[:5] for source in re.findall(r'(?:src|href)="([^"]*)', page)] == ["data:"] * 4
     for name in ("learning-curves", "win-rates", "strategy-1", "strategy-2"):
         assert Path(f"report/{name}.png").read_bytes().startswith(b"\x89PNG")
         assert Path(f"report/{name}.pdf").read_bytes().startswith(b"%PDF")
@@ -155,10 +157,10 @@ def test_a_report_of_live_policies_and_folders(chase, runs):
     ]
     lost = sum(one["win_rate_lost"] for one in json.loads(json.dumps(report.mistakes)) if one["agent"] == "<mine>")
     assert lost == pytest.approx(mine["optimum"] - mine["win_rate"], abs=1e-7)
-    assert list(report.figures) == ["learning-curves", "win-rates", *(f"strategy-{n}" for n in "123"), "other-tables"]
+    assert list(report.figures) == ["learning-curves", "win-rates", *(f"strategy-{n}" for n in "123")]
     assert report.figures["win-rates"]._repr_png_().startswith(b"\x89PNG")
     view = report._repr_html_()
-    assert ("&lt;mine&gt;" in view, "<body" in view, view.count("<img")) == (True, False, 6)
+    assert ("&lt;mine&gt;" in view, "<body" in view, view.count("<img")) == (True, False, 5)
 
 
 def test_runs_form_a_group_only_if_nothing_but_the_seed_differs(tmp_path):
@@ -168,7 +170,7 @@ def test_runs_form_a_group_only_if_nothing_but_the_seed_differs(tmp_path):
     for number, change in enumerate(changes):
         with Recorder(tmp_path / str(number), **usual | {"seed": number} | change) as run:
             run.log(0, erratic_network(2, number))
-    rows = make_report(tmp_path, rules=Rules(2, 1)).rows
+    rows = make_report(tmp_path, "threshold:6", Rules(2, 1)).rows
     assert [row["runs"] for row in rows] == [2, 1, 1, 1, 1, 1]
     assert rows[0]["agent"] == "mine trained against threshold:6 (2 seeds)"
 
@@ -185,17 +187,6 @@ def test_a_name_and_the_counters_tell_rows_apart_everywhere(chase):
     for name in ("win-rates", "strategy", "mistakes"):
         assert table(name)[0]["agent"] == "mine"
     assert not list(Path("report").glob(".*.partial"))
-
-
-@pytest.mark.slow
-def test_each_agent_meets_every_threshold_as_it_is(chase):
-    chase("report best informed:5 --players 3 --counters 2 --out report")
-    gaps = {(row["agent"], row["vs"]): float(row["distance_from_best"]) for row in table("other-tables")}
-    assert len(gaps) == 4 * 14
-    best, informed = (evaluate(one, "threshold:3", RULES).win_rate for one in ("best", "informed:5"))
-    assert gaps["informed:5", "threshold:3"] == pytest.approx(best - informed)
-    assert gaps["best", "threshold:6"] < 1e-7 < 0.001 < gaps["best", "threshold:3"]
-    assert "With 2 or 3 players left, swap" in Path("report/index.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.slow
@@ -216,7 +207,7 @@ def test_self_play_is_reported_and_ranked_by_its_exploitability(tmp_path):
     assert re.search(r"Its exploitability is 0\.0+\.\s+It never met", page)
 
 
-def test_two_opponents_of_one_name_stay_two(tmp_path, caplog):
+def test_two_opponents_of_one_name_stay_two(tmp_path):
     rules = Rules(2, 1)
     field = Field([AnswerKey(rules, vs).best for vs in ("pass", "threshold:9")])
     with Recorder(tmp_path, rules, vs=field) as run:
@@ -229,8 +220,9 @@ def test_two_opponents_of_one_name_stay_two(tmp_path, caplog):
             group.curves[0][-1].win_rate == result.score.win_rate == pytest.approx(group.mean.score.win_rate, abs=1e-6)
         )
 
-    report = make_report({"mine": tmp_path})
-    assert "scored against threshold:6, because field(best best #2) was made in a program" in caplog.text
+    with pytest.raises(ValueError, match=r"was made in a program; name the opponents with vs="):
+        make_report(tmp_path)
+    report = make_report({"mine": tmp_path}, vs="threshold:6")
     assert (report.rows[0]["vs"], report.rows[0]["trained_against"]) == ("threshold:6", "field(best best #2)")
     figure = report.figures["win-rates"]
     assert figure.get_suptitle() == "Scored against threshold:6"
@@ -241,8 +233,9 @@ def test_twelve_long_names_are_shown_whole_and_apart():
     names = [f"{'W' * 30} a method with a very long name indeed, number {number} {'x' * 40}" for number in range(12)]
     (section,) = make_report(dict.fromkeys(names, "pass"), rules=Rules(2, 1)).sections
     with own_style():
-        rates, distances = figures.win_rates(section), figures.other_tables(section)
-        for figure, texts in ((rates, rates.axes[1].get_yticklabels()), (distances, distances.legends[0].get_texts())):
+        rates = figures.win_rates(section)
+        regrets = figures.reading(replace(section, regrets=[(name, np.ones(3)) for name in names]))
+        for figure, texts in ((rates, rates.axes[1].get_yticklabels()), (regrets, regrets.legends[0].get_texts())):
             figure.draw_without_rendering()
             assert ["".join(text.get_text().split()) for text in texts[:12]] == ["".join(one.split()) for one in names]
             boxes = [text.get_window_extent() for text in texts]
@@ -255,8 +248,8 @@ def test_a_field_has_a_short_label_in_figures_and_its_full_name_in_the_numbers(t
     with Recorder(tmp_path, Rules(2, 1), vs=field) as run:
         run.log(0, "threshold:7")
     report = make_report({"mine": tmp_path}, vs="swap")
-    legend = report.figures["other-tables"].legends[0]
-    assert legend.get_texts()[0].get_text() == "mine, trained against thresholds 3\N{EN DASH}9"
+    label = report.figures["win-rates"].axes[1].get_yticklabels()[0]
+    assert label.get_text().replace("\n", " ") == "mine, trained against thresholds 3\N{EN DASH}9"
     assert report.rows[0]["trained_against"] == f"field({' '.join(field.policies)})"
 
 

@@ -7,11 +7,9 @@ import torch
 from agents import AnswerKey, evaluate, exact_win_rate
 from agents.baselines.thresholds import threshold
 from agents.exact.solver import Solver
-from agents.loading.load import load, load_lineup
-from agents.scoring.scorer import scorer_for
 from chase_env import Rules, decode
 from chase_env.players.functions import FunctionPolicy
-from tests.players import torch_network
+from tests.players import seated_at, torch_network
 
 TINY = Rules(2, 1)
 
@@ -125,7 +123,7 @@ def test_a_coin_that_is_tossed_only_with_two_players_left_is_found(last_tie):
         view = decode(seen)
         return np.where(view.survivors == 2, tosses.random(len(seen)) < 0.5, view.card <= 7)
 
-    scorer, (agent,) = scorer_for([load(policy)], load_lineup("threshold:6"), Rules(last_tie=last_tie))
+    scorer, agent = seated_at(Rules(last_tie=last_tie), "threshold:6", policy)
     assert "tosses coins" in scorer.plan.why_not_exact(agent)
 
 
@@ -134,7 +132,7 @@ def test_a_policy_that_the_solvers_questions_change_is_sampled():
         return decode(seen).card <= (9 if is_solving else 6)
 
     is_solving = False
-    scorer, (agent,) = scorer_for([load(policy)], load_lineup("threshold:6"), TINY)
+    scorer, agent = seated_at(TINY, "threshold:6", policy)
     is_solving = True
     score = scorer.score(agent)
     assert score.interval[0] <= evaluate("threshold:9", rules=TINY).win_rate <= score.interval[1]

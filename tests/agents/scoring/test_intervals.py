@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -12,7 +10,7 @@ from agents.scoring.intervals import (
     regret_score,
     wilson_score,
 )
-from agents.scoring.plan import Effort
+from agents.scoring.plan import Effort, Plan
 from agents.scoring.regret import sample_regret, watch
 from chase_env import Rules, decode
 from tests.players import seated_at
@@ -61,7 +59,7 @@ def test_samples_of_regret_cover_the_truth_and_are_never_wider_than_a_count(agen
     scorer, seated = seated_at(RULES, "threshold:6", agent)
     (truth,), covered = scorer.win_rates([seated]), []
     for seed in range(200):
-        plan, best = replace(scorer.plan, effort=Effort(seed=seed)), scorer.judge(BEST)
+        plan, best = Plan(scorer.rules, scorer.lineup, Effort(seed=seed)), scorer.judge(BEST)
         score = sample_regret(seated, best, scorer.optimum(), scorer.lineup, plan, 1000)
         counted = watch(seated, best, scorer.lineup, plan, range(1000)).score
         covered.append(score.interval[0] <= truth <= score.interval[1])

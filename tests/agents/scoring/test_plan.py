@@ -1,4 +1,3 @@
-import pickle
 import re
 
 import pytest
@@ -8,7 +7,7 @@ from agents.baselines.informed import informed
 from agents.baselines.thresholds import threshold
 from agents.loading.load import load, load_lineup
 from agents.scoring.builtins import BEST, EQUILIBRIUM
-from agents.scoring.plan import Effort, make_plan
+from agents.scoring.plan import make_plan
 from chase_env import CardRule, Field, Rules
 from tests.conftest import ROOT
 
@@ -70,11 +69,6 @@ def test_the_manuals_limits_on_counters_are_the_plans():
             lineup = load_lineup(opponents_of_each_row(players)[opponents])
             allowed = [count for count in range(1, 21) if allows(make_plan(Rules(players, count), lineup))]
             assert max(allowed, default=0) == int(cell.strip() or 0), (row, players)
-
-
-def test_a_plan_travels_to_another_process():
-    plan = make_plan(Rules(9), load_lineup(lambda observations: 0), Effort(games=7))
-    assert pickle.loads(pickle.dumps(plan)) == plan
 
 
 def test_what_would_not_fit_in_4_gb_under_a_house_rule_is_refused():

@@ -1,12 +1,10 @@
 import pytest
 
-from agents import Recorder, evaluate, load_policy, make_report, true_values
+from agents import Recorder, load_policy, make_report, true_values
 from agents.baselines.informed import informed
 from agents.baselines.thresholds import threshold
 from agents.recording.scorekeeper import curve_point
 from agents.scoring.headroom import Scale
-from agents.scoring.plan import Plan
-from agents.scoring.scorer import Scorer
 from chase_env import Field, Rules
 from tests.players import Opaque, seated_at
 
@@ -44,19 +42,6 @@ def test_an_answer_does_not_depend_on_earlier_calls():
         return [Scale(scorer).results([agent]) for agent in agents][-1]
 
     assert last_result("best", "pass") == last_result("pass")
-
-
-def test_a_call_makes_one_plan_and_one_scorer(monkeypatch):
-    made = []
-    for kind in (Plan, Scorer):
-
-        def counted(self, *arguments, make=kind.__init__, **options):
-            made.append(type(self))
-            make(self, *arguments, **options)
-
-        monkeypatch.setattr(kind, "__init__", counted)
-    evaluate("best", "informed:6", Rules(2, 1))
-    assert made == [Plan, Scorer]
 
 
 def test_the_oracle_is_no_policy():

@@ -1,12 +1,16 @@
-"""Which rules apply: those that the user chose, then those that the agents were made for, then the family game's."""
+"""Setting a table. Its rules are those that the user chose, then the agents' own, then the family game's."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
+from agents.loading.load import load_lineup
 from agents.naming import either, option
 from agents.policies.agent import Agent, UnknownRules
+from agents.progress import Progress, silent
+from agents.scoring.plan import USUAL_EFFORT, Effort
+from agents.scoring.scorer import Scorer, scorer_for
 from chase_env import Rules
 from chase_env.errors import InputError, UnknownArgumentError
 
@@ -59,3 +63,16 @@ def rules_for(agents: Sequence[Agent], chosen: Mapping[str, Any]) -> Rules:
                     f"{first} was trained with {name}={rules[name]} and {other} with {theirs[name]}; choose with {fix}"
                 )
     return Rules(**rules)
+
+
+def set_table(
+    agents: Sequence[Agent],
+    vs: Any,
+    chosen: Mapping[str, Any],
+    effort: Effort = USUAL_EFFORT,
+    progress: Progress = silent,
+) -> Scorer:
+    """Load the opponents, settle the rules, and make the scorer at which these agents can be seated."""
+    lineup = load_lineup(vs)
+    rules = rules_for([*agents, *lineup.members], chosen)
+    return scorer_for([agent for agent in agents if not agent.only_has_a_score], lineup, rules, effort, progress)
