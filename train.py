@@ -1,4 +1,8 @@
-"""The same as `chase train`."""
+"""The same as `chase train`.
+
+The training loop is `_learn` in agents/learning/training.py, and PPO's settings are in agents/learning/ppo.py.
+For a whole learner in one file, read examples/reinforce.py.
+"""
 
 import sys
 

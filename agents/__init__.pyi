@@ -10,6 +10,8 @@ from .comparing.api import compare as compare
 from .comparing.api import tournament as tournament
 from .comparing.tournament import Tournament as Tournament
 from .exact.values import TrueValues as TrueValues
+from .explaining.api import explain as explain
+from .explaining.lessons import Explanation as Explanation
 from .learning.settings import Settings as Settings
 from .learning.training import TrainedRun as TrainedRun
 from .learning.training import train as train

@@ -10,6 +10,7 @@ from collections.abc import Container, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
 
@@ -79,3 +80,9 @@ def percent(share: float, digits: int = 2) -> str:
 def margin_text(interval: tuple[float, float] | None, digits: int = 2) -> str:
     """Write half of an interval's width, in points."""
     return f" ±{50 * (interval[1] - interval[0]):.{digits}f}" if interval else ""
+
+
+def ordinal(number: int) -> str:
+    if number <= len(ORDINALS):
+        return ORDINALS[number - 1]
+    return f"{number}{'th' if number // 10 == 1 else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"

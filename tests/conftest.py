@@ -137,7 +137,7 @@ class Ran(NamedTuple):
     def refused(self, *words):
         """Status 2, nothing on stdout, and one last line on stderr that has all of `words`."""
         assert (self.status, self.out) == (2, ""), self
-        lines = [line for line in self.err.splitlines() if "% " not in line[:5]]  # But for progress.
+        lines = self.err.splitlines()
         assert len(lines) == 1, self.err
         assert all(str(word) in lines[0] for word in words), lines[0]
 

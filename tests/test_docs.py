@@ -102,5 +102,6 @@ def test_the_rules_page_has_every_choice():
             assert f"`{word}`" in text(ROOT / "docs" / "rules.md")
 
 
-def test_the_readme_is_short():
+def test_the_readme_and_the_tutorial_are_short():
     assert len(text(ROOT / "README.md").partition("## Manual")[0].split()) <= 800
+    assert len(text(ROOT / "docs" / "tutorial.md").split()) <= 900

@@ -18,7 +18,7 @@ LAYERS = [
     *("chase_env.rendering", "chase_env.environments", "chase_env"),
     *("agents.text", "agents.progress", "agents.blas", "agents.naming", "agents.storage", "agents.spreadsheets"),
     *("agents.isolation", "agents.policies", "agents.exact", "agents.baselines", "agents.scoring", "agents.runs"),
-    *("agents.loading", "agents.api", "agents.mdp"),
+    *("agents.loading", "agents.api", "agents.mdp", "agents.explaining"),
     *(
         "agents.recording",
         "agents.learning",

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from agents import AnswerKey, evaluate, exploitability
+from agents import AnswerKey, evaluate, explain, exploitability
 from agents.cli.flags import chosen_rules
 from agents.cli.main import read_command
 from chase_env import Field, Rules
@@ -26,8 +26,9 @@ QUOTES = [
     ("../README", "(the best threshold) {:.3%}", "threshold:7"),
     ("../README", "tuned (informed:7,7,7,6) {:.3%}", "tuned"),
     ("../README", "best (perfect play) {:.3%}", "best"),
-    ("tutorial", "# {:.2%}", "informed:7"),
-    ("tutorial", "perfect play, wins {:.1%}", "best"),
+    ("tutorial", "# {:.1%}", "threshold:5"),
+    ("tutorial", "# {:.1%}", "informed:6"),
+    ("tutorial", "perfect play wins {:.1%}", "best"),
     ("evaluation", "wins {:.2%} with two", "informed:7", ("threshold:4",) * 2 + ("threshold:8",) * 2),
     ("evaluation", "{:.2%} the other way round", "informed:7", ("threshold:8",) * 2 + ("threshold:4",) * 2),
     ("fields", "The first is {:.5f}", "informed:7", Field(["threshold:4", "threshold:8"], weights=[9, 1]), THREE),
@@ -90,6 +91,13 @@ def test_the_table_from_random_to_perfect_play():
         assert rate == f"{own:.2%}"
         assert headroom.replace("\N{MINUS SIGN}", "-") in ("", f"{(own - low) / (high - low):.0%}")
         assert gain == f"{exploitability(agent):.3f}"
+
+
+def test_the_lessons():
+    lessons = explain("threshold:7").lessons
+    assert rows_under("The best rule of three sentences") == [[one.text, f"{one.win_rate:.3%}"] for one in lessons]
+    assert f"That rule wins {lessons[-1].win_rate:.3%}" in page("../README")
+    assert str(explain("threshold:5")).removeprefix("threshold:5") in page("tutorial")
 
 
 def test_the_table_of_house_rules():

@@ -55,11 +55,12 @@ def aec(rules):
 
 def one_seat(rules):
     env, toss = OneSeatEnv(rules=rules, opponents=Field([hesitant, load_policy("random")])), coins(1)
-    yield env.reset(seed=1)
+    yield env.reset(seed=1)[0], {}
     for _ in range(200 // rules.players):
-        yield (step := env.step(toss(1)[0]))
+        *step, info = env.step(toss(1)[0])
+        yield *step, {key: value for key, value in info.items() if step[2] or key == "showdown"}  # The rest are blank.
         if step[2]:
-            yield env.reset()
+            yield env.reset()[0], {}
 
 
 def vector(rules):
@@ -99,7 +100,7 @@ def absorb(digest, value):
     elif isinstance(value, dict):
         absorb(digest, [item for item in value.items() if item[0] not in NEWER_KEYS])
     elif isinstance(value, list | tuple | np.ndarray):
-        digest.update(type(value).__name__.encode())
+        digest.update(b"list" if isinstance(value, list) else type(value).__name__.encode())
         for part in value:
             absorb(digest, part)
     else:

@@ -8,11 +8,11 @@ from agents.exact.strategy import for_any_shape
 from agents.loading.held import to_policy
 from agents.loading.load import load
 from agents.loading.snapshot import copy_if_possible
-from agents.loading.table import chosen_in, set_table, takes_rules
+from agents.loading.table import chosen_in, public, set_table
 from agents.loading.watching import note_solver_use
 from agents.policies.agent import Agent
 from agents.policies.lineup import join_vs
-from agents.progress import Progress, silent
+from agents.progress import Progress, on_the_line, progress_line
 from agents.scoring.builtins import BEST, MEMORYLESS, MYOPIC, Builtin
 from agents.scoring.scorer import Scorer
 from chase_env import Policy, Rules
@@ -56,8 +56,8 @@ class AnswerKey:
         array([[0.266, 0.198]])
     """
 
-    @takes_rules
-    def __init__(self, rules: Rules | None, opponents: Any, progress: Progress = silent) -> None:
+    @public
+    def __init__(self, rules: Rules | None, opponents: Any, progress: Progress = on_the_line) -> None:
         self._scorer = with_copied_opponents(set_table([], opponents, chosen_in(rules), progress=progress))
         self.rules = self._scorer.rules
         lineup = self._scorer.lineup
@@ -79,6 +79,7 @@ class AnswerKey:
         """
         return self.win_rates([policy], position)[0]
 
+    @progress_line()
     def win_rates(self, policies: Sequence[Any], position: int | None = None) -> list[float]:
         """Find several policies' exact win rates. That is quicker than asking for each in turn.
 
@@ -96,6 +97,7 @@ class AnswerKey:
         scorer = self._checked()
         return scorer.win_rates([scorer.seat(load(policy)) for policy in policies], position)
 
+    @progress_line()
     def optimum(self, position: int | None = None) -> float:
         """Find the win rate of perfect play against these opponents.
 
@@ -170,6 +172,7 @@ class AnswerKey:
         """
         return for_any_shape(self._answer(MYOPIC).play.source.action_values, observations)
 
+    @progress_line()
     def _answer(self, builtin: Builtin) -> Agent:
         note_solver_use()
         return self._checked().solved(builtin)

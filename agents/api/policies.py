@@ -11,11 +11,11 @@ from agents.loading.load import load, load_agent
 from agents.loading.objects import is_an_sb3_network, load_object, with_memory
 from agents.loading.snapshot import snapshot_of
 from agents.loading.specs import spec_of, statistics_named
-from agents.loading.table import chosen_in, set_table, takes_rules
+from agents.loading.table import chosen_in, public, set_table
 from agents.loading.watching import note_solver_use
 from agents.policies.adapter import Features, Outputs
 from agents.policies.greedy import greedily
-from agents.progress import Progress, silent
+from agents.progress import Progress, on_the_line, progress_line
 from agents.scoring.builtins import BUILTINS, uses_solver
 from agents.scoring.checking import fit, is_ours
 from chase_env import Rules
@@ -24,6 +24,7 @@ from chase_env.game.memory import Memory, check_memory
 from chase_env.game.rules import one_of
 
 
+@progress_line()
 def as_policy(
     agent: Any,
     outputs: Outputs | None = None,
@@ -98,8 +99,8 @@ def as_policy(
     return to_policy(greedily(loaded) if greedy else loaded)
 
 
-@takes_rules
-def load_policy(spec: Any, rules: Rules | None = None, vs: Any = None, progress: Progress = silent) -> Any:
+@public
+def load_policy(spec: Any, rules: Rules | None = None, vs: Any = None, progress: Progress = on_the_line) -> Any:
     """Get the policy that a name or a path stands for.
 
     Args:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from agents.loading.load import load, load_lineup
-from agents.loading.table import chosen_in, rules_for, set_table, takes_rules
+from agents.loading.table import chosen_in, public, rules_for, set_table
 from agents.policies.lineup import DEFAULT_OPPONENT, Lineup, split_vs
-from agents.progress import Progress, silent
+from agents.progress import Progress, on_the_line
 from agents.scoring.limits import refuse
 from agents.scoring.plan import Effort, Plan
 from agents.scoring.scorer import Scorer, exploitability_of, seat_opponents
@@ -16,7 +16,7 @@ from chase_env import Rules
 from chase_env.errors import InputError
 
 
-@takes_rules
+@public
 def evaluate(
     agent: Any,
     vs: Any = DEFAULT_OPPONENT,
@@ -27,7 +27,7 @@ def evaluate(
     *,
     solve_best: bool = False,
     precision: float | None = None,
-    progress: Progress = silent,
+    progress: Progress = on_the_line,
 ) -> Score:
     """Find how often an agent wins: exactly if that is possible, and otherwise by playing games.
 
@@ -69,7 +69,7 @@ def evaluate(
     return scorer.score(scorer.seat(loaded))
 
 
-@takes_rules
+@public
 def exact_win_rate(policy: Any, opponents: Any, rules: Rules | None = None, position: int | None = None) -> float:
     """Find a policy's true chance of winning. Unlike `evaluate`, this never samples.
 
@@ -96,8 +96,8 @@ def exact_win_rate(policy: Any, opponents: Any, rules: Rules | None = None, posi
     return scorer.win_rates([scorer.seat(agent)], position)[0]
 
 
-@takes_rules
-def exploitability(policy: Any, rules: Rules | None = None, progress: Progress = silent) -> float:
+@public
+def exploitability(policy: Any, rules: Rules | None = None, progress: Progress = on_the_line) -> float:
     """Find how much a perfect player would gain at a table where everyone else plays one policy.
 
     Args:
@@ -123,8 +123,8 @@ def exploitability(policy: Any, rules: Rules | None = None, progress: Progress =
     return exploitability_of(agent, rules_for([agent], chosen_in(rules)), progress)
 
 
-@takes_rules
-def nash_conv(policies: Sequence[Any], rules: Rules | None = None, progress: Progress = silent) -> float:
+@public
+def nash_conv(policies: Sequence[Any], rules: Rules | None = None, progress: Progress = on_the_line) -> float:
     """Find how far a table of different policies is from a Nash equilibrium.
 
     Args:

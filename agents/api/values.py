@@ -5,7 +5,7 @@ from typing import Any, cast
 
 from agents.exact.values import TrueValues
 from agents.loading.load import load
-from agents.loading.table import chosen_in, set_table, takes_rules
+from agents.loading.table import chosen_in, public, set_table
 from agents.loading.watching import note_solver_use
 from agents.policies.lineup import DEFAULT_OPPONENT
 from agents.scoring.builtins import uses_solver
@@ -15,7 +15,7 @@ from chase_env.errors import InputError
 from chase_env.game.rewards import Reward, counts_counters
 
 
-@takes_rules
+@public
 def true_values(
     policy: Any, vs: Any = DEFAULT_OPPONENT, rules: Rules | None = None, reward: Reward = "win", gamma: float = 1.0
 ) -> TrueValues:

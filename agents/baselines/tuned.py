@@ -62,7 +62,7 @@ def _gains_by_card(matchup: Matchup, survivors: int) -> Floats:
     decisions = PLAYED_DECISIONS // (1 if all(chart_of(one.policy) is not None for one in lineup.members) else 10)
     deals = COUNTED_DEALS if myopic else decisions // (2 * matchup.rules.players**2)
     # A plain Batch, because a vector environment of this many tables is compiled anew for each size of table.
-    batch = Batch(rules, TABLES, Roster(rules.players, lineup.policies), "counter", restarts=True)
+    batch = Batch(rules, TABLES, Roster(rules, lineup.policies), "counter", restarts=True)
     gains = np.zeros(KING + 1)
     for seed in range(SEED, SEED + max(1, min(deals // TABLES, 32))):
         keys = chance.new_keys(np.random.default_rng(seed), TABLES)

@@ -72,9 +72,10 @@ def run(flags: Flags) -> None:
     if book:
         ours += [book.path, *book.path.parent.glob(f"{glob.escape(book.path.stem)}-marked*.csv")]
 
-    with output.working(log_lines=True) as progress, ExitStack() as stack:
+    with output.working() as progress, ExitStack() as stack:
         # A submission does not bring its own rules.
-        scale = Scale(set_table([], named_opponents(flags), chosen_rules(flags), chosen_effort(flags)))
+        effort = chosen_effort(flags)._replace(asks_again=bool(feedback))
+        scale = Scale(set_table([], named_opponents(flags), chosen_rules(flags), effort))
         scratch = stack.enter_context(scratch_folder())
         submissions = list_submissions(flags.specs, flags.site, flags.file, scratch, ours)
         task = book.column if book and book.site == "canvas" else " ".join(Path(flags.file).parent.parts)

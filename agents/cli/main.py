@@ -10,12 +10,14 @@ from importlib import import_module
 from typing import Any, NoReturn
 
 from agents.naming import naming_flags
+from agents.progress import WIDTH
 from agents.text import printable
 
 # Each module has `add_flags(parser)` and `run(flags)`, and its docstring is its help. Only the one in use is imported.
 COMMANDS = {
     "train": ("train", "train an agent into a run folder"),
     "eval": ("evaluate", "score agents, exactly where the table is small enough"),
+    "explain": ("explain", "name the few habits that cost an agent most"),
     "solve": ("solve", "find an equilibrium, and measure how exploitable it is"),
     "tournament": ("tournament", "play each agent against a table of each other, or all at one table"),
     "sweep": ("sweep", "train and score over seeds, algorithms, table sizes and opponents"),
@@ -128,4 +130,5 @@ class _Warnings(logging.Handler):
         self.command = name
 
     def emit(self, record: logging.LogRecord) -> None:
-        print(f"{self.command}: {printable(record.getMessage())}", file=sys.stderr)
+        line = f"{self.command}: {printable(record.getMessage())}"
+        print(line.ljust(WIDTH) if sys.stderr.isatty() else line, file=sys.stderr)  # It covers the progress line.

@@ -3,20 +3,15 @@
 import io
 import json
 import sys
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
-from rich.console import Console
-
-from agents.progress import Progress
+from agents.progress import Progress, on_the_line, progress_line
 from agents.scoring.builtins import BUILTINS
 from agents.scoring.scorer import Scorer
 from agents.scoring.scores import Score, Yardsticks
 from agents.text import csv_text, margin_text, percent, printable
-
-QUIET_SECONDS = 5.0
 
 
 def say(text: str) -> None:
@@ -117,41 +112,10 @@ def yardstick_text(yardsticks: Yardsticks) -> str:
 
 
 @contextmanager
-def working(log_lines: bool = False) -> Iterator[Progress]:
-    """Show a progress bar on a terminal, and elsewhere a line every few seconds. `log_lines` adds one for each tenth.
-
-    Whatever a user's policy prints meanwhile goes to stderr, and so stays out of the results.
-    """
-    if not sys.stderr.isatty():
-        with redirect_stdout(sys.stderr):
-            yield _Lines(log_lines)
-        return
-    from rich import progress as bars
-
-    columns = (bars.TextColumn("{task.description}", markup=False), bars.BarColumn(), bars.TaskProgressColumn())
-    bar = bars.Progress(
-        *columns, bars.TimeElapsedColumn(), console=Console(stderr=True), transient=True, refresh_per_second=4
-    )
-    with bar, redirect_stdout(sys.stderr):
-        task = bar.add_task("Starting", total=1.0)
-        # The share is kept under 1, because a bar that has once finished stops its clock.
-        yield lambda doing, done: bar.update(task, description=printable(doing), completed=min(done, 0.9999))
-
-
-class _Lines:
-    def __init__(self, each_tenth: bool) -> None:
-        self._each_tenth = each_tenth
-        self._last: tuple[str, int] | None = None
-        self._said_at = time.monotonic()
-
-    def __call__(self, doing: str, done: float) -> None:
-        task, has_status, _ = doing.partition(": ")  # The status is, for instance, the win rate so far.
-        stage = task, int(10 * done)
-        is_news = self._each_tenth and has_status and stage != self._last
-        if is_news or time.monotonic() - self._said_at > QUIET_SECONDS:
-            self._last = stage
-            self._said_at = time.monotonic()
-            remark(f"{done:4.0%} {doing}")
+def working() -> Iterator[Progress]:
+    """Show progress. Whatever a user's policy prints meanwhile goes to stderr, and so stays out of the results."""
+    with progress_line(), redirect_stdout(sys.stderr):
+        yield on_the_line
 
 
 def table_text(scorer: Scorer) -> str:

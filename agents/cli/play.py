@@ -17,18 +17,19 @@ from agents.scoring.scorer import Scorer
 from agents.text import percent
 from chase_env import PASS, SWAP, decode
 from chase_env.errors import InputError
-from chase_env.game import chance
+from chase_env.game.chance import check_seed
 from chase_env.game.observation import Observations
 from chase_env.players.seat_memories import ONLY_TABLE
 from chase_env.rendering.narration import a_card
 
 YOU = "player_0"
 LONGEST_DELAY = 60
+LEAST_MISTAKE = 5e-5  # A smaller cost would be shown as 0.00 points.
 
 
 def add_flags(parser: Parser) -> None:
     parser.flag("--watch", bool, "Watch the agents play.")
-    parser.flag("--agent", str, "With --watch: what player_0 plays (the same as the first opponent).")
+    parser.flag("--agent", str, "With --watch: what player_0 plays, whose cards and mistakes are then shown.")
     parser.flag("--seed", int, "Fixes the deals.")
     parser.flag("--delay", float, "Seconds that each agent takes over its turn, on a terminal.", 0.5)
     add_opponents(parser)
@@ -48,7 +49,7 @@ def run(flags: Flags) -> None:
         raise InputError("--greedy is for the agent that takes your seat, so it needs --watch and --agent")
     if not 0 <= flags.delay <= LONGEST_DELAY:
         raise InputError(f"--delay must be 0 to {LONGEST_DELAY} seconds, got {flags.delay}")
-    chance.check_seed(flags.seed)
+    check_seed(flags.seed)
     with output.working() as progress:
         entrants = load_all([flags.agent] if flags.agent else [], flags.greedy)
         scorer = set_table(entrants, named_opponents(flags), chosen_rules(flags), progress=progress)
@@ -94,10 +95,26 @@ def _play(flags: Flags, scorer: Scorer, stand_in: Agent | None) -> None:
             swap = _your_action(scorer, observation) == SWAP
         else:
             time.sleep(flags.delay * sys.stdout.isatty())
-            swap = bool(
-                tosses.random() < env.seat_memories.ask(seats[agent].play, env.tables, ONLY_TABLE, observation[None])[0]
-            )
+            (chance,) = env.seat_memories.ask(seats[agent].play, env.tables, ONLY_TABLE, observation[None])
+            swap = bool(tosses.random() < chance)
+            if agent == YOU and flags.agent:
+                output.say(_commentary(scorer, others, observation, swap))
         env.step(int(swap))
+
+
+def _commentary(scorer: Scorer, others: list[Agent], observation: Observations, swap: bool) -> str:
+    """Tell the watched agent's card and action, and what that cost if it was a mistake."""
+    view = decode(observation)
+    given = f", having given away {a_card(int(view.lowest_given))}," if view.lowest_given else ""
+    told = f"{YOU} holds {a_card(int(view.card))}{given} and chooses to {'swap' if swap else 'pass'}."
+    if not (ceiling := scorer.plan.ceiling):
+        return told
+    drawn = np.array([[*map(scorer.lineup.members.index, others)]], np.int32)
+    with output.working():
+        (gain,) = scorer.judge(ceiling).gains(observation[None], drawn)
+    cost = -gain if swap else gain
+    what = "win rate" if ceiling.is_perfect else "its chance to get through this round"
+    return f"{told} That mistake costs {100 * cost:.2f} points of {what}." if cost >= LEAST_MISTAKE else told
 
 
 def _draw_opponents(scorer: Scorer, tosses: np.random.Generator) -> list[Agent]:

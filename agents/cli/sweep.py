@@ -64,7 +64,7 @@ def run(flags: Flags) -> int:
     out = user_path(flags.out)
     varied = _varied(flags)
     try:
-        with output.working(log_lines=True) as progress:
+        with output.working() as progress:
             planned = _plan(flags, varied)
             Summary(out), RunList(out)  # If either file is damaged, say so before any training.
             experiments = _experiments(planned, progress)

@@ -46,7 +46,7 @@ def run(flags: Flags) -> None:
     out = user_path(flags.out) if flags.out else _claim_folder(settings)
     resume = f"chase train --resume --out {shlex.quote(out.as_posix())}"
     try:
-        with output.working(log_lines=True) as progress:
+        with output.working() as progress:
             outcome = train_under(out, settings, chosen_rules(flags), flags.resume, progress)
             tuned = outcome.scale.tuned
             lead = outcome.scale.lead_over_tuned(outcome.agent)
@@ -109,6 +109,11 @@ def _print_outcome(
     columns = {"agent": [name for name, _, _ in rows], "win rate": [output.rate_text(row[1]) for row in rows]}
     columns[output.headroom_title(yardsticks.ceiling_name)] = headrooms
     print_columns(columns | {"method": [_method(score) for _, score, _ in rows]})
+    if yardsticks.ceiling and result.headroom and result.headroom.share < 0:
+        below = 100 * (yardsticks.ceiling.win_rate - result.score.win_rate)
+        output.say(
+            f"It is {below:.1f} points below {yardsticks.ceiling_label}. To learn why, name it to chase explain."
+        )
     if lead:
         output.say(
             f"Its lead over tuned, on the same deals: {output.points_text(lead.difference, lead.interval)} points."

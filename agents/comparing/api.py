@@ -10,15 +10,15 @@ from agents.comparing.methods import methods_of
 from agents.comparing.opponents import by_trained_opponents
 from agents.comparing.scoring import lead_of
 from agents.comparing.tournament import Tournament
-from agents.loading.table import chosen_in, set_table, takes_rules
-from agents.progress import Progress, silent
+from agents.loading.table import chosen_in, public, set_table
+from agents.progress import Progress, on_the_line
 from agents.scoring.plan import Effort
 from agents.scoring.scores import Comparison
 from chase_env import Rules
 from chase_env.errors import InputError
 
 
-@takes_rules
+@public
 def compare(
     a: Any,
     b: Any,
@@ -29,7 +29,7 @@ def compare(
     seed: int = 0,
     *,
     precision: float | None = None,
-    progress: Progress = silent,
+    progress: Progress = on_the_line,
 ) -> Comparison:
     """Find how much more often one agent wins than another, against the same opponents.
 
@@ -81,7 +81,7 @@ def compare(
     return replace(lead_of(sides[0], sides[1], scorer, are_lists), vs=scorer.lineup.name, rules=scorer.rules)
 
 
-@takes_rules
+@public
 def tournament(
     agents: Sequence[Any] | Mapping[str, Any],
     against: Sequence[Any] | Mapping[str, Any] | None = None,
@@ -90,7 +90,7 @@ def tournament(
     seed: int = 0,
     *,
     precision: float | None = None,
-    progress: Progress = silent,
+    progress: Progress = on_the_line,
 ) -> Tournament:
     """Score each of several agents or methods against each of several opponents.
 

@@ -14,7 +14,7 @@ from agents.loading.load import load_lineups
 from agents.loading.table import rules_for
 from agents.policies.agent import Agent, Spec
 from agents.policies.lineup import Lineup, Odds
-from agents.progress import Progress, silent
+from agents.progress import Progress, on_the_line
 from agents.recording.matching import has_met
 from agents.scoring.builtins import builtin_of
 from agents.scoring.checking import check_as_opponent
@@ -35,7 +35,7 @@ def payoff_matrix(
     against: Sequence[Any] | Mapping[str, Any] | None,
     chosen: Mapping[str, Any],
     effort: Effort,
-    progress: Progress = silent,
+    progress: Progress = on_the_line,
 ) -> Tournament:
     """Score each row against each column, or with None against each other. A column's rows share its solving.
 
@@ -123,7 +123,7 @@ def _has_met(row: Method, scorer: Scorer) -> bool:
     )
 
 
-def mixed_table(agents: Sequence[Agent], rules: Rules, effort: Effort, progress: Progress = silent) -> list[Score]:
+def mixed_table(agents: Sequence[Agent], rules: Rules, effort: Effort, progress: Progress = on_the_line) -> list[Score]:
     """Seat them all at one table, in the order of play, and sample each one's win rate."""
     scorer = scorer_for([], Lineup("field", tuple(agents)), rules, effort, progress)
     games = games_to_count(0.5, effort.precision) if effort.precision else scorer.plan.sampled_games()

@@ -11,7 +11,7 @@ from agents.exact.counter_states import chain_of
 from agents.exact.equilibrium import solve_equilibrium
 from agents.exact.solver import Solver
 from agents.exact.strategy import Strategy
-from agents.progress import Progress, silent
+from agents.progress import Progress, on_the_line
 from agents.storage import read_arrays, shaped, user_path, write_arrays
 from chase_env import Rules
 from chase_env.errors import InputError
@@ -34,7 +34,7 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "chase-the-ace"
 
 
-def equilibrium(rules: Rules, progress: Progress = silent, again: bool = False) -> Equilibrium:
+def equilibrium(rules: Rules, progress: Progress = on_the_line, again: bool = False) -> Equilibrium:
     """Read the equilibrium from the cache. If it is missing or damaged, solve it, measure it and store it."""
     path = cache_folder() / f"equilibrium-v{EQUILIBRIUM_FORMAT}-{_label(rules)}.npz"
     if path.exists() and not again:

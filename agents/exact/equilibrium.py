@@ -11,7 +11,7 @@ import numpy as np
 from agents.exact.counter_states import CounterStates, Level, chain_of
 from agents.exact.round import MOST_LANES, Floats, Round, round_of
 from agents.exact.strategy import BySurvivors, Strategy
-from agents.progress import Progress, silent
+from agents.progress import Progress, on_the_line
 from chase_env import Rules
 from chase_env.compiling.threads import blocks, in_parallel
 
@@ -25,7 +25,7 @@ FIRST_CHECK = 10
 CHECK_GROWTH = 1.3
 
 
-def solve_equilibrium(rules: Rules, progress: Progress = silent) -> Strategy:
+def solve_equilibrium(rules: Rules, progress: Progress = on_the_line) -> Strategy:
     chain = chain_of(rules)
     values = chain.new_values()
     swap: BySurvivors = {}

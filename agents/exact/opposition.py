@@ -14,6 +14,7 @@ import numpy as np
 
 from agents.exact.counter_states import CounterStates
 from agents.exact.lines import Integers
+from agents.exact.overlay import Overlay, Turns
 from agents.exact.round import Floats, Round
 from agents.exact.situations import Examples
 from agents.exact.strategy import Strategy, columns_of
@@ -95,6 +96,12 @@ class Opposition(ABC):
         """Yield the observations of all situations, for each state in turn."""
         return (self.situations.observe(counters, self.which) for counters in self._chain.counters(self.states))
 
+    @property
+    def turns(self) -> Turns:
+        """What a player would say of each situation."""
+        own = self.situations
+        return Turns(own.card[self.which], own.lowest_given[self.which], own.position[self.which], own.survivors)
+
     def cells_in_the_game(self) -> Any:
         """Return where its situations lie among all that the game has."""
         return np.ix_(self._chain.rows[self.states], columns_of(self._chain.rules, self.situations)[self.which])
@@ -105,6 +112,12 @@ class Opposition(ABC):
             return np.tile(read_chart(policy, self.situations)[self.which], (len(self.states), 1))
         if type(table := source_of(policy)) is Strategy and table.rules == self._chain.rules:
             return table.entries[self.situations.survivors][self.cells_in_the_game()].astype(np.float64)
+        if type(overlay := source_of(policy)) is Overlay:
+            questions = self.situations, self.states.tobytes(), self.which.tobytes()
+            if questions not in overlay.answers:
+                overlay.answers[questions] = self.play(overlay.base)
+            forced = overlay.forced_at(self.turns)
+            return np.where(np.isnan(forced), overlay.answers[questions], forced)
         if id(policy) not in self._answers:  # A block may be solved many times, and needs the same answers each time.
             self._answers[id(policy)] = policy, np.array([*map(policy.swap_probability, self.observations())], float)
         return self._answers[id(policy)][1]

@@ -12,7 +12,7 @@ from agents.exact.round import Floats
 from agents.exact.solver import Solver
 from agents.exact.visits import swap_gains
 from agents.policies.lineup import Lineup
-from agents.progress import Progress, silent
+from agents.progress import Progress, on_the_line
 from chase_env import Policy, Rules
 from chase_env.game.observation import Observations, without_memory
 
@@ -22,7 +22,7 @@ Drawn = NDArray[np.int32]  # [row, other seat]: the index of its member in the f
 class Seatings:
     """A solver for each way to fill the other seats. Fixed opponents have one."""
 
-    def __init__(self, rules: Rules, lineup: Lineup, progress: Progress = silent) -> None:
+    def __init__(self, rules: Rules, lineup: Lineup, progress: Progress = on_the_line) -> None:
         self.rules = rules
         self.progress = progress
         self._members = lineup.stand_ins()

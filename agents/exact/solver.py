@@ -24,7 +24,7 @@ from agents.exact.responses import Response, Worth, ignores_counters
 from agents.exact.round import Floats, round_of
 from agents.exact.round_solvers import CountedRounds, GraphRounds, rounds_against
 from agents.exact.strategy import BySurvivors, Strategy, blank_entries
-from agents.progress import Progress, silent
+from agents.progress import Progress, on_the_line
 from chase_env import Policy, Rules
 from chase_env.game.rewards import Reward
 from chase_env.players.play import chart_of
@@ -91,10 +91,11 @@ class StateBlock:
 class Solver:
     """Solves one seat at a table whose other `seats` play these policies, from the player's left."""
 
-    def __init__(self, rules: Rules, seats: Sequence[Policy], progress: Progress = silent) -> None:
+    def __init__(self, rules: Rules, seats: Sequence[Policy], progress: Progress = on_the_line) -> None:
         self.rules = rules
         self.progress = progress
         self.rounds = rounds_against(rules, seats)
+        self.gains: dict[bytes, Floats] = {}  # What `exact_visits` has found that a swap is worth, by block.
         self._lookup = self.rounds.lookup if isinstance(self.rounds, CountedRounds) else None
 
     def win_rates(self, policies: Sequence[Policy]) -> list[Floats]:

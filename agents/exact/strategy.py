@@ -124,7 +124,7 @@ def for_any_shape(look_up: Callable[[Observations], Floats], observations: Any) 
     """Apply a function of a batch to one observation, or to observations of any leading shape."""
     seen = np.asarray(observations["observation"] if isinstance(observations, dict) else observations, np.float32)
     found = look_up(seen.reshape(-1, seen.shape[-1]) if seen.ndim and seen.shape[-1] else seen)
-    return found.reshape((*seen.shape[:-1], *found.shape[1:]))
+    return found.reshape((*seen.shape[:-1], *found.shape[1:]))[()]
 
 
 def as_batch(observations: Observations, players: int, name: str) -> Observations:

@@ -11,7 +11,7 @@ from agents.exact.reading import SituationIndex
 from agents.exact.round import Floats
 from agents.exact.situations import Situations
 from agents.exact.strategy import FIRST_KING_BIT, Strategy
-from agents.progress import Progress, silent
+from agents.progress import Progress, on_the_line
 from agents.storage import Arrays, shaped
 from chase_env import Policy, Rules, decode
 from chase_env.errors import InputError
@@ -68,7 +68,7 @@ class TabulatedPolicy(Strategy):
 
     @classmethod
     def of(
-        cls, policy: Policy, rules: Rules, name: str, other_rules: bool, progress: Progress = silent
+        cls, policy: Policy, rules: Rules, name: str, other_rules: bool, progress: Progress = on_the_line
     ) -> "TabulatedPolicy":
         """Write out a policy.
 

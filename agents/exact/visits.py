@@ -7,17 +7,18 @@ import numpy as np
 
 from agents.blas import serial_blas
 from agents.exact.counter_states import chain_of
+from agents.exact.overlay import Turns
 from agents.exact.responses import Response
 from agents.exact.round import Floats
 from agents.exact.solver import SETTLED, Solver, StateBlock
-from chase_env import SWAP, Policy
+from chase_env import SWAP, Policy, View
 from chase_env.game.observation import Observations
 
 
 class Visits(NamedTuple):
     """Some of a policy's turns."""
 
-    observations: Observations
+    turns: Turns | View  # From the solver, the other arrays have a row for each state of the counters.
     frequency: Floats  # How many times a game it meets each.
     swap: Floats
     gain: Floats  # What a swap there is worth over a pass: in wins, or in counters kept.
@@ -35,8 +36,9 @@ def swap_gains(ceiling: Response, observations: Observations) -> Floats:
 
 def exact_visits(solver: Solver, policy: Policy) -> Iterator[Visits]:
     for block, swap, frequency in follow_game(solver, lambda block: block.opposition.play(policy)):
-        for observations, often, swaps in zip(block.opposition.observations(), frequency, swap, strict=True):
-            yield Visits(observations, often, swaps, swap_gains(solver.best, observations))
+        if (states := block.states.tobytes()) not in solver.gains:
+            solver.gains[states] = np.array([swap_gains(solver.best, seen) for seen in block.opposition.observations()])
+        yield Visits(block.opposition.turns, frequency, swap, solver.gains[states])
 
 
 def follow_game(

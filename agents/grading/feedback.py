@@ -58,7 +58,8 @@ def write_feedback(
         name = ", ".join(student.name for student in one.submission.students if student.name)
         own = {"name": name or Path(one.submission.name).name, "file": one.file, "error": one.error}
         score = one.result.score if one.result else None
-        played = {"score": score, "survey": one.survey, "one_action": "one_action" in one.notes}
+        told = one.explanation and replace(one.explanation, score=replace(one.explanation.score, vs=str(shared["vs"])))
+        played = {"score": score, "explanation": told, "survey": one.survey, "one_action": "one_action" in one.notes}
         mark = marks.of(score.win_rate) if marks and score else None
         pages[names[one.submission]] = template.render(shared | own | played, mark=mark).encode()
     replace_files(out, pages, flag="feedback")

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from agents.explaining.lessons import Explanation, explanation_of
 from agents.grading.notes import Habits, habits_of, notes_on
 from agents.grading.submissions import UNPACKED, Submission, open_submission
 from agents.isolation.time_limit import TimeLimit
@@ -20,7 +21,7 @@ from agents.loading.python_file import FileProcess
 from agents.loading.specs import parse_spec
 from agents.policies.agent import Agent, Spec
 from agents.policies.greedy import greedily
-from agents.progress import Progress, silent
+from agents.progress import Progress, on_the_line
 from agents.scoring.builtins import uses_solver
 from agents.scoring.headroom import Scale
 from agents.scoring.scorer import Scorer
@@ -53,13 +54,18 @@ class Grade:
     file: str | None = None  # The one that was graded.
     result: Result | None = None
     error: str | None = None
+    explanation: Explanation | None = None
     survey: Survey | None = None
     habits: Habits | None = None
     notes: list[str] = field(default_factory=list)
 
 
 def grade(
-    scale: Scale, assignment: Assignment, submissions: Sequence[Submission], at_once: int, progress: Progress = silent
+    scale: Scale,
+    assignment: Assignment,
+    submissions: Sequence[Submission],
+    at_once: int,
+    progress: Progress = on_the_line,
 ) -> list[Grade]:
     """Grade them all, and return the best first. A fault of this machine raises OSError."""
     grader = _Grader(scale.scorer, assignment)
@@ -120,16 +126,16 @@ class _Grader:
         agent = scale.scorer.seat(greedily(entrant) if self._assignment.greedy else entrant)
         (result,) = scale.results([agent])
         used_solver = uses_solver(agent)
-        studied = None
         habits = habits_of(agent, scale.scorer)
         with suppress(InputError):  # It has its score already, and must not lose it here.
             if process and process.limit:
                 used_solver = bool(process.describe().get("used_solver"))
                 process.limit.spent = 0.0
-            if self._assignment.finds_mistakes and scale.scorer.plan.ceiling:
-                studied = survey(scale.scorer, agent)
+            if self._assignment.finds_mistakes:
+                graded = replace(graded, survey=survey(scale.scorer, agent) if scale.scorer.plan.ceiling else None)
+                graded = replace(graded, explanation=replace(explanation_of(agent, scale), agent="It", policy=None))
         habits = habits._replace(used_solver=used_solver, is_run=bool(process and process.spec.form == "run"))
-        return replace(graded, result=replace(result, agent=graded.submission.spec), survey=studied, habits=habits)
+        return replace(graded, result=replace(result, agent=graded.submission.spec), habits=habits)
 
     def _scale(self) -> Scale:
         """Return this thread's own scale, because a scorer has no lock."""

@@ -21,11 +21,11 @@ from agents.learning import resuming
 from agents.learning.learner import Learner, Task, learner_named, require_learner
 from agents.learning.settings import Settings, changed_defaults, settings_of
 from agents.loading.load import load, load_lineup
-from agents.loading.table import chosen_in, rules_for, takes_rules
+from agents.loading.table import chosen_in, public, rules_for
 from agents.naming import option, setting_text
 from agents.policies.agent import Agent
 from agents.policies.lineup import Lineup
-from agents.progress import Progress, silent
+from agents.progress import Progress, on_the_line
 from agents.recording.keeping import as_weights
 from agents.recording.matching import stored_form
 from agents.recording.recorder import RunWriter, seat_for_a_run
@@ -82,13 +82,13 @@ class TrainedRun:
     agent: Agent = field(compare=False, repr=False)  # What the results are of.
 
 
-@takes_rules
+@public
 def train(
     out: str | PathLike[str],
     settings: Settings | None = None,
     rules: Rules | None = None,
     resume: bool = False,
-    progress: Progress = silent,
+    progress: Progress = on_the_line,
 ) -> TrainedRun:
     """Train one of our learners, and save it in a run folder with its learning curve.
 
@@ -156,7 +156,7 @@ def train_under(
     return run
 
 
-def carry_out(out: Path, record: Record, lineup: Lineup, progress: Progress = silent) -> TrainedRun:
+def carry_out(out: Path, record: Record, lineup: Lineup, progress: Progress = on_the_line) -> TrainedRun:
     """Train from wherever the folder has got to, up to the steps that `record` asks for."""
     state, steps, curve = _where_it_stopped(out, record)
     progress("Getting ready", 0.0)
@@ -191,7 +191,7 @@ def _restore_files(out: Path, record: Record, learner: Learner[Any], steps: int)
     for name, content in missing.items():
         write_atomically(out / name, content)
     if not (out / WEIGHTS).exists():
-        write_weights(out, as_weights(fit(load(learner.policy()), record.rules), None, record.rules), record.rules)
+        write_weights(out, as_weights(fit(load(learner.policy()), record.rules), None, record.rules)[0], record.rules)
         logger.warning("%s was missing, and has been restored from the checkpoint.", out / WEIGHTS)
     return record
 

@@ -10,14 +10,9 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from agents.loading.load import load_lineup
-from agents.policies.lineup import DEFAULT_OPPONENT
-from agents.scoring.scorer import scorer_for
 from chase_env import ChaseVectorEnv, Rules
 from chase_env.errors import InputError
 from chase_env.game.observation import Observations
-from chase_env.game.rules import resolve_rules
-from chase_env.players.seating import Opponents
 
 
 class BatchedVecEnv(VecEnv):
@@ -58,6 +53,20 @@ class BatchedVecEnv(VecEnv):
         setattr(self.env, attr_name, value)
 
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
+        """Call a method of the environment, such as "set_opponents", once for all the tables.
+
+        Args:
+            method_name: The method's name.
+            *args: Its positional arguments.
+            indices: Must be all of the tables, as it is by default, unless the method is "action_masks".
+            **kwargs: Its keyword arguments.
+
+        Returns:
+            A list with the result for each table.
+
+        Raises:
+            InputError: If `indices` leaves some tables out.
+        """
         if method_name == "action_masks":  # This is the only method that has an answer for each table.
             return list(self.env.action_masks()[list(self._get_indices(indices))])
         self._require_all(indices)
@@ -87,8 +96,7 @@ class ChaseVecEnv(BatchedVecEnv):
 
     Args:
         num_envs: The number of tables, or a `chase_env.ChaseVectorEnv` that is already made.
-        **arguments: Those of `chase_env.ChaseVectorEnv`, such as `reward` and `players`. Here the `opponents` may
-            also be names, paths or live models.
+        **arguments: Those of `chase_env.ChaseVectorEnv`, such as `reward` and `players`.
 
     Raises:
         InputError: If an argument is unknown, or its value is impossible.
@@ -110,7 +118,7 @@ class ChaseVecEnv(BatchedVecEnv):
             raise InputError(
                 f"that environment is already made, so give {', '.join(arguments)} to ChaseVectorEnv instead"
             )
-        env = num_envs if isinstance(num_envs, ChaseVectorEnv) else ChaseVectorEnv(num_envs, **_loaded(arguments))
+        env = num_envs if isinstance(num_envs, ChaseVectorEnv) else ChaseVectorEnv(num_envs, **arguments)
         if env.metadata["autoreset_mode"] is not gymnasium.vector.AutoresetMode.SAME_STEP:
             raise InputError(
                 "Stable-Baselines3 resets in the same step; write ChaseVecEnv(num_envs), without autoreset_mode"
@@ -130,29 +138,7 @@ class ChaseVecEnv(BatchedVecEnv):
         """
         if attr_name in (*asdict(Rules()), "preset", "reward", "autoreset_mode", "num_envs", "memory"):
             raise InputError(f"{attr_name} cannot be changed; make a new ChaseVecEnv({attr_name}=...), and use set_env")
-        super().set_attr(
-            attr_name, _load_opponents(self.env.rules, value) if attr_name == "opponents" else value, indices
-        )
-
-    def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
-        """Call a method of the environment, such as "set_opponents", once for all the tables.
-
-        Args:
-            method_name: The method's name.
-            *args: Its positional arguments.
-            indices: Must be all of the tables, as it is by default, unless the method is "action_masks".
-            **kwargs: Its keyword arguments.
-
-        Returns:
-            A list with the result for each table.
-
-        Raises:
-            InputError: If `indices` leaves some tables out.
-        """
-        if method_name == "set_opponents":
-            args = (_load_opponents(self.env.rules, *args, **kwargs),)
-            kwargs = {}
-        return super().env_method(method_name, *args, indices=indices, **kwargs)
+        super().set_attr(attr_name, value, indices)
 
     def seed(self, seed: int | None = None) -> list[int | None]:
         """Set the seed of the next `reset`.
@@ -215,14 +201,3 @@ class QuietVecEnv(ChaseVecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, ended, _, _ = self.env.step(self.actions)
         return observations, rewards.astype(np.float32), ended, [{}] * self.num_envs
-
-
-def _loaded(arguments: dict[str, Any]) -> dict[str, Any]:
-    chosen = {name: arguments[name] for name in asdict(Rules()) if name in arguments}
-    rules = resolve_rules(arguments.get("rules"), arguments.get("preset"), chosen)
-    return arguments | {"opponents": _load_opponents(rules, arguments.get("opponents"))}
-
-
-def _load_opponents(rules: Rules, opponents: Any) -> Opponents:
-    lineup = load_lineup(DEFAULT_OPPONENT if opponents is None else opponents)
-    return scorer_for([], lineup, rules).lineup.policies

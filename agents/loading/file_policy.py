@@ -8,12 +8,12 @@ from agents.loading import messages
 from agents.loading.python_file import FileProcess
 from agents.policies.agent import Agent, agent_of
 from agents.policies.trial import Trial, trials_at_any_table
-from chase_env import CardRule
 from chase_env.game.memory import check_memory
 from chase_env.game.observation import Observations
-from chase_env.game.rules import KING, MAX_PLAYERS, whole_number
+from chase_env.game.rules import MAX_PLAYERS, whole_number
 from chase_env.players.answers import PolicyError, Probabilities, States
 from chase_env.players.play import MOST_STATE, Play
+from chase_env.players.policy import card_rule_of
 
 ROWS_KEPT = 256
 
@@ -71,7 +71,7 @@ def agent_in(process: FileProcess) -> Agent:
     told = process.load()
     try:
         if told["chart"]:  # It needs none of the file's code to play.
-            return agent_of(_card_rule(process.name, told["chart"]))
+            return agent_of(card_rule_of(process.name, told["chart"]))
         why = str(told["why_a_player"]) if told["why_a_player"] else None
         policy = FilePolicy(process, told)
         return Agent(
@@ -84,8 +84,3 @@ def agent_in(process: FileProcess) -> Agent:
 def process_of(agent: Agent) -> FileProcess | None:
     """Return the process that answers for the agent, if it has one."""
     return agent.loaded_from if isinstance(agent.loaded_from, FileProcess) else None
-
-
-def _card_rule(name: str, charts: Any) -> CardRule:
-    rules = [CardRule(name, chart.item) for chart in np.array(charts, np.float64).reshape(-1, KING + 1, KING + 1)]
-    return rules[0] if len(rules) == 1 else CardRule.by_survivors(name, rules)

@@ -8,12 +8,14 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from agents.exact.strategy import for_any_shape
 from agents.policies.agent import Agent
 from agents.scoring.checking import check_as_opponent
 from chase_env import Rules
 from chase_env.game.observation import layout_of
 from chase_env.players.answers import PolicyError, Probabilities, States
 from chase_env.players.play import Play, chart_of
+from chase_env.players.policy import drawn_actions
 
 _checked_plays: WeakKeyDictionary[Agent, Play] = WeakKeyDictionary()
 
@@ -37,6 +39,10 @@ class HeldPolicy:
             self.reset = agent.start_game
         else:
             self.swap_probability = partial(_swap_probability, agent)
+
+    def __call__(self, observations: Any) -> Any:
+        """Draw an action for one observation, or for each of a batch."""
+        return _act(self.agent, observations)
 
 
 def to_policy(agent: Agent) -> Any:
@@ -65,8 +71,10 @@ def _step(agent: Agent, observations: Any, states: Any) -> tuple[Probabilities, 
 
 
 def _swap_probability(agent: Agent, observations: Any) -> Probabilities:
-    return _step(agent, observations, None)[0]
+    if agent.play.state_size:
+        raise PolicyError(f"{agent.name} is recurrent, so call its step(observations, states)")
+    return for_any_shape(lambda batch: _step(agent, batch, None)[0], observations)
 
 
-def _act(agent: Agent, observation: Any) -> int:
-    return int(np.random.default_rng().random() < _swap_probability(agent, [observation])[0])
+def _act(agent: Agent, observations: Any) -> Any:
+    return drawn_actions(_swap_probability(agent, observations))

@@ -38,7 +38,7 @@ def load_object(
 ) -> Agent:
     """Load a policy, a function, a player, a torch module or an SB3 model. `as_policy` explains the arguments."""
     name = name or name_of(held)
-    if is_a_model(held) or is_an_sb3_network(held):
+    if is_an_sb3_model(held) or is_an_sb3_network(held):
         from agents.loading.sb3_model import load_model
 
         if outputs is not None or state_size is not None:
@@ -127,10 +127,10 @@ def _action_of(act: Any, observation: Any) -> Any:
 
 def looks_playable(held: Any) -> bool:
     """Tell whether it is a policy, a player or a model. A function or a class is not told apart from any other."""
-    return not isinstance(held, type) and (is_a_model(held) or isinstance(held, Policy | RecurrentPolicy | Player))
+    return not isinstance(held, type) and (is_an_sb3_model(held) or isinstance(held, Policy | RecurrentPolicy | Player))
 
 
-def is_a_model(held: Any) -> bool:
+def is_an_sb3_model(held: Any) -> bool:
     return is_a(held, "stable_baselines3.common.base_class", "BaseAlgorithm")
 
 

@@ -13,7 +13,7 @@ from typing import Any
 import cloudpickle
 
 from agents.loading.file_policy import FilePolicy
-from agents.loading.objects import is_a, is_a_model
+from agents.loading.objects import is_a, is_an_sb3_model
 from agents.loading.python_file import FileProcess
 from agents.policies.agent import Agent
 from agents.policies.trial import trials_at_any_table
@@ -85,7 +85,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
 
     def reducer_override(self, part: Any) -> Any:
         """Slim a model down. Take cloudpickle's id off a class, or loading the copy would rewrite the user's own."""
-        if is_a_model(part):  # What only its training needs is large, and may hold files or processes.
+        if is_an_sb3_model(part):  # What only its training needs is large, and may hold files or processes.
             return object.__new__, (type(part),), vars(part) | dict.fromkeys(FOR_TRAINING)
         reduced = super().reducer_override(part)
         if not isinstance(part, type) or reduced is NotImplemented:

@@ -1,6 +1,7 @@
 """Setting a table. Its rules are those that the user chose, then the agents' own, then the family game's."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
@@ -8,7 +9,7 @@ from typing import Any, ParamSpec, TypeVar
 from agents.loading.load import load_lineup
 from agents.naming import either, option
 from agents.policies.agent import Agent, UnknownRules
-from agents.progress import Progress, silent
+from agents.progress import Progress, on_the_line, progress_line
 from agents.scoring.plan import USUAL_EFFORT, Effort
 from agents.scoring.scorer import Scorer, scorer_for
 from chase_env import Rules
@@ -19,8 +20,8 @@ T = TypeVar("T")
 RULE_ARGUMENTS = ("preset", *asdict(Rules()))
 
 
-def takes_rules(function: Callable[P, T]) -> Callable[P, T]:
-    """Give a public function an answer to `players=3` and the like, which only the environments take."""
+def public(function: Callable[P, T]) -> Callable[P, T]:
+    """Mark a public function. It gets a progress line, and an answer to `players=3` and the like."""
 
     @wraps(function)
     def checked(*args: P.args, **kwargs: P.kwargs) -> T:
@@ -31,7 +32,8 @@ def takes_rules(function: Callable[P, T]) -> Callable[P, T]:
                 f"{function.__qualname__.removesuffix('.__init__')} takes all the rules in one argument; "
                 f"write rules=chase_env.{make}({', '.join(named)})"
             )
-        return function(*args, **kwargs)
+        with nullcontext() if "progress" in kwargs else progress_line():
+            return function(*args, **kwargs)
 
     return checked
 
@@ -70,7 +72,7 @@ def set_table(
     vs: Any,
     chosen: Mapping[str, Any],
     effort: Effort = USUAL_EFFORT,
-    progress: Progress = silent,
+    progress: Progress = on_the_line,
 ) -> Scorer:
     """Load the opponents, settle the rules, and make the scorer at which these agents can be seated."""
     lineup = load_lineup(vs)

@@ -15,6 +15,7 @@ from agents.mdp.states import UNKNOWN, Features
 from agents.mdp.transitions import require_a_table, tabulate
 from agents.policies.agent import agent_of
 from agents.policies.lineup import DEFAULT_OPPONENT
+from agents.progress import progress_line
 from agents.scoring.plan import make_plan
 from agents.scoring.scorer import scorer_for
 from chase_env import OneSeatEnv, Policy, Rules
@@ -65,6 +66,7 @@ class TabularEnv(FixedRules, gymnasium.Env[Any, Any]):
     metadata = OneSeatEnv.metadata
     observation_space: spaces.Discrete[Any]
 
+    @progress_line()
     def __init__(
         self,
         vs: Any = DEFAULT_OPPONENT,
@@ -102,7 +104,7 @@ class TabularEnv(FixedRules, gymnasium.Env[Any, Any]):
             options: Sets up the dealer, the counters or the decks, as in `chase_env.ChaseTheAceEnv.reset`.
 
         Returns:
-            The first state's number, and an empty info.
+            The first state's number, and an info as in `chase_env.OneSeatEnv.reset`.
 
         Raises:
             InputError: If the seed or the options are impossible.

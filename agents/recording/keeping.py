@@ -1,6 +1,7 @@
 """From what a loop logs to what its run folder holds: the policy as it was logged, or an error at once."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -29,17 +30,19 @@ class Keeper:
         """Tell whether the run is to hold this agent. One that has a state of any kind gets only its curve."""
         return self._keeps_policy and not agent.is_player and not agent.play.state_size
 
-    def take(self, logged: Agent) -> tuple[Agent, bool]:
-        """Check a logged agent, and return it as it plays now, with whether that is safe from further training.
+    def take(self, logged: Agent) -> tuple[Agent, Agent]:
+        """Check a logged agent, and return a copy of it as it plays now, and then the agent itself.
+
+        One that never changes, or cannot be copied and is not to be kept, stands in for its own copy.
 
         Raises InputError if the agent fails, or is to be kept and could not be.
         """
         scorer = self._scorer
         is_known = logged.name in self._passed
         agent = scorer.seat(logged) if logged.is_unsolved else fit(logged, scorer.rules)
-        agent = as_weights(agent, scorer.lineup.policies, scorer.rules)
-        if stored_kind(agent.play.source):
-            return agent, True
+        copy, agent = as_weights(agent, scorer.lineup.policies, scorer.rules)
+        if stored_kind(copy.play.source):
+            return copy, agent
         agent = check_by_play(agent, scorer.lineup.policies, scorer.rules, LATER_GAMES if is_known else GAMES)
         try:
             copy = agent if agent.solved_as else snapshot_of(agent)
@@ -48,9 +51,9 @@ class Keeper:
         except InputError as error:
             if self.keeps(agent):
                 raise InputError(f"{agent.name} cannot be stored as it was logged: {error}; {CURVE_ONLY}") from error
-            return agent, False
+            return agent, agent
         (self._passed.discard if agent.is_player else self._passed.add)(logged.name)
-        return copy, True
+        return copy, agent
 
     def _require_every_answer(self, agent: Agent) -> None:
         rules = self._scorer.rules
@@ -65,15 +68,15 @@ class Keeper:
             raise InputError(f"it must also answer turns that other opponents bring about, but {error}") from error
 
 
-def as_weights(agent: Agent, opponents: Opponents, rules: Rules) -> Agent:
-    """Copy a plain network as its weights, if those play as the agent does. Otherwise return the agent."""
+def as_weights(agent: Agent, opponents: Opponents, rules: Rules) -> tuple[Agent, Agent]:
+    """Return a plain network's weights if they play as it does, or else the agent; and then the agent itself."""
     if agent.layers is None:
-        return agent
+        return agent, agent
     from agents.policies.torch_module import plain_network
 
     agent, trial = play_trial(agent, opponents, rules)
     with suppress(InputError):  # Its layers may not take observations.
         network = plain_network(agent.layers, greedy=bool(np.isin(trial.answers, (0, 1)).all()))
         if network and trial.holds_for((copy := agent_of(network, agent.name, rules=agent.rules)).play):
-            return copy
-    return agent
+            return copy, replace(agent, trial=trial)
+    return agent, agent

@@ -6,7 +6,7 @@ Each point is on disk before `log` returns, so a loop that dies leaves all that 
 import logging
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -17,10 +17,10 @@ from weakref import WeakValueDictionary
 from agents.loading.load import load, load_lineup
 from agents.loading.snapshot import copy_if_possible
 from agents.loading.specs import is_self
-from agents.loading.table import chosen_in, rules_for, takes_rules
+from agents.loading.table import chosen_in, public, rules_for
 from agents.policies.agent import Agent, agent_of
 from agents.policies.lineup import DEFAULT_OPPONENT, Lineup, check_seats
-from agents.progress import Progress, silent
+from agents.progress import Progress, on_the_line, progress_line
 from agents.recording.keeping import Keeper
 from agents.recording.matching import stored_form
 from agents.recording.scorekeeper import Scorekeeper
@@ -67,7 +67,7 @@ class RunWriter:
         self._began = time.time() - record.seconds
         self._events = EventLog(self.out / folder.TENSORBOARD, self._began)
         self._latest: Agent | None = None
-        self._latest_is_a_copy = True
+        self._live: Any = None  # The agent that the latest is a copy of.
         self._last_scored: list[Result] = []
         self._lock = ExitStack()
         self._closed = False
@@ -78,6 +78,7 @@ class RunWriter:
         """The points so far, as `curve.csv` has them."""
         return self._curve.points
 
+    @progress_line()
     def log(self, steps: int, policy: Any) -> Score:
         """Score the policy, add that point to the learning curve, and make the policy the run's own.
 
@@ -92,11 +93,12 @@ class RunWriter:
             InputError: If the steps go backwards, the policy fails or could not be stored, or the run is closed.
                 The run is left as it was.
         """
-        steps, logged, is_a_copy = self._accept(steps, policy)
+        steps, logged, live = self._accept(steps, policy)
         self._last_scored = self._add_points(steps, lambda: self.scorekeeper.points(logged, steps))
-        self._keep(steps, logged, is_a_copy)
+        self._keep(steps, logged, live)
         return replace(self._last_scored[0].score, exploitability=self._last_scored[0].exploitability)
 
+    @progress_line()
     def save(self, steps: int, policy: Any) -> None:
         """Make the policy the run's own, without taking the time to score it.
 
@@ -110,6 +112,7 @@ class RunWriter:
         """
         self._keep(*self._accept(steps, policy))
 
+    @progress_line()
     def close(self) -> None:
         """Store the latest policy, and put its full score in the last point and in `results`.
 
@@ -121,6 +124,12 @@ class RunWriter:
         with self._lock:
             if self._latest is None:
                 return
+            with suppress(InputError):  # What it needed to play may be gone by now.
+                if not still_answers_alike(self._live):
+                    message = (
+                        "%s has changed since the last log, so %s has it as it was at %s steps. To keep it, log last."
+                    )
+                    logger.warning(message, self._live.name, self.out, f"{self.record.steps_done:,}")
             if agent := self._store(self._latest):
                 self.agent = agent
                 steps = self.record.steps_done
@@ -133,6 +142,7 @@ class RunWriter:
     def __enter__(self) -> Self:
         return self
 
+    @progress_line()
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
         """Close the run. If the loop has raised, keep its policy but give it no closing score."""
         if error is None or self._closed:
@@ -145,7 +155,7 @@ class RunWriter:
             except (ValueError, OSError) as failure:  # The loop's own error is the one to raise.
                 logger.warning("%s keeps its curve, but not its policy: %s", self.out, failure)
 
-    def _accept(self, steps: int, policy: Any) -> tuple[int, Agent, bool]:
+    def _accept(self, steps: int, policy: Any) -> tuple[int, Agent, Agent]:
         if self._closed:
             raise InputError(f"the recorder of {self.out} is closed; log inside its with block")
         steps = whole_number("steps", steps, 0, MOST_STEPS)
@@ -176,7 +186,7 @@ class RunWriter:
                 file.unlink(missing_ok=True)
             self._overwrites = False
 
-    def _keep(self, steps: int, logged: Agent, is_a_copy: bool) -> None:
+    def _keep(self, steps: int, logged: Agent, live: Agent) -> None:
         """Note the latest policy.
 
         Weights are stored at once; any other takes seconds to store, and waits for the end.
@@ -187,7 +197,7 @@ class RunWriter:
         if kind and not is_held:
             write_weights(self.out, logged, self.record.rules)
         self._latest = logged
-        self._latest_is_a_copy = is_a_copy
+        self._live = live
         if is_held:
             return self._update_record(steps_done=steps)
         self._update_record(steps_done=steps, policy=kind, finished=False)
@@ -196,7 +206,7 @@ class RunWriter:
 
     def _store(self, logged: Agent) -> Agent | None:
         """Store what `_keep` has not. Returns the agent as it is stored or was logged, if that is still known."""
-        if not still_answers_alike(logged) or (logged.is_player and not self._latest_is_a_copy):
+        if not still_answers_alike(logged) or (logged.is_player and logged is self._live):
             if self._keeper.keeps(logged):
                 raise InputError(f"{logged.name} has changed since it was logged: it reads what cannot be copied")
             return None
@@ -249,7 +259,7 @@ class Recorder(RunWriter):
         0.3484
     """
 
-    @takes_rules
+    @public
     def __init__(
         self,
         out: str | PathLike[str],
@@ -278,7 +288,7 @@ class Recorder(RunWriter):
         with ExitStack() as stack:
             stack.enter_context(locked(path))
             _require_room(path, overwrite)
-            super().__init__(path, record, lineup, [], silent, keep_policy)
+            super().__init__(path, record, lineup, [], on_the_line, keep_policy)
             self._overwrites = (path / RECORD).exists()
             if not self._overwrites:
                 write_record(path, record)
@@ -309,7 +319,7 @@ def _require_room(out: Path, overwrite: bool) -> None:
         raise InputError(f"{out} holds a run of train, and overwrite replaces only a recorder's; choose another out")
 
 
-def seat_for_a_run(lineup: Lineup, rules: Rules, progress: Progress = silent) -> Lineup:
+def seat_for_a_run(lineup: Lineup, rules: Rules, progress: Progress = on_the_line) -> Lineup:
     """Check the opponents before the run has a folder, and copy them so that they do not change while it lasts."""
     check_seats(lineup.seating, lineup.members, rules.players)
     return seat_opponents(lineup, rules, progress).map(copy_if_possible)

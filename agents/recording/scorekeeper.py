@@ -6,7 +6,7 @@ from agents.baselines.charts import table_of_thresholds
 from agents.baselines.thresholds import CUTOFFS
 from agents.policies.agent import Agent
 from agents.policies.lineup import Lineup
-from agents.progress import Progress, silent
+from agents.progress import Progress, on_the_line
 from agents.runs.record import Record
 from agents.scoring.builtins import MYOPIC
 from agents.scoring.headroom import Scale, count_briefly
@@ -28,7 +28,7 @@ STEPS_A_SITUATION = 1.4  # Between two measures of exploitability. That keeps th
 class Scorekeeper:
     """Scores a run at its own table, with the first of `scales`. A field also gets a scale for each of its members."""
 
-    def __init__(self, record: Record, lineup: Lineup, progress: Progress = silent) -> None:
+    def __init__(self, record: Record, lineup: Lineup, progress: Progress = on_the_line) -> None:
         pairs = zip(lineup.members, record.opponents.members, strict=True)
         renamed = {agent: replace(agent, name=stored.name) for agent, stored in pairs}  # As the run first spelt them.
         members = tuple(renamed[agent] for agent in lineup.members)
@@ -52,7 +52,7 @@ class Scorekeeper:
         gain = None
         situations = situation_count(self.scorer.rules)
         if situations <= TINY_GAME or steps - self._exploitability_at >= STEPS_A_SITUATION * situations:
-            gain = self._exploitability(agent, silent)
+            gain = self._exploitability(agent, on_the_line)
             self._exploitability_at = steps
         return [replace(curve_point(scale.scorer, agent, seed=steps), exploitability=gain) for scale in self.scales]
 

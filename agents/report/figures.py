@@ -80,27 +80,29 @@ def table_sizes(sections: Sequence[ReportSection]) -> Figure | None:
 
 
 def learning_curves(section: ReportSection) -> Figure | None:
-    """Draw the whole curves. Below them draw their top, where the differences are, or the counters lost needlessly."""
+    """Draw the whole curves. Below them draw the counters lost needlessly, or their top if any has got that high."""
     if not _has_curves(section, "win_rate"):
         return None
-    figure = new_figure(3.8, f"Scored against {section.briefly(section.vs)}")
-    whole, detail = figure.subplots(2, sharex=True)
-    _draw_curves(whole, section, "win_rate")
-    _draw_yardsticks(whole, section)
-    whole.set(title="The whole climb", xlabel="")
-    if _has_curves(section, "needless_losses"):
-        _draw_curves(detail, section, "needless_losses")
-        detail.set_yscale("symlog", linthresh=1e-3, linscale=0.3)
-        detail.set(title="Counters lost needlessly", ylabel="in a game (myopic loses none)", ylim=(0, None))
-        detail.yaxis.set(major_formatter="{x:g}", minor_formatter="")
-    else:
-        _draw_curves(detail, section, "win_rate")
-        _draw_yardsticks(detail, section)
-        low = section.yardsticks.threshold.win_rate
-        scores = [score for _, score, _ in _yardsticks(section)] + [one.mean.score for one in section.groups]
-        high = max(score.win_rate for score in scores)
+    low = section.yardsticks.threshold.win_rate
+    ends = [group.mean.score.win_rate for group in section.groups if any(group.curves)]
+    needless = _has_curves(section, "needless_losses")
+    panels = 2 if needless or max(ends) > low else 1
+    figure = new_figure(0.6 + 1.6 * panels, f"Scored against {section.briefly(section.vs)}")
+    whole, *detail = figure.subplots(panels, sharex=True, squeeze=False)[:, 0]
+    for axes in [whole] if needless else [whole, *detail]:
+        _draw_curves(axes, section, "win_rate")
+        _draw_yardsticks(axes, section)
+    if needless:
+        _draw_curves(detail[0], section, "needless_losses")
+        detail[0].set_yscale("symlog", linthresh=1e-3, linscale=0.3)
+        detail[0].set(title="Counters lost needlessly", ylabel="in a game (myopic loses none)", ylim=(0, None))
+        detail[0].yaxis.set(major_formatter="{x:g}", minor_formatter="")
+    elif detail:
+        high = max(*ends, *(score.win_rate for _, score, _ in _yardsticks(section)))
         margin = max(0.1 * (high - low), 0.002)
-        detail.set(title="The top of the climb", ylim=(100 * (low - margin), 100 * (high + margin)))
+        detail[0].set(title="The top of the climb", ylim=(100 * (low - margin), 100 * (high + margin)))
+    whole.set_title("The whole climb")
+    whole.label_outer()
     return add_legend(figure, whole)
 
 

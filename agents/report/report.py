@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from agents.comparing.methods import Method, methods_of, named
 from agents.comparing.opponents import by_trained_opponents
-from agents.loading.table import chosen_in, set_table, takes_rules
+from agents.loading.table import chosen_in, public, set_table
 from agents.naming import either
-from agents.progress import Progress, silent
+from agents.progress import Progress, on_the_line, progress_line
 from agents.report.ownership import PAGE, PICTURES, claimed
 from agents.report.sections import ReportSection, figure_prefixes, score_section
 from agents.scoring.plan import Effort
@@ -76,12 +76,14 @@ class Report:
         ]
 
     @cached_property
+    @progress_line()
     def figures(self) -> dict[str, "Figure"]:
         """A dict of Matplotlib figures, by the names of their files."""
         from agents.report.figures import draw_all
 
         return draw_all(self.sections)
 
+    @progress_line()
     def save(self, out: str | PathLike[str]) -> Path:
         """Write what `chase report` writes: the page, each figure as PNG, SVG and PDF, and the numbers as CSV.
 
@@ -99,6 +101,7 @@ class Report:
         with claimed(user_path(out), [PAGE]):
             return write_report(self.sections, self.figures, user_path(out))
 
+    @progress_line()
     def _repr_html_(self) -> str:
         from agents.report.drawing import picture
         from agents.report.page import render
@@ -113,9 +116,9 @@ class Report:
 SectionPlan = tuple[list[Method], Scorer]  # What one section is about.
 
 
-@takes_rules
+@public
 def make_report(
-    agents: Any, vs: Any = None, rules: Rules | None = None, progress: Progress = silent, headroom: bool = False
+    agents: Any, vs: Any = None, rules: Rules | None = None, progress: Progress = on_the_line, headroom: bool = False
 ) -> Report:
     """Score some agents, and find each one's strategy and costliest mistakes.
 
@@ -168,7 +171,7 @@ def plan_sections(
                 raise InputError(f"a report can tell {MOST_GROUPS} agents apart, and these are {len(own)}; name fewer")
             everyone = [agent for one in own for agent in one.agents]
             fixed = {**chosen, **dict(zip(SIZE, size, strict=False))}
-            scorer = set_table(everyone, opponents, fixed, Effort(solve_best=headroom), progress)
+            scorer = set_table(everyone, opponents, fixed, Effort(solve_best=headroom, asks_again=True), progress)
             plans.append((named(own, always_says_opponents=True), scorer.solving_best(scorer.plan.best_takes_seconds)))
     return plans
 

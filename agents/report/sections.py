@@ -10,6 +10,7 @@ from agents.comparing.methods import Method
 from agents.comparing.opponents import short_names_of
 from agents.comparing.scoring import Scored, score_methods
 from agents.exact.round import Floats
+from agents.explaining.lessons import Explanation, explanation_of
 from agents.policies.agent import Agent
 from agents.report.advice import in_words
 from agents.runs.record import SELF
@@ -38,6 +39,7 @@ class ScoredGroup:
     curves: list[list[Point]]  # Each member's, against the report's opponents. Empty if it has none.
     mean: Result  # Across the members, under the group's name.
     typical: Result  # The median member, whose play is surveyed.
+    explanation: Explanation | None
     survey: Survey | None
     why_no_seat: str | None  # Why there is no survey: the run holds no policy.
     trained_against: str | None  # For runs. It need not be whom they are scored against.
@@ -168,6 +170,7 @@ def _group(scored: Scored, scale: Scale, with_exploitability: bool) -> tuple[Sco
         scored.curves(scorer),
         replace(across_seeds([*results.values()]), agent=method.name),
         results[middle],
+        replace(explanation_of(middle, scale), agent=results[middle].agent, policy=None) if playing else None,
         survey(scorer, middle) if playing else None,
         middle.why_no_seat,
         method.records[0].opponents.label if method.records else None,

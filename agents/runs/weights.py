@@ -7,7 +7,7 @@ from agents.naming import either
 from agents.policies.agent import Agent
 from agents.policies.network import NetworkPolicy, TanhNetworkPolicy
 from agents.policies.q_table import QTablePolicy
-from agents.progress import Progress, silent
+from agents.progress import Progress, on_the_line
 from agents.runs.record import RECORD, Record
 from agents.scoring import limits
 from agents.scoring.limits import refuse
@@ -38,7 +38,7 @@ def why_not_tabulated(rules: Rules) -> str | None:
     return limits.TABULATED.refusal(rules, "writing out a policy")
 
 
-def write_weights(folder: Path, agent: Agent, rules: Rules, progress: Progress = silent) -> Storable:
+def write_weights(folder: Path, agent: Agent, rules: Rules, progress: Progress = on_the_line) -> Storable:
     """Store the agent's arrays, or if it has none, its answer in every situation. Returns what was stored."""
     policy = agent.play.source
     if not stored_kind(policy):

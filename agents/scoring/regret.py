@@ -14,12 +14,13 @@ from agents.exact.seatings import Oracle
 from agents.exact.visits import Visits
 from agents.policies.agent import Agent
 from agents.policies.lineup import Lineup
-from agents.progress import Progress, silent
+from agents.progress import Progress, on_the_line
 from agents.scoring.intervals import Regrets, regret_score
 from agents.scoring.plan import Plan
 from agents.scoring.precision import games_needed
 from agents.scoring.sampling import play_games
 from agents.scoring.scores import Score
+from chase_env import decode
 
 STAGES = 20  # A full sample is played in this many parts, and may stop after any.
 MARGIN = 0.0002  # It stops once the interval reaches no further than this from the win rate.
@@ -37,7 +38,9 @@ def watch(agent: Agent, judge: Oracle | None, lineup: Lineup, plan: Plan, games:
     played = play_games(agent, lineup.policies, plan.rules, games, plan.effort.seed, plan.effort.position, watch=True)
     game, observations, _, swap, drawn = played.turns
     gains = judge.gains(observations, drawn) if judge else np.zeros(len(swap))
-    return WatchedGames(played.score, game, Visits(observations, np.full(len(swap), 1 / len(games)), swap, gains))
+    return WatchedGames(
+        played.score, game, Visits(decode(observations), np.full(len(swap), 1 / len(games)), swap, gains)
+    )
 
 
 def regret_by_round(agent: Agent, judge: Oracle, lineup: Lineup, plan: Plan, games: int) -> Floats:
@@ -55,7 +58,7 @@ def sample_regret(
     lineup: Lineup,
     plan: Plan,
     most_games: int,
-    progress: Progress = silent,
+    progress: Progress = on_the_line,
 ) -> Score:
     """Play in stages, until the interval is narrow enough. A precision that was asked for lifts `most_games`."""
     precision = plan.effort.precision

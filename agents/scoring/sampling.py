@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from agents.exact.seatings import Oracle
 from agents.policies.agent import Agent
-from agents.progress import Progress, silent
+from agents.progress import Progress, on_the_line
 from agents.scoring.intervals import Outcomes, wilson_score
 from agents.scoring.plan import games_for
 from agents.scoring.scores import Score
@@ -59,7 +59,7 @@ def play_games(
     games: range,
     seed: int = 0,
     position: int | None = None,
-    progress: Progress = silent,
+    progress: Progress = on_the_line,
     keep: int = 0,
     watch: bool = False,
     watch_states: bool = False,
@@ -85,7 +85,7 @@ def play_games(
         return swap
 
     # A chart is played in compiled code, where its turns could not be watched.
-    roster = Roster(rules.players, opponents, replace(play, source=None) if watch else play)
+    roster = Roster(rules, opponents, replace(play, source=None) if watch else play)
     wins = 0.0
     decisions = 0
     outcomes = []
@@ -106,7 +106,7 @@ def play_games(
 
 
 def play_together(
-    seats: Sequence[Play], rules: Rules, games: int, seed: int = 0, progress: Progress = silent
+    seats: Sequence[Play], rules: Rules, games: int, seed: int = 0, progress: Progress = on_the_line
 ) -> list[Score]:
     """Count every seat's wins, with one policy a seat. Each deal is played once from every rotation of the seats.
 
@@ -114,7 +114,7 @@ def play_together(
     """
     players = rules.players
     deals = -(-games // rules.players)
-    roster = Roster(players, seats[1:], seats[0])
+    roster = Roster(rules, seats[1:], seats[0])
     wins = np.zeros(players)
     for _, keys in _deals(range(deals), max(_tables_at_once(rules, seats) // players, 1), seed, progress, "Playing"):
         batch = Batch(rules, len(keys) * players, roster, to_the_end=True)

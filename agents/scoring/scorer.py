@@ -11,11 +11,12 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from agents.exact.matchup import Matchup
+from agents.exact.overlay import keeping_answers
 from agents.exact.seatings import Oracle, Seatings
 from agents.policies.agent import Agent, Spec
 from agents.policies.greedy import greedily
 from agents.policies.lineup import Lineup
-from agents.progress import Progress, silent
+from agents.progress import Progress, on_the_line
 from agents.scoring.builtins import BUILTINS, Builtin
 from agents.scoring.checking import as_player, check_as_opponent, check_by_play, fit, still_answers_alike
 from agents.scoring.intervals import Outcomes, wilson_score
@@ -35,7 +36,7 @@ logger = logging.getLogger(__name__)
 class Scorer:
     """Scores agents in one seat, against opponents who are ready to play. `scorer_for` gets them ready."""
 
-    def __init__(self, plan: Plan, lineup: Lineup, progress: Progress = silent) -> None:
+    def __init__(self, plan: Plan, lineup: Lineup, progress: Progress = on_the_line) -> None:
         self.plan = plan
         self.rules = plan.rules
         self.lineup = lineup
@@ -74,7 +75,10 @@ class Scorer:
             if own.play.source is entrant.play.source:
                 return own
         agent = replace(entrant, spec=None) if entrant.solved_as else entrant  # Another table's `best` is not ours.
-        return check_by_play(fit(agent, self.rules), self.lineup.policies, self.rules)
+        agent = check_by_play(fit(agent, self.rules), self.lineup.policies, self.rules)
+        if self.plan.effort.asks_again and agent.trial:  # A user's code may be slow.
+            return replace(agent, play=keeping_answers(agent.play, self.rules.players))
+        return agent
 
     def seat_all(self, entrants: Sequence[Agent]) -> list[Agent]:
         """Seat each, and one that is named twice only once."""
@@ -209,7 +213,11 @@ class Scorer:
 
 
 def scorer_for(
-    agents: Sequence[Agent], lineup: Lineup, rules: Rules, effort: Effort = USUAL_EFFORT, progress: Progress = silent
+    agents: Sequence[Agent],
+    lineup: Lineup,
+    rules: Rules,
+    effort: Effort = USUAL_EFFORT,
+    progress: Progress = on_the_line,
 ) -> Scorer:
     """Refuse whoever cannot be seated, get the opponents ready, and make the scorer. The agents are not seated yet."""
     make_plan(rules, lineup, effort, agents)
@@ -217,7 +225,7 @@ def scorer_for(
     return Scorer(Plan(rules, seated, effort), seated, progress)  # Only now is a word's kind of policy known.
 
 
-def seat_opponents(lineup: Lineup, rules: Rules, progress: Progress = silent) -> Lineup:
+def seat_opponents(lineup: Lineup, rules: Rules, progress: Progress = on_the_line) -> Lineup:
     """Get the opponents ready to play. A word such as `best` is solved against the opponents that it assumes."""
 
     def seat(opponent: Agent) -> Agent:
@@ -233,7 +241,7 @@ def seat_opponents(lineup: Lineup, rules: Rules, progress: Progress = silent) ->
     return lineup.map(seat)
 
 
-def exploitability_of(agent: Agent, rules: Rules, progress: Progress = silent) -> float:
+def exploitability_of(agent: Agent, rules: Rules, progress: Progress = on_the_line) -> float:
     """Find how far `best` gets above a fair share, at a table where all the others play this."""
     refuse(why_no_exploitability(agent, rules))
     return scorer_for([], Lineup("alike", (agent,)), rules, progress=progress).optimum() - 1 / rules.players

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from math import prod
 from typing import Any
 
 import numpy as np
 
+from agents.exact.lines import Integers
+from agents.exact.overlay import trade_of
 from agents.exact.round import Floats
 from agents.exact.visits import Visits, exact_visits
 from agents.policies.agent import Agent
 from agents.scoring.plan import games_for
 from agents.scoring.regret import watch
 from agents.scoring.scorer import Scorer
-from chase_env import decode
+from agents.text import ordinal
 from chase_env.game.rules import KING
 from chase_env.rendering.narration import a_card
 
@@ -21,7 +24,6 @@ PANELS = ("Nobody traded with me", "I was handed a lower card", "I was handed a 
 
 SAMPLED_DECISIONS = 6_000_000
 NEGLIGIBLE = 1e-9
-ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Mistake:
 
     @property
     def description(self) -> str:
-        order = "the dealer and last" if self.position == self.survivors - 1 else _ordinal(self.position + 1)
+        order = "the dealer and last" if self.position == self.survivors - 1 else ordinal(self.position + 1)
         place = f"{order} of {self.survivors} to act"
         trade = f"after giving away {a_card(self.lowest_given)}" if self.lowest_given else "and nobody traded with me"
         text = f"I hold {a_card(self.card)}, {place}, {trade}"
@@ -67,12 +69,6 @@ class Mistake:
         return words | {"win_rate_lost": wins, "counters_lost": counters} | cell
 
 
-def _ordinal(number: int) -> str:
-    if number <= len(ORDINALS):
-        return ORDINALS[number - 1]
-    return f"{number}{'th' if number // 10 == 1 else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"
-
-
 @dataclass(frozen=True)
 class Survey:
     # [panel, position, card - 1]: the chance of a swap; NaN if it was not met. The positions are those of a full
@@ -88,23 +84,15 @@ def survey(scorer: Scorer, agent: Agent) -> Survey:
     players = scorer.rules.players
     priced = plan.ceiling is not None
     in_wins = plan.ceiling is plan.perfect
-    is_affordable = plan.any_policy_is_exact and (plan.seatings == 1 or plan.charts_are_quick)
-    if exact := in_wins and is_affordable and not agent.why_only_games:
-        turns = _exact_turns(scorer, agent)
-    else:
-        games = min(games_for(plan.rules, SAMPLED_DECISIONS), plan.sampled_games(agent))
-        judge = scorer.judge(plan.ceiling) if plan.ceiling else None
-        turns = iter([watch(agent, judge, scorer.lineup, plan, range(games)).visits])
     map_shape = (len(PANELS), players + 2 * (players > 2), KING)
     mistake_shape = (KING + 1, KING + 1, players, players + 1, 2)
     swaps = np.zeros((2, *map_shape))
     totals = np.zeros((3, *mistake_shape) if priced else 0)
-    for visits in turns:
-        view = decode(visits.observations)
-        panel = np.where(view.lowest_given == 0, 0, np.where(view.card <= view.lowest_given, 1, 2))
+    for visits in visits_of(scorer, agent):
+        view = visits.turns
         mapped = visits.frequency * np.isin(view.survivors, (2, players))
         row = view.position + players * (view.survivors == 2) * (players > 2)
-        _add(swaps, (panel, row, view.card - 1), mapped, mapped * visits.swap)
+        _add(swaps, (trade_of(view), row, view.card - 1), mapped, mapped * visits.swap)
         if priced:
             cells = (view.card, view.lowest_given, view.position, view.survivors, visits.gain > 0)
             _add(totals, cells, visits.frequency, visits.frequency * visits.swap, visits.loss)
@@ -113,19 +101,38 @@ def survey(scorer: Scorer, agent: Agent) -> Survey:
     if mistakes and plan.seatings > 1:
         mistakes = [replace(mistake, against_a_field=True) for mistake in mistakes]
     with np.errstate(invalid="ignore"):
-        return Survey(swaps[1] / swaps[0], mistakes, not exact)
+        return Survey(swaps[1] / swaps[0], mistakes, not are_visits_exact(scorer, agent))
 
 
-def _exact_turns(scorer: Scorer, agent: Agent) -> Iterator[Visits]:
+def are_visits_exact(scorer: Scorer, agent: Agent) -> bool:
+    plan = scorer.plan
+    is_affordable = plan.any_policy_is_exact and (plan.seatings == 1 or plan.charts_are_quick)
+    return plan.ceiling is plan.perfect and is_affordable and not agent.why_only_games
+
+
+def visits_of(scorer: Scorer, agent: Agent) -> Iterator[Visits]:
+    """Yield the agent's turns: all that it can meet if that is affordable, and else those of sampled games."""
+    plan = scorer.plan
+    if not are_visits_exact(scorer, agent):
+        games = min(games_for(plan.rules, SAMPLED_DECISIONS), plan.sampled_games(agent))
+        yield watch(
+            agent, scorer.judge(plan.ceiling) if plan.ceiling else None, scorer.lineup, plan, range(games)
+        ).visits
+        return
     for chance, solver in scorer.seatings.each():
-        for visits in exact_visits(solver, solver.best if scorer.plan.plays_perfectly(agent) else agent.policy):
+        for visits in exact_visits(solver, solver.best if plan.plays_perfectly(agent) else agent.policy):
             yield visits._replace(frequency=chance * visits.frequency)
 
 
-def _add(totals: Floats, cells: tuple[np.ndarray, ...], *amounts: Floats) -> None:
-    flat = np.ravel_multi_index(cells, totals.shape[1:])
+def _add(totals: Floats, cells: tuple[Any, ...], *amounts: Floats) -> None:
     for total, amount in zip(totals, amounts, strict=True):
-        np.add.at(total.reshape(-1), flat, amount)
+        total += sum_by_cell(np.ravel_multi_index(cells, total.shape), amount, total.shape)
+
+
+def sum_by_cell(cells: Integers, amounts: Floats, shape: tuple[int, ...]) -> Floats:
+    """Add up each turn's amount in an array of that shape, where `cells` are the turns' flat places."""
+    by_turn = amounts.sum(axis=0) if amounts.ndim > cells.ndim else amounts
+    return np.bincount(cells.ravel(), by_turn.ravel(), prod(shape)).reshape(shape).astype(np.float64)
 
 
 def _mistakes(totals: Floats, in_wins: bool) -> list[Mistake]:

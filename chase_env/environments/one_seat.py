@@ -38,6 +38,17 @@ from chase_env.players.seating import (
 from chase_env.rendering.renderer import FRAMES_PER_SECOND, RENDER_MODES
 
 LEARNER_NAME = f"player_{LEARNER}"
+NO_SHOWDOWN = {"cards": 0, "losers": False, "counters": 0}
+
+
+class BySeat(list[Any]):
+    """An info's entries for each seat. Minari records these as one row, where it would take a plain list apart."""
+
+
+class Blanks(tuple[Any, ...]):
+    """What an info holds until it has news. Minari takes its shape from the first info, which must hold no list."""
+
+    shape = property(lambda entries: (len(entries),))
 
 
 class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
@@ -47,7 +58,7 @@ class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
 
     Args:
         opponents: One `Policy` or `RecurrentPolicy` for all the other seats, a list with one for each seat from the
-            learner's left, or a `Field`. By default they swap a 6 or lower. `agents.load_policy` makes one from a name.
+            learner's left, or a `Field`. By default they swap a 6 or lower. A name such as "random" serves too.
         reward: "win" pays once, when a player's game is decided: +1 to the winner, and -1 / (players - 1) to each of
             the others. "counter" pays -1 for each counter lost.
         render_mode: None, "ansi" for text, "human" to print the game as it goes, or "rgb_array" for a picture.
@@ -93,11 +104,12 @@ class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
         self.render_mode = render_mode
         self.observation_space = observation_space(self.rules.players, memory)
         self.action_space = spaces.Discrete(2)
-        self._roster = Roster(self.rules.players, None)
+        self._roster = Roster(self.rules, None)
         self._seated = np.zeros(self.rules.players, np.int32)
         self._drawn = np.zeros_like(self._seated)
         self._playing = False
         self._tells_showdowns = showdowns
+        self._no_showdown = {name: Blanks([blank] * self.rules.players) for name, blank in NO_SHOWDOWN.items()}
         self.set_opponents(opponents)
 
     def set_opponents(self, opponents: Opponents) -> None:
@@ -131,7 +143,7 @@ class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
             options: Sets up the dealer, the counters or the decks, as in `ChaseTheAceEnv.reset`.
 
         Returns:
-            The learner's observation, and an empty info.
+            The learner's observation, and an info with the keys that `step` gives.
 
         Raises:
             InputError: If the seed or the options are impossible, or an opponent fails.
@@ -144,7 +156,7 @@ class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
             _draw_seats(self._game.tables, self._roster.lots, self._seated, self._drawn)
             self._play_opponents()
         self._playing = True
-        return self._game.observe(LEARNER_NAME), {}
+        return self._game.observe(LEARNER_NAME), self._info(False, 0.0)
 
     def step(self, action: Any) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
         """Take the learner's turn, and play on until its next turn or the end of its game.
@@ -153,9 +165,9 @@ class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
             action: 0 to pass, or 1 to swap.
 
         Returns:
-            `observation, reward, terminated, truncated, info`. No game is truncated. The last step's info has
-            "win_share": 1 for a win, 0 for a loss, or 1 / k for a win that k players share. Against a `Field`
-            it also has "opponents": the index of each other seat's member.
+            `observation, reward, terminated, truncated, info`. No game is truncated. The info has "win_share",
+            which is 0 until the last step: then it is 1 for a win, or 1 / k for a win that k players share. Against a
+            `Field` it also has "opponents": -1 until the last step, and then the index of each other seat's member.
 
         Raises:
             InputError: For any other action, or if an opponent fails. The game is left as it was.
@@ -168,14 +180,28 @@ class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
             self._game.step(int(swap))
             self._play_opponents()
         game = self._game
-        info = dict(game.infos[LEARNER_NAME]) if self._tells_showdowns else {}
         decided, share = _result(game.tables)
-        if decided:
-            self._playing = False
-            info |= {"win_share": share, "is_success": share > 0}
-            if self._drawn[-1] != NOT_DRAWN:
-                info["opponents"] = self._drawn[1:].tolist()
-        return game.observe(LEARNER_NAME), game._cumulative_rewards[LEARNER_NAME], decided, False, info
+        self._playing = not decided
+        return (
+            game.observe(LEARNER_NAME),
+            game._cumulative_rewards[LEARNER_NAME],
+            decided,
+            False,
+            self._info(decided, share),
+        )
+
+    def _info(self, decided: bool, share: float) -> dict[str, Any]:
+        """Make an info. Its keys and shapes never change, since libraries that record infos rely on that."""
+        info: dict[str, Any] = {}
+        if self._tells_showdowns:
+            told = self._game.infos[LEARNER_NAME].get("showdown", {})
+            info["showdown"] = self._no_showdown | {name: BySeat(entries) for name, entries in told.items()}
+        info |= {"win_share": share, "is_success": share > 0}
+        if self._drawn[-1] != NOT_DRAWN:
+            info["opponents"] = (
+                BySeat(self._drawn[1:].tolist()) if decided else Blanks([NOT_DRAWN] * (self.rules.players - 1))
+            )
+        return info
 
     def _undone_on_failure(self) -> AbstractContextManager[None]:
         if not self._roster.needs_python:

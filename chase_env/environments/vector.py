@@ -39,7 +39,7 @@ class ChaseVectorEnv(OneCallAtATime, VectorEnv[Observations, Any, Any]):
     Args:
         num_envs: The number of tables, up to 100,000.
         opponents: One `Policy` or `RecurrentPolicy` for all the other seats, a list with one for each seat from the
-            learner's left, or a `Field`. By default they swap a 6 or lower. `agents.load_policy` makes one from a name.
+            learner's left, or a `Field`. By default they swap a 6 or lower. A name such as "random" serves too.
         reward: "win" pays once, when a player's game is decided: +1 to the winner, and -1 / (players - 1) to each of
             the others. "counter" pays -1 for each counter lost.
         autoreset_mode: With "SameStep", the default, a finished table starts its next game in the same step, so every
@@ -92,7 +92,7 @@ class ChaseVectorEnv(OneCallAtATime, VectorEnv[Observations, Any, Any]):
         self.rules = resolve_rules(rules, preset, rule_fields)
         self._same_step = AutoresetMode(autoreset_mode) is AutoresetMode.SAME_STEP
         self.num_envs = whole_number("the number of tables", num_envs, 1, MAX_TABLES)
-        roster = Roster(self.rules.players, None)
+        roster = Roster(self.rules, None)
         busy = self.num_envs >= BUSY_TABLES
         self._batch = Batch(
             self.rules, self.num_envs, roster, reward, self._same_step, busy=busy, memory=check_memory(memory)

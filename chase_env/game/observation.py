@@ -193,7 +193,7 @@ class View:
 
     For a batch, each attribute gains the batch's dimensions in front. `view["passed"]` gives one of the
     `observation_slices` as it is stored. An attribute with an entry for each seat starts with the observer, and goes
-    on to the left.
+    on to the left. Views of equal observations are equal, so one can be a key of a dict.
 
     Args:
         observations: One float32 observation, or a batch of them.
@@ -211,6 +211,16 @@ class View:
         shown = "card", "lowest_given", "position", "survivors", "counters"
         parts = (f"{name}={np.array2string(getattr(self, name), separator=', ', threshold=60)}" for name in shown)
         return f"View({', '.join(parts)})"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, View) and self._key == other._key
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+    @cached_property
+    def _key(self) -> bytes:
+        return self.observations.tobytes()
 
     def __getitem__(self, name: str) -> Observations:
         """Return a named slice, as it is stored."""

@@ -130,8 +130,8 @@ def resolve_rules(rules: Rules | None, preset: str | None, overrides: dict[str, 
     """Return the rules that an environment's `rules=`, `preset=` and field arguments add up to."""
     if rules is None:
         return Rules.from_preset("standard" if preset is None else preset, **overrides)
-    if not isinstance(rules, Rules):
+    if not isinstance(rules, Rules | dict):  # An environment's spec that has been through JSON has a dict.
         raise InputError(f"rules must be a chase_env.Rules, got {rules!r}")
     if preset is not None:
         raise InputError("give rules or preset, not both")
-    return Rules.from_preset(**(asdict(rules) | overrides))
+    return Rules.from_preset(**((rules if isinstance(rules, dict) else asdict(rules)) | overrides))

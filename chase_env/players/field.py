@@ -3,6 +3,7 @@
 import reprlib
 import sys
 from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Literal, NoReturn, get_args
 
@@ -12,13 +13,14 @@ from chase_env.game.rules import one_of
 Draw = Literal["seat", "table"]
 
 
+@dataclass(init=False, repr=False)  # So that Gymnasium can write it as JSON, in an environment's spec.
 class Field:
     """A pool of opponents. For each game, who sits where is drawn at random and stays hidden.
 
     It cannot be changed. For a league, make a new one each time, and give it to an environment's `set_opponents`.
 
     Args:
-        policies: The members. The functions of `agents` also take names here, such as "threshold:4".
+        policies: The members, which may be names such as "threshold:4".
         weights: How often each is drawn, in proportion. By default they are equal.
         draw: With "seat", each seat draws for itself. With "table", one draw fills every seat.
 
@@ -54,11 +56,6 @@ class Field:
         raise InputError(
             f"a Field's {name} cannot be changed; make a new Field, and give it to the environment's set_opponents"
         )
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Field) and vars(self) == vars(other)
-
-    __hash__ = None  # type: ignore[assignment]
 
 
 def _is_in_order(values: Any) -> bool:

@@ -96,9 +96,9 @@ def play_of(held: Any, name: str | None = None, batched: bool | None = None) -> 
         if batched is not False:
             return play_with_needs_of(held, name, stateless(held.swap_probability), source=held)
         function = held.swap_probability
-    elif hasattr(held, "state_dict") or hasattr(held, "get_vec_normalize_env"):  # A torch module, or an SB3 model.
+    elif is_a_model(held):
         raise InputError(f"expected a policy, got a {type(held).__name__}; agents.as_policy turns it into one")
-    elif callable(held):
+    elif callable(held) and not (hasattr(held, "act") and hasattr(held, "reset")):
         function = held
     elif hasattr(held, "act"):
         raise InputError(f"{name} plays one game at a time with act, so it {NO_OPPONENT}")
@@ -126,6 +126,11 @@ def stateless(answer: Callable[[Any], Any]) -> Step:
 
 def _answer_and_keep(answer: Callable[[Any], Any], inputs: Any, states: States) -> tuple[Any, States]:
     return answer(inputs), states
+
+
+def is_a_model(held: Any) -> bool:
+    """Tell a torch module or a Stable-Baselines3 model, without importing either."""
+    return hasattr(held, "state_dict") or hasattr(held, "get_vec_normalize_env")
 
 
 def name_of(held: object) -> str:

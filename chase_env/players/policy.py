@@ -1,6 +1,7 @@
 """What can sit at a table: a `Policy`, a `RecurrentPolicy` or a `Player`, as users write them."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -107,6 +108,7 @@ class Player(Protocol):
         """
 
 
+@dataclass(init=False, repr=False, eq=False)  # So that Gymnasium can write it as JSON, in an environment's spec.
 class CardRule:
     """A policy that looks only at its card, and at the lowest card that it has given away in this round.
 
@@ -128,6 +130,9 @@ class CardRule:
         >>> round(agents.evaluate(cautious).win_rate, 3)
         0.189
     """
+
+    name: str
+    _rows: Any = field(default=property(lambda rule: rule.chart.tolist()))
 
     def __init__(self, name: str, rule: Callable[[int, int], float]) -> None:
         self.name = name
@@ -170,8 +175,24 @@ class CardRule:
             return self.chart[view.card, view.lowest_given]
         return self.chart[np.clip(view.survivors - 2, 0, len(self.chart) - 1), view.card, view.lowest_given]
 
+    def __call__(self, observations: Observations) -> Any:
+        """Draw an action for one observation, or for each of a batch."""
+        return drawn_actions(self.swap_probability(observations))
+
     def __repr__(self) -> str:
         return f"<CardRule {self.name}>"
+
+
+def card_rule_of(name: str, rows: ArrayLike) -> CardRule:
+    """Make a rule again from its chart, or from its chart for each number of survivors."""
+    rules = [CardRule(name, chart.item) for chart in np.array(rows, np.float64).reshape(-1, KING + 1, KING + 1)]
+    return rules[0] if len(rules) == 1 else CardRule.by_survivors(name, rules)
+
+
+def drawn_actions(chances: Probabilities) -> Any:
+    """Draw an action for each chance of a swap. A single chance gives an int."""
+    actions = (np.random.default_rng().random(np.shape(chances)) < chances).astype(np.int64)
+    return actions if actions.ndim else int(actions)
 
 
 def threshold(cutoff: int) -> CardRule:

@@ -1,6 +1,8 @@
 """Who plays which seat."""
 
 from collections.abc import Callable, Sequence
+from importlib.metadata import entry_points
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -11,13 +13,13 @@ from chase_env.errors import InputError
 from chase_env.game import chance, engine
 from chase_env.game.engine import SEATING_STREAM, Table
 from chase_env.game.observation import Observations, lowest_given
-from chase_env.game.rules import KING
+from chase_env.game.rules import KING, Rules
 from chase_env.players.field import Field
 from chase_env.players.padding import fitted
-from chase_env.players.play import Play, chart_at, chart_of, play_of
-from chase_env.players.policy import Policy, RecurrentPolicy, threshold
+from chase_env.players.play import Play, chart_at, chart_of, is_a_model, play_of
+from chase_env.players.policy import Policy, RecurrentPolicy, card_rule_of, threshold
 
-Opponent = Policy | RecurrentPolicy | Callable[[Observations], ArrayLike]
+Opponent = str | PathLike[str] | Policy | RecurrentPolicy | Callable[[Observations], ArrayLike]
 Opponents = Opponent | Field | Sequence[Opponent] | None
 Admit = Callable[[list[Play]], None]  # Is shown new opponents before they are seated, and may refuse them.
 
@@ -38,13 +40,16 @@ class Roster:
     seat has the number LEARNER and no policy: its actions come from outside.
     """
 
-    def __init__(self, players: int, opponents: Opponents, learner: Play | None = None) -> None:
-        self.players = players
+    def __init__(self, rules: Rules, opponents: Opponents, learner: Play | None = None) -> None:
+        self.rules = rules
+        self.players = rules.players
         self.policies: list[Any] = [learner]
         self.set_opponents(opponents, np.zeros(0, np.int32))
 
     def set_opponents(self, opponents: Opponents, in_use: NDArray[np.int32], admit: Admit | None = None) -> None:
         """Choose the opponents for later games. The numbers `in_use` keep their meaning."""
+        if isinstance(opponents, dict) and "policies" in opponents:  # A spec's Field, which has been through JSON.
+            opponents = Field(**opponents)
         lineups = self._read(opponents)
         newcomers = {id(policy): policy for lineup in lineups for policy in lineup}
         if admit:
@@ -83,8 +88,23 @@ class Roster:
             lineups = [[policy] for policy in opponents]
         else:
             lineups = [[opponents]] * others
-        policies = {id(held): fitted(play_of(held), self.players) for lineup in lineups for held in lineup}
-        return [[policies[id(held)] for held in lineup] for lineup in lineups]
+        distinct = {_key(held): held for lineup in lineups for held in lineup}
+        plays = {key: fitted(play_of(_loaded(held, self.rules)), self.players) for key, held in distinct.items()}
+        return [[plays[_key(held)] for held in lineup] for lineup in lineups]
+
+
+def _key(held: Any) -> object:
+    return held if isinstance(held, str) else id(held)
+
+
+def _loaded(held: Any, rules: Rules) -> Any:
+    """Load a name, a path or a model. The loader is in `agents`, which is above us, and so comes by an entry point."""
+    if isinstance(held, dict) and "_rows" in held:  # A spec's CardRule, which has been through JSON.
+        return card_rule_of(held["name"], held["_rows"])
+    if isinstance(held, str | PathLike) or is_a_model(held):
+        for loader in entry_points(group="chase_env", name="load_policy"):
+            return loader.load()(held, rules)
+    return held
 
 
 @inlined

@@ -9,7 +9,6 @@ import pytest
 
 import agents
 import chase_env
-from agents.cli import output
 from agents.cli.output import print_records
 from agents.exact.solver import Solver
 from tests.conftest import ROOT, TINY_TABLE
@@ -31,15 +30,6 @@ def test_a_fault_of_ours_is_not_passed_off_as_bad_input(chase, monkeypatch):
 def test_a_closed_stream_gives_no_traceback(command, status, words):
     ran = subprocess.run(f"{shlex.join(CHASE)} {command} {TINY_TABLE}", shell=True, capture_output=True, text=True)
     assert (ran.returncode, words in ran.stderr, len(ran.stderr.splitlines())) == (status, True, bool(words))
-
-
-def test_long_work_shows_its_progress_without_a_terminal(chase, monkeypatch):
-    flags = "eval threshold:7 --vs random --players 30 --counters 20 --games 3000 --json"
-    monkeypatch.setattr(output, "QUIET_SECONDS", 0)
-    ran = chase(flags)
-    assert len(ran.rows) == 1
-    shares = [int(line.partition("%")[0]) for line in ran.err.splitlines() if "% " in line[:5]]
-    assert any(0 < share < 100 for share in shares)
 
 
 @pytest.mark.slow

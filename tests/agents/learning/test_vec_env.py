@@ -15,7 +15,7 @@ def test_arguments_beside_an_environment_that_is_made_are_refused():
 def test_opponents_can_be_set_as_an_attribute():
     env = ChaseVecEnv(200, opponents="swap")
     env.set_attr("opponents", "pass")
-    assert env.get_attr("opponents")[0].name == "pass"
+    assert env.get_attr("opponents")[0] == "pass"
     view = decode(env.reset())
     assert np.array_equal(view["passed"].sum(axis=1), view.position)
 

@@ -45,7 +45,7 @@ def test_the_last_info_names_the_members_that_were_drawn(draw):
     for seed in range(300):
         view = decode(one.reset(seed=seed, options={"dealer": 0})[0])
         while not (step := one.step(0))[2]:
-            assert "opponents" not in step[4]
+            assert step[4]["opponents"] == (-1, -1)
         assert step[4]["opponents"] == (1 - view["passed"][1:]).tolist()
         seatings.append(step[4]["opponents"])
     assert np.mean(seatings) == pytest.approx(0.25, abs=0.07)

@@ -192,7 +192,7 @@ def test_copies_continue_identically(duplicate):
 @pytest.mark.parametrize(
     ("make", "message"),
     [
-        (lambda: OneSeatEnv(opponents="threshold:6"), "load_policy"),
+        (lambda: OneSeatEnv(opponents="treshold:6"), "did you mean"),
         (lambda: OneSeatEnv(opponents=Answers), "make an instance"),
         (lambda: OneSeatEnv(opponents=[threshold(6)]), "list of 4"),
         (lambda: OneSeatEnv(opponents=erratic_network(3, 0)), "made for 3 players"),

@@ -1,0 +1,41 @@
+"""Name the few habits that cost an agent most, each with the win rate after it."""
+
+from dataclasses import asdict
+
+from agents.cli import output
+from agents.cli.flags import add_greedy, add_marks, add_opponents, add_rules, chosen_rules, named_opponents
+from agents.cli.parser import Flags, Parser
+from agents.cli.tables import print_columns
+from agents.explaining.api import explain_under
+from agents.loading.load import load_all
+from agents.scoring.plan import Effort
+from agents.scoring.scores import score_record
+from chase_env.errors import InputError
+
+SPECS = "one agent, such as threshold:7, a run folder or file.py."
+
+
+def add_flags(parser: Parser) -> None:
+    parser.flag("--lessons", int, "The most lessons to give.", 3)
+    parser.flag("--seed", int, "Fixes the deals of sampled games.", 0)
+    parser.flag("--json", bool, "Print one JSON object, and nothing else.")
+    add_opponents(parser)
+    add_greedy(parser)
+    add_rules(parser)
+    add_marks(parser, gives_marks=False)
+
+
+def run(flags: Flags) -> None:
+    if len(flags.specs) != 1:
+        raise InputError("name one agent, as in: chase explain threshold:7")
+    with output.working() as progress:
+        (agent,) = load_all(flags.specs, flags.greedy)
+        found = explain_under(
+            agent, named_opponents(flags), chosen_rules(flags), Effort(seed=flags.seed), flags.lessons, progress
+        )
+    if flags.json:
+        facts = {"ceiling": found.ceiling, "only_action": found.only_action, "lessons": [*map(asdict, found.lessons)]}
+        return output.print_records([score_record(found.agent, str(found.score.vs), found.score) | facts], as_json=True)
+    output.say(found.summary)
+    if found.lessons:
+        print_columns(found.columns)
