@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install install-peers demo test docs format bench figures memory fooling opponents test-lowest
+.PHONY: install install-peers demo test docs format bench figures memory fooling suite test-lowest
 
 # make.py has the everyday commands, so that they also run where there is no make.
 install install-peers demo test docs format:
@@ -36,11 +36,9 @@ fooling: install
 		--gamma 0.9 --gae-lambda 0.7 --entropy 0.05 --final-entropy 0.02 --sharpen 30 --out runs/fooling
 	$(BIN)/chase tournament runs/fooling runs/twin --against runs/reader runs/twin --precision 0.1 --markdown
 
-EVEN = --field $(addprefix threshold:,0 2 4 6 8 10 12) --draw table --seeds 0 1 2 --out runs/even
-opponents: install
-	$(BIN)/chase sweep --algo ppo dqn --memory none game $(EVEN)
-	$(BIN)/chase sweep --algo tabular $(EVEN)
-	$(BIN)/python examples/held_out.py runs/even
+suite: install
+	$(BIN)/python -m benchmarks.scorecard
+	cp runs/suite/scorecard.png docs/scorecard.png
 
 # The tests again, on the oldest release of each library that pyproject.toml allows.
 test-lowest:

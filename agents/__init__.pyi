@@ -24,5 +24,8 @@ from .scoring.limits import TooLargeError as TooLargeError
 from .scoring.scores import Comparison as Comparison
 from .scoring.scores import Result as Result
 from .scoring.scores import Score as Score
+from .suite.api import run_suite as run_suite
+from .suite.scorecard import Scorecard as Scorecard
+from .suite.tasks import Task as Task
 
 __version__: str

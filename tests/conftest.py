@@ -99,7 +99,8 @@ def jobs_in_this_process(request, monkeypatch, tmp_path_factory):
 def blank_pictures(request, monkeypatch):
     """A saved report's figures are all made, but turning each into three files takes seconds. Few tests need that."""
     if not request.node.get_closest_marker("draws"):
-        monkeypatch.setattr("agents.report.folder.picture", lambda figure, kind: kind.encode())
+        for module in "folder", "drawing":
+            monkeypatch.setattr(f"agents.report.{module}.picture", lambda figure, kind, **_: kind.encode())
 
 
 @pytest.hookimpl(wrapper=True)

@@ -24,6 +24,7 @@ SMALL_TABLE = ["--players 3", "--counters 2"]
 BRIEFLY = {
     "train": ["--steps 1", *SMALL_TABLE],
     "sweep": ["--steps 1", "--seeds 0", *SMALL_TABLE],
+    "suite": ["--seeds 0", "--tasks few-steps"],
     "eval": SMALL_TABLE,
     "tournament": SMALL_TABLE,
 }

@@ -16,7 +16,17 @@ NAMES = {
     for name in package.__all__
     if name not in ("PASS", "SWAP", "raw_env")  # Two numbers, and a second name for a class.
 }
-MADE_BY_US = {"Explanation", "Score", "Comparison", "Result", "Tournament", "TrueValues", "TrainedRun", "Report"}
+MADE_BY_US = {
+    "Explanation",
+    "Scorecard",
+    "Score",
+    "Comparison",
+    "Result",
+    "Tournament",
+    "TrueValues",
+    "TrainedRun",
+    "Report",
+}
 NEED_NO_EXAMPLE = MADE_BY_US | {"View", "ChaseTheAceEnv", "InputError", "TooLargeError"}
 
 

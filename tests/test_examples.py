@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 from matplotlib.image import imread
 
-from agents import Recorder
 from chase_env import Rules
 from tests.conftest import ROOT
 
@@ -101,20 +100,17 @@ def test_recurrent_ppo_trains_and_is_scored(chase, capsys, monkeypatch):
 @pytest.mark.slow
 def test_the_gru_learns(chase, capsys, monkeypatch):
     monkeypatch.setattr("agents.scoring.plan.DEFAULT_GAMES", 4000)
-    monkeypatch.setattr(sys, "argv", ["gru_reader.py", "60", "2"])
-    runpy.run_path(str(ROOT / "examples" / "gru_reader.py"))
+    monkeypatch.setattr(sys, "argv", ["gru_reader.py", "4", "2"])
+    runpy.run_path(str(ROOT / "examples" / "gru_reader.py"), run_name="__main__")
     assert float(re.search(r"([\d.]+)%", capsys.readouterr().out)[1]) > 62  # The best threshold wins 64%.
 
 
-def test_the_held_out_table_has_a_row_for_each_method(chase, capsys, monkeypatch):
-    for seed, agent in enumerate(["threshold:6", "threshold:7"]):
-        with Recorder(f"sweep/{seed}", Rules(2, 1), "threshold:6", "mine", seed) as run:
-            run.log(0, agent)
-    monkeypatch.setattr(sys, "argv", ["held_out.py", "sweep"])
-    runpy.run_path(str(ROOT / "examples" / "held_out.py"))
-    header, _, mine, tuned, ceiling = capsys.readouterr().out.splitlines()[:5]
-    assert header == "| agent | even | odd | threshold:6 |"
-    assert [row.count("±") for row in (mine, tuned, ceiling)] == [3, 0, 0]
+@pytest.mark.slow
+def test_the_actor_critic_beats_the_best_threshold_in_the_suite(chase, capsys, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["through_the_suite.py", "1", "few-steps"])
+    runpy.run_path(str(ROOT / "examples" / "through_the_suite.py"))
+    own, threshold, _ = map(float, re.findall(r"\d\.\d\d", capsys.readouterr().out))
+    assert own < threshold / 2
 
 
 @pytest.mark.slow

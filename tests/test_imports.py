@@ -25,6 +25,7 @@ LAYERS = [
         "agents.comparing",
         "agents.sweep",
         "agents.report",
+        "agents.suite",
         "agents.grading",
         "agents.cli",
     ),

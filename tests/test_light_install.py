@@ -18,6 +18,9 @@ LEFT_OUT = {
     "stable-baselines3": "stable_baselines3",
     "tensorboard": "tensorboard",
     "matplotlib": "matplotlib",
+    "onnx": "onnx",
+    "onnxruntime": "onnxruntime",
+    "onnxscript": "onnxscript",
     "pygame-ce": "pygame",
 }
 

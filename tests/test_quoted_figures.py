@@ -14,10 +14,7 @@ pytestmark = pytest.mark.slow
 
 FIVE = Rules()
 THREE = Rules(3, 2)
-EVEN, ODD, HIDDEN = (
-    Field([f"threshold:{cutoff}" for cutoff in cutoffs], draw="table")
-    for cutoffs in (range(0, 14, 2), range(1, 14, 2), range(14))
-)
+HIDDEN = Field([f"threshold:{cutoff}" for cutoff in range(14)], draw="table")
 TASK_5 = Field(["threshold:3", "threshold:8"], draw="table")
 HANDOUT = "../examples/homework/README"
 
@@ -38,10 +35,6 @@ QUOTES = [
     ("training", "`tuned` {:.2%}", "tuned", "threshold:6", Rules(8)),
     ("training", "perfect play {:.2%}", "best", "threshold:6", Rules(8)),
     ("true-values", "perfect play wins {:.2%}", "best", "threshold:6", THREE),
-    ("findings", "for each column | {:.2%}", "tuned", EVEN),
-    ("findings", "† | {:.2%}† | 23.61%† |", "tuned", ODD),
-    ("findings", "ceiling | {:.2%}", "oracle", EVEN),
-    ("findings", "% | {:.2%} | 23.94% |", "oracle", ODD),
     ("memory", "`oracle` | {:.3%}, exact", "oracle", HIDDEN),
     ("memory", "`memoryless` | {:.3%}, exact", "memoryless", HIDDEN),
     ("memory", "`tuned` | {:.3%}, exact", "tuned", HIDDEN),

@@ -119,7 +119,7 @@ def test_a_zip_with_nan_weights(chase, run):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (lambda record: record.update(format=4), "in format 4"),
+        (lambda record: record.update(format=5), "in format 5"),
         (lambda record: record.pop("format"), "no format version"),
         (lambda record: record["rules"].pop("king"), "'king' is missing"),
         (lambda record: record["rules"].update(players=99), "players must be 2 to 51"),

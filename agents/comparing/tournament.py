@@ -1,60 +1,14 @@
 """A tournament's result, and the same as a table for a paper."""
 
-import re
-import unicodedata
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from agents.comparing.tables import TRAINED, in_latex, in_markdown
 from agents.exact.round import Floats
 from agents.scoring.scores import Score, score_record
-from agents.text import briefly, margin_text, percent, printable
-
-TRAINED = "†"
-LATEX = {character: f"\\{character}" for character in "#$%&_{}"} | {
-    "\\": r"\textbackslash{}",
-    "^": r"\textasciicircum{}",
-    "~": r"\textasciitilde{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    '"': r"\texttt{\char34}",
-    "`": r"\textasciigrave{}",
-    "-": "-{}",  # Two would become a dash.
-    "[": "{[}",  # At the start of a row, these two would belong to the \\ before them.
-    "*": "{*}",
-    "\N{EN DASH}": "--",
-    "±": r"$\pm$",
-    TRAINED: r"$^\dagger$",
-}
-# What pdflatex has without further packages, by Unicode's names. It has no command for a letter that looks Latin.
-GREEK = (
-    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon "
-    "phi chi psi omega"
-)
-SYMBOLS = {
-    **{f"GREEK SMALL LETTER {name.upper().replace('MBD', 'MD')}": name for name in GREEK.split()},
-    **{
-        f"GREEK CAPITAL LETTER {name.upper()}": name
-        for name in ("Gamma", "Delta", "Theta", "Pi", "Sigma", "Phi", "Psi", "Omega")
-    },
-    **{
-        "LESS-THAN OR EQUAL TO": "leq",
-        "GREATER-THAN OR EQUAL TO": "geq",
-        "NOT EQUAL TO": "neq",
-        "ALMOST EQUAL TO": "approx",
-    },
-    **{"MULTIPLICATION SIGN": "times", "RIGHTWARDS ARROW": "to", "INFINITY": "infty", "MICRO SIGN": "mu"},
-}
-LATEX |= {unicodedata.lookup(name): f"$\\{command}$" for name, command in SYMBOLS.items()}
-LATEX |= {
-    letter: f"{{\\{command}}}"
-    for letter, command in zip("ßæÆøØłŁ", ("ss", "ae", "AE", "o", "O", "l", "L"), strict=True)
-}
-ACCENTS = dict(
-    zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc", strict=True)
-)
+from agents.text import briefly, margin_text, percent
 
 
 @dataclass(frozen=True)
@@ -88,13 +42,8 @@ class Tournament:
         Returns:
             A `tabular`, after a comment that explains its cells and can serve as the caption.
         """
-        header, *rows = ([_in_latex(cell) for cell in row] for row in cells_of(self))
-        lines = [" & ".join(row) + r" \\" for row in (header, *rows)]
-        body = [r"\toprule", lines[0], r"\midrule", *lines[1 : 1 + len(self.agents)]]
-        if len(rows) > len(self.agents):
-            body += [r"\midrule", lines[-1]]
-        begin = r"\begin{tabular}{" + "l" * len(header) + "}"
-        return "\n".join([f"% {_in_latex(caption_of(self))}", begin, *body, r"\bottomrule", r"\end{tabular}"])
+        rows = cells_of(self)
+        return in_latex(rows, [caption_of(self)], rows_below_a_rule=len(rows) - 1 - len(self.agents))
 
     def to_markdown(self) -> str:
         """Write the table for a README or a notebook.
@@ -102,9 +51,7 @@ class Tournament:
         Returns:
             The table, and a paragraph that explains its cells.
         """
-        header, *rows = ([_in_markdown(cell) for cell in row] for row in cells_of(self))
-        lines = [f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows)]
-        return "\n".join([*lines, "", _in_markdown(caption_of(self))])
+        return in_markdown(cells_of(self), [caption_of(self)])
 
 
 def cells_of(result: Tournament) -> list[list[str]]:
@@ -142,21 +89,3 @@ def records_of(result: Tournament) -> list[dict[str, Any]]:
         for name, scores, trained in zip(result.agents, result.scores, result.trained, strict=True)
         for vs, score, has_met, optimum in zip(result.opponents, scores, trained, optima, strict=True)
     ]
-
-
-def _in_latex(text: str) -> str:
-    return "".join(map(_letter_in_latex, unicodedata.normalize("NFC", printable(text))))
-
-
-def _letter_in_latex(letter: str) -> str:
-    """Write a letter in ASCII. One that pdflatex lacks becomes its escape, as it does in a figure."""
-    base, *marks = list(unicodedata.normalize("NFD", letter))
-    if letter in LATEX or letter.isascii():
-        return LATEX.get(letter, letter)
-    if base.isascii() and base.isalpha() and "".join(marks) in ACCENTS:
-        return f"\\{ACCENTS[marks[0]]}{{{base}}}"
-    return _in_latex(ascii(letter)[1:-1])
-
-
-def _in_markdown(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", printable(text))

@@ -33,7 +33,7 @@ from agents.recording.scorekeeper import against_each_threshold
 from agents.runs import folder
 from agents.runs.curve import curve_of
 from agents.runs.record import SELF, Record, write_record
-from agents.runs.weights import WEIGHTS, write_weights
+from agents.runs.weights import WEIGHTS, write_policy
 from agents.scoring.checking import fit
 from agents.scoring.headroom import Scale
 from agents.scoring.scores import Point, Result
@@ -191,7 +191,7 @@ def _restore_files(out: Path, record: Record, learner: Learner[Any], steps: int)
     for name, content in missing.items():
         write_atomically(out / name, content)
     if not (out / WEIGHTS).exists():
-        write_weights(out, as_weights(fit(load(learner.policy()), record.rules), None, record.rules)[0], record.rules)
+        write_policy(out, as_weights(fit(load(learner.policy()), record.rules), None, record.rules)[0], record.rules)
         logger.warning("%s was missing, and has been restored from the checkpoint.", out / WEIGHTS)
     return record
 

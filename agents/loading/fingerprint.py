@@ -12,6 +12,7 @@ from agents.exact.strategy import Strategy
 from agents.loading.file_policy import process_of
 from agents.loading.objects import is_an_sb3_network
 from agents.policies.agent import Agent
+from agents.policies.graph import Graph
 from agents.policies.trial import answers_in_turn, sample_turns
 from agents.runs.weights import Storable
 from agents.scoring.builtins import EQUILIBRIUM
@@ -31,6 +32,8 @@ def fingerprint(agent: Agent, rules: Rules) -> str:
         return _baselines().get(charts.tobytes()) or digest([charts.tobytes()])
     if isinstance(own, Storable):
         return digest(np.ascontiguousarray(array).tobytes() for array in own.to_arrays().values())
+    if isinstance(own, Graph):
+        return digest([own.content])
     if type(own) is Strategy:
         return own.name if own.name == EQUILIBRIUM.word else digest(array.tobytes() for array in own.entries.values())
     answers = sample_answers(agent, rules)  # First, since a file may open more files as it answers.

@@ -58,6 +58,9 @@ def load_object(
         agent = Agent(name, module_play(held, name, outputs, size), layers=held)
     else:
         agent = _as_it_plays(held, name, batched, size, gives_scores=outputs in ("logits", "values"))
+        agent = (
+            replace(agent, layers=held) if is_a(held, "torch.nn", "Module") else agent
+        )  # Its forward may play alike.
     if size not in (0, agent.play.state_size):
         raise InputError(f"state_size is for a module or a function of (observations, states), and {name} is neither")
     if features:

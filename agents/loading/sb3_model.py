@@ -15,6 +15,8 @@ import numpy as np
 import torch
 from gymnasium import spaces
 from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.torch_layers import FlattenExtractor
+from torch.nn import Sequential
 
 from agents.loading.sb3_environment import require_unchanged_actions, rules_of
 from agents.loading.sb3_statistics import LastInput, statistics_for
@@ -113,13 +115,30 @@ def _joined(vectors: Any) -> States:
     return np.hstack([layer for part in vectors for layer in np.asarray(part)])
 
 
-def _layers_of(network: Any) -> torch.nn.Module | None:
+def _layers_of(network: Any) -> Any:
+    """Put together the layers that choose an action. Any other network may do so by its `forward`."""
     with suppress(AttributeError):
         is_dqn = hasattr(network, "q_net")
+        extractor = network.q_net.features_extractor if is_dqn else network.pi_features_extractor
+        first = extractor.flatten if type(extractor) is FlattenExtractor else extractor
+        rest = network.q_net.q_net if is_dqn else Sequential(network.mlp_extractor.policy_net, network.action_net)
         return (
-            network.q_net.q_net if is_dqn else torch.nn.Sequential(network.mlp_extractor.policy_net, network.action_net)
+            _Recurrent(first, network.lstm_actor, rest) if hasattr(network, "lstm_actor") else Sequential(first, rest)
         )
-    return None
+    return network
+
+
+class _Recurrent(torch.nn.ModuleList):
+    """RecurrentPPO's layers for one turn. Its own methods branch on their input, and so cannot be exported."""
+
+    def __init__(self, *layers: torch.nn.Module) -> None:
+        super().__init__(layers)
+
+    def forward(self, observations: torch.Tensor, states: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        extractor, lstm, head = self
+        hidden, cells = states.unflatten(1, (2, lstm.num_layers, -1)).permute(1, 2, 0, 3)
+        features, after = lstm(extractor(observations)[None], (hidden.contiguous(), cells.contiguous()))
+        return head(features[0]), torch.stack(after).permute(2, 0, 1, 3).flatten(1)
 
 
 def _open(path: Path) -> tuple[dict[str, Any], dict[str, torch.Tensor]]:

@@ -42,7 +42,7 @@ class Agent:
         spec: None if the user gave an object.
         loaded_from: What loading found, such as arrays or a file. Fitting the agent to a table keeps this.
         original: Its own way to play, while `play` is a quicker copy that has not been checked against it.
-        layers: A torch module that may say all about its play. If a check shows so, a run stores its weights.
+        layers: A torch module that may say all about its play. If a check shows so, a run stores its weights or graph.
         trial: For a user's own policy, the games in which the scorer has checked it.
         why_a_player: If it may keep a state of its own, why we think so, in words that follow its name. It is then
             asked about one turn at a time, in the order of play.

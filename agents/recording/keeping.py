@@ -7,7 +7,7 @@ import numpy as np
 
 from agents.loading.snapshot import snapshot_of
 from agents.policies.agent import Agent, agent_of
-from agents.runs.weights import stored_kind, why_not_tabulated
+from agents.runs.weights import exported, stored_kind, why_not_tabulated
 from agents.scoring.checking import GAMES, check_as_opponent, check_by_play, fit, play_trial
 from agents.scoring.scorer import Scorer
 from chase_env import Rules
@@ -27,8 +27,8 @@ class Keeper:
         self._passed: set[str] = set()  # The names of the policies that have passed every check in full.
 
     def keeps(self, agent: Agent) -> bool:
-        """Tell whether the run is to hold this agent. One that has a state of any kind gets only its curve."""
-        return self._keeps_policy and not agent.is_player and not agent.play.state_size
+        """Tell whether the run is to hold this agent. A player hides its state, and gets only its curve."""
+        return self._keeps_policy and not agent.is_player
 
     def take(self, logged: Agent) -> tuple[Agent, Agent]:
         """Check a logged agent, and return a copy of it as it plays now, and then the agent itself.
@@ -57,15 +57,12 @@ class Keeper:
 
     def _require_every_answer(self, agent: Agent) -> None:
         rules = self._scorer.rules
-        if too_large := "its memory has too many values to list" if agent.play.memory else why_not_tabulated(rules):
-            raise InputError(
-                f"{too_large}. Log a network of plain Linear layers with ReLU or Tanh between them, which is stored "
-                "as its weights"
-            )
         try:
             check_as_opponent(agent, rules).policy  # noqa: B018  # It refuses a player.
         except InputError as error:
             raise InputError(f"it must also answer turns that other opponents bring about, but {error}") from error
+        if why_not_tabulated(agent, rules):
+            exported(agent, rules)
 
 
 def as_weights(agent: Agent, opponents: Opponents, rules: Rules) -> tuple[Agent, Agent]:

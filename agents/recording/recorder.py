@@ -28,7 +28,7 @@ from agents.recording.tensorboard_log import EventLog, event_files
 from agents.runs import folder
 from agents.runs.curve import CurveFile
 from agents.runs.record import MOST_STEPS, RECORD, Record, plain_data, read_record, write_record
-from agents.runs.weights import WEIGHTS, stored_kind, write_weights
+from agents.runs.weights import POLICY_FILES, file_of, stored_kind, write_policy
 from agents.scoring.checking import still_answers_alike
 from agents.scoring.scorer import seat_opponents
 from agents.scoring.scores import Point, Result, Score
@@ -182,7 +182,8 @@ class RunWriter:
         """Remove the run that this one overwrites, now that there is something to put in its place."""
         if self._overwrites:
             write_record(self.out, self.record)
-            for file in (self.out / WEIGHTS, self.out / folder.CURVE, *event_files(self.out / folder.TENSORBOARD)):
+            files = [self.out / name for name in (*POLICY_FILES, folder.CURVE)]
+            for file in (*files, *event_files(self.out / folder.TENSORBOARD)):
                 file.unlink(missing_ok=True)
             self._overwrites = False
 
@@ -195,14 +196,14 @@ class RunWriter:
         is_held = self.record.held_steps is not None  # A finished run that is extended keeps its policy until the end.
         self._replace_earlier_run()
         if kind and not is_held:
-            write_weights(self.out, logged, self.record.rules)
+            write_policy(self.out, logged, self.record.rules)
         self._latest = logged
         self._live = live
         if is_held:
             return self._update_record(steps_done=steps)
         self._update_record(steps_done=steps, policy=kind, finished=False)
-        if not kind:
-            (self.out / WEIGHTS).unlink(missing_ok=True)
+        for name in set(POLICY_FILES) - {file_of(kind)}:
+            (self.out / name).unlink(missing_ok=True)
 
     def _store(self, logged: Agent) -> Agent | None:
         """Store what `_keep` has not. Returns the agent as it is stored or was logged, if that is still known."""
@@ -213,8 +214,8 @@ class RunWriter:
         agent = self.scorekeeper.scorer.seat(logged)
         if not self._keeper.keeps(agent) or (stored_kind(agent.play.source) and self.record.held_steps is None):
             return agent
-        stored = write_weights(self.out, agent, self.record.rules, self._progress)
-        self._update_record(policy=stored_kind(stored))
+        stored = write_policy(self.out, agent, self.record.rules, self._progress)
+        self._update_record(policy=stored_kind(stored.source))
         return agent_of(stored, agent.name)
 
     def _update_record(self, **changes: Any) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from agents.naming import option
 from agents.runs.record import RECORD
-from agents.runs.weights import WEIGHTS
+from agents.runs.weights import POLICY_FILES
 from agents.storage import LOCK, PARTIAL_SUFFIX
 from chase_env.errors import InputError
 
@@ -12,13 +12,13 @@ CHECKPOINT = "checkpoint.npz"
 MODEL = "model.zip"
 CURVE = "curve.csv"
 TENSORBOARD = "tensorboard"
-RUN_FILES = (RECORD, WEIGHTS, CHECKPOINT, CURVE)
+RUN_FILES = (RECORD, *POLICY_FILES, CHECKPOINT, CURVE)
 SUMMARY = "summary.csv"  # These two lie beside the runs of a sweep.
 RUN_LIST = "runs.csv"
 
 
 def is_run(folder: Path) -> bool:
-    return any((folder / name).exists() for name in (RECORD, WEIGHTS, CHECKPOINT))
+    return any((folder / name).exists() for name in (RECORD, *POLICY_FILES, CHECKPOINT))
 
 
 def is_unused(folder: Path) -> bool:

@@ -19,7 +19,7 @@ from chase_env.game.rules import one_of, whole_number
 from chase_env.players.field import Draw
 
 RECORD = "run.json"
-RUN_FORMAT = 3
+RUN_FORMAT = 4
 ENVIRONMENT = "chase_env/ChaseTheAce-v0"
 SELF = "self"
 MOST_STEPS = 2**62
@@ -99,7 +99,7 @@ class Record:
     built_in: bool  # Whether `train` made it, and so can resume it.
     config: Any  # Plain JSON, which only the learner interprets.
     seed: int | None
-    policy: str | None = None  # The kind that weights.npz holds, if any.
+    policy: str | None = None  # The kind that the folder holds, if any.
     steps_done: int = 0
     finished: bool = False
     held_steps: int | None = None  # While a finished run is being extended, the folder holds its policy of these steps.

@@ -13,7 +13,7 @@ from agents.loading.specs import NO_STATISTICS, STATISTICS
 from agents.policies.lineup import Lineup
 from agents.runs import folder
 from agents.runs.record import RECORD, Record
-from agents.runs.weights import WEIGHTS
+from agents.runs.weights import POLICY_FILES
 from agents.storage import LOCK, partial_in, write_files
 
 Files = dict[str, bytes]  # By relative path.
@@ -28,6 +28,7 @@ class Job:
     home: Path  # Where the sweep was started, and the opponents' own files are.
     opponents: list[str]  # Specs that name the record's opponents among `files`.
     files: Files
+    place: str = ""  # Its folder, if that is not named after its settings.
 
     @property
     def name(self) -> str:
@@ -37,7 +38,8 @@ class Job:
         if self.files or label != words:
             label += "_" + digest(one.encode(errors="replace") for one in self.record.opponents.identity)[:6]
         settings = "".join(f"{name}{value}-" for name, value in self.varied.items())
-        return f"{self.record.learner}-{self.record.rules.players}p-{label}-{settings}seed{self.record.seed}"
+        record = self.record
+        return self.place or f"{record.learner}-{record.rules.players}p-{label}-{settings}seed{record.seed}"
 
 
 def pack(lineup: Lineup) -> tuple[list[str], Files]:
@@ -49,7 +51,8 @@ def pack(lineup: Lineup) -> tuple[list[str], Files]:
         stem = f"opponent{number}"
         if spec and spec.form == "run":
             packed[agent] = stem
-            files |= {f"{stem}/{file}": (spec.path / file).read_bytes() for file in (RECORD, WEIGHTS)}
+            paths = [spec.path / name for name in (RECORD, *POLICY_FILES)]
+            files |= {f"{stem}/{path.name}": path.read_bytes() for path in paths if path.exists()}
         elif spec and spec.form == "file":
             packed[agent] = f"{stem}/{spec.path.name}:{spec.name}".rstrip(":")
             process = process_of(agent) or FileProcess(spec)  # A chart has no process left.

@@ -213,8 +213,10 @@ def test_as_an_opponent_bayes_expects_a_hidden_threshold():
     assert scores[0] == scores[1] == scores[2] != evaluate("pass", load_policy("bayes", RULES, "threshold:6"), RULES)
 
 
-def test_a_recurrent_agent_is_recorded_and_not_stored(tmp_path):
-    with Recorder(tmp_path, RULES, vs=MIMIC) as run:
+def test_a_recurrent_agent_that_is_no_module_is_recorded_only_as_a_curve(tmp_path):
+    with Recorder(tmp_path, RULES) as run, pytest.raises(InputError, match=r"is recurrent.*keep_policy=False"):
+        run.log(1, TALLY)
+    with Recorder(tmp_path, RULES, vs=MIMIC, keep_policy=False, overwrite=True) as run:
         run.log(1, TALLY)
     assert run.results[0].score == evaluate(TALLY, MIMIC, RULES)
     assert not (tmp_path / "weights.npz").exists()

@@ -49,7 +49,7 @@ def test_specs_may_stand_anywhere(chase):
     ]
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", sorted({*COMMANDS} - {"suite"}))  # Its tasks fix the rules.
 def test_every_command_has_help_and_every_rule(chase, command):
     assert command in chase("--help").out
     ran = chase(command, "--help")

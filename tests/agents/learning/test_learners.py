@@ -157,7 +157,7 @@ def test_the_zip_and_the_weights_are_one_policy(tmp_path, algo, algorithm, vs):
 def test_a_run_records_itself_and_ends_beside_the_yardsticks(chase):
     ran = chase("train --algo tabular --players 3 --steps 200000 --seed 4 --field threshold:6 pass --out a")
     record = json.loads(Path("a/run.json").read_text())
-    assert (record["format"], record["rules"]["players"], record["seed"]) == (3, 3, 4)
+    assert (record["format"], record["rules"]["players"], record["seed"]) == (4, 3, 4)
     assert {"numpy", "stable-baselines3", "chase-the-ace"} <= record["versions"].keys()
     assert record["processor"].startswith(platform.machine())
 

@@ -66,7 +66,7 @@ def test_the_folder_scores_as_the_policy_last_logged(chase, activation, outputs,
     events = EventAccumulator("run/tensorboard").Reload().Tensors("win_rate/threshold:6")
     assert [event.step for event in events] == [0, 100]
     record = json.loads(Path("run/run.json").read_text())
-    stated = {"format": 3, "learner": "mine", "seed": 3, "config": {"sizes": [1, 2]}, "policy": kind, "finished": True}
+    stated = {"format": 4, "learner": "mine", "seed": 3, "config": {"sizes": [1, 2]}, "policy": kind, "finished": True}
     assert stated.items() <= record.items()
     for command in ("eval run --vs run", "tournament run pass", "play --watch --vs run"):
         assert chase(command).status == 0
