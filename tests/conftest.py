@@ -100,7 +100,9 @@ def blank_pictures(request, monkeypatch):
     """A saved report's figures are all made, but turning each into three files takes seconds. Few tests need that."""
     if not request.node.get_closest_marker("draws"):
         for module in "folder", "drawing":
-            monkeypatch.setattr(f"agents.report.{module}.picture", lambda figure, kind, **_: kind.encode())
+            monkeypatch.setattr(
+                f"agents.report.{module}.pictures", lambda name, _, kinds: {f"{name}.{k}": k.encode() for k in kinds}
+            )
 
 
 @pytest.hookimpl(wrapper=True)

@@ -2,7 +2,7 @@
 
 import io
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import cycle
 from typing import Any
@@ -23,8 +23,7 @@ STYLE: Any = {
     "text.parse_math": False,  # A name with dollar signs is still a name.
     "font.size": 7.5,
     "axes.titlesize": "medium",
-    "figure.titlesize": "medium",
-    "figure.titleweight": "bold",
+    "figure.titlesize": 8.5,  # Not bold, since embedding a second font takes a fifth of a PDF's time.
     "lines.linewidth": 1.2,
     "lines.markersize": 3,
     "axes.grid": True,
@@ -49,7 +48,7 @@ BUILTIN_LOOKS: dict[str, dict[str, Any]] = {
 AS_A_LINE: dict[str, Any] = {"marker": ""}
 COLUMN_INCHES = 3.4  # Every figure's width, which is that of one column in a two-column paper.
 LINE_INCHES = 0.125  # The height of a line of text.
-TITLE_INCHES = 2.7  # A title is broken into lines of this width, which leaves room for its bold type.
+TITLE_INCHES = 2.7  # A title is broken into lines of this width, which leaves room for its larger type.
 LEGEND_INCHES = 2.8  # So is a name in a legend, which leaves room for its sample of the line.
 MOST_LETTERS_AN_INCH = 22
 UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}  # The same report is the same bytes.
@@ -75,6 +74,18 @@ def picture(figure: Figure, kind: str, dpi: int = 200) -> bytes:
     with own_style():
         figure.savefig(buffer, format=kind, dpi=dpi, metadata=UNDATED.get(kind))
     return buffer.getvalue()
+
+
+def pictures(name: str, figure: Figure, kinds: Sequence[str]) -> dict[str, bytes]:
+    """Make a file of each kind, by its name. The figure is laid out only once, which is most of the work."""
+    engine: Any = figure.get_layout_engine()
+    with own_style():
+        engine.execute(figure)
+        figure.set_layout_engine(None)
+    try:
+        return {f"{name}.{kind}": picture(figure, kind) for kind in kinds}
+    finally:
+        figure.set_layout_engine(engine)
 
 
 def looks() -> Iterator[dict[str, Any]]:

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from agents.report.drawing import picture
+from agents.progress import on_the_line
+from agents.report.drawing import pictures
 from agents.report.ownership import PAGE, PICTURES, is_a_reports, replace_files
 from agents.report.page import render
 from agents.report.sections import ReportSection
@@ -24,7 +25,10 @@ COLUMNS = {
 
 def write_report(sections: Sequence[ReportSection], figures: Mapping[str, Figure], out: Path) -> Path:
     """Write the report into a folder that the caller has claimed, and return its page."""
-    files = {f"{name}.{kind}": picture(figure, kind) for name, figure in figures.items() for kind in PICTURES}
+    files: dict[str, bytes] = {}
+    for done, (name, figure) in enumerate(figures.items()):
+        on_the_line("Saving the figures", done / len(figures))
+        files |= pictures(name, figure, PICTURES)
     numbers = [(one, _numbers(one)) for one in sections]
     for name, columns in COLUMNS.items():
         header = [*columns, "players", "counters", "trained_against", *([] if "vs" in columns else ["vs"])]

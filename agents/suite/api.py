@@ -14,7 +14,7 @@ from agents.loading.table import public
 from agents.naming import option
 from agents.progress import Progress, on_the_line
 from agents.runs.folder import is_unused
-from agents.storage import locked, user_path, write_atomically
+from agents.storage import locked, user_path, write_files
 from agents.suite.results import RESULTS, Results, read_results
 from agents.suite.running import run_function, run_learners
 from agents.suite.scorecard import Scorecard
@@ -26,7 +26,7 @@ from chase_env.libraries import is_installed
 from chase_env.players.play import name_of
 
 MOST_SEEDS = 1000
-FIGURES = ("scorecard.png", "scorecard.pdf")
+FIGURE = "scorecard"
 
 
 @public
@@ -86,10 +86,9 @@ def run_suite(
         cells += [[(own[name], 0) for own in baselines] for name in baselines[0]]
         card = Scorecard([*named, *baselines[0]], names, cells)
         if is_installed("matplotlib"):
-            from agents.report.drawing import picture
+            from agents.report.drawing import pictures
 
-            for name in FIGURES:
-                write_atomically(out / name, picture(card.figure, Path(name).suffix[1:]))
+            write_files(out, pictures(FIGURE, card.figure, ("png", "pdf")))
     return card
 
 
@@ -116,7 +115,7 @@ def _results_of(name: str, method: Any, out: Path, overwrite: bool) -> Results:
                 f"{method} is no method; name {', '.join(LEARNERS)}, a function, or a folder with {RESULTS}"
             )
         return read_results(user_path(method))
-    if not re.fullmatch(r'\w[^\0-\37<>:"/\\|?*]{0,80}', name) or name in FIGURES:
+    if not re.fullmatch(r'\w[^\0-\37<>:"/\\|?*]{0,80}', name) or name.startswith(f"{FIGURE}."):
         raise InputError(f"{name!r} cannot be a folder's name; give the methods as a dict, with short plain names")
     if learner:
         require_learner(learner)
