@@ -1,10 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install install-peers demo test docs format bench figures memory fooling suite test-lowest
+.PHONY: install install-peers demo test test-all docs format bench figures memory fooling suite test-lowest
 
 # make.py has the everyday commands, so that they also run where there is no make.
-install install-peers demo test docs format:
+install install-peers demo test test-all docs format:
 	@$(PYTHON) make.py $@
 
 bench: install-peers
@@ -45,4 +45,4 @@ test-lowest:
 	$(PYTHON) -m venv build/lowest
 	sed -n 's/^ *"\([a-z0-9_-]*\)>=\([0-9.]*\)",$$/\1==\2/p' pyproject.toml > build/lowest/constraints.txt
 	build/lowest/bin/python -m pip install --quiet --constraint build/lowest/constraints.txt --editable ".[dev]"
-	OMP_NUM_THREADS=1 build/lowest/bin/pytest --numprocesses 2 --dist worksteal
+	OMP_NUM_THREADS=1 build/lowest/bin/pytest --numprocesses 2 --dist worksteal --all

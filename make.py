@@ -3,6 +3,7 @@
 python make.py install   the package, with its commands
 python make.py demo      train PPO, score it and write a report
 python make.py test      ruff, mypy and pytest
+python make.py test-all  the same, with every case of each grid, and the exhaustive tests
 python make.py docs      the manual as a site, in build/site
 python make.py format    format the code
 """
@@ -50,13 +51,13 @@ def demo() -> None:
     run(f"chase report runs/{name} --out reports/{name}")
 
 
-def test() -> None:
+def test(flags: str = "") -> None:
     install("dev")
     run("ruff check .")
     run("ruff format --check .")
     run("mypy")
     os.environ["OMP_NUM_THREADS"] = "1"  # The test processes already fill the cores, and spare threads would only spin.
-    run("pytest --numprocesses 2 --dist worksteal")
+    run(f"pytest --numprocesses 2 --dist worksteal {flags}".strip())
 
 
 def docs() -> None:
@@ -76,6 +77,7 @@ COMMANDS = {
     "install-peers": lambda: install("peers"),  # For the benchmarks.
     "demo": demo,
     "test": test,
+    "test-all": lambda: test("--all"),
     "docs": docs,
     "format": format_code,
 }

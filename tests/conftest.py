@@ -1,6 +1,7 @@
 import compileall
 import gc
 import json
+import math
 import multiprocessing
 import os
 import pickle
@@ -9,17 +10,23 @@ import subprocess
 import sys
 import tempfile
 from contextlib import chdir
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
+from zlib import crc32
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+import chase_env
+from agents import evaluate
 from agents.baselines import tuned
 from agents.cli.main import main
 from agents.learning.learner import LEARNERS, learner_named
 from agents.scoring import limits
+from chase_env import Rules
+from chase_env.game import engine
 from chase_env.players.play import chart_of
 
 settings.register_profile(
@@ -33,10 +40,32 @@ FIXTURES = ROOT / "tests" / "fixtures"
 TINY_TABLE = "--players 2 --counters 1"
 
 
-def pytest_configure():
+def pytest_configure(config):
+    if hasattr(config, "workerinput"):
+        return
+    # The workers would each compile the engine, since they start before either has stored it.
+    chase_env.env().reset()
+    evaluate("informed:7", "informed:6", Rules(3, 1), games=100)
     # Hundreds of tests start Python. Where it may not write bytecode, each would compile our packages again.
     for package in ("agents", "chase_env"):
         compileall.compile_dir(ROOT / package, quiet=2)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="also run the exhaustive tests, and every case of each grid")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("all"):
+        return
+    left_out = {item for item in items if item.get_closest_marker("exhaustive")}
+    for _, cases in groupby(items, lambda item: item.get_closest_marker("grid") and item.nodeid.partition("[")[0]):
+        cases = sorted(
+            (one for one in cases if one.get_closest_marker("grid")), key=lambda one: crc32(one.name.encode())
+        )
+        left_out |= set(cases[math.ceil(len(cases) / 5) :])
+    config.hook.pytest_deselected(items=list(left_out))
+    items[:] = [item for item in items if item not in left_out]
 
 
 def pytest_collection_finish():
@@ -70,6 +99,24 @@ def tuned_is_searched_once():
 
     with patch.object(tuned, "_gains_by_card", remembered):
         yield
+
+
+@pytest.fixture(autouse=True)
+def one_compilation(request, monkeypatch):
+    """A large job compiles the engine for its own size of table. That takes seconds, and changes no game."""
+    if not request.config.getoption("all") and not request.node.get_closest_marker("busy"):
+        new_tables = engine.new_tables
+        monkeypatch.setattr(engine, "new_tables", lambda rules, count, busy=False: new_tables(rules, count))
+
+
+@pytest.fixture
+def few_games(monkeypatch):
+    """For a test that needs a sample, and not a precise one."""
+    monkeypatch.setattr("agents.scoring.plan.DEFAULT_GAMES", 2000)
+    monkeypatch.setattr("agents.scoring.plan.PLAYERS_GAMES", 200)
+    monkeypatch.setattr("agents.scoring.survey.SAMPLED_DECISIONS", 20_000)
+    monkeypatch.setattr("agents.report.sections.READING_DECISIONS", 20_000)
+    monkeypatch.setattr("agents.learning.training.QUICK_POINTS", 2)
 
 
 @pytest.fixture

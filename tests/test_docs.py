@@ -7,12 +7,14 @@ import shlex
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
 import agents
 import chase_env
 import make
+from agents.suite.tasks import TASKS
 from chase_env import observation_slices
 from chase_env.game.rules import HOUSE_RULES, PRESETS
 from tests.conftest import ROOT, blocks
@@ -37,16 +39,18 @@ def text(page):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
-def test_every_code_block_runs(chase, monkeypatch, page):
+def test_every_code_block_runs(chase, monkeypatch, few_games, request, page):
+    is_brief = page.name == "tutorial.md" and not request.config.getoption("all")
+    if is_brief:  # Its exact scores ask a Python function about 817,000 situations each.
+        request.getfixturevalue("small_limits")
     shutil.copytree(ROOT / "examples", "examples")
     monkeypatch.setattr("sys.stdin", io.StringIO())
-    monkeypatch.setattr("agents.scoring.plan.DEFAULT_GAMES", 2000)
-    monkeypatch.setattr("agents.learning.training.QUICK_POINTS", 2)
+    monkeypatch.setitem(TASKS, "few-steps", replace(TASKS["few-steps"], steps=1024))
     names = {}
     for language, code in blocks(page):
         assert language in ("python", "sh", "text")
         if language == "python":
-            exec(code, names)
+            exec(code.replace("range(10_000)", "range(300)") if is_brief else code, names)
         for line in code.splitlines() if language == "sh" else ():
             program, command, *flags = shlex.split(line, comments=True)
             if program == "make":
@@ -76,6 +80,7 @@ def test_every_link_leads_somewhere(page):
             assert anchor in [title.lower().replace(" ", "-").replace("'", "") for title in titles], anchor
 
 
+@pytest.mark.exhaustive
 @pytest.mark.slow
 def test_the_site_builds_without_a_warning_and_can_be_searched_for_every_public_name(tmp_path):
     command = [sys.executable, "-m", "sphinx", "--fail-on-warning", "--quiet", ROOT / "docs", tmp_path]

@@ -114,7 +114,7 @@ def digest_of(play, table):
     return digest.hexdigest()[:16]
 
 
-@pytest.mark.parametrize("table", TABLES)
+@pytest.mark.parametrize("table", [pytest.param("standard", marks=pytest.mark.busy), *list(TABLES)[1:]])
 @pytest.mark.parametrize(
     ("play", "threads"),
     [(aec, 1), (one_seat, 1), *((play, threads) for play in (vector, every_seat, sampled) for threads in (1, 3))],

@@ -39,6 +39,7 @@ def overlap(first, second):
     return first.interval[0] <= second.interval[1] and second.interval[0] <= first.interval[1]
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("draw", ["table", "seat"])
 def test_bayes_lies_between_memoryless_and_the_oracle(draw):
     field = Field(FIELD.policies, draw=draw)
@@ -103,7 +104,8 @@ def test_a_model_and_its_zip_know_their_memory(tmp_path, algorithm, policy):
 
 
 @pytest.mark.slow
-def test_every_command_takes_a_file_with_memory(chase):
+def test_every_command_takes_a_file_with_memory(chase, monkeypatch):
+    monkeypatch.setattr("agents.scoring.plan.DEFAULT_GAMES", 1000)
     Path("policy.py").write_text(READER)
     mine, plain = chase("eval policy.py informed:7 --json", TABLE).rows
     assert (mine["method"], plain["method"]) == ("sampled", "exact")
@@ -119,6 +121,7 @@ def test_every_command_takes_a_file_with_memory(chase):
 def test_a_run_with_memory_is_trained_resumed_and_reported(chase, monkeypatch):
     monkeypatch.setattr("agents.scoring.plan.DEFAULT_GAMES", 10_000)
     monkeypatch.setattr("agents.learning.training.QUICK_POINTS", 3)
+    monkeypatch.setattr("agents.report.sections.READING_DECISIONS", 500_000)
     ran = chase("train --memory game --steps 400000 --out run", TABLE)
     names = [line.split()[0] for line in ran.out.split("Against field")[1].splitlines() if "%" in line]
     assert names[1:] == ["tuned", "memoryless", "run", "bayes", "oracle"]

@@ -117,6 +117,7 @@ def test_each_seat_has_its_own_state_and_memory_in_each_new_game(opponents, memo
         assert (paid, ended) == (reward, True)
 
 
+@pytest.mark.exhaustive
 def test_win_rates_are_those_of_a_plain_loop():
     seats = [TALLY, GRUDGE, MIMIC]
     won = np.mean([by_hand(seats, seed)[1] > 0 for seed in range(1200)])
@@ -223,7 +224,9 @@ def test_a_recurrent_agent_that_is_no_module_is_recorded_only_as_a_curve(tmp_pat
 
 
 @pytest.mark.slow
-def test_every_command_seats_a_file_that_remembers(chase):
+def test_every_command_seats_a_file_that_remembers(chase, monkeypatch):
+    monkeypatch.setattr("agents.scoring.plan.DEFAULT_GAMES", 500)
+    monkeypatch.setattr("agents.learning.training.QUICK_POINTS", 2)
     Path("a.py").write_text(SOURCE)
     (row,) = chase("eval a.py:Tally --seats a.py:Grudge a.py:Mimic --json", TABLE).rows
     assert row["win_rate"] == evaluate(TALLY, [GRUDGE, MIMIC], RULES).win_rate

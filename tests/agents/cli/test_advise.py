@@ -21,7 +21,7 @@ def test_the_card_says_what_it_wins(chase):
 
 
 @pytest.mark.slow
-def test_a_large_table_gets_a_card_that_claims_no_perfect_play(chase):
+def test_a_large_table_gets_a_card_that_claims_no_perfect_play(few_games, chase):
     card = chase("advise --players 14 --counters 1").out
     assert "wins about" in card
     assert "Perfect" not in card

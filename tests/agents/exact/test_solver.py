@@ -30,6 +30,7 @@ def test_any_policy_against_itself_wins_a_fair_share(rules, seed):
         assert exact_win_rate(policy, policy, rules) == pytest.approx(1 / rules.players, abs=1e-12)
 
 
+@pytest.mark.exhaustive
 @pytest.mark.slow
 @settings(max_examples=25)
 @given(any_rules(4), SEEDS)
@@ -41,6 +42,7 @@ def test_the_exact_value_lies_within_the_error_of_real_games(rules, seed):
     assert exact_win_rate(agent, opponents, rules, position) == pytest.approx(sampled.win_rate, abs=0.9 * (high - low))
 
 
+@pytest.mark.exhaustive
 @pytest.mark.slow
 @pytest.mark.parametrize("rules", [Rules(5, 2, past_dealer="wrap"), Rules(5, 1, deck_king="refuse")], ids=str)
 def test_five_erratic_networks_agree_with_real_games(rules):
@@ -61,6 +63,7 @@ def test_no_policy_beats_best_and_best_wins_what_it_claims(rules, seed, against_
     assert key.win_rate(Opaque(key.myopic)) == pytest.approx(key.win_rate(key.myopic), abs=1e-12)
 
 
+@pytest.mark.exhaustive
 @pytest.mark.slow
 @settings(max_examples=20)
 @given(any_rules(4), SEEDS)
@@ -131,6 +134,7 @@ def test_the_thread_count_changes_no_game_and_an_exact_value_only_by_rounding(mo
     assert exact[0] == pytest.approx(exact[1], abs=1e-13)
 
 
+@pytest.mark.exhaustive
 @pytest.mark.slow
 def test_baselines_are_exact_at_seven_players():
     rules = Rules(7, 2, king="stop")

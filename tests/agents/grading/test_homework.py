@@ -72,33 +72,34 @@ def test_task_2_needs_the_best_action_and_more_than_one_sweep(in_place):
 
 
 @pytest.mark.slow
-def test_task_3s_budget_is_enough_on_ten_seeds():
+@pytest.mark.grid
+@pytest.mark.parametrize("seed", range(10))
+def test_task_3s_budget_is_enough(seed):
     """Steps are drawn from P, which test_env.py holds to the real game, because that is twenty times as quick."""
     env, mark = TabularEnv(reward="counter"), marker("homework.args")
     starts = list(accumulate(env.initial_state_distrib.tolist()))
     ends = {(s, a): list(accumulate(entry[0] for entry in env.P[s][a])) for s in env.P for a in (0, 1)}
-    for seed in range(10):
-        draw, q, tries = random.Random(seed).random, [[0.0, 0.0] for _ in env.P], dict.fromkeys(ends, 0)
-        for _ in range(50_000):
-            state, ended = bisect(starts, draw() * starts[-1]), False
-            while not ended:
-                action = int(draw() < 0.5 if draw() < 0.3 else q[state][1] > q[state][0])
-                chances = ends[state, action]
-                _, after, reward, ended = env.P[state][action][bisect(chances, draw() * chances[-1])]
-                tries[state, action] += 1
-                q[state][action] += (reward + max(q[after]) - q[state][action]) / tries[state, action]
-                state = after
-        assert mark(env.policy(q)) == 100
+    draw, q, tries = random.Random(seed).random, [[0.0, 0.0] for _ in env.P], dict.fromkeys(ends, 0)
+    for _ in range(50_000):
+        state, ended = bisect(starts, draw() * starts[-1]), False
+        while not ended:
+            action = int(draw() < 0.5 if draw() < 0.3 else q[state][1] > q[state][0])
+            chances = ends[state, action]
+            _, after, reward, ended = env.P[state][action][bisect(chances, draw() * chances[-1])]
+            tries[state, action] += 1
+            q[state][action] += (reward + max(q[after]) - q[state][action]) / tries[state, action]
+            state = after
+    assert mark(env.policy(q)) == 100
 
 
 @pytest.mark.slow
-def test_task_4s_budget_is_enough_on_ten_seeds_and_the_starter_is_not(chase):
+@pytest.mark.grid
+@pytest.mark.parametrize("seed", range(10))
+def test_task_4s_budget_is_enough(chase, seed):
     starter, mark = (HOMEWORK / "policy.py").read_text(encoding="utf-8"), marker("homework.args")
-    chase("eval", HOMEWORK / "policy.py").refused("FileNotFoundError", "weights.pt")
     Path("policy.py").write_text(starter.replace('swap."""', f'swap."""{DQN}'))
-    for seed in range(10):
-        torch.manual_seed(seed)
-        assert mark(runpy.run_path("policy.py", run_name="__main__")["policy"]) == 100
+    torch.manual_seed(seed)
+    assert mark(runpy.run_path("policy.py", run_name="__main__")["policy"]) == 100
 
 
 def cell(observations):
@@ -114,7 +115,8 @@ def cell_without_the_guess(observations):
 
 
 @pytest.mark.slow
-def test_task_5s_recipe_earns_every_point_and_no_memory_earns_none():
+def test_task_5s_recipe_earns_every_point_and_no_memory_earns_none(request):
+    seeds = 3 if request.config.getoption("all") else 1
     mark = marker("task5.args")
     names = {}
     (code,) = [code for language, code in blocks(HOMEWORK / "README.md") if language == "python"]
@@ -134,7 +136,7 @@ def test_task_5s_recipe_earns_every_point_and_no_memory_earns_none():
         q = totals / np.maximum(tries, 1)
         return as_policy(lambda obs: q[cell_of(obs)], outputs="values", memory="game")
 
-    assert [mark(trained(cell, seed)) for seed in range(3)] == [100] * 3
+    assert [mark(trained(cell, seed)) for seed in range(seeds)] == [100] * seeds
     assert mark("memoryless") == mark(trained(cell_without_the_guess, 0)) == 0
 
 

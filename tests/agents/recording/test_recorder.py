@@ -215,7 +215,7 @@ with agents.Recorder({str(tmp_path / "run")!r}, rules=chase_env.Rules(2, 1)) as 
 
 
 @pytest.mark.slow
-def test_past_five_players_a_function_keeps_its_scores_and_a_plain_network_its_seat(chase):
+def test_past_five_players_a_function_keeps_its_scores_and_a_plain_network_its_seat(chase, few_games):
     rules, network = Rules(9, 1), as_policy(torch_network(9), outputs="values")
     for name, policy in (("function", up_to(4)), ("network", network)):
         with Recorder(name, rules=rules, keep_policy=name == "network") as run:

@@ -41,6 +41,7 @@ def test_an_exact_score_stays_exact():
     assert evaluate("threshold:7", rules=SMALL, precision=0.01) == evaluate("threshold:7", rules=SMALL)
 
 
+@pytest.mark.grid
 @pytest.mark.parametrize("rules", [SMALL, LARGE])
 def test_a_lead_and_a_tournaments_cells_have_the_precision(rules):
     assert half_width(compare(Six(), "informed:4", rules=rules, precision=0.0012)) <= 0.0012
@@ -61,7 +62,7 @@ def test_an_impossible_precision_is_refused(precision):
 
 
 def test_the_flag_is_in_points(chase):
-    (row,) = chase("tournament pass --against swap --players 12 --counters 1 --precision 0.1 --json").rows
-    assert np.ptp(row["interval"]) / 2 <= 0.001
+    (row,) = chase("tournament pass --against swap --players 12 --counters 1 --precision 0.5 --json").rows
+    assert 0.002 < np.ptp(row["interval"]) / 2 <= 0.005
     chase("eval pass --precision 0.1 --games 100").refused("--games and --precision")
     chase("eval pass --players 12 --precision 0.001").refused("give a larger --precision")

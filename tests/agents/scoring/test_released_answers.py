@@ -16,6 +16,7 @@ def policy(observations):
 """
 
 
+@pytest.mark.grid
 @pytest.mark.slow
 @pytest.mark.parametrize("then", ROWS, ids=lambda row: row["flags"])
 def test_eval_answers_as_it_did(chase, then):

@@ -17,7 +17,7 @@ def test_sampled_regrets_estimate_the_win_rate_closely(monkeypatch):
 
 
 @pytest.mark.slow
-def test_a_row_does_not_depend_on_what_is_listed_beside_it(chase, small_limits):
+def test_a_row_does_not_depend_on_what_is_listed_beside_it(chase, small_limits, few_games):
     rules, flags = Rules(4, 1), "--players 4 --counters 1 --json"
     with Recorder("no-policy", rules, keep_policy=False) as run:
         run.log(0, lambda observations: observations[:, 4] == 0)

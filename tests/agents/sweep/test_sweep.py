@@ -14,6 +14,7 @@ from tests.processes import CHASE, posix_only, started, wait_until
 
 SWEEP = f"sweep --algo tabular --steps 9000 --out s --json {TINY_TABLE}"
 SMALL = "sweep --algo tabular --steps 20000 --players 2 --counters 2 --json"
+QUICK = "--tables 1000"  # With more, each run's process would compile the engine for its table.
 # An opponent that ends its run's process, or waits, when a file in the test's folder says so.
 MOODY = """
 import os, pathlib, psutil, time
@@ -88,15 +89,15 @@ def weights(folder):
 @pytest.mark.isolated
 def test_a_sweep_gives_what_train_and_eval_give_and_skips_finished_runs(chase):
     shutil.copytree(FIXTURES / "format-1" / "ppo", "rival")
-    first = chase(SMALL, "--seeds 0 1 --vs rival self --out s")
+    first = chase(SMALL, QUICK, "--seeds 0 1 --vs rival self --out s")
     assert [(row["vs"], row["runs"]) for row in first.rows] == [("rival", 2), ("self", 2)]
     runs = sorted(Path("s").glob("*rival*"))
     rates = [row["win_rate"] for row in chase("eval --json --vs rival", *runs).rows]
     assert first.rows[0]["win_rate"] == pytest.approx(sum(rates) / 2)
-    chase("train --algo tabular --steps 20000 --vs rival --seed 1 --out alone")
+    chase("train --algo tabular --steps 20000 --vs rival --seed 1 --out alone", QUICK)
     assert Path("alone/weights.npz").read_bytes() == weights("s")[runs[1].name]
 
-    second = chase(SMALL, "--seeds 0 1 --vs rival self --out s")
+    second = chase(SMALL, QUICK, "--seeds 0 1 --vs rival self --out s")
     assert second.rows == first.rows
     assert "0 trained, 4 skipped" in second.err
     chase(SMALL, "--seeds 0 --vs self --out s --tables 64").refused("other rules or settings")
@@ -108,10 +109,13 @@ def test_a_sweep_gives_what_train_and_eval_give_and_skips_finished_runs(chase):
 def test_a_run_that_crashes_costs_that_run_alone(chase, tmp_path):
     Path("moody.py").write_text(MOODY.format(here=str(tmp_path)))
     Path("crash").touch()
-    ran = chase(SMALL, "--seeds 0 1 2 --vs moody.py:agent --out s")
+    ran = chase(SMALL, QUICK, "--seeds 0 1 2 --vs moody.py:agent --out s")
     assert (ran.status, len(weights("s"))) == (1, 2)
     assert "failed: its process was ended by signal 9" in ran.err
-    assert "1 trained, 2 skipped as finished, 0 failed" in chase(SMALL, "--seeds 0 1 2 --vs moody.py:agent --out s").err
+    assert (
+        "1 trained, 2 skipped as finished, 0 failed"
+        in chase(SMALL, QUICK, "--seeds 0 1 2 --vs moody.py:agent --out s").err
+    )
 
 
 @pytest.mark.slow
@@ -119,7 +123,7 @@ def test_a_dask_worker_killed_mid_sweep_changes_no_result(chase, tmp_path):
     Path("moody.py").write_text(MOODY.format(here=str(tmp_path)))
     Path("wait").touch()
     Path("elsewhere").mkdir()
-    flags = [*SMALL.split(), "--seeds", "0", "1", "2", "--vs", "moody.py:agent"]
+    flags = [*SMALL.split(), "--seeds", "0", "1", "2", "--vs", "moody.py:agent", *QUICK.split()]
     dask = [sys.executable, "-m", "dask"]
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     local += ["--scheduler-file", str(tmp_path / "scheduler.json")]

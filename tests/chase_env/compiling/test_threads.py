@@ -36,7 +36,7 @@ def test_results_come_in_order_and_any_threads_error_is_the_callers(monkeypatch)
 
 FORK = """
 import os, numpy as np, chase_env
-env = chase_env.EverySeatEnv(9000)
+env = chase_env.EverySeatEnv(9000, players=8)
 env.reset(seed=0), env.step(np.ones(9000, int))
 child = os.fork()
 total = env.step(np.ones(9000, int))[0].sum()
