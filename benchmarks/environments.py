@@ -60,21 +60,18 @@ def open_spiel(games: int) -> Callable[[], int]:
 
 
 def pgx_kuhn(steps: int) -> Callable[[], int]:
+    """Both of its actions are always legal. They and its keys are drawn beforehand, as our actions are."""
     env = pgx.make("kuhn_poker")
-    restarting = jax.vmap(auto_reset(env.step, env.init))
-
-    @jax.jit
-    def step(state: Any, key: Any) -> Any:
-        key, acting, dealing = jax.random.split(key, 3)
-        actions = jax.random.categorical(acting, jax.numpy.log(state.legal_action_mask))
-        return restarting(state, actions, jax.random.split(dealing, TABLES)), key
-
+    step = jax.jit(jax.vmap(auto_reset(env.step, env.init)))
     first = jax.jit(jax.vmap(env.init))(jax.random.split(jax.random.PRNGKey(0), TABLES))
+    assert first.legal_action_mask.shape == (TABLES, 2)
+    actions = [jax.numpy.asarray(row) for row in np.random.default_rng(0).integers(2, size=(steps, TABLES))]
+    keys = [jax.random.split(jax.random.PRNGKey(1 + number), TABLES) for number in range(steps)]
 
     def play() -> int:
-        state, key = first, jax.random.PRNGKey(1)
-        for _ in range(steps):
-            state, key = step(state, key)
+        state = first
+        for own_actions, own_keys in zip(actions, keys, strict=True):
+            state = step(state, own_actions, own_keys)
         state.observation.block_until_ready()
         return steps * TABLES
 
@@ -82,12 +79,12 @@ def pgx_kuhn(steps: int) -> Callable[[], int]:
 
 
 def batched(env: Any, steps: int) -> Callable[[], int]:
-    generator = np.random.default_rng(0)
+    actions = np.random.default_rng(0).integers(2, size=(steps, TABLES))
     env.reset(seed=0)
 
     def play() -> int:
-        for _ in range(steps):
-            env.step(generator.integers(2, size=TABLES))
+        for row in actions:
+            env.step(row)
         return steps * TABLES
 
     return play
@@ -108,6 +105,7 @@ def main() -> None:
             "EverySeatEnv": batched(chase_env.EverySeatEnv(TABLES), 800),
             "EverySeatEnv with memory": batched(chase_env.EverySeatEnv(TABLES, memory="game"), 400),
             "vector env": batched(chase_env.ChaseVectorEnv(TABLES), 400),
+            "vector env, NextStep": batched(chase_env.ChaseVectorEnv(TABLES, autoreset_mode="NextStep"), 400),
             "vector env with memory": batched(chase_env.ChaseVectorEnv(TABLES, memory="game"), 400),
             "sampled evaluation": lambda: (
                 play_games(load(agent), opponents, chase_env.Rules(), range(500_000)).decisions
@@ -126,6 +124,7 @@ def main() -> None:
         ("EverySeatEnv", "Pgx kuhn_poker"),
         ("EverySeatEnv with memory", "EverySeatEnv"),
         ("vector env", "Pgx kuhn_poker"),
+        ("vector env, NextStep", "Pgx kuhn_poker"),
         ("vector env with memory", "vector env"),
         ("sampled evaluation", "Pgx kuhn_poker"),
     ]

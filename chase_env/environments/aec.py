@@ -9,11 +9,11 @@ from pettingzoo import AECEnv
 
 from chase_env.environments.actions import read_action
 from chase_env.environments.guards import FixedRules
-from chase_env.environments.single_table import KNOCKOUT, NEXT_TURN, SingleTable
+from chase_env.environments.single_table import KNOCKOUT, NEXT_TURN, SingleTable, add_memory, follow_turn
 from chase_env.errors import InputError
 from chase_env.game import chance
 from chase_env.game.engine import NOBODY
-from chase_env.game.memory import Memory, as_entries, check_memory
+from chase_env.game.memory import Memory, check_memory
 from chase_env.game.observation import Observations, observation_space
 from chase_env.game.rewards import Reward, counts_counters
 from chase_env.game.rules import Rules, one_of, resolve_rules
@@ -85,7 +85,7 @@ class ChaseTheAceEnv(FixedRules, AECEnv[str, Any, Any]):  # type: ignore[misc]  
         }
         self.action_spaces = {agent: spaces.Discrete(2) for agent in self.possible_agents}
         self.state_space = state_space(players)
-        self._table = SingleTable(self.rules)
+        self._table = SingleTable(self.rules, memory)
         self.tables = self._table.tables
         self.seat_memories = SeatMemories(1, players)
         self.seat_memories.make_room(memory)
@@ -172,8 +172,7 @@ class ChaseTheAceEnv(FixedRules, AECEnv[str, Any, Any]):  # type: ignore[misc]  
         else:
             out = self._observe_afresh(agent)
         if self._memory:
-            own = self.seat_memories.memories[self._memory][0, self.possible_agents.index(agent)]
-            out = np.concatenate([out, as_entries(own)])
+            add_memory(self.seat_memories.memories[self._memory], self.possible_agents.index(agent), out)
         if not self._masked:
             return out
         # As in PettingZoo's classic games, nothing is legal out of turn.
@@ -220,9 +219,11 @@ class ChaseTheAceEnv(FixedRules, AECEnv[str, Any, Any]):  # type: ignore[misc]  
         swap = action if type(action) is int and 0 <= action <= 1 else read_action(action)
         if self.renderer:
             self.renderer.turn(self.tables, bool(swap))
-        if self.seat_memories.are_in_use:
-            self.seat_memories.follow(self.tables, bool(swap))
         table = self._table
+        if self.seat_memories.are_in_use:
+            for memories in self.seat_memories.memories.values():
+                if memories.size:
+                    follow_turn(table.tables, table.spare, bool(swap), memories)
         seen = empty(table.size, FLOAT32)
         decks = self._decks
         per_counter = self._per_counter

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from chase_env.compiling.jit import compiled, direct
 from chase_env.game import engine
 from chase_env.game.engine import NOBODY, Decks, Tables
+from chase_env.game.memory import Memories, Memory, recall, remember
 from chase_env.game.observation import Observations, observation_size, observe
 from chase_env.game.rewards import showdown_reward
 from chase_env.game.rules import Rules
@@ -28,9 +29,10 @@ class SingleTable:
     `start`, `observe` and `play` are the functions below; a showdown fills `shown`, `lost` and `payouts`.
     """
 
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: Rules, memory: Memory | None = None) -> None:
         self.tables = engine.new_tables(rules, 1)
-        self.size = observation_size(rules.players)
+        self.spare = self.tables.copy()
+        self.size = observation_size(rules.players, memory)
         self.usual_stage = read_stage(rules)
         self.shown = np.zeros((2, rules.players), np.int64)  # The cards, and the counters that are left.
         self.lost = np.zeros(rules.players, np.bool_)
@@ -66,6 +68,20 @@ def _start(
     engine.start_game(table, key, dealer, counters, decks)
     observe(table, table.turn, seen)
     return table.turn
+
+
+@compiled
+def follow_turn(tables: Tables, spare: Tables, swap: bool, memories: Memories) -> None:
+    """If the turn that is about to be taken ends the round, take it at a spare table, and remember that round."""
+    if tables[0].turn == tables[0].dealer:
+        spare[0] = tables[0]
+        engine.take_turn(spare[0], swap)
+        remember(spare[0], memories[0])
+
+
+@compiled
+def add_memory(memories: Memories, seat: int, seen: Observations) -> None:
+    recall(memories[0], seat, seen)
 
 
 @compiled

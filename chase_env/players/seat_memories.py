@@ -6,19 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from chase_env.compiling.jit import compiled
 from chase_env.errors import InputError
-from chase_env.game import engine
 from chase_env.game.engine import Tables
 from chase_env.game.memory import (
     KINDS,
     MOST_BYTES,
-    Memories,
     Memory,
     as_entries,
     memory_size,
     new_memories,
-    remember,
 )
 from chase_env.game.observation import Observations
 from chase_env.players.answers import Probabilities
@@ -75,20 +71,8 @@ class SeatMemories:
         swap, self.states[own_states] = play.ask(observations, states)
         return swap
 
-    def follow(self, tables: Tables, swap: bool) -> None:
-        """Watch the turn that is about to be taken at a single table. The dealer's is the last of a round."""
-        for memories in self.memories.values():
-            if memories.size and tables["turn"][0] == tables["dealer"][0]:
-                _finish_and_remember(tables.view(np.uint8).copy().view(tables.dtype), swap, memories[0])
-
 
 def bytes_a_table(players: int, plays: Sequence[Play]) -> int:
     """Count what `SeatMemories` needs at each table for these plays."""
     memories = sum(memory_size(players, kind) for kind in {play.memory for play in plays})
     return players * (memories + 4 * max(play.state_size for play in plays))
-
-
-@compiled
-def _finish_and_remember(tables: Tables, swap: bool, memories: Memories) -> None:
-    engine.take_turn(tables[0], swap)
-    remember(tables[0], memories)
