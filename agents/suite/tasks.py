@@ -49,9 +49,9 @@ TASKS = {
     for task in (
         _task("few-steps", Rules(5, 3), "threshold:6", 32_768),
         _task("sparse", Rules(3, 5), "threshold:6", 500_000, reward="win"),
-        _task("unseen", Rules(4, 2), Field(["threshold:4", "threshold:8"], draw="table"), 500_000),
+        _task("unseen", Rules(4, 2), Field(["threshold:4", "threshold:8"], draw="table"), 125_000),
         _task("memory", Rules(2, 20), Field(["threshold:3", "threshold:9"], draw="table"), 1_000_000, memory="round"),
-        _task("self-play", Rules(3, 2), None, 500_000),
+        _task("self-play", Rules(3, 2), None, 100_000),
     )
 }
 TEST_OPPONENTS = {"unseen": Field(["threshold:3", "threshold:6", "threshold:9", "informed:7"], draw="table")}

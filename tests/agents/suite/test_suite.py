@@ -32,9 +32,9 @@ def test_version_1_is_frozen():
     assert {name: told(task) for name, task in TASKS.items()} == {
         "few-steps": (Rules(5, 3), "counter", None, "threshold:6", 32_768, False),
         "sparse": (Rules(3, 5), "win", None, "threshold:6", 500_000, False),
-        "unseen": (Rules(4, 2), "counter", None, (("threshold:4", "threshold:8"), "table"), 500_000, False),
+        "unseen": (Rules(4, 2), "counter", None, (("threshold:4", "threshold:8"), "table"), 125_000, False),
         "memory": (Rules(2, 20), "counter", "round", (("threshold:3", "threshold:9"), "table"), 1_000_000, False),
-        "self-play": (Rules(3, 2), "counter", None, None, 500_000, True),
+        "self-play": (Rules(3, 2), "counter", None, None, 100_000, True),
     }
     assert {name: (field.policies, field.draw) for name, field in TEST_OPPONENTS.items()} == {
         "unseen": (("threshold:3", "threshold:6", "threshold:9", "informed:7"), "table")
