@@ -69,6 +69,7 @@ class Search:
         )
 
     def lead(self, lessons: Lessons, over: Lessons) -> Comparison:
+        self._scorer.score(self.taught(lessons))  # First, so that a sampled lead can use the same games.
         return lead(self._scorer, self.taught(lessons), self.taught(over))
 
     def _improved(self, lessons: Lessons, before: Lessons, after: Lessons) -> Lessons:

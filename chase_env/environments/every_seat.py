@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from chase_env.compiling.jit import compiled
 from chase_env.compiling.threads import blocks, in_parallel
 from chase_env.environments.actions import Masks, both_actions, read_actions
-from chase_env.environments.batch import BUSY_TABLES, MAX_TABLES, Indices
+from chase_env.environments.batch import BUSY_TABLES, MAX_TABLES, TABLES_AT_ONCE, Indices
 from chase_env.environments.guards import RESET_NEEDED, OneCallAtATime, locked
 from chase_env.game import chance, engine
 from chase_env.game.engine import NO_CARD, NOBODY, Decks, Tables
@@ -20,8 +20,6 @@ from chase_env.game.observation import Observations, observation_size, observati
 from chase_env.game.rewards import Reward, counts_counters, showdown_reward
 from chase_env.game.rules import Rules, resolve_rules, whole_number
 from chase_env.game.staging import read_stage
-
-TABLES_AT_ONCE = 4096  # One thread's piece of a step. A turn is so quick that fewer do not repay waking a thread.
 
 
 class EverySeatEnv(OneCallAtATime):
