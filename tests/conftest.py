@@ -101,14 +101,6 @@ def tuned_is_searched_once():
         yield
 
 
-@pytest.fixture(autouse=True)
-def one_compilation(request, monkeypatch):
-    """A large job compiles the engine for its own size of table. That takes seconds, and changes no game."""
-    if not request.config.getoption("all") and not request.node.get_closest_marker("busy"):
-        new_tables = engine.new_tables
-        monkeypatch.setattr(engine, "new_tables", lambda rules, count, busy=False: new_tables(rules, count))
-
-
 @pytest.fixture
 def few_games(monkeypatch):
     """For a test that needs a sample, and not a precise one."""
@@ -154,7 +146,7 @@ def blank_pictures(request, monkeypatch):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_protocol(item):
-    """Holds what `-m "not slow"` promises, in a test's fixtures too."""
+    """Holds what the markers "slow" and "busy" promise, in a test's fixtures too."""
     start = subprocess.Popen.__init__
 
     def refuse(*_, **__):
@@ -171,6 +163,10 @@ def pytest_runtest_protocol(item):
                 guard.setattr(sb3.BaseAlgorithm, "_setup_learn", refuse)
             guard.setattr(subprocess.Popen, "__init__", start_unless_python)
             guard.setattr(multiprocessing.process.BaseProcess, "start", refuse)
+        # A large job compiles the engine for its own size of table. That takes seconds, and changes no game.
+        if not item.config.getoption("all") and not item.get_closest_marker("busy"):
+            new_tables = engine.new_tables
+            guard.setattr(engine, "new_tables", lambda rules, count, busy=False: new_tables(rules, count))
         return (yield)
 
 
