@@ -10,7 +10,7 @@ from chase_env import Rules
 # A tiny game loads the compiled code, so that only the job is timed.
 SETUP = """
 import contextlib, io
-from agents import evaluate, exploitability, load_policy, true_values
+from agents import evaluate, explain, exploitability, load_policy, make_report, true_values
 from agents.cli.main import main
 from agents.exact.cache import equilibrium
 from chase_env import ChaseVectorEnv, Field, Rules, decode
@@ -31,7 +31,9 @@ THRESHOLDS = "Field([f'threshold:{cutoff}' for cutoff in range(14)], draw='table
 JOBS = [
     ("a baseline against a threshold", "evaluate('threshold:7')"),
     ("a network against a threshold", "evaluate(network(5))"),
+    ("its lessons", "explain(network(5))"),
     ("a function of one observation against a threshold", "evaluate(lambda obs: int(decode(obs).card <= 7))"),
+    ("its report, before drawing", "make_report(lambda obs: int(decode(obs).card <= 7))"),
     ("a network's true values against a threshold", "true_values(network(5))"),
     ("a network's true values against a network", "true_values(network(5), network(5))"),
     ("`best` against a threshold", "evaluate('best')"),
