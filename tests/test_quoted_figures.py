@@ -31,7 +31,6 @@ QUOTES = [
     ("fields", "The first is {:.5f}", "informed:7", Field(["threshold:4", "threshold:8"], weights=[9, 1]), THREE),
     ("training", "each round wins {:.3%}", "myopic", "threshold:7"),
     ("training", "perfect play {:.3%}", "best", "threshold:7"),
-    ("true-values", "perfect play wins {:.2%}", "best", "threshold:6", THREE),
     ("memory", "`oracle` | {:.3%}, exact", "oracle", HIDDEN),
     ("memory", "`memoryless` | {:.3%}, exact", "memoryless", HIDDEN),
     ("memory", "`tuned` | {:.3%}, exact", "tuned", HIDDEN),
