@@ -62,9 +62,7 @@ class Round:
             choices[2 * rows.start : 2 * rows.stop] = _choices(swap[rows])
 
     def showdown_chances(self, swap: Floats, own_swap: Floats, positions: Sequence[int] | None = None) -> Floats:
-        """Return the chances [position, showdown, lane], when the player in that position plays `own_swap` and the rest
-        `swap`.
-        """
+        """Return the chances [position, showdown, lane], if that position plays `own_swap` and the rest `swap`."""
         choices = _choices(swap)
         own_choices = _choices(own_swap)
         found = []

@@ -58,9 +58,8 @@ def load_object(
         agent = Agent(name, module_play(held, name, outputs, size), layers=held)
     else:
         agent = _as_it_plays(held, name, batched, size, gives_scores=outputs in ("logits", "values"))
-        agent = (
-            replace(agent, layers=held) if is_a(held, "torch.nn", "Module") else agent
-        )  # Its forward may play alike.
+        if is_a(held, "torch.nn", "Module"):  # Its forward may play alike, and could then be stored.
+            agent = replace(agent, layers=held)
     if size not in (0, agent.play.state_size):
         raise InputError(f"state_size is for a module or a function of (observations, states), and {name} is neither")
     if features:

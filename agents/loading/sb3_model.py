@@ -85,9 +85,8 @@ def _agent(
 
 
 def _predict(name: str, network: Any, player: Any, inputs: Any, states: States) -> tuple[Any, Any]:
-    if not np.isfinite(
-        sum(weights.detach().sum().item() for weights in network.parameters())
-    ):  # An action would hide it.
+    # An action would not show this.
+    if not np.isfinite(sum(weights.detach().sum().item() for weights in network.parameters())):
         raise PolicyError(f"the weights of {name} hold NaN or infinity; has its training diverged?")
     with evaluating(network):
         actions, after = player.predict(inputs, _lstm_states(network, states), deterministic=True)

@@ -96,9 +96,7 @@ class _Reader:
         )
 
     def _refuse_probabilities(self, logits: NDArray[np.float64]) -> None:
-        """Refuse "logits" that sum to one, as a softmax's do, or that near both 0 and 1 and never pass them, as a
-        sigmoid's do.
-        """
+        """Refuse "logits" that sum to one, as a softmax's do, or that fill 0 to 1 and stay there, as a sigmoid's do."""
         are_pairs = logits.shape[1:] == (2,)
         if logits.min() < 0 or logits.max() > 1 or (are_pairs and not are_distributions(logits)):
             self._rows_like_probabilities = None

@@ -42,9 +42,7 @@ class Effort(NamedTuple):
     seed: int = 0  # Fixes the deals of sampled games.
     solve_best: bool = False  # Whether to solve for perfect play even where that takes more than about a second.
     paired: bool = False  # Whether agents will be compared game by game.
-    asks_again: bool = (
-        False  # Whether agents will be studied as well as scored, so that their answers are worth keeping.
-    )
+    asks_again: bool = False  # Whether agents will be studied too, so that their answers are worth keeping.
     precision: float | None = None  # If set, sampling goes on until half of the interval's width is no more than this.
 
 

@@ -152,9 +152,7 @@ class Scorer:
         return replace(score, why_sampled=why, vs=self.lineup.name, rules=self.rules)
 
     def require_a_policy(self, agent: Agent) -> None:
-        """Raise TooLargeError if the agent's answers have changed since its trial, so that an exact result would be
-        wrong.
-        """
+        """Raise TooLargeError if the agent's answers have changed since its trial, since no exact result holds then."""
         if not still_answers_alike(agent):
             refuse(self.plan.why_not_exact(as_player(agent)))
 

@@ -64,9 +64,8 @@ class Sheet:
             line[columns.index(name)] = str(text)
 
     def save(self) -> None:
-        for (
-            line
-        ) in self.our_lines():  # The file is written with commas, so decimal commas in our results become points.
+        # The file is written with commas, so decimal commas in our results become points.
+        for line in self.our_lines():
             cells = self.read(line).items()
             self.write(line, {name: float(cell.replace(",", ".")) for name, cell in cells if _has_comma(name, cell)})
         out = io.StringIO()

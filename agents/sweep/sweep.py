@@ -106,9 +106,7 @@ def finished_runs(out: Path) -> dict[Path, Record]:
 def closing_scores(
     runs: Mapping[Path, Record], experiments: Sequence[Experiment]
 ) -> dict[Path, tuple[Record, Point | None]]:
-    """Return each run's closing score: the summary's for this sweep's experiments, and else the last point of its
-    curve.
-    """
+    """Return each run's closing score: this sweep's if it has one, and else the last point of its curve."""
     results = {one.job.record.experiment: one.results for one in experiments}
     found: dict[Path, tuple[Record, Point | None]] = {}
     for path, record in runs.items():
