@@ -137,7 +137,8 @@ class _Recurrent(torch.nn.ModuleList):
         extractor, lstm, head = self
         hidden, cells = states.unflatten(1, (2, lstm.num_layers, -1)).permute(1, 2, 0, 3)
         features, after = lstm(extractor(observations)[None], (hidden.contiguous(), cells.contiguous()))
-        return head(features[0]), torch.stack(after).permute(2, 0, 1, 3).flatten(1)
+        vectors = torch.cat(after).flatten(0, -3)  # While it exports, torch 2.8 gives them an extra axis.
+        return head(features[0]), vectors.transpose(0, 1).flatten(1)
 
 
 def _open(path: Path) -> tuple[dict[str, Any], dict[str, torch.Tensor]]:

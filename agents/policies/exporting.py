@@ -4,7 +4,7 @@ import io
 import logging
 import warnings
 from collections.abc import Sequence
-from contextlib import redirect_stderr, suppress
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from copy import deepcopy
 from itertools import product
 from typing import Any, get_args
@@ -57,7 +57,7 @@ def _exported(module: nn.Module, trial: Trial) -> Any:
     try:
         torch.distributions.Distribution.set_default_validate_args(False)  # Its checks branch on the data.
         logging.disable()
-        with warnings.catch_warnings(action="ignore"), redirect_stderr(io.StringIO()):
+        with warnings.catch_warnings(action="ignore"), redirect_stderr(io.StringIO()), redirect_stdout(io.StringIO()):
             copy = _Tensors(deepcopy(module)).to("cpu", torch.float32).eval()
             program: Any = torch.onnx.export(copy, example, dynamo=True, dynamic_shapes=shapes, verbose=False, **names)
     except Exception as error:  # Exporting runs the user's code, and so can raise anything.

@@ -33,7 +33,7 @@ class Gru(nn.Module):
 
 class Branching(Gru):
     def forward(self, observations, states):
-        return super().forward(observations, -states if observations.sum() < 0 else states)
+        return super().forward(observations, -states if observations.sum() > 0 else states)
 
 
 class OtherwiseWhenExported(Gru):
@@ -81,7 +81,7 @@ def test_the_folder_plays_as_the_module_did_and_can_be_an_opponent(tmp_path, mak
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("kind", "why"), [(Branching, "cannot be exported"), (OtherwiseWhenExported, "otherwise")])
+@pytest.mark.parametrize(("kind", "why"), [(Branching, "ONNX"), (OtherwiseWhenExported, "otherwise as ONNX")])
 def test_a_module_that_cannot_be_stored_is_refused_at_its_first_log(tmp_path, kind, why):
     with Recorder(tmp_path, RULES) as run, pytest.raises(InputError, match=f"{why}.*keep_policy=False"):
         run.log(1, recurrent(kind))
