@@ -84,13 +84,22 @@ def _one_run(learn: Learn, results: Results, judge: Judge, seed: int) -> Outcome
         gap = judge.gap(load(agent))
     except Exception as error:  # A user's function can raise anything.
         return str(error) if isinstance(error, InputError) else describe_error(error)
+    try:
+        _record(agent, results, judge, seed)
+    except InputError as error:
+        return str(error)
+    return gap
+
+
+def _record(agent: Any, results: Results, judge: Judge, seed: int) -> None:
+    """Write the agent's run folder. One that cannot be stored gets a folder with only its score."""
+    task = judge.task
     run = results.run_of(task.name, seed)
     facts = run, judge.rules, judge.vs, results.folder.name, seed, {"suite": VERSION, "task": task.name}
-    for keeps_policy in True, False:
-        try:
-            with Recorder(*facts, keep_policy=keeps_policy, overwrite=True) as recorder:
-                recorder.log(task.steps, agent)
-            break
-        except InputError as error:
-            logger.warning("%s has a score, but no policy: %s", run, str(error).partition(";")[0])
-    return gap
+    try:
+        with Recorder(*facts, overwrite=True) as recorder:
+            recorder.log(task.steps, agent)
+    except InputError as error:
+        with Recorder(*facts, keep_policy=False, overwrite=True) as recorder:  # This raises if the cause was another.
+            recorder.log(task.steps, agent)
+        logger.warning("%s has a score, but no policy: %s", run, str(error).partition(";")[0])

@@ -96,6 +96,17 @@ def test_an_agent_that_cannot_be_stored_still_has_its_score(caplog):
     assert "has a score, but no policy" in caplog.text
 
 
+def test_a_run_that_cannot_be_written_has_no_score(caplog):
+    run_suite({"mine": cutoff_by_seed}, seeds=1, tasks=["self-play"])
+    Path("runs/suite/mine/self-play/seed1").mkdir()
+    (notes := Path("runs/suite/mine/self-play/seed1/notes.txt")).write_text("mine")
+    card = run_suite({"mine": cutoff_by_seed}, seeds=2, tasks=["self-play"], overwrite=True)
+    assert np.isnan(card.gaps[0, 0])
+    assert "seed1 is not an empty folder" in card.records[0]["reason"]
+    assert "has a score" not in caplog.text
+    assert notes.read_text() == "mine"
+
+
 def test_a_functions_earlier_runs_are_never_taken_for_new_ones():
     first = run_suite({"mine": cutoff_by_seed}, seeds=2, tasks=["self-play"])
     Path("runs/suite/mine/notes.txt").write_text("mine")
