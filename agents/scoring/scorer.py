@@ -8,7 +8,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 from agents.exact.matchup import Matchup
 from agents.exact.overlay import keeping_answers
@@ -43,6 +43,7 @@ class Scorer:
         self.progress = progress
         self._matchup = Matchup(plan.rules, lineup, progress, plan.has_quick_risks, plan.charts_are_quick)
         self._solved: dict[Builtin, Agent] = {}
+        self._seated: WeakSet[Agent] = WeakSet()
         self._scores: WeakKeyDictionary[Agent, Score] = WeakKeyDictionary()
         self._outcomes: WeakKeyDictionary[Agent, Outcomes] = WeakKeyDictionary()
         self._players: WeakKeyDictionary[Agent, Agent] = WeakKeyDictionary()  # Those that failed the check at its end.
@@ -69,7 +70,7 @@ class Scorer:
             if solved.label != solved.name:
                 logger.info("Against %s, the search finds %s.", self.lineup.name, solved.label)
             return greedily(solved) if entrant.greedy and builtin.may_mix else solved
-        if entrant in self._scores:  # It has its seat already.
+        if entrant in self._seated:
             return entrant
         for own in self._solved.values():
             if own.play.source is entrant.play.source:
@@ -77,7 +78,8 @@ class Scorer:
         agent = replace(entrant, spec=None) if entrant.solved_as else entrant  # Another table's `best` is not ours.
         agent = check_by_play(fit(agent, self.rules), self.lineup.policies, self.rules)
         if self.plan.effort.asks_again and agent.trial:  # A user's code may be slow.
-            return replace(agent, play=keeping_answers(agent.play, self.rules.players))
+            agent = replace(agent, play=keeping_answers(agent.play, self.rules.players))
+        self._seated.add(agent)
         return agent
 
     def seat_all(self, entrants: Sequence[Agent]) -> list[Agent]:

@@ -1,5 +1,6 @@
 import shutil
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from agents import (
     evaluate,
 )
+from agents.scoring.checking import play_trial
 from chase_env import Rules
 from tests.conftest import FIXTURES
 from tests.processes import posix_only
@@ -158,3 +160,11 @@ def test_exploitability_is_left_out_of_the_range_where_there_is_none_and_refused
     assert [row["agent"] for row in rows if row["exploitability"] is None] == ["bayes", "oracle"]
     chase("eval bayes", table).refused("bayes remembers earlier rounds")
     chase("eval oracle", table).refused("oracle only has a score")
+
+
+@pytest.mark.slow
+def test_a_file_is_checked_by_play_once(chase):
+    Path("a.py").write_text("def policy(observation):\n    return 0\n")
+    with patch("agents.scoring.checking.play_trial", wraps=play_trial) as trials:
+        assert chase("eval a.py --players 2 --counters 1").status == 0
+    assert trials.call_count == 1
