@@ -8,11 +8,9 @@ from agents.baselines.charts import each_cutoff
 from agents.baselines.informed import informed
 from agents.cli import output
 from agents.cli.flags import (
-    add_greedy,
     add_marks,
-    add_opponents,
-    add_rules,
     add_sampling,
+    add_table,
     chosen_effort,
     chosen_marks,
     chosen_rules,
@@ -47,9 +45,7 @@ def add_flags(parser: Parser) -> None:
     parser.flag("--exploitability", bool, "Add how much a best response gains against a table of each agent.")
     parser.flag("--json", bool, "Print one JSON object a line, and nothing else.")
     add_marks(parser)
-    add_opponents(parser)
-    add_greedy(parser)
-    add_rules(parser)
+    add_table(parser)
 
 
 def run(flags: Flags) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 from agents.cli import output
-from agents.cli.flags import add_greedy, add_marks, add_opponents, add_rules, chosen_rules, named_opponents
+from agents.cli.flags import add_marks, add_table, chosen_rules, named_opponents
 from agents.cli.parser import Flags, Parser
 from agents.cli.tables import print_columns
 from agents.explaining.api import explain_under
@@ -19,9 +19,7 @@ def add_flags(parser: Parser) -> None:
     parser.flag("--lessons", int, "The most lessons to give.", 3)
     parser.flag("--seed", int, "Fixes the deals of sampled games.", 0)
     parser.flag("--json", bool, "Print one JSON object, and nothing else.")
-    add_opponents(parser)
-    add_greedy(parser)
-    add_rules(parser)
+    add_table(parser)
     add_marks(parser, gives_marks=False)
 
 

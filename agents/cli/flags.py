@@ -61,6 +61,13 @@ def add_greedy(parser: Parser) -> None:
     parser.flag("--greedy", bool, "Play each agent by its likelier action, and not by its probabilities.")
 
 
+def add_table(parser: Parser) -> None:
+    """Add the flags of a command that seats agents against one set of opponents."""
+    add_opponents(parser)
+    add_greedy(parser)
+    add_rules(parser)
+
+
 def add_statistics(parser: Parser) -> None:
     parser.flag("--statistics", str, "The file of the VecNormalize that a zip was trained under, or none.")
 

@@ -9,11 +9,9 @@ from typing import Any, Literal
 from agents.cli import output
 from agents.cli.flags import (
     add_formats,
-    add_greedy,
     add_marks,
-    add_opponents,
-    add_rules,
     add_sampling,
+    add_table,
     chosen_effort,
     chosen_marks,
     chosen_rules,
@@ -57,9 +55,7 @@ def add_flags(parser: Parser) -> None:
     parser.flag("--jobs", int, "Submissions at a time (one for each core).")
     add_sampling(parser)
     add_formats(parser, "student")
-    add_opponents(parser)
-    add_greedy(parser)
-    add_rules(parser)
+    add_table(parser)
 
 
 def run(flags: Flags) -> None:

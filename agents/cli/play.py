@@ -7,7 +7,7 @@ import numpy as np
 
 import chase_env
 from agents.cli import output
-from agents.cli.flags import add_greedy, add_marks, add_opponents, add_rules, chosen_rules, named_opponents
+from agents.cli.flags import add_marks, add_table, chosen_rules, named_opponents
 from agents.cli.parser import Flags, Parser
 from agents.loading.load import load_all
 from agents.loading.table import set_table
@@ -32,9 +32,7 @@ def add_flags(parser: Parser) -> None:
     parser.flag("--agent", str, "With --watch: what player_0 plays, whose cards and mistakes are then shown.")
     parser.flag("--seed", int, "Fixes the deals.")
     parser.flag("--delay", float, "Seconds that each agent takes over its turn, on a terminal.", 0.5)
-    add_opponents(parser)
-    add_greedy(parser)
-    add_rules(parser)
+    add_table(parser)
     add_marks(parser, gives_marks=False)
 
 
@@ -145,7 +143,7 @@ def _hint(scorer: Scorer, observation: Observations) -> str:
     adviser = MYOPIC if spares_a_wait else BEST
     if reason := scorer.plan.why_not("risks" if spares_a_wait else "response", "solving the game"):
         return f"There are no hints here: {reason}."
-    with output.working() as scorer.seatings.progress:
+    with output.working():
         response = scorer.solved(adviser).play.source
     passing, swapping = response.action_values(observation[None])[0]
     what = "winning, with perfect play from here" if adviser.is_perfect else "losing this round"

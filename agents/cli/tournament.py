@@ -50,15 +50,12 @@ def run(flags: Flags) -> None:
         rows = methods_of(flags.specs, flags.greedy)
         if len(rows) < 2 and not against:
             raise InputError("name two or more agents, as in: chase tournament threshold:6 informed:6 random")
-        result = (
-            None
-            if flags.table
-            else payoff_matrix(rows, against or None, chosen_rules(flags), chosen_effort(flags), progress)
-        )
-    if result:
-        _print_matrix(flags, result, with_exploitability=not against)
-    else:
+        if not flags.table:
+            result = payoff_matrix(rows, against or None, chosen_rules(flags), chosen_effort(flags), progress)
+    if flags.table:
         _one_table(flags, [agent for row in rows for agent in row.agents])
+    else:
+        _print_matrix(flags, result, with_exploitability=not against)
 
 
 def _print_matrix(flags: Flags, result: Tournament, with_exploitability: bool) -> None:

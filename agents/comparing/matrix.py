@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from agents.comparing.methods import Method, as_list, expanded, methods_of, named
+from agents.comparing.methods import Method, expanded, methods_of, named, with_labels
 from agents.comparing.opponents import short_names_of
 from agents.comparing.scoring import score_methods
 from agents.comparing.tournament import Tournament
@@ -70,7 +70,7 @@ def payoff_matrix(
 
 def _columns(against: Sequence[Any] | Mapping[str, Any]) -> list[Column]:
     """Load each `vs`. A sweep's folder stands for its methods, and a list of one method's runs for that method."""
-    labelled = [*against.items()] if isinstance(against, Mapping) else [(None, vs) for vs in against]
+    labelled = with_labels(against)
     methods = [_methods_in(vs, label) for label, vs in labelled]
     lineups = iter(load_lineups(vs for (_, vs), own in zip(labelled, methods, strict=True) if not own))
     names = iter(named([method for own in methods for method in own]))
@@ -79,13 +79,13 @@ def _columns(against: Sequence[Any] | Mapping[str, Any]) -> list[Column]:
         columns += [_as_column(next(names)) for _ in own]
         if not own:
             lineup = next(lineups)
-            columns.append((lineup.name if label is None else str(label), lineup))
+            columns.append((lineup.name if label is None else label, lineup))
     return columns
 
 
 def _methods_in(vs: Any, label: str | None) -> list[Method]:
     """Return the methods that a column stands for, or none if it is an ordinary `vs`."""
-    specs = [one for part in as_list(vs) for one in expanded(part)]
+    specs = expanded(vs)
     if not specs or not all(isinstance(spec, Spec) and spec.form == "run" for spec in specs):
         return []
     methods = methods_of([vs] if label is None else {label: vs}, splits_lists=True)

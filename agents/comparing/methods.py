@@ -50,23 +50,18 @@ def methods_of(
 
     A list is one method, unless this `splits_lists` into the methods that they hold.
     """
-    labelled = (
-        [(str(key), entry) for key, entry in entries.items()]
-        if isinstance(entries, Mapping)
-        else [(None, entry) for entry in entries]
-    )
-    listed = [[one for part in as_list(entry) for one in expanded(part)] for _, entry in labelled]
+    labelled = with_labels(entries)
+    listed = [expanded(entry) for _, entry in labelled]
     loaded = iter(load_all([one for own in listed for one in own], greedy, timed))
     methods = []
     for (label, entry), own in zip(labelled, listed, strict=True):
         agents = list(islice(loaded, len(own)))
         groups = grouped(list(dict.fromkeys(agents)))
-        if isinstance(entry, list | tuple) and not splits_lists:
-            groups = [_one_method(agents, groups)]
-        methods += [replace(group, label=label) for group in groups]
-        for group in groups:
-            if len(group.agents) > 1:
-                require_finished(group)
+        is_one_method = isinstance(entry, list | tuple) and not splits_lists
+        for group in [_one_method(agents, groups)] if is_one_method else groups:
+            if is_one_method or len(group.agents) > 1:
+                _require_finished(group)
+            methods.append(replace(group, label=label))
     return named(methods)
 
 
@@ -104,11 +99,10 @@ def _one_method(agents: list[Agent], groups: list[Method]) -> Method:
             f"{groups[0].agents[0].name} and {groups[1].agents[0].name} do not; "
             "give each method a list of its own, and each run its own seed"
         )
-    require_finished(groups[0])
     return groups[0]
 
 
-def require_finished(method: Method) -> None:
+def _require_finished(method: Method) -> None:
     for agent, record in zip(method.agents, method.records, strict=False):
         if not record.finished:
             raise InputError(
@@ -117,11 +111,23 @@ def require_finished(method: Method) -> None:
             )
 
 
+def with_labels(entries: Sequence[Any] | Mapping[str, Any]) -> list[tuple[str | None, Any]]:
+    """Pair each entry of a dict with its key, and each of a list with None."""
+    if isinstance(entries, Mapping):
+        return [(str(key), entry) for key, entry in entries.items()]
+    return [(None, entry) for entry in entries]
+
+
 def as_list(entry: Any) -> Sequence[Any]:
     return entry if isinstance(entry, list | tuple) else [entry]
 
 
 def expanded(entry: Any) -> list[Any]:
+    """List the specs and objects that an agent, a sweep's folder or a list of those stands for."""
+    return [one for part in as_list(entry) for one in _named_by(part)]
+
+
+def _named_by(entry: Any) -> list[Any]:
     """Return a parsed spec or an object, or a sweep's runs. `sweep/*` also matches CSV files, which are skipped."""
     if not isinstance(entry, str | os.PathLike):
         return [entry]
