@@ -13,7 +13,6 @@ from agents.exact.situations import Examples
 from agents.exact.solver import Solver, StateBlock
 from agents.exact.strategy import BySurvivors, Strategy, blank_entries, for_any_shape
 from agents.exact.visits import follow_game
-from agents.progress import progress_line
 from chase_env import PASS, SWAP, Policy
 from chase_env.game.observation import Observations
 from chase_env.game.rewards import Reward
@@ -133,7 +132,6 @@ class TrueValues:
         entries = for_any_shape(self._values.look_up, observations)
         return _mix(entries, entries[..., CHANCE])
 
-    @progress_line()
     def situations(self, batch_size: int = 65_536) -> Iterator[tuple[Observations, Floats, Floats]]:
         """Go through every observation that the player can meet, once each.
 

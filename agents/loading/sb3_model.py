@@ -122,16 +122,13 @@ def _layers_of(network: Any) -> Any:
         first = extractor.flatten if type(extractor) is FlattenExtractor else extractor
         rest = network.q_net.q_net if is_dqn else Sequential(network.mlp_extractor.policy_net, network.action_net)
         return (
-            _Recurrent(first, network.lstm_actor, rest) if hasattr(network, "lstm_actor") else Sequential(first, rest)
+            _Recurrent([first, network.lstm_actor, rest]) if hasattr(network, "lstm_actor") else Sequential(first, rest)
         )
     return network
 
 
 class _Recurrent(torch.nn.ModuleList):
     """RecurrentPPO's layers for one turn. Its own methods branch on their input, and so cannot be exported."""
-
-    def __init__(self, *layers: torch.nn.Module) -> None:
-        super().__init__(layers)
 
     def forward(self, observations: torch.Tensor, states: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         extractor, lstm, head = self

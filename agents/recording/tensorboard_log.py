@@ -12,6 +12,7 @@ from itertools import groupby
 from pathlib import Path
 
 from agents.scoring.scores import Point
+from agents.storage import append_whole
 from agents.text import printable
 from chase_env.libraries import is_installed
 
@@ -46,12 +47,9 @@ class EventLog:
             self._path = self._folder / f"{PREFIX}.{max(numbers, default=-1) + 1:04}"
             self._written = []
         new = curve[len(self._written) :]
-        try:
-            self._folder.mkdir(exist_ok=True)
-            with self._path.open("ab") as file:
-                file.write(self._events(new))
-        except OSError as error:
-            raise OSError(error.errno, error.strerror, str(self._path)) from error
+        self._folder.mkdir(exist_ok=True)
+        self._path.touch()
+        append_whole(self._path, self._events(new))
         self._written += new
         for path in outdated:
             path.unlink()

@@ -119,7 +119,8 @@ def exploitability_curves(section: ReportSection) -> Figure | None:
 
 
 def _has_curves(section: ReportSection, measure: str) -> bool:
-    return any(curves_on_one_grid(group, measure)[0].size for group in section.groups)
+    points = (point for group in section.groups for curve in group.curves for point in curve)
+    return any(getattr(point, measure) is not None for point in points)
 
 
 def _draw_curves(axes: Axes, section: ReportSection, measure: str) -> None:
