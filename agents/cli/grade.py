@@ -28,6 +28,7 @@ from agents.grading.gradebook import Gradebook
 from agents.grading.grader import Assignment, Grade, grade
 from agents.grading.marks import Marks
 from agents.grading.sites import SITES
+from agents.grading.submissions import USUAL_FILE
 from agents.isolation.process import scratch_folder
 from agents.loading.table import set_table
 from agents.report.ownership import claimed
@@ -49,7 +50,11 @@ def add_flags(parser: Parser) -> None:
     parser.flag("--gradebook", Path, "Your download from Canvas or Moodle. The marks go to a new file beside it.")
     parser.flag("--column", str, "The start of the assignment's title in Canvas, or Moodle's word for Grade.")
     parser.flag("--feedback", Path, "A folder for a page for each submission, with its mistakes or its error.")
-    parser.flag("--file", str, "The file to grade in each submission, such as task1/policy.py.", "policy.py")
+    parser.flag(
+        "--file",
+        str,
+        "The only file that counts in each submission, such as task1.py (policy.py, or else its only agent).",
+    )
     parser.flag("--name", str, "The agent's name in that file (policy).")
     parser.flag("--timeout", float, "Seconds that each may take in all (60, and 0.002 for each observation).")
     parser.flag("--jobs", int, "Submissions at a time (one for each core).")
@@ -73,16 +78,24 @@ def run(flags: Flags) -> None:
         effort = chosen_effort(flags)._replace(asks_again=bool(feedback))
         scale = Scale(set_table([], named_opponents(flags), chosen_rules(flags), effort))
         scratch = stack.enter_context(scratch_folder())
-        submissions = list_submissions(flags.specs, flags.site, flags.file, scratch, ours)
-        task = book.column if book and book.site == "canvas" else " ".join(Path(flags.file).parent.parts)
-        pages = page_names(submissions, flags.site, book, task)
+        assignment = Assignment(
+            file=flags.file,
+            name=flags.name,
+            greedy=flags.greedy,
+            finds_mistakes=bool(feedback),
+            seconds=flags.timeout,
+            scratch=scratch,
+        )
+        submissions = list_submissions(flags.specs, flags.site, flags.file or USUAL_FILE, scratch, ours)
+        pages = page_names(submissions, flags.site, book, assignment)
         if feedback:
             stack.enter_context(claimed(feedback, pages.values(), "feedback"))
-        assignment = Assignment(flags.file, flags.name, flags.greedy, bool(feedback), flags.timeout, scratch)
         grades = grade(scale, assignment, submissions, at_once, progress)
+        if feedback or book or len(grades) > 1:  # A lone row, as an autograder asks for, loses nothing.
+            _require_the_task(assignment, grades)
         rows = [row for one in grades for row in _rows(one, scale.scorer, marks)]
         if feedback:
-            write_feedback(feedback, pages, grades, scale, marks)
+            write_feedback(feedback, pages, grades, scale, marks, book, assignment)
         about_the_upload = enter_marks(book, grades, marks) if book and marks else []
 
     if flags.json or flags.csv:
@@ -120,17 +133,31 @@ def _gradebook(flags: Flags) -> Gradebook:
 def _check(flags: Flags) -> None:
     if not flags.specs:
         raise InputError("name the submissions, as in: chase grade submissions")
-    if (file := PureWindowsPath(flags.file)).anchor or ".." in file.parts or file.suffix.lower() != ".py":
-        raise InputError(
-            f"--file must be a Python file in each submission, such as task1/policy.py, got {flags.file!r}"
-        )
-    flags.file = file.as_posix()
+    if flags.file is not None:
+        file = PureWindowsPath(flags.file)
+        if file.anchor or ".." in file.parts or file.suffix.lower() != ".py":
+            raise InputError(
+                f"--file must be a Python file in each submission, such as task1/policy.py, got {flags.file!r}"
+            )
+        flags.file = file.as_posix()
     if flags.timeout is not None and not flags.timeout > 0:
         raise InputError(f"--timeout must be more than 0 seconds, got {flags.timeout}")
     if flags.gradebook and (flags.site not in gradebook.SITES or flags.marks is None):
         raise InputError("--gradebook needs --marks LOW HIGH, and --site canvas or --site moodle")
     if flags.column is not None and not flags.gradebook:
         raise InputError("--column names a column of the gradebook, so it needs --gradebook")
+
+
+def _require_the_task(assignment: Assignment, grades: list[Grade]) -> None:
+    """Refuse a --file or a --name that nobody has, before any page is replaced. It is the teacher's slip."""
+    lacking = [graded for graded in grades if graded.lacks_the_task]
+    if not assignment.title or not lacking or any(graded.result for graded in grades):
+        return
+    if assignment.name or not any(graded.file for graded in grades):
+        raise InputError(
+            f"no submission has {assignment.title}, so nothing was written; check --file and --name. "
+            f"For example, {lacking[0].submission.name}: {lacking[0].error}"
+        )
 
 
 def _rows(one: Grade, scorer: Scorer, marks: Marks | None) -> list[Row]:

@@ -36,33 +36,49 @@ def review(grades: Sequence[Grade], marks: Marks | None) -> Iterator[str]:
 
 
 def enter_marks(book: Gradebook, grades: Sequence[Grade], marks: Marks) -> list[str]:
-    """Write the upload file, and return the closing lines about it."""
-    handed_in = {one.submission.students[0].id for one in grades if book.identifies(one.submission)}
+    """Write the upload file, unless it would be empty, and return the closing lines about it."""
+    handed_in = {grade.submission.students[0].id for grade in grades if book.identifies(grade.submission)}
     entered: dict[str, float] = {}
     left_out = []
-    for one in grades:
-        if one.result:
-            mark = marks.of(one.result.score.win_rate)
-            if reason := _why_left_out(one, book):
-                left_out.append(f"{_who(one)}: earned {mark:g}, but {reason}")
+    for grade in grades:
+        if grade.result:
+            mark = marks.of(grade.result.score.win_rate)
+            if reason := _why_left_out(grade, book):
+                left_out.append(f"{_who(grade)}: earned {mark:g}, but {reason}")
             else:
-                entered[one.submission.students[0].id or ""] = mark
+                entered[grade.submission.students[0].id or ""] = mark
+
     replaced = []
+    drafts = []
+    absent = []
     for student, row in book.students.items():
         name = f"{book.name_of(student)} ({student})"
         cell = row[book.column]
-        if student in entered and number_in(cell) not in (None, round(entered[student], 2)):
-            replaced.append(f"{name}: {entered[student]:.2f} replaces {cell}")
-        elif student not in handed_in and not cell:
-            left_out.append(f"{name}: no submission")
-        elif student in handed_in and student not in entered and number_in(cell) is not None:
-            left_out.append(f"{name}: the site keeps its mark of {cell}")
-    return [
+        if student in entered:
+            if number_in(cell) not in (None, round(entered[student], 2)):
+                replaced.append(f"{name}: {entered[student]:.2f} replaces {cell}")
+            if status := book.draft_status(student):
+                drafts.append(f"{name}: earned {entered[student]:g}, and the status is {status}")
+        elif student in handed_in:
+            if number_in(cell) is not None:
+                left_out.append(f"{name}: the site keeps its mark of {cell}")
+        elif not cell:
+            absent.append(f"{name}: no submission in this export")
+    # An export of a few students, as for a regrade, says nothing of what the rest of the class has handed in.
+    if len(absent) <= len(grades) and len(grades) > 1:
+        left_out += absent
+    elif absent:
+        left_out.append(f"this export does not cover {len(absent)} of the students who have no mark yet")
+
+    lines = [
         *_listed("Marks that replace another", replaced),
+        *_listed("Drafts that got a mark", drafts),
         *_listed("Left out", left_out),
         f"The marks are out of {marks.points:g}, in the column {book.column}.",
-        f"Entered {len(entered)} of them in {write_upload(book, entered)}",
     ]
+    if not entered:
+        return [*lines, "None of them can be entered, so there is no file to upload."]
+    return [*lines, f"Entered {len(entered)} of them in {write_upload(book, entered)}"]
 
 
 def _why_left_out(one: Grade, book: Gradebook) -> str | None:

@@ -6,34 +6,29 @@ from dataclasses import replace
 from pathlib import Path
 
 from agents.grading.gradebook import Gradebook
-from agents.grading.grader import Grade
+from agents.grading.grader import Assignment, Grade
 from agents.grading.marks import Marks
-from agents.grading.submissions import Submission
+from agents.grading.submissions import USUAL_FILE, Submission
 from agents.policies.agent import Agent
 from agents.report.ownership import PAGE, replace_files
 from agents.report.page import templates
 from agents.scoring.headroom import Scale
 
-LONGEST_STEM = 200  # In bytes. File systems take 255.
+# In bytes. File systems take 255 for a whole name.
+LONGEST_OWNER = 140
+LONGEST_TASK = 100
 
 
 def page_names(
-    submissions: Sequence[Submission], site: str | None, book: Gradebook | None, task: str
+    submissions: Sequence[Submission], site: str | None, book: Gradebook | None, assignment: Assignment
 ) -> dict[Submission, str]:
-    """Name each page after its submission and the task, in a way that suits any file system.
-
-    Moodle hands a file that is named as its own are to the participant with that id. A team's id may be a stranger's,
-    so a page gets such a name only where the gradebook confirms whose it is.
-    """
+    """Name each page after its submission and the task, in a way that suits any file system."""
+    task = _task_in_a_name(book, assignment).encode()[-LONGEST_TASK:].decode(errors="ignore")
     names = {}
     taken = {Path(PAGE).stem}
     for submission in submissions:
-        name = submission.name
-        if site == "moodle":
-            is_confirmed = book and book.identifies(submission)
-            name = f"{name}_feedback" if is_confirmed else (submission.students[0].name or name).replace("_", " ")
-        stem = re.sub(r"[^\w .,=+()'-]", "_", f"{name} {task}").strip(". ")
-        stem = stem.encode()[:LONGEST_STEM].decode(errors="ignore")
+        owner = _owner_in_a_name(submission, site, book).encode()[:LONGEST_OWNER].decode(errors="ignore")
+        stem = re.sub(r"[^\w .,=+()'-]", "_", f"{owner} {task}").strip(". ")
         while stem.casefold() in taken:
             stem += "_"
         taken.add(stem.casefold())
@@ -41,29 +36,79 @@ def page_names(
     return names
 
 
+def _owner_in_a_name(submission: Submission, site: str | None, book: Gradebook | None) -> str:
+    """Return the start of a page's name.
+
+    Moodle hands a file that is named as its own are to the participant with that id. A team's id may be a stranger's,
+    so a page gets such a name only where the gradebook confirms whose it is.
+    """
+    if site != "moodle":
+        return submission.name
+    if book and book.identifies(submission):
+        return f"{submission.name}_feedback"
+    return (submission.students[0].name or submission.name).replace("_", " ")
+
+
+def _task_in_a_name(book: Gradebook | None, assignment: Assignment) -> str:
+    """Return the end of a page's name: whatever the teacher has said of the task, so that no other task replaces it."""
+    words = []
+    if book and book.title:
+        words.append(book.title)
+    file = Path(assignment.file or USUAL_FILE)
+    words += file.parent.parts
+    if file.name != USUAL_FILE:
+        words.append(file.stem)
+    if assignment.name:
+        words.append(assignment.name)
+    return " ".join(words)
+
+
 def write_feedback(
-    out: Path, names: dict[Submission, str], grades: Sequence[Grade], scale: Scale, marks: Marks | None
+    out: Path,
+    names: dict[Submission, str],
+    grades: Sequence[Grade],
+    scale: Scale,
+    marks: Marks | None,
+    book: Gradebook | None,
+    assignment: Assignment,
 ) -> None:
-    """Write into a claimed folder."""
+    """Write each grade's page into a folder that the caller has claimed."""
     scorer = scale.scorer
     template = templates().get_template("feedback.html")
+    vs = scorer.lineup.map(_without_its_folder).name
+    task = ", ".join(filter(None, [book.title if book else None, assignment.title]))
     pages = {}
-    shared = {
-        "vs": scorer.lineup.map(_without_its_folder).name,
-        "rules": scorer.rules,
-        "points": marks and marks.points,
-    }
-    shared["yardsticks"] = scale.yardsticks if scorer.plan.ceiling else None
-    for one in grades:
-        name = ", ".join(student.name for student in one.submission.students if student.name)
-        own = {"name": name or Path(one.submission.name).name, "file": one.file, "error": one.error}
-        score = one.result.score if one.result else None
-        told = one.explanation and replace(one.explanation, score=replace(one.explanation.score, vs=str(shared["vs"])))
-        played = {"score": score, "explanation": told, "survey": one.survey, "one_action": "one_action" in one.notes}
-        mark = marks.of(score.win_rate) if marks and score else None
-        pages[names[one.submission]] = template.render(shared | own | played, mark=mark).encode()
+    for grade in grades:
+        explanation = grade.explanation
+        if explanation:
+            explanation = replace(explanation, score=replace(explanation.score, vs=vs))
+        page = template.render(
+            name=_students_of(grade.submission, book),
+            task=task or USUAL_FILE,
+            vs=vs,
+            rules=scorer.rules,
+            marks=marks,
+            yardsticks=scale.yardsticks if scorer.plan.ceiling else None,
+            file=grade.file,
+            error=grade.error,
+            score=grade.result.score if grade.result else None,
+            one_action="one_action" in grade.notes,
+            explanation=explanation,
+            survey=grade.survey,
+        )
+        pages[names[grade.submission]] = page.encode()
     replace_files(out, pages, flag="feedback")
 
 
+def _students_of(submission: Submission, book: Gradebook | None) -> str:
+    """Name whose it is: as the gradebook does, or else as the export does."""
+    if book and book.identifies(submission):
+        return book.name_of(str(submission.students[0].id))
+    names = [student.name for student in submission.students if student.name]
+    return ", ".join(names) or Path(submission.name).name
+
+
 def _without_its_folder(opponent: Agent) -> Agent:
-    return replace(opponent, name=opponent.spec.path.name or opponent.name) if opponent.spec else opponent
+    if opponent.spec is None:
+        return opponent
+    return replace(opponent, name=opponent.spec.path.name or opponent.name)

@@ -45,6 +45,11 @@ class Gradebook:
             raise InputError(f"{path} lists no students; download it again")
         return titles, students, [row for row in rows.values() if not row[holds_id]]
 
+    @property
+    def title(self) -> str | None:
+        """The assignment's title. Moodle's worksheet does not give it."""
+        return self.column if self.site == "canvas" else None
+
     def name_of(self, student: str) -> str:
         return ", ".join(self.students[student][title] for title in self._names)
 
@@ -59,6 +64,13 @@ class Gradebook:
     def is_locked(self, student: str) -> bool:
         """Tell whether Moodle says No, in any language."""
         return self.site == "moodle" and self.students[student].get(self._can_change, "").lower().startswith("n")
+
+    def draft_status(self, student: str) -> str | None:
+        """Return Moodle's status if it is "Draft (not submitted)". In any language, only that status has brackets."""
+        if self.site != "moodle":
+            return None
+        status = self.students[student].get(self._status, "").partition(" - ")[0]  # Lateness may follow.
+        return status if status.endswith((")", "\uff09")) else None
 
     def _id_in(self, cell: str) -> str | None:
         if self.site == "moodle":
@@ -87,11 +99,13 @@ class Gradebook:
         self.column = title_of(titles, self._known_title)
         keys = ("identifier", "full_name", "maximum_grade", "grade_can_be_changed", "last_modified_(grade)")
         identifier, name, maximum, self._can_change, modified = (title_of(titles, key) for key in keys)
+        self._status = title_of(titles, "status")
         later = titles[titles.index(self.column) + 1 :]
         dates = [title for title in later if "(" in title or "\uff08" in title]
         if not identifier and dates:
             identifier = titles[0]
             name = titles[1]
+            self._status = self._status or titles[titles.index(self.column) - 1]
             maximum = later[0]
             modified = dates[-1]
             self._can_change = titles[titles.index(dates[0]) - 1]

@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 from agents.explaining.lessons import Explanation, explanation_of
 from agents.grading.notes import Habits, habits_of, notes_on
-from agents.grading.submissions import UNPACKED, Submission, open_submission
+from agents.grading.submissions import UNPACKED, USUAL_FILE, MissingFileError, Submission, is_named, open_submission
 from agents.isolation.time_limit import TimeLimit
 from agents.loading.file_policy import agent_in
 from agents.loading.load import load
-from agents.loading.python_file import FileProcess
+from agents.loading.python_file import FileProcess, UndefinedError
 from agents.loading.specs import parse_spec
 from agents.policies.agent import Agent, Spec
 from agents.policies.greedy import greedily
@@ -40,12 +40,19 @@ POLL_SECONDS = 0.05
 class Assignment(NamedTuple):
     """What is the same for the whole class."""
 
-    file: str
+    file: str | None  # None unless the teacher has named one.
     name: str | None
     greedy: bool
     finds_mistakes: bool
     seconds: float | None  # None for a limit that grows with the questions.
     scratch: Path
+
+    @property
+    def title(self) -> str:
+        """What tells it from other tasks in the same hand-in, as in "task1.py:Careful". It is empty by default."""
+        if self.name:
+            return f"{self.file or USUAL_FILE}:{self.name}"
+        return self.file or ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +61,7 @@ class Grade:
     file: str | None = None  # The one that was graded.
     result: Result | None = None
     error: str | None = None
+    lacks_the_task: bool = False  # Whether the error is that it has no file, or no agent, of the name asked for.
     explanation: Explanation | None = None
     survey: Survey | None = None
     habits: Habits | None = None
@@ -112,12 +120,15 @@ class _Grader:
                 return self._score(graded, agent_in(process), process)
             except InputError as error:
                 require_spare_disk(SPARE_DISK)
-                return replace(graded, error=_for_a_student(str(error), scratch))
+                lacks_the_task = isinstance(error, MissingFileError | UndefinedError)
+                return replace(graded, error=_for_a_student(str(error), scratch), lacks_the_task=lacks_the_task)
 
     def _spec_of(self, submission: Submission, scratch: Path) -> Spec:
         if submission.parts is not None:
             return open_submission(submission, self._assignment.file, self._assignment.name, scratch)
         spec = parse_spec(submission.spec)
+        if (file := self._assignment.file) and not is_named(str(spec.path.absolute()), file):
+            raise MissingFileError(f"it is {spec.path.name or spec.text}, and the task is {file}")
         name = spec.name or self._assignment.name or ""
         return replace(spec, text=spec.path.name or spec.text, name=name)  # A student's page shows no folder.
 

@@ -55,7 +55,8 @@ def _under_their_own_names(uploads: list[Part], file: str) -> tuple[tuple[Part, 
     """
     versions = defaultdict(list)
     for upload in uploads:
-        versions[REPEATED_UPLOAD.sub("", upload.name)].append(upload)
+        is_asked_for = upload.name.casefold() == file.casefold()  # The -1 of task-1.py is then part of its name.
+        versions[upload.name if is_asked_for else REPEATED_UPLOAD.sub("", upload.name)].append(upload)
     is_graded = {name: name.casefold() == file.casefold() or name.lower().endswith(".zip") for name in versions}
     resubmitted = any(is_graded[name] and len(own) > 1 for name, own in versions.items())
     code = b"".join(upload.path.read_bytes() for upload in uploads if upload.name.lower().endswith(".py"))

@@ -1,5 +1,6 @@
 """One student's files: copying them to a folder of their own, and finding the agent among them."""
 
+import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,11 @@ MOST_FILES = 10_000
 DEEPEST_ZIP = 3
 UNPACKED = " (unpacked)"  # After a zip's name, for the folder beside it. The zip stays, since a file may load it.
 MOST_LISTED = 8
+USUAL_FILE = "policy.py"
+
+
+class MissingFileError(InputError):
+    """A submission does not have the file that the teacher asked for by name."""
 
 
 class Student(NamedTuple):
@@ -47,7 +53,7 @@ def parts_of(entry: Path) -> tuple[Part, ...]:
     return (Part(entry, entry.name),)
 
 
-def open_submission(submission: Submission, file: str, name: str | None, scratch: Path) -> Spec:
+def open_submission(submission: Submission, file: str | None, name: str | None, scratch: Path) -> Spec:
     """Copy it into `scratch`. Returns its agent's spec, whose text is that file's place in the submission."""
     parts = submission.parts or ()
     allowance = Allowance("the submission", MOST_BYTES, MOST_FILES)
@@ -56,7 +62,8 @@ def open_submission(submission: Submission, file: str, name: str | None, scratch
     for part in parts:
         (scratch / part.name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(part.path, scratch / part.name)
-    found = _only_candidate(scratch, file, allowance)
+    _unpack_zips(scratch, allowance, DEEPEST_ZIP)
+    found = _file_to_grade(scratch, file)
     renamed = {part.name: part.handed_in_as for part in parts if part.handed_in_as}
     top, slash, rest = _shown(found, scratch).partition("/")
     shown = renamed.get(top, top) + slash + rest
@@ -65,35 +72,54 @@ def open_submission(submission: Submission, file: str, name: str | None, scratch
     return Spec("zip", shown, found) if is_model(found) else Spec("file", shown, found, name or "")
 
 
-def _only_candidate(folder: Path, file: str, allowance: Allowance) -> Path:
-    """Find the file that was asked for, or else the only Python file, run or Stable-Baselines3 model."""
-    _unpack_zips(folder, allowance, DEEPEST_ZIP)
-    files = files_in(folder)
-    wanted = f"hand in one {file}, with any files that it loads"
-    require_distinct([_shown(path, folder) for path in files])
-    candidates = [path for path in files if _could_be(Path(_shown(path, folder).casefold()), Path(file.casefold()))]
-    if not candidates and "/" not in file:
-        runs = [path for path in files if path.name == RECORD]
-        models = [path for path in files if path.with_name(RECORD) not in runs and is_model(path)]
-        candidates = [path for path in files if path.suffix.lower() == ".py"] + runs + models
-    if len(candidates) == 1:
-        return candidates[0]
-    listed = [_shown(path, folder) for path in candidates or files]
-    more = f" and {len(listed) - MOST_LISTED} more" if len(listed) > MOST_LISTED else ""
-    held = ", ".join(listed[:MOST_LISTED]) + more
-    if candidates:
-        raise InputError(f"it has {len(candidates)} files that could be graded: {held}; {wanted}")
-    notebooks = " A notebook cannot be graded;" if any(path.suffix == ".ipynb" for path in files) else ""
-    raise InputError(
-        f"it has no {file if '/' in file else 'Python file'}, and holds {held or 'nothing'}.{notebooks} Please {wanted}"
-    )
+def _file_to_grade(folder: Path, file: str | None) -> Path:
+    """Find the `file` that the teacher asked for. Without one, find policy.py, or else the only agent of any kind."""
+    paths = files_in(folder)
+    require_distinct([_shown(path, folder) for path in paths])
+    files = {_shown(path, folder): path for path in paths}
+    wanted = file or USUAL_FILE
+    fix = f"hand in one {wanted}, with any files that it loads"
+    held = _listed(list(files)) or "nothing"
+    about_notebooks = " A notebook cannot be graded;" if any(name.endswith(".ipynb") for name in files) else ""
+
+    if file and not any(is_named(name, file) for name in files):
+        raise MissingFileError(f"it has no {file}, and holds {held}.{about_notebooks} Please {fix}")
+    candidates = [name for name in files if is_named(name, wanted) or _is_a_copy(name, wanted)]
+    if not candidates:
+        candidates = _agents_among(files)
+    if not candidates:
+        raise InputError(f"it has no Python file, and holds {held}.{about_notebooks} Please {fix}")
+    if len(candidates) > 1:
+        raise InputError(f"it has {len(candidates)} files that could be graded: {_listed(candidates)}; {fix}")
+    return files[candidates[0]]
 
 
-def _could_be(path: Path, wanted: Path) -> bool:
-    """Tell whether a file is the one wanted or a copy of it, such as `policy (1).py`, which no code could import."""
-    is_a_copy = path.suffix == ".py" and wanted.stem in path.stem and not path.stem.isidentifier()
-    own = path.with_name(wanted.name) if is_a_copy else path
-    return own.parts[-len(wanted.parts) :] == wanted.parts
+def is_named(path: str, wanted: str) -> bool:
+    """Tell whether a path ends with the wanted file, and with any folders that are part of its name."""
+    wanted_parts = Path(wanted.casefold()).parts
+    return Path(path.casefold()).parts[-len(wanted_parts) :] == wanted_parts
+
+
+def _is_a_copy(path: str, wanted: str) -> bool:
+    """Tell whether a file is a copy of the wanted one, such as `policy (1).py`, which no code could import."""
+    file = Path(path)
+    if file.suffix.lower() != ".py" or file.stem.isidentifier():
+        return False
+    has_the_name = re.search(rf"(?<![a-z0-9]){re.escape(Path(wanted).stem)}(?![a-z0-9])", file.stem, re.IGNORECASE)
+    return bool(has_the_name) and is_named(str(file.with_name(Path(wanted).name)), wanted)
+
+
+def _agents_among(files: dict[str, Path]) -> list[str]:
+    """List the Python files, the runs and the Stable-Baselines3 models. A run's own model is part of that run."""
+    scripts = [name for name, path in files.items() if path.suffix.lower() == ".py"]
+    runs = [name for name, path in files.items() if path.name == RECORD]
+    models = [name for name, path in files.items() if is_model(path) and not path.with_name(RECORD).exists()]
+    return scripts + runs + models
+
+
+def _listed(names: list[str]) -> str:
+    more = f" and {len(names) - MOST_LISTED} more" if len(names) > MOST_LISTED else ""
+    return ", ".join(names[:MOST_LISTED]) + more
 
 
 def _unpack_zips(folder: Path, allowance: Allowance, depth: int) -> None:

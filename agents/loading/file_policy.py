@@ -1,5 +1,6 @@
 """A user's file as an agent. It only answers observations, through its `FileProcess`."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from agents.loading.python_file import FileProcess
 from agents.policies.agent import Agent, agent_of
 from agents.policies.trial import Trial, trials_at_any_table
 from chase_env.game.memory import check_memory
-from chase_env.game.observation import Observations
+from chase_env.game.observation import Observations, layout_of
 from chase_env.game.rules import MAX_PLAYERS, whole_number
 from chase_env.players.answers import PolicyError, Probabilities, States
 from chase_env.players.play import MOST_STATE, Play
@@ -34,33 +35,43 @@ class FilePolicy:
         return Play(self.process.name, self._step, *self._needs)
 
     def reset(self) -> None:
-        self._request(messages.RESET)
+        self._require_same_play()
+        self.process.request(messages.RESET)
 
     def _step(self, observations: Observations, states: States) -> tuple[Probabilities, States]:
-        """Send each state after its observation. The reply has all the chances, and then all the next states."""
         if not len(observations):
             return np.zeros(0), states
-        reply = self._request(messages.ANSWER, np.hstack([observations, states]) if states.size else observations)
-        chances = np.frombuffer(reply, np.float64, len(states))
+        self._require_same_play()
+        chances, next_states = self._ask(observations, states)
         if not self._trials:
-            self._trials = [
-                Trial(observations[:ROWS_KEPT].copy(), states[:ROWS_KEPT].copy(), chances[:ROWS_KEPT].copy())
-            ]
+            kept = slice(ROWS_KEPT)
+            self._trials = [Trial(observations[kept].copy(), states[kept].copy(), chances[kept].copy())]
+        return chances, next_states
+
+    def _ask(self, observations: Observations, states: States) -> tuple[Probabilities, States]:
+        """Send each state after its observation. The reply has all the chances, and then all the next states."""
+        rows = np.hstack([observations, states]) if states.size else observations
+        reply = self.process.request(messages.ANSWER, rows)
+        chances = np.frombuffer(reply, np.float64, len(states))
         return chances, np.frombuffer(reply[chances.nbytes :], np.float32).reshape(states.shape)
 
-    def _request(self, subject: int, rows: Any = ()) -> bytes:
+    def _require_same_play(self) -> None:
+        """If the process is a new one, hold it to the answers of the earlier one."""
         running, _ = self.process.start()
-        if running is not self._checked_process:
-            self._checked_process = running
-            if any(trial.rules_out(self.play) for trial in self._trials):
-                self.process.stop(
-                    f"{self.process.name} plays otherwise than when it was first loaded, so something that it reads "
-                    "has changed or did not travel with it; if a compiled library opens a file, also read it in Python"
-                )
-        return self.process.request(subject, rows)
+        if running is self._checked_process:
+            return
+        self._checked_process = running
+        if any(trial.rules_out(self.play.then(self._ask)) for trial in self._trials):
+            self.process.stop(
+                f"{self.process.name} plays otherwise than when it was first loaded, so something that it reads "
+                "has changed or did not travel with it; if a compiled library opens a file, also read it in Python"
+            )
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_trials": self._trials[:1] + trials_at_any_table(self.play), "_checked_process": None}
+        play = self.play
+        if self._trials:  # Keep to the table that it has played at. Input of another size could break it.
+            play = replace(play, players=layout_of(self._trials[0].observations.shape[1]).players)
+        return vars(self) | {"_trials": self._trials[:1] + trials_at_any_table(play), "_checked_process": None}
 
     def __deepcopy__(self, copied: object) -> "FilePolicy":
         return self

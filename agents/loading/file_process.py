@@ -17,7 +17,7 @@ from agents.isolation.process import adopt_orphans, limit_ram, take_pipes, wait_
 from agents.loading import messages
 from agents.loading.load import load_agent
 from agents.loading.objects import load_object, looks_playable
-from agents.loading.python_file import USUAL_NAME
+from agents.loading.python_file import USUAL_NAME, UndefinedError
 from agents.loading.watching import Watcher
 from agents.naming import naming_flags
 from agents.policies.agent import Agent, Spec
@@ -53,7 +53,7 @@ def serve(form: Any, path: str, name: str, statistics: str, shown: str, most_byt
             try:
                 reply = served.reply(subject, content, rows)
             except InputError as error:
-                subject = messages.FAILED
+                subject = messages.UNDEFINED if isinstance(error, UndefinedError) else messages.FAILED
                 reply = shortened(str(error), LONGEST_ERROR).encode(errors="replace")
             except MemoryError:
                 subject = messages.FAILED
@@ -133,7 +133,7 @@ def _choose(spec: Spec, names: dict[str, Any]) -> str:
     own = [name for name, value in names.items() if looks_playable(value) or _is_defined_here(value)]
     choose = f"it has {', '.join(own)}: call your agent {wanted}, or name it after a colon, as in file.py:Name"
     fix = choose if own else f"write def {wanted}(obs), which returns 0 to pass or 1 to swap"
-    raise InputError(f"{_file_in(spec)} defines no {wanted!r}; {fix}")
+    raise UndefinedError(f"{_file_in(spec)} defines no {wanted!r}; {fix}")
 
 
 def _is_defined_here(value: Any) -> bool:

@@ -15,7 +15,8 @@ import numpy as np
 from chase_env.game.observation import Observations
 
 # We send a subject, and it replies with the same one, or with FAILED and the reason. EXIT has no reply.
-DESCRIBE, ANSWER, RESET, EXIT, FAILED = range(5)
+# UNDEFINED is the failure of a file that has no agent of the name that was asked for.
+DESCRIBE, ANSWER, RESET, EXIT, FAILED, UNDEFINED = range(6)
 
 HEADER = struct.Struct("<BIQ")  # The subject, the number of rows, and the length of the content.
 SHARED_BYTES = range(2**16, 2**24)  # A batch of such a size goes through a shared buffer, at ten times a pipe's speed.

@@ -28,6 +28,10 @@ LARGEST_FILE = 2**28  # Bytes. A larger data file is not kept.
 GRACE_SECONDS = 1.0  # For a process whose pipe has closed to end by itself, and so to tell its status.
 
 
+class UndefinedError(PolicyError):
+    """A file has run, and defines no agent of the name that was asked for."""
+
+
 class FileProcess:
     """Sends requests to the file's process, which starts on first use and ends with this object.
 
@@ -69,6 +73,10 @@ class FileProcess:
         if process := self._process:
             process.end()
 
+    def _stop_if_late(self) -> None:
+        if self.limit and self.limit.why_passed:
+            self.stop(f"{self.name} {self.limit.why_passed}")
+
     def files(self) -> dict[str, bytes]:
         """Return the file, and those in its folder that its process has read so far, by relative path."""
         folder = self.spec.path.parent
@@ -97,8 +105,8 @@ class FileProcess:
                 with suppress(subprocess.TimeoutExpired):
                     process.popen.wait(GRACE_SECONDS)
                 process.end()
-                late = self.limit and self.limit.why_passed
-                self.stop(f"{self.name} {late}" if late else f"{self.name} failed: {process.how_it_ended()}")
+                self._stop_if_late()
+                self.stop(f"{self.name} failed: {process.how_it_ended()}")
                 raise PolicyError(self._why_stopped) from None
             except BaseException:  # After Ctrl-C its reply would be taken for the next one, so it must start again.
                 process.end()
@@ -106,12 +114,15 @@ class FileProcess:
             finally:
                 if self.limit:
                     self.limit.answered()
+        if subject == messages.UNDEFINED:
+            raise UndefinedError(reply.decode(errors="replace"))
         if subject == messages.FAILED:
             raise PolicyError(reply.decode(errors="replace"))
         return reply
 
     def start(self) -> tuple[Process, messages.Channel]:
         """Start the process, unless it is running. It runs the file only when it is first asked something."""
+        self._stop_if_late()  # Its last reply may have come just as the limit ended it.
         if self._why_stopped:
             raise PolicyError(self._why_stopped)
         if self._process is None or not self._process.end.alive or self._process.owner != os.getpid():

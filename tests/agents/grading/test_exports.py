@@ -128,7 +128,7 @@ EXPECTED = {
 def opened(submission):
     """The file that is graded and the cut.txt beside it, or the error."""
     try:
-        spec = open_submission(submission, "policy.py", None, Path(tempfile.mkdtemp(dir=".")).resolve())
+        spec = open_submission(submission, None, None, Path(tempfile.mkdtemp(dir=".")).resolve())
     except InputError as error:
         return submission.problem or str(error)
     assert spec.path.read_text() == LOADS

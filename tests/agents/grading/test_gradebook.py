@@ -1,6 +1,7 @@
 """From a site's download and some grades to the upload file. Only the last test runs students' files."""
 
 import csv
+import html
 import io
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from agents.cli.marking import enter_marks, full_mark
 from agents.grading.exports import list_submissions
 from agents.grading.feedback import page_names
 from agents.grading.gradebook import Gradebook
-from agents.grading.grader import Grade
+from agents.grading.grader import Assignment, Grade
 from agents.grading.marks import Marks
 from agents.scoring.scores import Result, Score
 from tests.agents.grading.files import LOADS, TABLE, write
@@ -32,6 +33,7 @@ MOODLE = [
     ["Participant 8", "Bo", "4.00", "10.00", "No", "-", "Monday, 1 June", "two\nlines"],
 ]
 ANN = "Ann OLée Smith_7_assignsubmission_file"
+USUAL = Assignment(file=None, name=None, greedy=False, finds_mistakes=True, seconds=None, scratch=Path())
 
 
 def save(rows, name="grades.csv", encoding="utf-8", above="", **dialect):
@@ -112,17 +114,17 @@ def test_a_submission_that_crashes_is_in_no_upload_and_is_not_called_missing():
     assert enter_marks(book, grades, Marks(0, 100, 10))[:3] == [
         "Left out:",
         "  =Bo() (1002): the site keeps its mark of 3",
-        "  Cy (1003): no submission",
+        "  Cy (1003): no submission in this export",
     ]
-    assert len(marked()) == 1
+    assert not Path("grades-marked.csv").exists()
 
 
 def test_only_a_page_that_the_gradebook_confirms_has_a_name_that_moodle_hands_out():
     write("export", {f"{ANN}_policy.py": "", "Team_A_8_assignsubmission_file_policy.py": ""})
     submissions = list_submissions(["export"], "moodle", "policy.py", Path())
     book = Gradebook(save(MOODLE), "moodle", None)
-    assert [*page_names(submissions, "moodle", book, "").values()] == [f"{ANN}_feedback.html", "Team A.html"]
-    assert [*page_names(submissions, "moodle", None, "").values()] == ["Ann OLée Smith.html", "Team A.html"]
+    assert [*page_names(submissions, "moodle", book, USUAL).values()] == [f"{ANN}_feedback.html", "Team A.html"]
+    assert [*page_names(submissions, "moodle", None, USUAL).values()] == ["Ann OLée Smith.html", "Team A.html"]
 
 
 @pytest.mark.parametrize(
@@ -153,24 +155,24 @@ def test_a_full_mark_is_never_a_default(chase, above):
 def test_a_cell_with_a_word_stays(word):
     save([TITLES, POINTS, [*STUDENTS[0][:4], word]])
     assert f"ann (1001): earned 5, but the cell says {word}" in enter("canvas", {"ann_1001_1": 0.5}, "HW 1")
-    assert len(marked()) == 1
+    assert not Path("grades-marked.csv").exists()
 
 
 def test_an_anonymous_code_is_nobodys_id():
     save(CANVAS)
     assert "the export hides whose it is" in enter("canvas", {"anon_1001_1": 0.5}, "HW 1")
-    assert len(marked()) == 1
+    assert not Path("grades-marked.csv").exists()
 
 
 def test_a_team_and_a_locked_grade_are_left_out():
     save(MOODLE)
     said = enter("moodle", {"Team A_7_assignsubmission_file": 1, "Bo_8_assignsubmission_file": 1})
-    assert len(marked()) == 1
+    assert not Path("grades-marked.csv").exists()
     assert "Team A (7): earned 10, but the gradebook gives that id to Ann O'Lée_Smith" in said
     assert "Bo (8): earned 10, but the grade is locked" in said
     assert "Ann O'Lée_Smith (7): no submission" in said
     enter("moodle", {"Team A_7_assignsubmission_file": 1, ANN: 0.2})
-    assert marked("grades-marked-2.csv")[1][1] == "2.00"
+    assert marked()[1][1] == "2.00"
 
 
 def test_blind_marking():
@@ -260,3 +262,63 @@ def test_from_an_export_to_the_gradebook(chase):
     chase("grade fixed @hw.args @mine.args --feedback pages")
     assert first.read_text(encoding="utf-8") != page
     assert [marked(f"grades-marked{number}.csv")[1][4] for number in ("", "-2", "-3")] == ["4.45", "0.00", "0.00"]
+
+
+def test_a_regrade_does_not_call_classmates_missing():
+    save(CANVAS)
+    said = enter("canvas", {"bo_1002_1": 0.5}, "HW 1")
+    assert "no submission" not in said
+    assert "this export does not cover 2 of the students who have no mark yet" in said
+
+
+@pytest.mark.parametrize(
+    ("title", "draft", "submitted"),
+    [
+        ("Status", "Draft (not submitted) - 2 days overdue", "Submitted for grading - Graded"),
+        ("Status", "Entwurf (nicht abgegeben)", "Zur Bewertung abgegeben"),
+    ],
+)
+def test_the_closing_lines_list_the_drafts_that_got_a_mark(title, draft, submitted):
+    rows = [MOODLE[0], MOODLE[1], ["Participant 8", "Bo", *MOODLE[1][2:]]]
+    save([[*row[:2], status, *row[2:]] for row, status in zip(rows, [title, draft, submitted], strict=True)])
+    said = enter("moodle", {ANN: 0.5, "Bo_8_assignsubmission_file": 1})
+    status = draft.partition(" - ")[0]
+    assert f"Drafts that got a mark:\n  Ann O'Lée_Smith (7): earned 5, and the status is {status}\nThe marks" in said
+
+
+CUTS = "from chase_env import decode\npolicy = lambda obs: decode(obs).card <= 7\ncareful = lambda obs: 0"
+GRADE = "grade export --players 2 --counters 1 --site canvas --marks 40 49.5 --gradebook grades.csv --column"
+
+
+@pytest.mark.slow
+def test_a_named_file_has_no_stand_in_and_each_task_has_its_own_pages(chase):
+    save(CANVAS)
+    files = ["ann_1001_1_task-1.py", "bo_1002_2_task-1.py", "bo_1002_3_task3.py", "cy_1003_4_task30 (1).py"]
+    write("export", dict.fromkeys(files, CUTS))
+    marked_students = {}
+    for flags in ("--file task-1.py", "--file task3.py", "--file task3.py --name careful"):
+        rows = chase(GRADE, Path("HW 1"), flags, "--feedback pages --json").rows
+        marked_students[flags] = sorted(row["id"] for row in rows if row["mark"] is not None)
+    assert list(marked_students.values()) == [["1001", "1002"], ["1002"], ["1002"]]
+    pages = sorted(page.name for page in Path("pages").glob("ann*"))
+    assert pages == [f"ann_1001 HW 1 (55) {task}.html" for task in ("task-1", "task3 careful", "task3")]
+    page = html.unescape(Path("pages", pages[0]).read_text(encoding="utf-8"))
+    for words in ("for Łęcka, Ann", "The task is HW 1 (55), task-1.py", "40% or less earns no marks", "49.5% or more"):
+        assert words in page
+    assert "it has no task3.py" in Path("pages", pages[2]).read_text(encoding="utf-8")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("slip", ["--file polcy.py", "--name carefull"])
+def test_a_task_that_nobody_has_is_refused_and_nothing_is_written(chase, slip):
+    save(CANVAS)
+    write("export", {"ann_1001_1_policy.py": CUTS, "bo_1002_2_policy.py": "1 / 0"})
+    chase(GRADE, Path("HW 1"), "--feedback pages", slip).refused("no submission has", slip.split()[1])
+    assert not [*Path().glob("*marked*"), *Path().glob("pages/*.html")]
+
+
+@pytest.mark.slow
+def test_a_file_that_is_named_by_itself_must_be_the_task_too(chase):
+    write(".", {"task1.py": CUTS})
+    (row,) = chase("grade task1.py --file task3.py --json").rows
+    assert row["error"] == "it is task1.py, and the task is task3.py"

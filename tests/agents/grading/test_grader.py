@@ -53,7 +53,7 @@ def test_notes_and_another_convention(chase):
     write("class", work | {"c/hw.py": KEY + "agent = key.best", "d/hw.py": "agent = lambda obs: 0"})
     with Recorder("class/f", Rules(3, 2)) as run:
         run.log(1, "best")
-    rows = chase("grade class --file hw.py --name agent --json", TABLE).rows
+    rows = chase("grade class --name agent --json", TABLE).rows
     assert {row["submission"]: row["notes"] for row in rows} == {
         "a": ["same_as:b and 1 more"],
         "b": ["same_as:a and 1 more"],

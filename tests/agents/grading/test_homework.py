@@ -72,7 +72,6 @@ def test_task_2_needs_the_best_action_and_more_than_one_sweep(in_place):
 
 
 @pytest.mark.slow
-@pytest.mark.grid
 @pytest.mark.parametrize("seed", range(10))
 def test_task_3s_budget_is_enough(seed):
     """Steps are drawn from P, which test_env.py holds to the real game, because that is twenty times as quick."""
@@ -93,7 +92,6 @@ def test_task_3s_budget_is_enough(seed):
 
 
 @pytest.mark.slow
-@pytest.mark.grid
 @pytest.mark.parametrize("seed", range(10))
 def test_task_4s_budget_is_enough(chase, seed):
     starter, mark = (HOMEWORK / "policy.py").read_text(encoding="utf-8"), marker("homework.args")

@@ -14,6 +14,10 @@ import psutil
 import pytest
 
 from agents import evaluate, load_policy
+from agents.isolation.time_limit import TimeLimit
+from agents.loading.file_policy import agent_in
+from agents.loading.python_file import FileProcess
+from agents.loading.specs import parse_spec
 from chase_env import InputError, OneSeatEnv, Rules
 from tests.agents.grading.files import write
 from tests.conftest import TINY_TABLE
@@ -223,3 +227,16 @@ open("log.txt", "a").write("env, unused.txt")
     write("env", {"lib/site-packages/library.py": "", "other.py": ""})
     compileall.compile_file("helper.py")
     assert set(load_policy("a.py").agent.loaded_from.files()) == {"a.py", "helper.py", "data/cut.txt"}
+
+
+@pytest.mark.slow
+def test_a_file_whose_last_reply_came_just_as_its_time_ran_out_is_not_started_again(tmp_path):
+    (tmp_path / "coin.py").write_text("import random\npolicy = lambda obs: random.random() < 0.5")
+    process = FileProcess(parse_spec(str(tmp_path / "coin.py")), TimeLimit(60))
+    play = agent_in(process).play
+    turn = np.zeros((1, 90), np.float32)
+    play.ask(turn)
+    process.limit.why_passed = "timed out"
+    process._process.end()
+    with pytest.raises(ValueError, match=r"coin\.py timed out$"):
+        play.ask(turn)

@@ -130,7 +130,6 @@ def test_every_seats_observations_are_ours_and_blanked_ones_are_not():
     assert not is_observation(seen)
 
 
-@pytest.mark.grid
 @pytest.mark.slow
 @pytest.mark.parametrize("algorithm", [PPO, DQN])
 def test_a_model_that_was_loaded_and_saved_again_needs_its_statistics_named(chase, algorithm):
