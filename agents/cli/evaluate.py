@@ -31,6 +31,7 @@ from agents.scoring.limits import refuse
 from agents.scoring.plan import why_no_exploitability
 from agents.scoring.scorer import Scorer, exploitability_if_any
 from agents.scoring.seeds import across_seeds, middle_of
+from chase_env.errors import InputError
 
 SPECS = "threshold:7, best, a run's or a sweep's folder, file.py:Name... With none, a range from random to best."
 
@@ -53,6 +54,8 @@ def run(flags: Flags) -> None:
     with output.working() as progress:
         paired = flags.baseline is not None
         methods = methods_of([*flags.specs, flags.baseline] if paired else flags.specs, flags.greedy, timed=bool(marks))
+        if paired:
+            _require_one_baseline(flags.baseline, methods)
         agents = [agent for method in methods for agent in method.agents]
         effort = chosen_effort(flags)._replace(paired=paired, solve_best=flags.headroom)
         scorer = set_table(agents, named_opponents(flags), chosen_rules(flags), effort, progress)
@@ -89,6 +92,16 @@ def run(flags: Flags) -> None:
     if yardsticks:
         output.say(output.yardstick_text(yardsticks))
         output.say("Headroom is how much of the gap between those two an agent has closed.")
+
+
+def _require_one_baseline(spec: str, methods: list[Method]) -> None:
+    """Refuse a --baseline that stands for several methods, as a sweep's folder may, or for none."""
+    baselines = [method.name for method in methods if method.entry == spec]
+    if len(set(baselines)) != 1:
+        raise InputError(
+            f"--baseline must be one agent or one method, and {spec} holds {len(set(baselines))}: "
+            f"{'; '.join(baselines) or 'it is no run'}; name one run, or a folder with only one method's runs"
+        )
 
 
 def _ladder(scale: Scale) -> list[Agent]:

@@ -27,6 +27,7 @@ class Method:
     Attributes:
         agents: One for each seed.
         records: Theirs, if they are runs.
+        entry: What the user named it by. A sweep's folder may stand for several methods.
         label: The key that the user gave it under, which it may share with others.
         name: What results call it.
         series: The name that it shares with its like at other sizes of table.
@@ -34,6 +35,7 @@ class Method:
 
     agents: list[Agent]
     records: list[Record]
+    entry: Any = None
     label: str | None = None
     name: str = ""
     series: str = ""
@@ -61,7 +63,7 @@ def methods_of(
         for group in [_one_method(agents, groups)] if is_one_method else groups:
             if is_one_method or len(group.agents) > 1:
                 _require_finished(group)
-            methods.append(replace(group, label=label))
+            methods.append(replace(group, entry=entry, label=label))
     return named(methods)
 
 

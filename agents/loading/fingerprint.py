@@ -14,7 +14,7 @@ from agents.loading.objects import is_an_sb3_network
 from agents.policies.agent import Agent
 from agents.policies.graph import Graph
 from agents.policies.trial import answers_in_turn, sample_turns
-from agents.runs.weights import Storable
+from agents.runs.weights import ArrayPolicy
 from agents.scoring.builtins import EQUILIBRIUM
 from agents.scoring.plan import games_for
 from agents.scoring.sampling import play_games
@@ -30,7 +30,7 @@ def fingerprint(agent: Agent, rules: Rules) -> str:
     own = agent.loaded_from
     if (charts := chart_of(own)) is not None:
         return _baselines().get(charts.tobytes()) or digest([charts.tobytes()])
-    if isinstance(own, Storable):
+    if isinstance(own, ArrayPolicy):
         return digest(np.ascontiguousarray(array).tobytes() for array in own.to_arrays().values())
     if isinstance(own, Graph):
         return digest([own.content])

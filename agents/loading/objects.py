@@ -16,7 +16,8 @@ from agents.exact.responses import Response
 from agents.exact.strategy import Strategy
 from agents.loading.held import HeldPolicy
 from agents.policies.adapter import Features, Outputs, reading, with_features
-from agents.policies.agent import Agent
+from agents.policies.agent import Agent, in_small_batches
+from agents.scoring.checking import is_ours
 from chase_env import Player, Policy, RecurrentPolicy
 from chase_env.errors import InputError
 from chase_env.game.memory import Memory
@@ -37,6 +38,8 @@ def load_object(
     state_size: int | None = None,
 ) -> Agent:
     """Load a policy, a function, a player, a torch module or an SB3 model. `as_policy` explains the arguments."""
+    if is_a(held, "torch._dynamo", "OptimizedModule"):  # The module inside plays alike, and need not be compiled again.
+        held = held._orig_mod
     name = name or name_of(held)
     if is_an_sb3_model(held) or is_an_sb3_network(held):
         from agents.loading.sb3_model import load_model
@@ -67,7 +70,7 @@ def load_object(
     if is_a_network or outputs or features or size:
         read = partial(reading, outputs=outputs or (None if is_a_network else "probability"))
         agent = replace(agent.changed(read), loaded_from=None)
-    return agent
+    return agent if is_ours(agent) else in_small_batches(agent)
 
 
 def _as_it_plays(held: Any, name: str, batched: bool | None, state_size: int, gives_scores: bool) -> Agent:

@@ -1,6 +1,7 @@
 """A Stable-Baselines3 model as an agent, live or from its zip. A zip holds pickles: open only those you trust."""
 
 import base64
+import inspect
 import io
 import json
 import pickle
@@ -18,11 +19,11 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.torch_layers import FlattenExtractor
 from torch.nn import Sequential
 
-from agents.loading.sb3_environment import require_unchanged_actions, rules_of
+from agents.loading.sb3_environment import changes_observations, require_unchanged_actions, rules_of, takes_observations
 from agents.loading.sb3_statistics import LastInput, statistics_for
 from agents.loading.specs import STATISTICS
 from agents.policies.adapter import Features, reading, with_features
-from agents.policies.agent import Agent, Spec
+from agents.policies.agent import Agent, Spec, in_small_batches
 from agents.policies.global_state import borrowed_torch
 from agents.policies.torch_module import as_input, evaluating
 from chase_env.errors import InputError
@@ -31,6 +32,7 @@ from chase_env.players.answers import SEE_THE_MANUAL, PolicyError, States
 from chase_env.players.play import Play
 
 LIBRARIES = ("stable_baselines3.", "sb3_contrib.")
+GIVE_FEATURES = f"give as_policy the features that make its input, or score a policy that asks it; {SEE_THE_MANUAL}"
 
 
 def load_model(model: Any, name: str, features: Features | None, statistics: Any) -> Agent:
@@ -38,6 +40,8 @@ def load_model(model: Any, name: str, features: Features | None, statistics: Any
     if not isinstance(model, BaseAlgorithm):
         return _agent(name, model, model, features, statistics, LastInput())[0]
     require_unchanged_actions(name, model)
+    if features is None and changes_observations(model):
+        raise _saw_changed_observations(name)
     network = getattr(model.policy, "_orig_mod", model.policy)  # What torch.compile wrapped.
     # The libraries' models pass `predict` on to their networks, which are far smaller to copy.
     player = network if model.predict.__module__.startswith(LIBRARIES) else model
@@ -53,13 +57,19 @@ def load_zip(spec: Spec, features: Features | None, statistics: Any) -> Agent:
     space, actions, seen, raw, kind, options = (_part(path, data, key) for key in parts)
     try:
         with borrowed_torch():
-            network = kind(space, actions, lambda _: 0.0, **options)
+            schedule = [lambda _: 0.0] if _takes_a_schedule(kind) else []
+            network = kind(space, actions, *schedule, **options)
         network.load_state_dict({key.replace("_orig_mod.", ""): value for key, value in weights.items()})
     except Exception as error:  # The class may be anybody's.
         raise InputError(f"the network of {path} could not be rebuilt: {type(error).__name__}: {error}") from error
     name = spec.text.partition(STATISTICS)[0]
     agent, scale = _agent(name, network, network, features, statistics, LastInput(seen, raw, zip_path=path))
     return replace(agent, spec=replace(spec, statistics=str(scale.path)) if hasattr(scale, "path") else spec)
+
+
+def _takes_a_schedule(network_type: type) -> bool:
+    """Tell whether a network is made with a schedule for its learning rate. All are, except those of ARS."""
+    return any("lr_schedule" in inspect.signature(base).parameters for base in network_type.__mro__[:-1])
 
 
 def _agent(
@@ -81,7 +91,7 @@ def _agent(
         agent = replace(agent, play=reading(play.then(partial(_logits, network)), "logits"), original=play)
     for prepare in filter(None, (scale, features)):
         agent = agent.changed(partial(with_features, features=prepare))
-    return agent.changed(partial(replace, players=players, memory=memory)), scale
+    return in_small_batches(agent.changed(partial(replace, players=players, memory=memory))), scale
 
 
 def _predict(name: str, network: Any, player: Any, inputs: Any, states: States) -> tuple[Any, Any]:
@@ -171,10 +181,19 @@ def _part(path: Path, data: dict[str, Any], key: str) -> Any:
 
 def _layout(name: str, space: Any, last: LastInput) -> Layout:
     """Find the table whose observations the model takes. Refuse one whose input, before any VecNormalize, was other."""
-    fix = f"give as_policy the features that make its input, or score a policy that asks it; {SEE_THE_MANUAL}"
-    if not isinstance(space, spaces.Box) or len(space.shape) != 1 or space.shape[0] not in LAYOUTS:
-        raise InputError(f"{name} was not trained on Chase the Ace's plain observations: it observes {space}; {fix}")
-    inputs = [one for one in (last.raw, last.seen) if one is not None]
-    if not (any(map(is_observation, inputs)) if inputs else (space.low == 0).all() and (space.high == 1).all()):
-        raise InputError(f"{name} was trained on observations that a wrapper had changed or stacked; {fix}")
+    if not takes_observations(space):
+        raise InputError(
+            f"{name} was not trained on Chase the Ace's plain observations: it observes {space}; {GIVE_FEATURES}"
+        )
+    inputs = [batch for batch in (last.raw, last.seen) if batch is not None]
+    if inputs:
+        is_plain = any(map(is_observation, inputs))
+    else:
+        is_plain = (space.low == 0).all() and (space.high == 1).all()
+    if not is_plain:
+        raise _saw_changed_observations(name)
     return LAYOUTS[space.shape[0]]
+
+
+def _saw_changed_observations(name: str) -> InputError:
+    return InputError(f"{name} was trained on observations that a wrapper had changed or stacked; {GIVE_FEATURES}")

@@ -42,7 +42,12 @@ def snapshot_of(agent: Agent) -> Agent:
         raise InputError(f"{agent.name} cannot be copied ({type(error).__name__}: {error})") from error
     if agent.is_player or is_ours(agent):  # To ask a player would disturb the game that its owner is playing.
         return copy
-    trials = [agent.trial] if agent.trial else trials_at_any_table(agent.play)
+    if agent.trial:
+        trials = [agent.trial]
+    else:
+        trials = trials_at_any_table(agent.play, make_spare=lambda: _Unpickler(pickler).load().play)
+    if not trials:  # A copy that answers at no table shows nothing, unless the original answers at one.
+        trials = trials_at_any_table(agent.play)
     if any(trial.rules_out(copy.play) for trial in trials):
         raise InputError(f"a copy of {agent.name} plays otherwise, so it reads something that cannot be copied")
     return replace(copy, trial=agent.trial)

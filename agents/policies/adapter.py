@@ -59,13 +59,14 @@ class _Reader:
         answer, after = pair_from(self.name, self.step(inputs, states))
         if hasattr(answer, "probs"):
             return to_numpy(answer), after
-        if self.outputs is None:
-            raise PolicyError(f"{self.name} {SAY_OUTPUTS}")
         if isinstance(answer, tuple | dict):
             raise PolicyError(
-                f"policy {self.name} returns a {type(answer).__name__}, and must return its {self.outputs} alone, "
-                f"or with a state_size, those and its next states; {SEE_THE_MANUAL}"
+                f"policy {self.name} returns a {type(answer).__name__}, and must return its "
+                f"{self.outputs or 'outputs'} alone, or with a state_size, those and its next states; "
+                f"wrap it in a module or a function that picks them out; {SEE_THE_MANUAL}"
             )
+        if self.outputs is None:
+            raise PolicyError(f"{self.name} {SAY_OUTPUTS}")
         scores = to_numpy(answer)
         require_numbers(self.name, scores)
         return self._read(scores.astype(np.float64), len(states)), after

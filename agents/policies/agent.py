@@ -12,6 +12,8 @@ from chase_env.errors import InputError, describe_error
 from chase_env.players.answers import PolicyError
 from chase_env.players.play import Play, play_of
 
+USERS_ROWS = 2048
+
 
 @dataclass(frozen=True)
 class Spec:
@@ -122,6 +124,13 @@ def agent_of(policy: Any, name: str | None = None, **facts: Any) -> Agent:
     """Make an agent of a `Policy`, a `RecurrentPolicy` or a function. `facts` are its other fields."""
     play = play_of(policy, name)
     return Agent(name or play.name, play, loaded_from=play.source, **facts)
+
+
+def in_small_batches(agent: Agent) -> Agent:
+    """Limit the turns that a user's code is asked about at once. A transformer can need half a megabyte for each."""
+    if agent.play.rows_at_once:
+        return agent
+    return agent.changed(partial(replace, rows_at_once=USERS_ROWS))
 
 
 def agent_without_a_seat(name: str, why: str, source: Any = None, **facts: Any) -> Agent:

@@ -1,13 +1,21 @@
 """Using state that belongs to the whole process, such as torch's generator, without disturbing the caller's."""
 
 import random
+import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import numpy as np
 
 _TURNS = threading.RLock()  # Our threads take turns with the generators.
+
+
+def without_compiling() -> AbstractContextManager[object]:
+    """Make whatever `torch.compile` has wrapped run as plain code, which does not print pages for each bad input."""
+    if "torch._dynamo" not in sys.modules:  # Then nothing has been compiled.
+        return nullcontext()
+    return sys.modules["torch"].compiler.set_stance("force_eager")
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """The one check on every copy of an agent: does it answer as the original did, on turns from real games?"""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -7,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from agents.policies.global_state import without_compiling
 from chase_env import EverySeatEnv, Rules
 from chase_env.game.memory import Memory
 from chase_env.game.observation import Observations
@@ -54,13 +56,20 @@ def trial_at(play: Play, observations: Observations, states: States) -> Trial:
     return Trial(observations, states, *play.ask(observations.copy(), states.copy()))
 
 
-def trials_at_any_table(play: Play) -> list[Trial]:
-    """Ask a play whose table is not known, at each usual size that it can play, or else at the first that it can."""
+def trials_at_any_table(play: Play, make_spare: Callable[[], Play] | None = None) -> list[Trial]:
+    """Ask a play whose table is not known, at each usual size that it can play, or else at the first that it can.
+
+    Input of the wrong size can break a model for good, so each size is first tried on a spare copy, if there is one.
+    """
     trials = []
-    for players in [play.players] if play.players else range(2, MAX_PLAYERS + 1):
-        with suppress(PolicyError):
-            turns = np.concatenate(sample_turns(Rules(players), play.memory))
-            trials.append(trial_at(play, turns, np.zeros((len(turns), play.state_size), np.float32)))
+    sizes = [play.players] if play.players else range(2, MAX_PLAYERS + 1)
+    for players in sizes:
+        turns = np.concatenate(sample_turns(Rules(players), play.memory))
+        states = np.zeros((len(turns), play.state_size), np.float32)
+        with suppress(PolicyError), without_compiling():
+            if make_spare and not play.players:
+                trial_at(make_spare(), turns, states)
+            trials.append(trial_at(play, turns, states))
         if trials and players >= USUAL_PLAYERS:
             break
     return trials

@@ -17,6 +17,7 @@ from agents.exact.strategy import Strategy
 from agents.exact.tabulated import TabulatedPolicy
 from agents.naming import either
 from agents.policies.agent import Agent
+from agents.policies.global_state import without_compiling
 from agents.policies.greedy import greedy
 from agents.policies.network import NETWORKS
 from agents.policies.q_table import QTablePolicy
@@ -68,9 +69,9 @@ def check_by_play(agent: Agent, opponents: Opponents, rules: Rules, games: int =
     return replace(agent, trial=trial) if _answers_alike(agent, trial) else as_player(agent)
 
 
-def check_as_opponent(agent: Agent, rules: Rules) -> Agent:
+def check_as_opponent(agent: Agent, rules: Rules, games: int = GAMES) -> Agent:
     """Fit and check an opponent. It may meet any turn, so it is checked against random play."""
-    return check_by_play(fit(agent, rules), PLAIN["random"](), rules)
+    return check_by_play(fit(agent, rules), PLAIN["random"](), rules, games)
 
 
 def play_trial(agent: Agent, opponents: Opponents, rules: Rules, games: int = GAMES) -> tuple[Agent, Trial]:
@@ -140,7 +141,7 @@ def _input_that_fits(play: Play, rules: Rules) -> str:
     """Say which observations a policy that has failed takes, if it works on just one other length of them."""
     fitting = []
     for size, layout in LAYOUTS.items():
-        with suppress(InputError):
+        with suppress(InputError), without_compiling():
             play.ask(np.zeros((3, size), np.float32))
             fitting.append(layout)
     if len(fitting) != 1 or fitting[0] == (rules.players, play.memory):

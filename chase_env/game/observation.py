@@ -340,6 +340,7 @@ def is_observation(values: Any) -> bool:
         view["dealer"].sum(axis=-1) == 1,
         (view["alive"] > 0) == (view.counters > 0),
         (view["two_counters"] > 0) == (view.counters > 1),
+        (view["three_counters"] > 0) == (view.counters > 2),
         view["comparison"].sum(axis=-1) == (view.lowest_given > 0),
         (view.partner >= 0) == (view["traded"] > 0),
         (view.partner == 0).any(axis=-1) <= (view.lowest_given > 0),

@@ -34,29 +34,39 @@ class FunctionPolicy:
         return answers.reshape(len(answers)) if answers.size == len(answers) else answers
 
     def _takes_batches(self, inputs: Any) -> bool:
-        """Try the function on a batch, and see if each row gets an answer.
+        """Try the function on batches, and see if each row gets an answer. If it fails on one row too, raise.
 
-        If it fails on one observation too, tell both errors. One observation comes first and last. A function that
-        keeps notes would otherwise be left with a batch in them.
+        Batches come first, so a function that answers them is never given a bare row. That can break a model for
+        good, as it does a Keras model on JAX.
         """
-        on_one = on_a_batch = None
-        try:
-            self.function(next(_rows(_repeated(inputs, 1))))
-        except Exception as error:
-            on_one = describe_error(error)
+        on_a_batch = None
         try:
             if all(_answers_each(self.function(_repeated(inputs, rows)), rows) for rows in TRIAL_ROWS):
                 return True
         except Exception as error:
             on_a_batch = describe_error(error)
-        if on_one is None:
-            with suppress(Exception):
-                self.function(next(_rows(_repeated(inputs, 1))))
-            return False
-        if on_a_batch is None:
-            return True
-        also = "" if on_one == on_a_batch else f" on one observation, and on a batch: {on_a_batch}"
-        raise PolicyError(f"policy {self.name} failed: {on_one}{also}")
+        with suppress(Exception):  # A function that keeps its last input still holds a batch, which this replaces.
+            self.function(_first_row(inputs))
+        try:
+            self.function(_first_row(inputs))
+        except Exception as error:
+            if on_a_batch is None:
+                return True  # The caller explains what is wrong with its answers.
+            raise self._failed_both_ways(describe_error(error), on_a_batch) from error
+        return False
+
+    def _failed_both_ways(self, on_one: str, on_a_batch: str) -> PolicyError:
+        if on_one == on_a_batch:
+            return PolicyError(f"policy {self.name} failed: {on_one}")
+        return PolicyError(
+            f"policy {self.name} failed: {on_one} on one observation, and on a batch: {on_a_batch}. If it must never "
+            "be tried on a batch, start afresh and say so with agents.as_policy(function, batched=False)"
+        )
+
+
+def _first_row(inputs: Any) -> Any:
+    """Return a copy of the first row, since the function may write to it."""
+    return next(_rows(_repeated(inputs, 1)))
 
 
 def _rows(inputs: Any) -> Iterator[Any]:

@@ -3,7 +3,7 @@
 import inspect
 import reprlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Integral
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from chase_env.compiling.threads import blocks
 from chase_env.errors import InputError, describe_error
 from chase_env.game.memory import Memory, check_memory
 from chase_env.game.observation import Observations
@@ -46,6 +47,7 @@ class Play:
         players: The size of table whose observations it reads, if it reads only one.
         memory: The memory that its observations must have.
         source: The object that it plays exactly as, if there is one. A chart or a solver's table is read directly.
+        rows_at_once: The most turns that `step` is given in one call, if it could need much RAM for each.
     """
 
     name: str
@@ -54,11 +56,21 @@ class Play:
     players: int | None = None
     memory: Memory | None = None
     source: Any = None
+    rows_at_once: int | None = None
 
     def ask(self, observations: Observations, states: States | None = None) -> tuple[Probabilities, States]:
         """Take a step, by default from states of zeros, and check what it returns. Any fault is a PolicyError."""
         if states is None:
             states = np.zeros((len(observations), self.state_size), np.float32)
+        if self.rows_at_once is None or len(observations) <= self.rows_at_once:
+            return self._checked_step(observations, states)
+        chances = np.empty(len(observations))
+        next_states = np.empty(states.shape, np.float32)
+        for rows in blocks(len(observations), self.rows_at_once):
+            chances[rows], next_states[rows] = self._checked_step(observations[rows], states[rows])
+        return chances, next_states
+
+    def _checked_step(self, observations: Observations, states: States) -> tuple[Probabilities, States]:
         try:
             answer, after = map(to_numpy, pair_from(self.name, self.step(observations, states)))
         except (MemoryError, PolicyError):
@@ -74,7 +86,7 @@ class Play:
 
     def then(self, step: Step) -> "Play":
         """Return a play with the same needs, which takes this step instead."""
-        return Play(self.name, step, self.state_size, self.players, self.memory)
+        return replace(self, step=step, source=None)
 
     @property
     def remembers(self) -> bool:

@@ -171,7 +171,6 @@ def test_a_player_is_recorded_and_not_stored(few_games, tmp_path):
     assert make_report(tmp_path / "run").rows[0]["win_rate"] == run.results[0].score.win_rate
 
 
-@pytest.mark.grid
 @pytest.mark.slow
 @pytest.mark.parametrize("source", [EXPLORER, ACTOR], ids=["explorer", "actor"])
 def test_every_command_takes_a_player(chase, monkeypatch, source):

@@ -39,7 +39,6 @@ def overlap(first, second):
     return first.interval[0] <= second.interval[1] and second.interval[0] <= first.interval[1]
 
 
-@pytest.mark.exhaustive
 @pytest.mark.parametrize("draw", ["table", "seat"])
 def test_bayes_lies_between_memoryless_and_the_oracle(draw):
     field = Field(FIELD.policies, draw=draw)

@@ -117,7 +117,6 @@ def test_each_seat_has_its_own_state_and_memory_in_each_new_game(opponents, memo
         assert (paid, ended) == (reward, True)
 
 
-@pytest.mark.exhaustive
 def test_win_rates_are_those_of_a_plain_loop():
     seats = [TALLY, GRUDGE, MIMIC]
     won = np.mean([by_hand(seats, seed)[1] > 0 for seed in range(1200)])

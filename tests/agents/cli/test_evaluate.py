@@ -5,9 +5,7 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 
-from agents import (
-    evaluate,
-)
+from agents import Recorder, evaluate
 from agents.scoring.checking import play_trial
 from chase_env import Rules
 from tests.conftest import FIXTURES
@@ -168,3 +166,11 @@ def test_a_file_is_checked_by_play_once(chase):
     with patch("agents.scoring.checking.play_trial", wraps=play_trial) as trials:
         assert chase("eval a.py --players 2 --counters 1").status == 0
     assert trials.call_count == 1
+
+
+def test_a_baseline_that_holds_two_methods_is_refused(chase):
+    for name in ("first", "second"):
+        with Recorder(f"both/{name}", Rules(2, 1), name=name) as run:
+            run.log(0, "swap")
+    chase("eval pass --baseline both").refused("--baseline must be one agent or one method", "both holds 2")
+    assert chase("eval both pass --baseline both/first --json").rows[-1]["baseline"] == "both/first"
