@@ -42,17 +42,25 @@ def remove_partial(folder: Path) -> None:
 
 def write_atomically(path: Path, content: bytes | str) -> None:
     """Replace `path` in one move. After a crash or a full disk, the old file is still there."""
-    partial = partial_in(path.parent)
+    write_together({path: content})
+
+
+def write_together(files: Mapping[Path, bytes | str]) -> None:
+    """Replace several files that belong together. None is replaced until all the new ones are on disk."""
+    partials = {path: partial_in(path.parent) for path in files}
     try:
-        with partial.open("wb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
+        for path, content in files.items():
+            with partials[path].open("wb") as file:
+                file.write(content.encode() if isinstance(content, str) else content)
+                file.flush()
+                os.fsync(file.fileno())
+        for path, partial in partials.items():
+            partial.replace(path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
-        partial.unlink(missing_ok=True)
+        for partial in partials.values():
+            partial.unlink(missing_ok=True)
 
 
 def append_whole(path: Path, content: bytes) -> None:
@@ -130,9 +138,14 @@ def read_bytes(path: Path) -> bytes:
 
 
 def write_arrays(path: Path, arrays: Mapping[str, Any], version: int) -> None:
+    write_atomically(path, packed_arrays(arrays, version))
+
+
+def packed_arrays(arrays: Mapping[str, Any], version: int) -> bytes:
+    """Return the contents of an .npz file that holds the arrays and its format's version."""
     buffer = io.BytesIO()
     np.savez_compressed(buffer, format=version, **arrays)
-    write_atomically(path, buffer.getvalue())
+    return buffer.getvalue()
 
 
 def read_arrays(path: Path, version: int) -> Arrays:

@@ -26,16 +26,17 @@ from agents.naming import option, setting_text
 from agents.policies.agent import Agent
 from agents.policies.lineup import Lineup
 from agents.progress import Progress, on_the_line
-from agents.recording.keeping import as_weights
+from agents.recording.keeping import Keeper
 from agents.recording.matching import stored_form
-from agents.recording.recorder import RunWriter, seat_for_a_run
+from agents.recording.recorder import seat_for_a_run
 from agents.recording.scorekeeper import against_each_threshold
+from agents.recording.writer import RunWriter
 from agents.runs import folder
 from agents.runs.curve import curve_of
 from agents.runs.record import SELF, Record, write_record
-from agents.runs.weights import WEIGHTS, write_policy
-from agents.scoring.checking import fit
+from agents.runs.weights import content_of, file_of
 from agents.scoring.headroom import Scale
+from agents.scoring.scorer import scorer_for
 from agents.scoring.scores import Point, Result
 from agents.storage import (
     Arrays,
@@ -169,7 +170,7 @@ def carry_out(out: Path, record: Record, lineup: Lineup, progress: Progress = on
             with blamed_on(out / folder.CHECKPOINT):
                 learner.restore(state)
         if record.policy and (record.finished or record.held_steps is not None):
-            record = _restore_files(out, record, learner, steps)
+            record = _restore_files(out, record, lineup, learner, steps)
         if record.finished:
             run = RunWriter(out, record, lineup, curve, progress)
             run.agent = run.scorekeeper.scorer.seat(load(out))
@@ -181,18 +182,21 @@ def carry_out(out: Path, record: Record, lineup: Lineup, progress: Progress = on
     return TrainedRun(TrainedRecord(**vars(run.record)), results, run.scorekeeper.scales[0], run.agent)
 
 
-def _restore_files(out: Path, record: Record, learner: Learner[Any], steps: int) -> Record:
+def _restore_files(out: Path, record: Record, lineup: Lineup, learner: Learner[Any], steps: int) -> Record:
     """Write a finished run's missing files again from its checkpoint, unless that has since been trained further."""
-    if (out / WEIGHTS).exists() and not record.finished:
+    policy_file = out / file_of(record.policy)
+    if policy_file.exists() and not record.finished:
         return record
     if record.held_steps not in (None, steps):
         return replace(record, held_steps=None)
-    missing = {name: content for name, content in learner.extra_files().items() if not (out / name).exists()}
-    for name, content in missing.items():
-        write_atomically(out / name, content)
-    if not (out / WEIGHTS).exists():
-        write_policy(out, as_weights(fit(load(learner.policy()), record.rules), None, record.rules)[0], record.rules)
-        logger.warning("%s was missing, and has been restored from the checkpoint.", out / WEIGHTS)
+    for name, content in learner.extra_files().items():
+        if not (out / name).exists():
+            write_atomically(out / name, content)
+    if not policy_file.exists():
+        keeper = Keeper(scorer_for([], lineup, record.rules), keeps_policy=True)
+        restored = keeper.ready_to_write(keeper.take(load(learner.policy())), on_the_line)
+        write_atomically(policy_file, content_of(restored.copy.play.source))
+        logger.warning("%s was missing, and has been restored from the checkpoint.", policy_file)
     return record
 
 

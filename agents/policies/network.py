@@ -28,7 +28,8 @@ class NetworkPolicy:
         self.layers = [(np.array(weight, np.float32, order="C"), np.array(bias, np.float32)) for weight, bias in layers]
         self.greedy = greedy
         self.name = name
-        self.players, self.memory = layout_of(len(self.layers[0][0]))
+        self.width = len(self.layers[0][0])  # Of its input.
+        self.players, self.memory = layout_of(self.width)
 
     @staticmethod
     def activate(values: Weights) -> Weights:

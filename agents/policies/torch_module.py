@@ -11,6 +11,7 @@ import torch
 from torch import nn
 
 from agents.policies.adapter import SAY_OUTPUTS, Outputs
+from agents.policies.global_state import without_compiling
 from agents.policies.network import NetworkPolicy, TanhNetworkPolicy
 from chase_env.errors import InputError
 from chase_env.game.observation import LAYOUTS
@@ -25,6 +26,11 @@ ACTIVATIONS = {nn.ReLU: NetworkPolicy, nn.Tanh: TanhNetworkPolicy}
 def module_play(module: nn.Module, name: str, outputs: Outputs | None, state_size: int) -> Play:
     """Make the play that returns what `forward` does. Only a class of the user's own may return a distribution."""
     layers = _active_layers(module)
+    if hasattr(module, "in_keys") and hasattr(module, "out_keys"):
+        raise InputError(
+            f"{name} is a TensorDict module, which takes and returns tensors by name; give as_policy the plain network "
+            'that you built it from, as in agents.as_policy(network, outputs="logits"), or "values" for a Q-network'
+        )
     if getattr(module.forward, "__func__", None) is nn.Module.forward:
         raise InputError(
             f"{name} has no forward method, so we cannot tell how it plays; "
@@ -46,14 +52,14 @@ def _forward(module: nn.Module, inputs: Any, states: States) -> Any:
         return module(as_input(inputs, module)), states
 
 
-def plain_network(module: nn.Module, greedy: bool) -> NetworkPolicy | None:
+def plain_network(module: nn.Module) -> NetworkPolicy | None:
     """Copy the module as a NumPy network, if it is only Linear layers with ReLU, or with Tanh, between them."""
     layers = _active_layers(module)
     if type(layers[-1]) in SQUASHING_LAYERS:
         layers.pop()
     for activation, kind in ACTIVATIONS.items():
         if [type(layer) for layer in layers] == [nn.Linear, activation] * (len(layers) // 2) + [nn.Linear]:
-            return network_of(layers, greedy, kind)
+            return network_of(layers, greedy=False, kind=kind)
     return None
 
 
@@ -76,7 +82,7 @@ def evaluating(module: nn.Module) -> Iterator[None]:
     modes = [(part, part.training) for part in module.modules() if hasattr(part, "training")]
     _set_mode(module, training=False)
     try:
-        with torch.no_grad():
+        with torch.no_grad(), without_compiling():
             yield
     finally:
         _set_mode(module, training=bool(modes and modes[0][1]))

@@ -102,9 +102,9 @@ class Record:
     policy: str | None = None  # The kind that the folder holds, if any.
     steps_done: int = 0
     finished: bool = False
-    held_steps: int | None = None  # While a finished run is being extended, the folder holds its policy of these steps.
-    seconds: float = 0.0
-    scoring_seconds: float = 0.0
+    held_steps: int | None = None  # If the folder's policy is older than `steps_done`, the steps that it had taken.
+    seconds: float = 0.0  # Up to the last log. The close is not training time.
+    scoring_seconds: float = 0.0  # The part of those that went into the curve's points.
     versions: dict[str, str] = field(default_factory=installed_versions)
     processor: str | None = field(default_factory=lambda: f"{platform.machine()} {get_host_cpu_name()}")
 
@@ -131,8 +131,12 @@ def _plain_number(value: Any) -> Any:
 
 
 def write_record(folder: Path, record: Record) -> None:
+    write_atomically(folder / RECORD, record_text(record))
+
+
+def record_text(record: Record) -> str:
     content = {"format": RUN_FORMAT, "environment": ENVIRONMENT} | asdict(record)
-    write_atomically(folder / RECORD, json.dumps(content, indent=2) + "\n")
+    return json.dumps(content, indent=2) + "\n"
 
 
 def read_record(folder: Path) -> Record:

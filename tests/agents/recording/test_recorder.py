@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 import threading
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -48,7 +49,7 @@ def curve(folder):
         (torch.nn.ReLU, "values", "network"),
         (torch.nn.ReLU, "logits", "network"),
         (torch.nn.Tanh, "logits", "tanh_network"),
-        (torch.nn.ELU, "logits", "written"),
+        (torch.nn.ELU, "logits", "onnx"),
     ],
 )
 def test_the_folder_scores_as_the_policy_last_logged(chase, activation, outputs, kind):
@@ -148,12 +149,13 @@ def test_sb3s_default_network_is_stored_as_weights_at_six_players(tmp_path, gree
     assert evaluate(tmp_path).win_rate == pytest.approx(evaluate(policy).win_rate, abs=1e-5)
 
 
+@pytest.mark.slow
 def test_a_network_with_a_hook_is_not_taken_for_its_weights(tmp_path):
     network = torch_network(2)
     network[-1].register_forward_hook(lambda layer, inputs, logits: -logits)
     with Recorder(tmp_path, rules=Rules(2, 1)) as run:
         logged = run.log(0, as_policy(network, outputs="logits"))
-    assert run.record.policy == "written"
+    assert run.record.policy == "onnx"
     assert evaluate(tmp_path).win_rate == pytest.approx(logged.win_rate, abs=1e-6)
 
 
@@ -293,7 +295,8 @@ def test_overwrite_replaces_a_recorders_own_files_and_no_others(tmp_path):
         left_open.log(700, "pass")
     assert [point.steps for point in read_curve(tmp_path / "run" / "curve.csv")] == [0]
     assert [path.read_text() for path in mine] == ["mine"] * 2
-    assert len(list(mine[1].parent.iterdir())) == 2
+    events = EventAccumulator(str(mine[1].parent)).Reload().Tensors("win_rate/threshold:6")
+    assert [event.step for event in events] == [0]
 
     shutil.copytree(FIXTURES / "format-2" / "tabular", tmp_path / "trained")
     for taken, words in ((tmp_path / "trained", "a run of train"), (tmp_path, "not an empty folder")):
@@ -319,3 +322,84 @@ def test_the_users_own_scalars_stay_in_tensorboard(tmp_path):
     assert [[event.step for event in events.Tensors(tag)] for tag in ("loss", "win_rate/threshold:6")] == [
         [0, 1, 2]
     ] * 2
+
+
+def test_a_running_tensorboard_follows_the_curve_through_replaced_points_and_a_new_run(tmp_path):
+    def shown(reader):
+        events = reader.Reload().Tensors("win_rate/threshold:6")
+        return [(event.step, pytest.approx(event.tensor_proto.float_val[0])) for event in events]
+
+    logged = []
+    following = None
+    for moments in [(0, "pass"), (1, "swap"), (1, "threshold:3"), (2, "threshold:5")], [(0, "threshold:7")]:
+        with Recorder(tmp_path, Rules(2, 1), overwrite=True) as run:
+            for steps, policy in moments:
+                logged.append((steps, run.log(steps, policy).win_rate))
+                following = following or EventAccumulator(str(tmp_path / "tensorboard"))
+                assert shown(following)[-1] == logged[-1]
+        assert shown(following)[-1] == logged[-1]
+        afresh = shown(EventAccumulator(str(tmp_path / "tensorboard")))
+        assert afresh == [(point.steps, point.win_rate) for point in run.curve]
+
+
+def test_a_close_that_is_interrupted_can_be_called_again_and_takes_no_training_time(tmp_path, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    run = Recorder(tmp_path, SMALL)
+    run.log(5, up_to(5))
+    seconds = run.curve[-1].seconds
+    for step in ("agents.exact.tabulated.TabulatedPolicy.of", "agents.recording.scorekeeper.closing_score"):
+        with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
+            patched.setattr(step, interrupt)
+            run.close()
+    time.sleep(0.05)
+    run.close()
+    assert run.record.finished
+    assert evaluate(tmp_path).win_rate == pytest.approx(evaluate("threshold:5", rules=SMALL).win_rate)
+    assert curve(tmp_path)[-1].seconds == run.record.seconds == seconds
+
+
+class Dropping(torch.nn.Linear):
+    def forward(self, observations):
+        return super().forward(torch.nn.functional.dropout(observations))
+
+
+class Acts:
+    def act(self, observation):
+        return 1
+
+
+@pytest.mark.parametrize(
+    ("policy", "words"),
+    [
+        (lambda seen: torch.distributions.Bernoulli(0.5).sample([len(seen)]), "tosses coins.*keep_policy=False"),
+        (as_policy(Dropping(62, 2), outputs="logits"), "tosses coins.*keep_policy=False"),
+        (Acts(), "has a method act"),
+    ],
+    ids=["sample", "dropout", "act"],
+)
+def test_a_policy_that_cannot_be_stored_never_takes_the_place_of_one_that_is(tmp_path, policy, words):
+    with Recorder(tmp_path, SMALL) as run:
+        run.log(0, network := erratic_network(3, 0))
+        before = files(tmp_path)
+        with pytest.raises(ValueError, match=words):
+            run.log(1, policy)
+        assert files(tmp_path) == before
+    assert evaluate(tmp_path) == evaluate(network, rules=SMALL)
+
+
+def test_a_policy_stays_on_disk_until_the_function_that_replaces_it_is_written(tmp_path):
+    def folder_plays_as(agent):
+        return evaluate(tmp_path).win_rate == pytest.approx(evaluate(agent, rules=SMALL).win_rate)
+
+    with Recorder(tmp_path, SMALL) as run:
+        run.log(3, network := erratic_network(3, 0))
+        run.log(4, up_to(4))
+        assert folder_plays_as(network)
+        assert run.record.held_steps == 3
+    assert folder_plays_as("threshold:4")
+    assert run.record.held_steps is None
+    with Recorder(tmp_path, SMALL, overwrite=True) as run:
+        run.log(0, up_to(8))
+        assert folder_plays_as("threshold:8")
