@@ -43,6 +43,6 @@ suite: install
 # The tests again, on the oldest release of each library that pyproject.toml allows.
 test-lowest:
 	$(PYTHON) -m venv build/lowest
-	sed -n 's/^ *"\([a-z0-9_-]*\)>=\([0-9.]*\)",$$/\1==\2/p' pyproject.toml > build/lowest/constraints.txt
+	sed -n 's/^ \{4\}"\{1,3\}\([a-z0-9_-]*\)>=\([0-9.]*\)[";].*/\1==\2/p' pyproject.toml > build/lowest/constraints.txt
 	build/lowest/bin/python -m pip install --quiet --constraint build/lowest/constraints.txt --editable ".[dev]"
 	OMP_NUM_THREADS=1 build/lowest/bin/pytest --numprocesses 2 --dist worksteal --all

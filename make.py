@@ -3,7 +3,7 @@
 python make.py install   the package, with its commands
 python make.py demo      train PPO, score it and write a report
 python make.py test      ruff, mypy and pytest
-python make.py test-all  the same, with every case of each grid, and the exhaustive tests
+python make.py test-all  the same, with the tests that repeat others at a larger size
 python make.py docs      the manual as a site, in build/site
 python make.py format    format the code
 """

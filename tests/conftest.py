@@ -1,7 +1,6 @@
 import compileall
 import gc
 import json
-import math
 import multiprocessing
 import os
 import pickle
@@ -10,11 +9,9 @@ import subprocess
 import sys
 import tempfile
 from contextlib import chdir
-from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
-from zlib import crc32
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -52,20 +49,14 @@ def pytest_configure(config):
 
 
 def pytest_addoption(parser):
-    parser.addoption("--all", action="store_true", help="also run the exhaustive tests, and every case of each grid")
+    parser.addoption("--all", action="store_true", help="also run the tests that repeat others at a larger size")
 
 
 def pytest_collection_modifyitems(config, items):
     if config.getoption("all"):
         return
-    left_out = {item for item in items if item.get_closest_marker("exhaustive")}
-    for _, cases in groupby(items, lambda item: item.get_closest_marker("grid") and item.nodeid.partition("[")[0]):
-        cases = sorted(
-            (one for one in cases if one.get_closest_marker("grid")), key=lambda one: crc32(one.name.encode())
-        )
-        left_out |= set(cases[math.ceil(len(cases) / 5) :])
-    config.hook.pytest_deselected(items=list(left_out))
-    items[:] = [item for item in items if item not in left_out]
+    config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("exhaustive")])
+    items[:] = [item for item in items if not item.get_closest_marker("exhaustive")]
 
 
 def pytest_collection_finish():

@@ -54,7 +54,6 @@ def test_supersuits_observation_wrappers(wrap):
     api_test(wrap(chase_env.env()), num_cycles=100)
 
 
-@pytest.mark.exhaustive
 @pytest.mark.slow
 def test_tianshou_collects_whole_games():
     from tianshou.algorithm.multiagent.marl import MultiAgentOffPolicyAlgorithm
@@ -175,7 +174,6 @@ def test_sb3s_subprocesses_take_a_users_policy_along():
         env.close()
 
 
-@pytest.mark.grid
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "arguments",

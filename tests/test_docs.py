@@ -80,7 +80,6 @@ def test_every_link_leads_somewhere(page):
             assert anchor in [title.lower().replace(" ", "-").replace("'", "") for title in titles], anchor
 
 
-@pytest.mark.exhaustive
 @pytest.mark.slow
 def test_the_site_builds_without_a_warning_and_can_be_searched_for_every_public_name(tmp_path):
     command = [sys.executable, "-m", "sphinx", "--fail-on-warning", "--quiet", ROOT / "docs", tmp_path]

@@ -64,14 +64,12 @@ def win_rate(agent, vs="threshold:6", rules=FIVE):
     return score.win_rate
 
 
-@pytest.mark.grid
 @pytest.mark.parametrize("quote", QUOTES, ids=lambda quote: f"{quote[0]}: {quote[1]}")
 def test_a_win_rate_in_the_text(quote):
     name, words, *question = quote
     assert words.format(win_rate(*question)) in " ".join(page(name).split())
 
 
-@pytest.mark.exhaustive
 def test_the_table_from_random_to_perfect_play():
     low, high = win_rate("threshold:7"), win_rate("best")
     rows = rows_under("From random to perfect play")

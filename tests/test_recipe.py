@@ -26,7 +26,6 @@ EDITS = [
 ]
 
 
-@pytest.mark.exhaustive
 @pytest.mark.slow
 def test_a_rule_in_rules_and_the_engine_gets_its_flag_and_true_answers(tmp_path):
     for package in ("agents", "chase_env"):

@@ -14,7 +14,6 @@ def test_tuned_is_a_list_that_commands_print(chase):
     assert evaluate(row["plays"]).win_rate == pytest.approx(row["win_rate"], abs=1e-12)
 
 
-@pytest.mark.exhaustive
 @pytest.mark.slow
 @pytest.mark.parametrize("vs", ["informed:6", Field(["threshold:4", "threshold:9"])], ids=["informed", "field"])
 def test_tuned_beats_a_single_limit_where_nothing_is_exact(vs):

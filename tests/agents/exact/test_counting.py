@@ -55,7 +55,6 @@ def test_the_whole_key_is_the_graphs_at_any_turn_possible_or_not(rules, cutoffs)
         assert counted.win_rate(name) == pytest.approx(searched.win_rate(name), abs=1e-12)
 
 
-@pytest.mark.grid
 @pytest.mark.slow
 @pytest.mark.parametrize("cutoff", [0, 1, 6, 12, 13])
 @pytest.mark.parametrize("house", list(product(["skip", "stop"], ["deck", "keep"], ["take", "refuse"])), ids="-".join)
@@ -79,7 +78,6 @@ def test_risks_at_twelve_players_match_an_independent_count(deck, turns, risks):
     assert AnswerKey(env.rules, "threshold:6").risks(env.last()[0][None])[0] == pytest.approx(risks, abs=1e-9)
 
 
-@pytest.mark.grid
 @pytest.mark.slow
 @pytest.mark.parametrize("preset", ["standard", "cuckoo"])
 @pytest.mark.parametrize(("players", "cutoff"), [(13, 6), (24, 3), (30, 13), (51, 6)])
@@ -127,7 +125,6 @@ def test_past_the_graph_exact_values_agree_with_real_games(rules):
         assert key.win_rate(policy) == pytest.approx(sampled.win_rate, abs=np.ptp(sampled.interval))
 
 
-@pytest.mark.exhaustive
 def test_best_at_seven_players_reads_the_counters_round_empty_seats():
     rules = Rules(7, 2)
     key, env = AnswerKey(rules, "threshold:6"), ChaseVectorEnv(20_000, rules=rules)

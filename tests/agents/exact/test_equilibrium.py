@@ -28,7 +28,6 @@ def test_le_her_has_waldegraves_mixed_strategies():
     assert strategy.swap_probability(np.array(dealer)) == pytest.approx([1] * 7 + [5 / 8] + [0] * 5, abs=1e-3)
 
 
-@pytest.mark.grid
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "rules", [Rules(2, 3), Rules(3, 3, past_dealer="wrap", last_tie="share"), Rules(4, 2)], ids=str

@@ -76,7 +76,6 @@ def test_deals_with_the_same_future_merge():
     assert round(sum(len(layer.factors) for layer in round_of(Rules(), 5, history=True)._layers), -4) == 4_750_000
 
 
-@pytest.mark.grid
 @pytest.mark.slow
 @pytest.mark.parametrize("rules", [Rules(3, king="accept"), Rules(4, past_dealer="wrap"), Rules(5)], ids=str)
 def test_repaying_gone_ranks_changes_no_chance_and_no_zero(rules, monkeypatch):

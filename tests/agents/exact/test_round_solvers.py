@@ -12,7 +12,6 @@ from chase_env import Rules
 from tests.players import Opaque, any_rules, erratic_network
 
 
-@pytest.mark.exhaustive
 @pytest.mark.slow
 @settings(max_examples=8)
 @given(any_rules(4, 2), st.integers(0, 99))

@@ -30,7 +30,6 @@ def test_any_policy_against_itself_wins_a_fair_share(rules, seed):
         assert exact_win_rate(policy, policy, rules) == pytest.approx(1 / rules.players, abs=1e-12)
 
 
-@pytest.mark.exhaustive
 @pytest.mark.slow
 @settings(max_examples=25)
 @given(any_rules(4), SEEDS)
@@ -63,7 +62,6 @@ def test_no_policy_beats_best_and_best_wins_what_it_claims(rules, seed, against_
     assert key.win_rate(Opaque(key.myopic)) == pytest.approx(key.win_rate(key.myopic), abs=1e-12)
 
 
-@pytest.mark.exhaustive
 @pytest.mark.slow
 @settings(max_examples=20)
 @given(any_rules(4), SEEDS)

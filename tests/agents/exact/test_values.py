@@ -19,7 +19,6 @@ def everything(truth):
     return map(np.concatenate, zip(*truth.situations(), strict=True))
 
 
-@pytest.mark.grid
 @pytest.mark.parametrize(("reward", "gamma"), [("win", 1.0), ("win", 0.6), ("counter", 0.0), ("counter", 0.9)])
 @pytest.mark.parametrize(("rules", "vs"), TABLES)
 def test_values_and_visits_are_those_of_real_games(rules, vs, reward, gamma):
@@ -49,7 +48,6 @@ def test_the_expected_return_is_the_win_rate(rules, vs):
         assert true_values(policy, vs, rules).expected_return == pytest.approx(expected, abs=1e-9)
 
 
-@pytest.mark.grid
 @pytest.mark.parametrize(("reward", "gamma"), [("win", 1.0), ("counter", 0.7)])
 @pytest.mark.parametrize(("rules", "vs"), TABLES)
 def test_the_policy_gradient_matches_finite_differences(rules, vs, reward, gamma):

@@ -73,7 +73,6 @@ def quick_run(tmp_path_factory):
     return run
 
 
-@pytest.mark.grid
 @pytest.mark.slow
 @pytest.mark.parametrize(("algo", "algorithm"), [("ppo", PPO), ("dqn", DQN)])
 def test_the_zip_trains_on_at_one_table_without_forgetting(quick_run, algo, algorithm):
@@ -102,7 +101,6 @@ def test_each_algorithm_learns_to_beat_the_best_threshold(quick_run, algo):
     assert result.yardsticks.headroom(result.score.win_rate) > 0.6
 
 
-@pytest.mark.grid
 @pytest.mark.slow
 @pytest.mark.parametrize("algo", QUICK)
 def test_each_algorithm_learns_by_self_play(tmp_path, algo):
@@ -110,7 +108,6 @@ def test_each_algorithm_learns_by_self_play(tmp_path, algo):
     assert result.exploitability < 0.012  # threshold:6 has 0.030.
 
 
-@pytest.mark.grid
 @pytest.mark.slow
 @pytest.mark.parametrize("vs", ["threshold:6", "self"])
 @pytest.mark.parametrize("algo", QUICK)
@@ -119,7 +116,6 @@ def test_each_algorithm_learns_from_the_win_reward(tmp_path, algo, vs):
     assert result.score.win_rate > 0.5  # Random play wins 0.28.
 
 
-@pytest.mark.grid
 @pytest.mark.slow
 @pytest.mark.parametrize("vs", ["threshold:6", "self", Field(["random", "informed:5"])])
 @pytest.mark.parametrize("algo", QUICK)
@@ -145,7 +141,6 @@ def test_training_leaves_the_callers_generators_and_threads_alone(tmp_path):
     assert after == (before, 3)
 
 
-@pytest.mark.grid
 @pytest.mark.slow
 @pytest.mark.parametrize("vs", ["threshold:6", "self"])
 @pytest.mark.parametrize(("algo", "algorithm"), [("ppo", PPO), ("dqn", DQN)])

@@ -86,7 +86,6 @@ class Killed(BaseException):
     pass
 
 
-@pytest.mark.grid
 @pytest.mark.slow
 @pytest.mark.parametrize("failure", [Killed(), OSError(errno.ENOSPC, "No space left on device")], ids=["kill", "disk"])
 @pytest.mark.parametrize("writes", range(14))

@@ -38,7 +38,6 @@ def env():
     return TabularEnv()
 
 
-@pytest.mark.grid
 @pytest.mark.parametrize("options", TABLES.values(), ids=TABLES)
 def test_the_engine_follows_the_table(options):
     env, random = TabularEnv(**options), np.random.default_rng(0)
@@ -66,7 +65,6 @@ def test_the_engine_follows_the_table(options):
     assert abs(surprise - expected) < 4 * np.sqrt(variance)
 
 
-@pytest.mark.grid
 @pytest.mark.parametrize("options", TABLES.values(), ids=TABLES)
 def test_value_iteration_gives_the_true_return_of_its_policy(options):
     env = TabularEnv(**options)
@@ -75,7 +73,6 @@ def test_value_iteration_gives_the_true_return_of_its_policy(options):
     assert env.initial_state_distrib @ q.max(axis=1) == pytest.approx(truth.expected_return, abs=1e-9)
 
 
-@pytest.mark.exhaustive
 def test_with_the_whole_observation_value_iteration_finds_best():
     env = TabularEnv(features="all")
     best = evaluate("best", rules=Rules(3, 2)).win_rate

@@ -21,7 +21,6 @@ def loaded(field):
     return Field([load_policy(one) for one in field.policies], field.weights, field.draw)
 
 
-@pytest.mark.grid
 @pytest.mark.slow
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: f"{row['agent']}-{row['draw']}-{row['players']}")
 def test_the_reference_values(row):
@@ -30,7 +29,6 @@ def test_the_reference_values(row):
     assert (score.method, score.win_rate) == ("exact", pytest.approx(row["win_rate"], abs=1e-9))
 
 
-@pytest.mark.exhaustive
 @pytest.mark.parametrize("agent", ["oracle", "memoryless", erratic_network(3, 0)], ids=["oracle", "memoryless", "net"])
 @pytest.mark.parametrize("draw", ["seat", "table"])
 def test_real_games_agree(agent, draw):

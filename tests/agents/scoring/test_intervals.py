@@ -18,7 +18,6 @@ from tests.players import seated_at
 RULES = Rules(4, 2, last_tie="share")
 
 
-@pytest.mark.exhaustive
 @pytest.mark.slow
 def test_paired_intervals_cover_the_truth_and_are_narrower_than_unpaired_ones():
     truth = compare("informed:7", "informed:6", rules=RULES).difference
@@ -34,7 +33,6 @@ def test_agents_that_never_differed_are_not_thereby_shown_equal():
     assert paired_difference(same, same).interval == pytest.approx((-1.96 / 300, 1.96 / 300), rel=1e-3)
 
 
-@pytest.mark.exhaustive
 @pytest.mark.slow
 def test_sampled_headroom_covers_the_exact_one():
     def headroom(**effort):
@@ -54,7 +52,6 @@ def careless_with_an_ace(best):
     return lambda seen: best.swap_probability(seen) * np.where(decode(seen).card == 1, 0.98, 1)
 
 
-@pytest.mark.grid
 @pytest.mark.slow
 @pytest.mark.parametrize("agent", ["random", "threshold:7", "informed:7", "myopic", careless_with_an_ace])
 def test_samples_of_regret_cover_the_truth_and_are_never_wider_than_a_count(agent):

@@ -41,7 +41,6 @@ def test_an_exact_score_stays_exact():
     assert evaluate("threshold:7", rules=SMALL, precision=0.01) == evaluate("threshold:7", rules=SMALL)
 
 
-@pytest.mark.grid
 @pytest.mark.parametrize("rules", [SMALL, LARGE])
 def test_a_lead_and_a_tournaments_cells_have_the_precision(rules):
     assert half_width(compare(Six(), "informed:4", rules=rules, precision=0.0012)) <= 0.0012

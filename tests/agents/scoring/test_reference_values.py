@@ -27,7 +27,6 @@ def test_exact(chase, row):
     assert result["win_rate"] == pytest.approx(row["win_rate"], abs=row.get("tolerance", 1e-9))
 
 
-@pytest.mark.grid
 @pytest.mark.slow
 @pytest.mark.parametrize("row", ROWS, ids=arguments)
 def test_sampled(row):

@@ -16,7 +16,6 @@ def policy(observations):
 """
 
 
-@pytest.mark.grid
 @pytest.mark.slow
 @pytest.mark.parametrize("then", ROWS, ids=lambda row: row["flags"])
 def test_eval_answers_as_it_did(chase, then):

@@ -24,7 +24,6 @@ VARIANTS = [
 ]
 
 
-@pytest.mark.grid
 @pytest.mark.parametrize("arguments", VARIANTS, ids=str)
 @pytest.mark.parametrize("make", [chase_env.env, chase_env.raw_env])
 def test_pettingzoos_own_checks(make, arguments):

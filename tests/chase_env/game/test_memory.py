@@ -45,7 +45,6 @@ def play_beside_the_model(rules, memory, seed, decks, swap_share):
     return hidden
 
 
-@pytest.mark.grid
 @pytest.mark.parametrize("mix", range(len(MIXES)))
 def test_memory_is_the_models_under_every_house_rule(mix):
     random, hidden = np.random.default_rng(mix), 0
