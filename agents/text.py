@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
+NUMBER_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
 
@@ -80,6 +81,11 @@ def percent(share: float, digits: int = 2) -> str:
 def margin_text(interval: tuple[float, float] | None, digits: int = 2) -> str:
     """Write half of an interval's width, in points."""
     return f" ±{50 * (interval[1] - interval[0]):.{digits}f}" if interval else ""
+
+
+def number_word(number: int) -> str:
+    """Write a count from one to twelve as a word, and a larger one in digits."""
+    return NUMBER_WORDS[number - 1] if number <= len(NUMBER_WORDS) else str(number)
 
 
 def ordinal(number: int) -> str:

@@ -84,7 +84,10 @@ def test_the_table_from_random_to_perfect_play():
 
 def test_the_lessons():
     lessons = explain("threshold:7").lessons
-    assert rows_under("The best rule of three sentences") == [[one.text, f"{one.win_rate:.3%}"] for one in lessons]
+    assert rows_under("The best rule of three sentences") == [
+        [lesson.text, f"{lesson.win_rate:.3%}"] for lesson in lessons
+    ]
+    assert all(lesson.text in page("../README") for lesson in lessons)
     assert f"That rule wins {lessons[-1].win_rate:.3%}" in page("../README")
     assert str(explain("threshold:5")).removeprefix("threshold:5") in page("tutorial")
 

@@ -5,7 +5,6 @@ from dataclasses import asdict
 from agents.cli import output
 from agents.cli.flags import add_marks, add_table, chosen_rules, named_opponents
 from agents.cli.parser import Flags, Parser
-from agents.cli.tables import print_columns
 from agents.explaining.api import explain_under
 from agents.loading.load import load_all
 from agents.scoring.plan import Effort
@@ -31,9 +30,12 @@ def run(flags: Flags) -> None:
         found = explain_under(
             agent, named_opponents(flags), chosen_rules(flags), Effort(seed=flags.seed), flags.lessons, progress
         )
-    if flags.json:
-        facts = {"ceiling": found.ceiling, "only_action": found.only_action, "lessons": [*map(asdict, found.lessons)]}
-        return output.print_records([score_record(found.agent, str(found.score.vs), found.score) | facts], as_json=True)
-    output.say(found.summary)
-    if found.lessons:
-        print_columns(found.columns)
+    if not flags.json:
+        print(found)
+        return
+    record = score_record(found.agent, str(found.score.vs), found.score)
+    record["greedy_win_rate"] = found.greedy_win_rate
+    record["ceiling"] = found.ceiling
+    record["only_action"] = found.only_action
+    record["lessons"] = [asdict(lesson) for lesson in found.lessons]
+    output.print_records([record], as_json=True)

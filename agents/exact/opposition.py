@@ -12,9 +12,10 @@ from typing import Any
 
 import numpy as np
 
+from agents.exact.cells import Turns
 from agents.exact.counter_states import CounterStates
 from agents.exact.lines import Integers
-from agents.exact.overlay import Overlay, Turns
+from agents.exact.overlay import Overlay
 from agents.exact.round import Floats, Round
 from agents.exact.situations import Examples
 from agents.exact.strategy import Strategy, columns_of
@@ -99,8 +100,13 @@ class Opposition(ABC):
     @property
     def turns(self) -> Turns:
         """What a player would say of each situation."""
-        own = self.situations
-        return Turns(own.card[self.which], own.lowest_given[self.which], own.position[self.which], own.survivors)
+        return Turns(
+            card=self.situations.card[self.which],
+            lowest_given=self.situations.lowest_given[self.which],
+            position=self.situations.position[self.which],
+            survivors=self.situations.survivors,
+            earlier_swaps=self.situations.earlier_swaps[self.which],
+        )
 
     def cells_in_the_game(self) -> Any:
         """Return where its situations lie among all that the game has."""
@@ -116,8 +122,7 @@ class Opposition(ABC):
             questions = self.situations, self.states.tobytes(), self.which.tobytes()
             if questions not in overlay.answers:
                 overlay.answers[questions] = self.play(overlay.base)
-            forced = overlay.forced_at(self.turns)
-            return np.where(np.isnan(forced), overlay.answers[questions], forced)
+            return overlay.changed(overlay.answers[questions], overlay.forced_at(self.turns))
         if id(policy) not in self._answers:  # A block may be solved many times, and needs the same answers each time.
             self._answers[id(policy)] = policy, np.array([*map(policy.swap_probability, self.observations())], float)
         return self._answers[id(policy)][1]

@@ -37,6 +37,7 @@ class Examples:
         self.by_position = self.spans(np.arange(self.count))
         self.card = ranks[:, 0]
         self.lowest_given = np.where(ranks[:, 1:] == NO_CARD, KING + 1, ranks[:, 1:]).min(axis=1) % (KING + 1)
+        self.earlier_swaps = (swaps & (np.arange(self.survivors) < position[:, None])).sum(axis=1)
         self._rules = rules
         self._examples = cards, swaps, position
         self._tables: dict[bytes, Tables] = {}  # Stopped at each turn, by which seats are empty.

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from agents.blas import serial_blas
+from agents.exact.cells import Turns
 from agents.exact.counter_states import chain_of
-from agents.exact.overlay import Turns
 from agents.exact.responses import Response
 from agents.exact.round import Floats
 from agents.exact.solver import SETTLED, Solver, StateBlock

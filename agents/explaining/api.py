@@ -51,7 +51,9 @@ def explain(
         >>> import agents
         >>> lesson = agents.explain("threshold:7").lessons[0]
         >>> lesson.text, round(lesson.win_rate, 4)
-        ('Pass when your card is higher than one that you gave away.', 0.2334)
+        ('Pass if you gave away a lower card than you hold.', 0.2334)
+        >>> lesson.action, lesson.code
+        (0, '0 < view.lowest_given < view.card')
     """
     return explain_under(load(agent), vs, chosen_in(rules), Effort(seed=seed), lessons, progress)
 

@@ -1,88 +1,128 @@
-"""A box of turns: a range of cards, of trades, of positions and of survivors. Finding the best, and saying it."""
+"""Choosing the box of cells for a lesson. docs/reference/methods.md gives the reasons for its rules.
 
-from itertools import combinations
+Arrays of boxes have the five axes of the cells, with a span at each place where the cells have a single value.
+"""
+
+from functools import cache
+from itertools import combinations_with_replacement
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from agents.exact.overlay import HIGHER, NO_HIGHER, NO_TRADE
+from agents.exact.cells import cell_shape
 from agents.exact.round import Floats
-from agents.text import ordinal
-from chase_env.game.rules import KING, SWAP
-from chase_env.rendering.narration import a_card
+from agents.explaining.wording import Box, Span, sentence_of
+from chase_env.game.rules import SWAP
 
-Box = tuple[tuple[int, int], ...]  # The start and the stop along each axis of an array of `cell_shape`.
-MOST_EDGES = 14  # Along one axis. At a larger table, ranges start and end only at so many places.
-WORTH_OF_AN_END = (2, 1, 1, 1)  # By axis. A needless range of cards misleads most.
-TRADES = {
-    (NO_TRADE, NO_TRADE): "you gave no card away",
-    (NO_TRADE, NO_HIGHER): "your card is not higher than one that you gave away",
-    (NO_HIGHER, NO_HIGHER): "you gave a card away and hold no higher one",
-    (NO_HIGHER, HIGHER): "you gave a card away",
-    (HIGHER, HIGHER): "your card is higher than one that you gave away",
-}
+MOST_WORDS = 25
+NEARLY_BEST = 0.98  # A box is a candidate if its sum is at least this share of the greatest.
+WORTH_AN_END = 1.5  # A span stops short of its axis's end only if that makes the habit this much more frequent in it.
+SUM_WEIGHT = 10  # So that the 2% between candidates' sums counts for half of an end.
+TIE_BREAK = 1e-9  # Of boxes that cover the same turns, the smaller one makes fewer claims.
+# At a large table, spans of positions and of survivors start only at these places, or at the last.
+STARTS = (0, 1, 2, 3, 4, 5, 6, 8, 13, 23)
 
 
-def best_box(gains: Floats, slack: float) -> tuple[float, Box]:
-    """Find the box whose cells gain most, and return its sum with it.
+class Advice(NamedTuple):
+    """What it would do to force one action, as arrays of `cell_shape`."""
 
-    A range that reaches an end of its axis is shorter to say, so each such end may cost the share `slack` of the sum.
-    Among sentences as short, the narrower box leaves more to later lessons. A box of everything leaves nothing.
-    """
-    ranges = [_ranges(length) for length in gains.shape]
-    sums = gains
-    brevity = np.zeros(())
-    for length, (starts, stops), worth in zip(gains.shape, ranges, WORTH_OF_AN_END, strict=True):
-        before = np.concatenate([np.zeros_like(sums[:1]), sums.cumsum(axis=0)])
-        sums = np.moveaxis(before[stops] - before[starts], 0, -1)  # The first axis is now one of ranges, and goes last.
-        brevity = brevity[..., None] + worth * (starts == 0) + worth * (stops == length) - (stops - starts) / 1000
-    brevity.flat[brevity.argmax()] -= 1.5  # The box of everything.
-    best = np.unravel_index(np.argmax(sums + slack * sums.max() * brevity), sums.shape)
-    return sums[best], tuple(
-        (int(starts[one]), int(stops[one])) for (starts, stops), one in zip(ranges, best, strict=True)
-    )
+    worth: Floats  # What each cell counts for a box that holds it.
+    turns: Floats  # How many times a game the agent meets each cell.
+    changed_turns: Floats  # How many of those it now plays otherwise.
+    contradicts: NDArray[np.bool_]  # The cells that another lesson gives to the other action.
 
 
-def _ranges(length: int) -> np.ndarray:
-    """Return the starts and the stops of an axis's ranges. The last place, which may be the dealer's, is one."""
-    edges = sorted({*np.linspace(0, length - 1, MOST_EDGES - 1).round().astype(int).tolist(), length})
-    return np.array(list(combinations(edges, 2))).T
+def best_box(advice: Advice, players: int) -> tuple[float, Box] | None:
+    """Choose the box in which to give this advice, and return its sum with it. Return None if no box gains."""
+    spans = _spans(players)
+    too_costly = -1 - np.abs(advice.worth).sum()
+    sums = _sum_in_each_box(np.where(advice.contradicts, too_costly, advice.worth), spans)
+    sums[_word_counts(players) > MOST_WORDS] = 0
+    if (greatest := sums.max()) <= TIE_BREAK:
+        return None
+
+    candidates = np.unravel_index(np.flatnonzero(sums >= NEARLY_BEST * greatest), sums.shape)
+    firsts = np.array([axis_spans[chosen, 0] for axis_spans, chosen in zip(spans, candidates, strict=True)])
+    lasts = np.array([axis_spans[chosen, 1] for axis_spans, chosen in zip(spans, candidates, strict=True)])
+    lengths = np.array(cell_shape(players))[:, None]
+    ends = (firsts > 0).sum(axis=0) + (lasts < lengths - 1).sum(axis=0)
+    habit = _sum_in(advice.changed_turns, firsts, lasts) / _sum_in(advice.turns, firsts, lasts)
+
+    merit = np.log(habit) - np.log(WORTH_AN_END) * ends
+    merit += SUM_WEIGHT * sums[candidates] / greatest
+    merit -= TIE_BREAK * (lasts - firsts).sum(axis=0)
+    best = merit.argmax()
+    box = Box(*map(Span, firsts[:, best].tolist(), lasts[:, best].tolist()))
+    return float(sums[candidates][best]), box
 
 
-def sentence(action: int, box: Box, players: int) -> str:
-    """Say what to do in a box. A range that is whole is left out."""
-    (card, top_card), trades, (position, last_position), (fewest, most) = ((start, stop - 1) for start, stop in box)
-    cards = _span(a_card(card + 1), a_card(top_card + 1), card == 0, top_card == KING - 1, "lower", "higher")
-    left = _span(str(fewest + 2), str(most + 2), fewest == 0, most == players - 2, "fewer", "more")
-    clauses = [
-        cards and f"you hold {cards}",
-        TRADES.get(trades),
-        _places(position, last_position, dealer=players - 1),
-        left and f"{left} players are left",
+@cache
+def _spans(players: int) -> list[NDArray[np.int64]]:
+    """List the spans along each axis, as an array [span, (first, last)]."""
+    cards, trades, positions, survivors, earlier_swap = cell_shape(players)
+    return [
+        _spans_from(list(range(cards)), cards),
+        _spans_from(list(range(trades)), trades),
+        _spans_from([start for start in STARTS if start < positions - 1] + [positions - 1], positions),
+        _spans_from([start for start in STARTS if start < survivors - 1] + [survivors - 1], survivors),
+        _spans_from(list(range(earlier_swap)), earlier_swap),
     ]
-    verb = "Swap" if action == SWAP else "Pass"
-    said = ", and ".join(filter(None, clauses))
-    return f"{verb} when {said}." if said else f"{verb} in every case that is left."
 
 
-def _span(low: str, high: str, from_the_start: bool, to_the_end: bool, less: str, more: str) -> str:
-    if from_the_start and to_the_end:
-        return ""
-    if low == high:
-        return low
-    return f"{high} or {less}" if from_the_start else f"{low} or {more}" if to_the_end else f"{low} to {high}"
+def _spans_from(starts: list[int], length: int) -> NDArray[np.int64]:
+    """Cut an axis into pieces at `starts`, and list every run of pieces."""
+    lasts = [start - 1 for start in starts[1:]] + [length - 1]
+    pieces = combinations_with_replacement(range(len(starts)), 2)
+    return np.array([(starts[low], lasts[high]) for low, high in pieces])
 
 
-def _places(first: int, last: int, dealer: int) -> str:
-    """Say a range of positions. The dealer has the last of them, however few players are left."""
-    if first == dealer:
-        return "you are the dealer"
-    if last == dealer:
-        return f"you are the dealer or act {ordinal(first + 1)} or later" if first else ""
-    if first == last == 0:
-        return "you act first"
-    turns = (
-        ordinal(first + 1)
-        if first == last
-        else f"{ordinal(first + 1)} {'or' if last == first + 1 else 'to'} {ordinal(last + 1)}"
+def _sum_in_each_box(values: Floats, spans: list[NDArray[np.int64]]) -> Floats:
+    """Sum the values in every box, one axis at a time. A span's sum is the difference of two running totals."""
+    for axis in reversed(range(values.ndim)):
+        totals = np.insert(values.cumsum(axis), 0, 0, axis)
+        firsts, lasts = spans[axis].T
+        values = totals.take(lasts + 1, axis) - totals.take(firsts, axis)
+    return values
+
+
+def _sum_in(values: Floats, firsts: NDArray[np.int64], lasts: NDArray[np.int64]) -> Floats:
+    """Sum the values in some boxes, which are given as arrays [axis, box].
+
+    Take running totals along every axis. A box's sum is then those at its corners, with alternating signs.
+    """
+    totals = np.pad(values, (1, 0))
+    for axis in range(values.ndim):
+        totals = totals.cumsum(axis)
+    sums = np.zeros(firsts.shape[1])
+    for is_near in np.ndindex((2,) * values.ndim):
+        corner = np.where(np.array(is_near)[:, None], firsts, lasts + 1)
+        sums += (-1) ** sum(is_near) * totals[tuple(corner)]
+    return sums
+
+
+@cache
+def _word_counts(players: int) -> NDArray[np.int8]:
+    """Count the words in each box's sentence, or at most a few too many.
+
+    The words about the player's card do not depend on those about the table, so each half is counted alone.
+    """
+    cards, trades, positions, survivors, earlier_swap = (
+        [Span(*span) for span in axis.tolist()] for axis in _spans(players)
     )
-    return "you are not the dealer" if (first, last) == (0, dealer - 1) else f"you act {turns} but are not the dealer"
+    whole = Box(*(Span(0, length - 1) for length in cell_shape(players)))
+
+    def words(**spans: Span) -> int:
+        return len(sentence_of(SWAP, whole._replace(**spans), players).split())
+
+    about_the_card = np.zeros((len(cards), len(trades), 1, 1, len(earlier_swap)), np.int8)
+    for card, trade, _, _, swap in np.ndindex(about_the_card.shape):
+        about_the_card[card, trade, 0, 0, swap] = words(
+            cards=cards[card], trades=trades[trade], earlier_swap=earlier_swap[swap]
+        )
+    about_the_table = np.zeros((len(positions), len(survivors), 1), np.int8)
+    an_ace = Span(0, 0)
+    for position, left, _ in np.ndindex(about_the_table.shape):
+        with_the_table = words(cards=an_ace, positions=positions[position], survivors=survivors[left])
+        about_the_table[position, left] = with_the_table - words(cards=an_ace)
+    return about_the_card + about_the_table

@@ -1,6 +1,7 @@
 """What the report's figures share. Colours are Okabe and Ito's, or cividis, and never the only cue."""
 
 import io
+import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -21,6 +22,7 @@ from agents.text import printable
 
 STYLE: Any = {
     "text.parse_math": False,  # A name with dollar signs is still a name.
+    "text.hinting": "no_hinting",  # So that a text is as wide in every file as it was when the figure was laid out.
     "font.size": 7.5,
     "axes.titlesize": "medium",
     "figure.titlesize": 8.5,  # Not bold, since embedding a second font takes a fifth of a PDF's time.
@@ -99,12 +101,21 @@ def new_figure(inches: float, title: str) -> Figure:
     return figure
 
 
-def add_legend(figure: Figure, axes: Axes) -> Figure:
-    """List the lines of these axes at the foot of the figure, and return the figure."""
-    # Lines are listed by hand, because Matplotlib would drop a name that starts with an underscore.
-    lines = {str(line.get_label()): line for line in axes.get_lines()}
+def add_legend(figure: Figure, axes: Axes, title: str | None = None, labelspacing: float = 0.3) -> Figure:
+    """List the labelled lines of these axes at the foot of the figure, and return the figure."""
+    # Lines are listed by hand, because Matplotlib would drop any name that starts with an underscore.
+    lines = {}
+    for line in axes.get_lines():
+        if not re.fullmatch(r"_child\d+", name := str(line.get_label())):  # Such is the name of a line without one.
+            lines[name] = line
     legend = figure.legend(
-        lines.values(), ["x"] * len(lines), loc="outside lower left", frameon=False, labelspacing=0.3
+        lines.values(),
+        ["x"] * len(lines),
+        title=title and wrapped(title, TITLE_INCHES),
+        alignment="left",
+        loc="outside lower left",
+        frameon=False,
+        labelspacing=labelspacing,
     )
     for text, name in zip(legend.get_texts(), lines, strict=True):
         text.set_text(wrapped(name, LEGEND_INCHES))

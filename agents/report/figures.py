@@ -103,7 +103,7 @@ def learning_curves(section: ReportSection) -> Figure | None:
         detail[0].set(title="The top of the climb", ylim=(100 * (low - margin), 100 * (high + margin)))
     whole.set_title("The whole climb")
     whole.label_outer()
-    return add_legend(figure, whole)
+    return add_legend(figure, whole, title=section.how_curves_were_scored)
 
 
 def exploitability_curves(section: ReportSection) -> Figure | None:

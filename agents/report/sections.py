@@ -81,6 +81,25 @@ class ReportSection:
         return briefly(text.replace(f" trained against {self.vs} (", " ("), self.short_names)
 
     @property
+    def how_curves_were_scored(self) -> str:
+        """A sentence that says which points of the learning curves are sampled, and how closely."""
+        curves = [curve for group in self.groups for curve in group.curves if curve]
+        intervals = [point.score.interval for curve in curves for point in curve if point.method == "sampled"]
+        if not intervals:
+            return "Every point is exact."
+        margin = f"about ±{50 * np.median(np.ptp(np.array(intervals), axis=1)):.2g} points"
+        exact_points = sum(len(curve) for curve in curves) - len(intervals)
+        if exact_points == 0:
+            return f"Every point is sampled from games, to {margin}."
+        if exact_points == len(curves) and all(curve[-1].method == "exact" for curve in curves):
+            return f"A run's last point is exact. The others are sampled from games, to {margin}."
+        return f"{exact_points} points are exact. The other {len(intervals)} are sampled from games, to {margin}."
+
+    @property
+    def has_curves_of_several_seeds(self) -> bool:
+        return any(sum(map(bool, group.curves)) > 1 for group in self.groups)
+
+    @property
     def has_self_play(self) -> bool:
         return any(group.self_play for group in self.groups)
 

@@ -73,6 +73,13 @@ class Builtin:
         return BEST if self.is_best_if_fixed and seatings == 1 else self
 
     @property
+    def in_words(self) -> str:
+        """What a sentence calls it, when it is the ceiling."""
+        if self.is_the_optimum:
+            return "perfect play"
+        return "the oracle" if self.is_told_the_seating else f"{self.word} play"
+
+    @property
     def is_the_optimum(self) -> bool:
         """Whether it is perfect play that a real player could match."""
         return self.is_perfect and not self.is_told_the_seating

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from agents.scoring.builtins import BUILTINS, Builtin
-from agents.text import printable
+from agents.text import margin_text, percent, printable
 from chase_env import Rules
 
 Interval = tuple[float, float] | None
@@ -133,7 +133,7 @@ class Yardsticks:
         return (win_rate - self.threshold.win_rate) / (self.ceiling.win_rate - self.threshold.win_rate)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Result:
     """An agent's score with its headroom: one row of a command's table. A finished run has these as its `results`.
 
@@ -158,6 +158,15 @@ class Result:
     yardsticks: Yardsticks | None = None
     exploitability: float | None = None
     needless_losses: float | None = None
+
+    def __repr__(self) -> str:
+        facts: list[str] = [self.score.method]
+        if self.headroom:
+            facts.append(f"headroom {percent(self.headroom.share, 1)}{margin_text(self.headroom.interval, 1)}")
+        if self.exploitability is not None:
+            facts.append(f"exploitability {self.exploitability:z.5f}")
+        win_rate = percent(self.score.win_rate, 3) + margin_text(self.score.interval, 3)
+        return printable(f"<Result: {self.agent} wins {win_rate} against {self.vs} ({', '.join(facts)})>")
 
     def record(self) -> dict[str, Any]:
         """Give the result as plain data.

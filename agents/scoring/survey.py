@@ -1,26 +1,31 @@
 """What a policy does at the kinds of turn that a player would name, and where that costs it most."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import prod
 from typing import Any
 
 import numpy as np
 
+from agents.exact.cells import trade_of
 from agents.exact.lines import Integers
-from agents.exact.overlay import trade_of
 from agents.exact.round import Floats
 from agents.exact.visits import Visits, exact_visits
 from agents.policies.agent import Agent
-from agents.scoring.plan import games_for
+from agents.scoring.plan import Plan, games_for
 from agents.scoring.regret import watch
 from agents.scoring.scorer import Scorer
 from agents.text import ordinal
 from chase_env.game.rules import KING
 from chase_env.rendering.narration import a_card
 
-# The panels of a strategy map. A card of the same rank saves nobody, so it counts as lower.
-PANELS = ("Nobody traded with me", "I was handed a lower card", "I was handed a higher card")
+# The panels of a strategy map, one for each of the cells' trades.
+PANELS = (
+    "You hold the card that you were dealt",
+    "You gave away a higher card than you hold",
+    "You hold the rank that you gave away",
+    "You gave away a lower card than you hold",
+)
 
 SAMPLED_DECISIONS = 6_000_000
 NEGLIGIBLE = 1e-9
@@ -71,37 +76,58 @@ class Mistake:
 
 @dataclass(frozen=True)
 class Survey:
-    # [panel, position, card - 1]: the chance of a swap; NaN if it was not met. The positions are those of a full
-    # table, and then, if that is a larger one, those of the round between the last two players.
+    """An agent's strategy map and its mistakes.
+
+    The map's arrays are [panel, row, card - 1], with NaN where the agent met no turn. The rows are the positions of a
+    full table and then, if that has over two players, the two positions of a round between the last two.
+    """
+
     swap_rates: Floats
-    mistakes: list[Mistake] | None  # Costliest first. None where there is no answer key.
+    missed_swaps: Floats  # The share of the turns at which it passes, though the ceiling finds a swap better.
+    needless_swaps: Floats  # The share at which it swaps, though the ceiling finds a pass better.
+    mistakes: list[Mistake] | None  # Costliest first. None where there is no ceiling.
     sampled: bool  # Whether it comes from sampled games. If not, a turn that was not met never arises.
 
 
 def survey(scorer: Scorer, agent: Agent) -> Survey:
+    """Follow the agent's turns, and add up what it does at each kind and what that costs."""
     agent = scorer.as_scored(agent)
     plan = scorer.plan
     players = scorer.rules.players
-    priced = plan.ceiling is not None
-    in_wins = plan.ceiling is plan.perfect
-    map_shape = (len(PANELS), players + 2 * (players > 2), KING)
-    mistake_shape = (KING + 1, KING + 1, players, players + 1, 2)
-    swaps = np.zeros((2, *map_shape))
-    totals = np.zeros((3, *mistake_shape) if priced else 0)
-    for visits in visits_of(scorer, agent):
-        view = visits.turns
-        mapped = visits.frequency * np.isin(view.survivors, (2, players))
-        row = view.position + players * (view.survivors == 2) * (players > 2)
-        _add(swaps, (trade_of(view), row, view.card - 1), mapped, mapped * visits.swap)
-        if priced:
-            cells = (view.card, view.lowest_given, view.position, view.survivors, visits.gain > 0)
-            _add(totals, cells, visits.frequency, visits.frequency * visits.swap, visits.loss)
     # Beside myopic, `best` runs risks on purpose, and those are no mistakes.
-    mistakes = [] if plan.plays_perfectly(agent) else _mistakes(totals, in_wins) if priced else None
-    if mistakes and plan.seatings > 1:
-        mistakes = [replace(mistake, against_a_field=True) for mistake in mistakes]
+    can_err = plan.ceiling is not None and not plan.plays_perfectly(agent)
+    rows = players + 2 if players > 2 else players
+    map_totals = np.zeros((4, len(PANELS), rows, KING))
+    mistake_totals = np.zeros((3, KING + 1, KING + 1, players, players + 1, 2) if can_err else 0)
+    for visits in visits_of(scorer, agent):
+        turns = visits.turns
+        row = np.where(turns.survivors == players, turns.position, players + turns.position)
+        mapped = visits.frequency * np.isin(turns.survivors, (2, players))
+        gain = visits.gain if can_err else 0
+        _add(
+            map_totals,
+            (trade_of(turns), np.minimum(row, rows - 1), turns.card - 1),
+            mapped,
+            mapped * visits.swap,
+            mapped * (1 - visits.swap) * (gain > NEGLIGIBLE),
+            mapped * visits.swap * (gain < -NEGLIGIBLE),
+        )
+        if can_err:
+            cells = (turns.card, turns.lowest_given, turns.position, turns.survivors, visits.gain > 0)
+            _add(mistake_totals, cells, visits.frequency, visits.frequency * visits.swap, visits.loss)
+
+    mistakes: list[Mistake] | None = None
+    if plan.ceiling is not None:
+        mistakes = _mistakes(mistake_totals, plan) if can_err else []
     with np.errstate(invalid="ignore"):
-        return Survey(swaps[1] / swaps[0], mistakes, not are_visits_exact(scorer, agent))
+        swap_rates, missed_swaps, needless_swaps = map_totals[1:] / map_totals[0]
+    return Survey(
+        swap_rates=swap_rates,
+        missed_swaps=missed_swaps,
+        needless_swaps=needless_swaps,
+        mistakes=mistakes,
+        sampled=not are_visits_exact(scorer, agent),
+    )
 
 
 def are_visits_exact(scorer: Scorer, agent: Agent) -> bool:
@@ -135,12 +161,22 @@ def sum_by_cell(cells: Integers, amounts: Floats, shape: tuple[int, ...]) -> Flo
     return np.bincount(cells.ravel(), by_turn.ravel(), prod(shape)).reshape(shape).astype(np.float64)
 
 
-def _mistakes(totals: Floats, in_wins: bool) -> list[Mistake]:
+def _mistakes(totals: Floats, plan: Plan) -> list[Mistake]:
     frequency, swaps, loss = totals
     mistakes = []
     for card, given, position, survivors, best_swaps in np.argwhere(loss > NEGLIGIBLE).tolist():
         cell = card, given, position, survivors, best_swaps
-        share = frequency[cell] / frequency[cell[:-1]].sum()
-        swap = swaps[cell] / frequency[cell]
-        mistakes.append(Mistake(card, given, position, survivors, bool(best_swaps), share, swap, loss[cell], in_wins))
+        mistake = Mistake(
+            card=card,
+            lowest_given=given,
+            position=position,
+            survivors=survivors,
+            best_swaps=bool(best_swaps),
+            share=frequency[cell] / frequency[card, given, position, survivors].sum(),
+            swap=swaps[cell] / frequency[cell],
+            loss=loss[cell],
+            in_wins=plan.ceiling is plan.perfect,
+            against_a_field=plan.seatings > 1,
+        )
+        mistakes.append(mistake)
     return sorted(mistakes, key=lambda mistake: -mistake.loss)

@@ -263,6 +263,11 @@ class View:
         return _count(self["after"])
 
     @cached_property
+    def earlier_swaps(self) -> NDArray[np.int64]:
+        """How many players have chosen to swap so far in this round, whether or not a King refused them."""
+        return _count(self["traded"] + self["drew"] + self["refused"] + self["refused_by_deck"])
+
+    @cached_property
     def survivors(self) -> NDArray[np.int64]:
         """How many players still have a counter."""
         return _count(self["alive"])

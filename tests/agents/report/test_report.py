@@ -259,3 +259,41 @@ def test_figures_fit_one_column_and_draw_no_boxes():
     assert report.figures["win-rates"].axes[1].get_yticklabels()[0].get_text() == r"\u5f37\u5316 é"
     with warnings.catch_warnings(action="error"):  # Matplotlib warns of each letter that it draws as a box.
         assert all(figure._repr_png_() for figure in report.figures.values())
+
+
+def marked_cells(figure, panel):
+    """The row's name and the card of each mark: first the missed swaps, and then the needless ones."""
+    axes = figure.axes[panel]
+    rows = [label.get_text() for label in axes.get_yticklabels()]
+    marks = [line for line in axes.get_lines() if "the agent" in line.get_label()]
+    return [{(rows[row], card + 1) for card, row in zip(*line.get_data(), strict=True)} for line in marks]
+
+
+def test_a_strategy_map_marks_where_perfect_play_differs():
+    drawn = make_report(["threshold:5", "best"], rules=Rules(2, 1)).figures
+    missed, needless = marked_cells(drawn["strategy-1"], panel=0)
+    assert {("you act first", 6), ("you deal", 7)} <= missed
+    assert not needless
+    assert marked_cells(drawn["strategy-1"], panel=3) == [set(), {("you deal", card) for card in (2, 3, 4, 5)}]
+    assert all(marked_cells(drawn["strategy-2"], panel) == [set(), set()] for panel in range(4))
+
+
+def test_a_single_runs_curve_says_which_points_are_sampled(tmp_path):
+    with Recorder(tmp_path, Rules(4)) as run:
+        run.log(0, "threshold:3")
+        run.log(1, "threshold:7")
+    report = make_report(tmp_path)
+    title = report.figures["learning-curves"].legends[0].get_title().get_text()
+    assert " ".join(title.split()).startswith("A run's last point is exact. The others are sampled from games, to")
+    assert "A line follows one run." in report._repr_html_()
+    assert re.fullmatch(
+        r"<Result: threshold:7 wins [\d.]+% against threshold:6 \(exact, headroom .*%\)>", str(run.results[0])
+    )
+
+
+def test_no_name_is_cut_off_at_the_edge_of_the_saved_picture():
+    figure = make_report("pass", rules=RULES).figures["win-rates"]
+    with own_style():
+        figure.get_layout_engine().execute(figure)
+        figure.set_dpi(200)
+        assert all(axes.get_tightbbox().x0 >= 0 for axes in figure.axes)

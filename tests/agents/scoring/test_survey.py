@@ -9,9 +9,10 @@ from tests.players import seated_at
 @pytest.mark.parametrize("players", [3, 9])
 def test_the_strategy_map_of_a_known_rule(players):
     rates = survey(*seated_at(Rules(players, 2), "random", "informed:5")).swap_rates
-    untraded, lower, higher = rates[:, 1]
+    untraded, lower, equal, higher = rates[:, 1]
     assert untraded == pytest.approx([1] * 5 + [0] * 8)
-    assert lower == pytest.approx([1] * 5 + [0] * 7 + [np.nan], nan_ok=True)
+    assert lower == pytest.approx([1] * 5 + [0] * 6 + [np.nan] * 2, nan_ok=True)
+    assert equal == pytest.approx([1] * 5 + [0] * 7 + [np.nan], nan_ok=True)
     assert higher == pytest.approx([np.nan] + [0] * 12, nan_ok=True)
     assert np.isnan(rates[1:, 0]).all()  # Nobody trades with the first player.
 
