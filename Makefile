@@ -27,7 +27,8 @@ memory: install
 	cp reports/memory/reading.png docs/reading.png
 
 # Can a reader be fooled? First a reader and its twin without memory, and then learners against each.
-READING = --players 2 --counters 10 --steps 6000000 --epochs 1 --batch-size 2048 --learning-rate 0.006
+READING = --players 2 --counters 10 --steps 6000000 --epochs 1 --batch-size 2048 --learning-rate 0.006 \
+	--clip-range 0.2 --weight-decay 0
 READER = $(READING) --field thresholds --draw table --tables 4096 --n-steps 4 --entropy 0.1 --final-entropy 0.1 --sharpen 100
 fooling: install
 	$(BIN)/chase train $(READER) --memory game --out runs/reader

@@ -26,6 +26,7 @@ from .scoring.scores import Result as Result
 from .scoring.scores import Score as Score
 from .suite.api import run_suite as run_suite
 from .suite.scorecard import Scorecard as Scorecard
+from .suite.tasks import TASKS as TASKS
 from .suite.tasks import Task as Task
 
 __version__: str

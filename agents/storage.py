@@ -97,11 +97,11 @@ def require_spare_disk(size: int) -> None:
 
 
 @contextmanager
-def locked(folder: Path, flag: str = "out") -> Iterator[None]:
+def locked(folder: Path, flag: str = "out", wait_seconds: float = 0) -> Iterator[None]:
     """Be the only writer of a folder that can be written. The system frees the lock however the process ends."""
     from filelock import FileLock, Timeout  # It imports asyncio, which readers of a run need not wait for.
 
-    lock = FileLock(folder / LOCK, timeout=0, thread_local=False)
+    lock = FileLock(folder / LOCK, timeout=wait_seconds, thread_local=False)
     fix = f"choose another {option(flag)}"
     require_writable(folder, fix)
     try:

@@ -1,4 +1,4 @@
-"""A one-step actor-critic, taken through the suite's five tasks.
+"""A one-step actor-critic, taken through the suite's tasks, with a learning curve for each run.
 
 Usage: python examples/through_the_suite.py [SEEDS] [TASK ...]
 """
@@ -12,6 +12,7 @@ import agents
 import chase_env
 
 UPDATES = 1000
+POINTS = 10  # On each learning curve.
 
 
 def network(inputs, outputs):
@@ -31,7 +32,8 @@ def learn(task, seed):
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, UPDATES)
 
     seen = torch.from_numpy(env.reset(seed=seed)[0])
-    for _ in range(UPDATES):
+    policy = agents.as_policy(actor, outputs="logits", memory=memory, greedy=True)
+    for update in range(1, UPDATES + 1):
         choice = torch.distributions.Categorical(logits=actor(seen))
         actions, expected = choice.sample(), critic(seen)[:, 0]
         seen, rewards, ended = map(torch.from_numpy, env.step(actions.numpy())[:3])
@@ -41,7 +43,8 @@ def learn(task, seed):
         (advantages.square() - gain).mean().backward()
         optimiser.step()
         schedule.step()
-    return agents.as_policy(actor, outputs="logits", memory=memory, greedy=True)
+        if update % (UPDATES // POINTS) == 0:
+            yield policy  # The last one is scored.
 
 
 torch.set_num_threads(1)

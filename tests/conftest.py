@@ -123,6 +123,7 @@ def jobs_in_this_process(request, monkeypatch, tmp_path_factory):
 
     if not request.node.get_closest_marker("isolated"):
         monkeypatch.setattr("agents.sweep.sweep.run_in_subprocesses", run_here)
+        monkeypatch.setattr("agents.suite.running.run_in_subprocesses", run_here)
 
 
 @pytest.fixture(autouse=True)

@@ -21,7 +21,7 @@ COMMANDS = {
     "solve": ("solve", "find an equilibrium, and measure how exploitable it is"),
     "tournament": ("tournament", "play each agent against a table of each other, or all at one table"),
     "sweep": ("sweep", "train and score over seeds, algorithms, table sizes and opponents"),
-    "suite": ("suite", "tell learning methods apart on five fixed tasks"),
+    "suite": ("suite", "tell learning methods apart on six fixed tasks"),
     "report": ("report", "write a page of learning curves, strategy maps and mistakes"),
     "grade": ("grade", "score a class's submissions, each in a process of its own"),
     "advise": ("advise", "tell a family how to play, in a few lines that fit on a card"),

@@ -173,25 +173,38 @@ def _describe(method: Method, peers: list[Record], always_says_opponents: bool) 
 
 def _settings_that_differ(record: Record, peers: list[Record]) -> list[str]:
     """List the settings in which its peers differ, without the defaults that only follow from those."""
-    configs = [peer.config for peer in peers if isinstance(peer.config, dict)]
-    chosen = {
-        name for peer in peers for name in _chosen(peer, {config.get("memory") for config in configs if peer.built_in})
-    }
-    return [
-        f"{name}={value}"
-        for name, value in (record.config if isinstance(record.config, dict) else {}).items()
-        if name in chosen
-        and ((name == "memory" and record.built_in) or any(config.get(name) != value for config in configs))
-    ]
+    configs = [_config_of(peer) for peer in peers if isinstance(peer.config, dict)]
+    memories = {_config_of(peer).get("memory") for peer in peers if peer.built_in}
+    chosen = set()
+    for peer in peers:
+        chosen.update(_chosen(peer, memories))
+    differing = []
+    for name, value in _config_of(record).items():
+        is_our_memory = name == "memory" and record.built_in  # Worth saying even where all have the same.
+        if name in chosen and (is_our_memory or any(config.get(name) != value for config in configs)):
+            differing.append(f"{name}={value}")
+    return differing
 
 
 def _chosen(record: Record, memories: set[Any]) -> list[str]:
-    """List the settings that are no defaults. Where a sweep varies the memory, all runs have one's defaults."""
-    config = record.config if isinstance(record.config, dict) else {}
+    """List the settings that the user must have chosen, since they are no defaults.
+
+    Where a sweep varies the memory, all its runs have the defaults of one of its `memories`.
+    """
+    config = _config_of(record)
+    if not record.built_in:
+        return list(config)
+    vs = SELF if record.opponents.seating == SELF else None
     defaults = []
     for memory in memories:
         with suppress(InputError):
-            vs = SELF if record.opponents.seating == SELF else None
             given = Settings(algo=record.learner, vs=vs, reward=config.get("reward"), memory=memory)
-            defaults.append(plain_data(asdict(given.config(record.rules))) | {"reward": None, "memory": None})
+            default = asdict(replace(given, steps=config.get("steps")).config(record.rules))
+            # The other defaults follow from these three, so they are held to their own.
+            default.update(reward=None, memory=None, steps=given.config(record.rules).steps)
+            defaults.append(plain_data(default))
     return [name for name, value in config.items() if all(default.get(name) != value for default in defaults)]
+
+
+def _config_of(record: Record) -> dict[str, Any]:
+    return record.config if isinstance(record.config, dict) else {}

@@ -1,6 +1,6 @@
 """A learner's config: typed fields, each with its help and its range. The flags and `Settings` follow from these."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from numbers import Real
 from types import NoneType
 from typing import Annotated, Any, Literal, NamedTuple, Self, cast, get_args, get_origin
@@ -17,6 +17,7 @@ from chase_env.game.rules import one_of, whole_number
 MAX_STEPS = 10**10
 MAX_BYTES = 2**30
 MOST_LAYERS = 8
+FEWEST_UPDATES = 16  # So that finishing the last one passes a run's steps by little.
 
 
 class About(NamedTuple):
@@ -56,6 +57,21 @@ class Config:
         """Return these defaults, changed to suit the `memory` that has been chosen."""
         return self
 
+    def shortened(self, share: float) -> Self:
+        """Return these defaults, changed to suit a run that has only this share of their steps.
+
+        With the usual number of tables, a short run would be over after a few updates. So the tables shrink, though
+        less than the run does: an eighth of the steps gets a quarter of the tables, and so half as many updates.
+        """
+        tables = round(self.tables * share ** (2 / 3))
+        most_tables = round(self.steps * share) // (FEWEST_UPDATES * self.steps_between_updates)
+        return replace(self, tables=max(min(tables, most_tables), 1))
+
+    @property
+    def steps_between_updates(self) -> int:
+        """How many steps are taken at each table for one update."""
+        return 1
+
     def most_transitions(self, rules: Rules) -> int:
         """Count the transitions that fit in MAX_BYTES. Each has two float32 observations."""
         return MAX_BYTES // (2 * 4 * observation_size(rules.players, self.memory))
@@ -67,6 +83,11 @@ class Config:
     def check_size(self, rules: Rules, self_play: bool) -> None:
         """Refuse what would not fit in RAM."""
         self.require_room(f"{option('tables')} x {option('players')}", self.tables * rules.players * self_play, rules)
+
+
+def rounded(value: float) -> float:
+    """Keep three significant digits of a default that is computed, so that it can be read and typed."""
+    return float(f"{value:.3g}")
 
 
 def explain(annotation: Any) -> tuple[Any, About]:

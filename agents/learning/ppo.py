@@ -5,13 +5,14 @@ has most to learn. Against fixed opponents that hesitation only costs wins, so t
 scored and saved has its logits multiplied by a factor that rises from 1 to `sharpen` over the run.
 """
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, ClassVar, Self
 
-from agents.learning.config import About, Steps
+from agents.learning.config import About, Steps, rounded
 from agents.learning.learner import Task
 from agents.learning.sb3 import BatchSize, LearningRate, SB3Config, SB3Learner, StepsBetween
 from agents.naming import option
@@ -22,6 +23,8 @@ from chase_env.game.rewards import Reward
 
 if TYPE_CHECKING:
     from stable_baselines3 import PPO
+
+MOST_SHORTENING = 100  # A run that is shorter still only gets fewer tables and smaller batches.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +39,10 @@ class PPOConfig(SB3Config):
     entropy: Annotated[float, About("The entropy bonus at the start.", 0, 1)] = 0.04
     final_entropy: Annotated[float, About("The entropy bonus at the end.", 0, 1)] = 0.03
     sharpen: Annotated[float, About("Multiplies the final policy's logits; 1 leaves it as it trained.", 1, 1000)] = 30.0
+    clip_range: Annotated[float, About("How far one update may change an action's probability, as a share.", 0, 1)] = (
+        0.2
+    )
+    weight_decay: Annotated[float, About("Pulls each weight towards zero, as AdamW does.", 0, 10)] = 0.0
 
     @classmethod
     def tuned(cls, rules: Rules, reward: Reward, self_play: bool) -> Self:
@@ -58,6 +65,33 @@ class PPOConfig(SB3Config):
             return self
         config = replace(self, steps=12_000_000, tables=4096, n_steps=4, epochs=1, batch_size=2048)
         return replace(config, learning_rate=6e-3, entropy=0.1, final_entropy=0.1, sharpen=100.0)
+
+    def shortened(self, share: float) -> Self:
+        """Get more from each sample, and guard against the noise that few samples bring.
+
+        More passes over smaller batches keep the number of gradient steps about the same. A lower rate, a tighter clip
+        and weight decay stop those steps from fitting the luck of the cards. More entropy keeps both actions tried, and
+        more sharpening takes that hesitation out again. The powers were found by trials on several tables.
+        """
+        shorter = min(1 / share, MOST_SHORTENING)  # How many times shorter the run is.
+        config = super().shortened(share)
+        rollout = config.tables * self.n_steps
+        # A rollout is cut into as many equal batches as before. A last batch of a few samples would be all noise.
+        batch_size = math.ceil(rollout / math.ceil(self.tables * self.n_steps / self.batch_size))
+        epochs = round(self.epochs * shorter**0.28)
+        learning_rate = self.learning_rate / shorter ** (1 / 5)
+        gradient_steps = self.steps * share * epochs / batch_size
+        decay_in_all = 0.1 * math.log(shorter)  # Over the whole run, in which the rate falls to zero.
+        return replace(
+            config,
+            batch_size=max(batch_size, 2),
+            epochs=epochs,
+            learning_rate=rounded(learning_rate),
+            clip_range=rounded(self.clip_range / shorter ** (1 / 6)),
+            weight_decay=rounded(min(2 * decay_in_all / (learning_rate * gradient_steps), 1)),
+            entropy=rounded(self.entropy * shorter ** (1 / 4)),
+            sharpen=rounded(self.sharpen * shorter ** (1 / 3)),
+        )
 
     @property
     def hidden_units(self) -> int:
@@ -85,6 +119,9 @@ class PPOLearner(SB3Learner[PPOConfig]):
         config = self.config
         arguments = self.shared_arguments(task, for_replay=False)
         arguments["policy_kwargs"]["net_arch"] = {"pi": list(config.hidden), "vf": list(config.value_hidden)}
+        if config.weight_decay:
+            decay = {"weight_decay": config.weight_decay, "decoupled_weight_decay": True}
+            arguments["policy_kwargs"]["optimizer_kwargs"] |= decay
         if task.opponents is None:
             arguments["rollout_buffer_class"] = SeatRolloutBuffer
             arguments["rollout_buffer_kwargs"] = {"source": arguments["env"]}
@@ -93,6 +130,7 @@ class PPOLearner(SB3Learner[PPOConfig]):
             batch_size=min(config.batch_size, config.tables * config.n_steps),
             n_epochs=config.epochs,
             gae_lambda=config.gae_lambda,
+            clip_range=config.clip_range,
             normalize_advantage=False,  # So that the entropy bonus is in the reward's own units.
             **arguments,
         )

@@ -47,6 +47,10 @@ class SB3Config(Config):
     def hidden_units(self) -> int:
         return sum(self.hidden)
 
+    @property
+    def steps_between_updates(self) -> int:
+        return self.n_steps
+
     def check_size(self, rules: Rules, self_play: bool) -> None:
         self.require_room(f"{option('tables')} x {option('n_steps')}", self.tables * self.n_steps, rules)
         super().check_size(rules, self_play)

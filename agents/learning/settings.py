@@ -48,8 +48,8 @@ def _with_newer_fields(cls: Class) -> Class:
 class Settings:
     """What `train` is to train, and how.
 
-    A setting that is left as None takes a value tuned for this game, and the run's `run.json` records it.
-    `chase train --help` shows the defaults and the ranges.
+    A setting that is left as None takes a value tuned for this game and for its `steps`, and the run's `run.json`
+    records it. `chase train --help` shows the defaults and the ranges.
 
     Args:
         algo: The learner: "ppo" (the default), "dqn", or "tabular" for Q-learning.
@@ -70,6 +70,8 @@ class Settings:
         entropy: PPO: the entropy bonus at the start.
         final_entropy: PPO: the entropy bonus at the end.
         sharpen: PPO: multiplies the final policy's logits, so that it plays almost greedily. 1 turns that off.
+        clip_range: PPO: how far one update may change the probability of an action, as a share of it.
+        weight_decay: PPO: pulls each weight towards zero, as AdamW does.
         exploration: DQN and "tabular": the share of random actions at the start, which falls to zero.
         buffer_size: DQN: the transitions that are kept for replay.
 
@@ -96,6 +98,8 @@ class Settings:
     entropy: float | None = None
     final_entropy: float | None = None
     sharpen: float | None = None
+    clip_range: float | None = None
+    weight_decay: float | None = None
     exploration: float | None = None
     buffer_size: int | None = None
     algo: str | None = None
@@ -170,6 +174,9 @@ class Settings:
         tuned = learner_named(algo).config_type.tuned(rules, chosen.get("reward", "counter"), self.self_play)
         if self.memory is not None:
             tuned = replace(tuned, memory=self.memory).remembering(rules, self.self_play)
+        steps = replace(tuned, steps=chosen.get("steps", tuned.steps)).steps  # A config checks its own values.
+        if steps < tuned.steps:
+            tuned = tuned.shortened(steps / tuned.steps)
         config = replace(tuned, **chosen)
         config.check_size(rules, self.self_play)
         return config
@@ -183,14 +190,20 @@ def changed_defaults(settings: Settings, rules: Rules) -> dict[str, Any]:
 
 
 def settings_of(record: Record) -> Settings:
-    """Return what a run of ours was started with. A setting that its learner has gained since takes its default."""
+    """Return what a run of ours was started with.
+
+    A setting that its learner has gained since takes its plain default, which is how the learner was before.
+    """
     if not isinstance(record.config, dict):
         raise InputError("config must be an object")
     for name in record.config:
         if name in OF_THE_RUN or not applies_to(name, record.learner):
             raise InputError(f"this release's {record.learner} has no setting {name!r}")
     vs = SELF if record.opponents.seating == SELF else record.opponents.scored_against()
-    return Settings(algo=record.learner, seed=record.seed, vs=vs, **record.config).completed(record.rules)
+    one_of("learner", record.learner, tuple(LEARNERS))
+    config: dict[str, Any] = {field.name: field.default for field in fields(learner_named(record.learner).config_type)}
+    config |= record.config
+    return Settings(algo=record.learner, seed=record.seed, vs=vs, **config).completed(record.rules)
 
 
 def same_settings(first: Record, second: Record) -> bool:

@@ -1,5 +1,6 @@
 """The Gymnasium environment with numbered states, in the convention of FrozenLake and Taxi."""
 
+from dataclasses import asdict
 from typing import Any
 
 import gymnasium
@@ -87,7 +88,11 @@ class TabularEnv(FixedRules, gymnasium.Env[Any, Any]):
         require_a_table(make_plan(self.rules, lineup), 1 if callable(features) else KING)
         scorer = with_copied_opponents(scorer_for([], lineup, self.rules))
         self._game = OneSeatEnv(
-            opponents=scorer.lineup.policies, reward=reward, render_mode=render_mode, rules=self.rules
+            opponents=scorer.lineup.policies,
+            reward=reward,
+            render_mode=render_mode,
+            rules=rules,  # The caller's own object, by which the suite counts steps.
+            **asdict(self.rules),
         )
         self._states, self.P, self.initial_state_distrib = tabulate(scorer.seatings.only, features, reward)
         scorer.require_same_opponents()

@@ -21,6 +21,10 @@ LATER_GAMES = 200  # In the check by play, for a policy that has passed it in fu
 CURVE_ONLY = "for a curve without the policy, make the Recorder with keep_policy=False"
 
 
+class NotStorableError(InputError):
+    """A policy can play, and so could be scored, but a run folder cannot hold it."""
+
+
 class Logged(NamedTuple):
     """A policy that a loop has logged."""
 
@@ -39,7 +43,7 @@ class Keeper:
 
     def __init__(self, scorer: Scorer, keeps_policy: bool) -> None:
         self._scorer = scorer
-        self._keeps_policy = keeps_policy
+        self.keeps_policy = keeps_policy
         self._passed: set[str] = set()  # The names of the policies that have passed every check in full.
         self._exporter: Any = None  # Made on first use, since it needs torch.
         self._not_exported: set[str] = set()  # The modules whose export has failed, each as torch prints it.
@@ -50,7 +54,7 @@ class Keeper:
         Raises InputError if the agent fails, or if it is to be kept and could not be.
         """
         scorer = self._scorer
-        is_kept = self._keeps_policy and not agent.is_player  # So far, only an object with `act` is a player.
+        is_kept = self.keeps_policy and not agent.is_player  # So far, only an object with `act` is a player.
         agent = scorer.seat(agent) if agent.is_unsolved else fit(agent, scorer.rules)
         if stored_kind(agent.play.source):
             return Logged(copy=agent, live=agent, is_kept=is_kept)
@@ -154,5 +158,5 @@ def _snapshot(agent: Agent) -> Agent:
     return agent if agent.solved_as else snapshot_of(agent)  # A solved policy never changes, and is large.
 
 
-def _cannot_be_stored(agent: Agent, why: str) -> InputError:
-    return InputError(f"{agent.name} cannot be stored as it was logged: {why}; {CURVE_ONLY}")
+def _cannot_be_stored(agent: Agent, why: str) -> NotStorableError:
+    return NotStorableError(f"{agent.name} cannot be stored as it was logged: {why}; {CURVE_ONLY}")

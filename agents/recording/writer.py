@@ -15,7 +15,7 @@ from agents.loading.load import load
 from agents.policies.agent import Agent
 from agents.policies.lineup import Lineup
 from agents.progress import Progress, progress_line
-from agents.recording.keeping import Keeper, Logged
+from agents.recording.keeping import Keeper, Logged, NotStorableError
 from agents.recording.scorekeeper import Scorekeeper
 from agents.recording.tensorboard_log import EventLog
 from agents.runs import folder
@@ -83,10 +83,11 @@ class RunWriter:
                 The run is left as it was.
         """
         steps = self._checked_steps(steps)
+        seconds = time.time() - self._began
         logged = self._take(policy)
         scoring_began = time.monotonic()
         results = self.scorekeeper.points(logged.copy, steps)
-        self._keep(steps, logged, scoring_seconds=time.monotonic() - scoring_began)
+        self._keep(steps, seconds, logged, scoring_seconds=time.monotonic() - scoring_began)
         self._add_points(results)
         return replace(results[0].score, exploitability=results[0].exploitability)
 
@@ -102,7 +103,9 @@ class RunWriter:
             InputError: If the steps go backwards, the policy fails or could not be stored, or the run is closed.
                 The run is left as it was.
         """
-        self._keep(self._checked_steps(steps), self._take(policy))
+        steps = self._checked_steps(steps)
+        seconds = time.time() - self._began
+        self._keep(steps, seconds, self._take(policy))
 
     @progress_line()
     def close(self) -> None:
@@ -154,7 +157,7 @@ class RunWriter:
         """Check and copy a policy. Nothing is written yet."""
         agent = load(policy)
         if agent.is_player and self._latest and self._latest.is_kept:
-            raise InputError(
+            raise NotStorableError(
                 f"{agent.name} has a method act, so it cannot be stored in place of the policy that {self.out} holds; "
                 "log its network, or give it a Recorder of its own"
             )
@@ -164,13 +167,13 @@ class RunWriter:
             return self._keeper.ready_to_write(logged, self._progress)
         return logged
 
-    def _keep(self, steps: int, logged: Logged, scoring_seconds: float = 0.0) -> None:
+    def _keep(self, steps: int, seconds: float, logged: Logged, scoring_seconds: float = 0.0) -> None:
         """Make this the latest policy. Weights or a graph are written now, and a snapshot waits for the close."""
         record = replace(
             self.record,
             steps_done=steps,
             finished=False,
-            seconds=round(time.time() - self._began, 2),
+            seconds=round(seconds, 2),
             scoring_seconds=round(self.record.scoring_seconds + scoring_seconds, 2),
         )
         writes_now = logged.is_kept and logged.is_ready_to_write and not self._extends

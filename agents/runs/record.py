@@ -103,8 +103,8 @@ class Record:
     steps_done: int = 0
     finished: bool = False
     held_steps: int | None = None  # If the folder's policy is older than `steps_done`, the steps that it had taken.
-    seconds: float = 0.0  # Up to the last log. The close is not training time.
-    scoring_seconds: float = 0.0  # The part of those that went into the curve's points.
+    seconds: float = 0.0  # Until the last log was called. The close is not training time.
+    scoring_seconds: float = 0.0  # Spent on the curve's points, but for the closing one.
     versions: dict[str, str] = field(default_factory=installed_versions)
     processor: str | None = field(default_factory=lambda: f"{platform.machine()} {get_host_cpu_name()}")
 

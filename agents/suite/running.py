@@ -1,105 +1,175 @@
-"""Taking a method through the tasks: our learners as a sweep's jobs, and a user's function in this process."""
+"""Deciding which runs a call must train, and training them: functions in this process, our learners in others."""
 
-import logging
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from itertools import product
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
+from agents.isolation.pool import Failure, run_in_subprocesses
 from agents.learning.resuming import new_record
 from agents.learning.settings import Settings, same_settings
 from agents.loading.load import load
+from agents.naming import either, option
 from agents.progress import Progress
-from agents.recording.matching import stored_form
-from agents.recording.recorder import Recorder
 from agents.runs.folder import is_run
 from agents.runs.record import read_record
-from agents.suite.results import UNFINISHED, Outcome, Results
-from agents.suite.tasks import VERSION, Judge, Task
-from agents.sweep.jobs import Job, pack
-from agents.sweep.sweep import train_jobs
-from chase_env.errors import InputError, describe_error
+from agents.suite.functions import Learn, train_by
+from agents.suite.judge import Judge
+from agents.suite.results import Outcome, Results
+from agents.suite.storing import our_files, store_run
+from agents.sweep.jobs import Files, Job, pack
+from agents.sweep.worker import train_job
+from chase_env.compiling.threads import usable_cores
+from chase_env.errors import InputError
 
-STEPS_A_TABLE = 1024  # At least. Our learners' own numbers of tables would leave a short run only a few updates.
-Learn = Callable[[Task, int], Any]
-
-logger = logging.getLogger(__name__)
+UNFINISHED = "it was stopped before it had finished"
+OVERDRAFT = 0.1  # A run may pass its budget by this share, so that it can finish a batch.
 
 
-def run_learners(
-    methods: Sequence[Results], judges: Sequence[Judge], seeds: list[int], out: Path, cores: int, progress: Progress
-) -> None:
-    """Train and score whatever is not finished."""
-    jobs = []
-    unscored = []
-    for results, judge, seed in product(methods, judges, seeds):
-        run = results.run_of(judge.task.name, seed)
+@dataclass
+class Entrant:
+    """A method that is to be trained: a user's function, or else the learner that its results name."""
+
+    results: Results
+    learn: Learn | None
+    failures: dict[tuple[str, int], Outcome] = field(default_factory=dict)  # In this call, by task and seed.
+
+
+class Run(NamedTuple):
+    """One seed of one task, by one method."""
+
+    entrant: Entrant
+    judge: Judge
+    seed: int
+
+    @property
+    def folder(self) -> Path:
+        return self.entrant.results.run_of(self.judge.task.name, self.seed)
+
+    @property
+    def stored(self) -> Outcome | None:
+        """Its stored outcome, if it has finished before."""
+        outcome = self.entrant.results.outcome_of(self.judge.task.name, self.seed)
+        return outcome if outcome and outcome.gap is not None else None
+
+
+def must_be_trained(run: Run, resume: bool, overwrite: bool) -> bool:
+    """Tell whether to train this run. Raise InputError if that would replace a result without the user's word."""
+    stored = run.stored
+    if stored is None:
+        return True
+    if stored.task != run.judge.description:
+        change = f"is of another task called {run.judge.task.name}"
+    elif run.entrant.learn:
+        return overwrite or (resume and stored.is_outdated)
+    elif _has_other_settings(run):
+        change = "has other settings or steps than this task gives it now"
+    else:
+        return stored.is_outdated
+    if not overwrite:
+        fix = f"choose another {option('out')}, or replace it with {either('overwrite=True', '--overwrite')}"
+        raise InputError(f"{run.folder} {change}; to see the stored results, name {run.entrant.results.folder}, {fix}")
+    return True
+
+
+def train_runs(runs: Sequence[Run], progress: Progress) -> None:
+    """Train and score the runs, and store each as it finishes."""
+    for results, group in groupby(runs, lambda run: run.entrant.results):
+        with results.editing():  # From now on, a stopped call shows no cell that lacks seeds or mixes in older ones.
+            for run in group:
+                waiting = Outcome(task=run.judge.description, reason=UNFINISHED)
+                _set_outcome(run, replace(run.stored, is_outdated=True) if run.stored else waiting)
+    _train_by_functions([run for run in runs if run.entrant.learn], progress)
+    _train_our_learners([run for run in runs if not run.entrant.learn], progress)
+
+
+def _train_by_functions(runs: Sequence[Run], progress: Progress) -> None:
+    for done, run in enumerate(runs):
+        entrant, judge, seed = run
+        assert entrant.learn is not None
+        if any(task == judge.task.name for task, _ in entrant.failures):
+            continue  # Its cell is empty whatever the other seeds do.
+        method = entrant.results.folder.name
+        progress(f"{method}: {judge.task.name}, seed {seed}", done / len(runs))
+        run.folder.mkdir(parents=True, exist_ok=True)  # So that the function can save its own files there.
+        earlier = our_files(run.folder, method)
         try:
-            job = _job(str(results.learner), judge, seed, run.relative_to(out))
+            outcome, files = train_by(entrant.learn, method, judge, seed)
         except InputError as error:
-            results.note(judge.task.name, seed, str(error).partition(";")[0])  # Its fix is for `train`.
+            _note_failure(run, str(error))
             continue
-        if not is_run(run) or not (record := read_record(run)).finished or not same_settings(record, job.record):
-            jobs.append(job)
-        elif isinstance(results.outcomes.get(judge.task.name, {}).get(seed), tuple):
-            continue
-        results.note(judge.task.name, seed, UNFINISHED)
-        unscored.append((results, judge, seed, job.name))
-    failures = train_jobs(jobs, out, cores, None, progress)
-    for done, (results, judge, seed, name) in enumerate(unscored):
-        progress(f"Scoring {name}", done / len(unscored))
-        results.note(judge.task.name, seed, failures.get(name) or judge.gap(load(out / name)))
+        with entrant.results.editing():
+            store_run(run.folder, files, earlier)
+            _set_outcome(run, _held_to_the_budget(outcome, judge))
 
 
-def _job(learner: str, judge: Judge, seed: int, place: Path) -> Job:
-    task = judge.task
-    given = {name: task.environment[name] for name in ("reward", "memory")}
-    settings: Any = Settings(algo=learner, vs=judge.vs, seed=seed, steps=task.steps, **given).completed(judge.rules)
-    settings = replace(settings, tables=min(settings.tables, task.steps // STEPS_A_TABLE))
-    lineup = judge.training.lineup
-    record = new_record(settings, judge.rules, stored_form(lineup, judge.rules, task.self_play))
-    return Job(record, {}, Path.cwd(), *pack(lineup), place=place.as_posix())
+def _train_our_learners(runs: Sequence[Run], progress: Progress) -> None:
+    jobs = []
+    run_of_job = {}
+    for run in runs:
+        try:
+            jobs.append(_job_of(run))
+            run_of_job[id(jobs[-1])] = run
+        except InputError as error:
+            _note_failure(run, str(error).partition(";")[0])  # The rest of the message is advice for `train`.
+    if jobs:
+        progress(f"Training: 0 of {len(jobs)} runs done", 0.0)
+    for done, (job, files) in enumerate(run_in_subprocesses(train_job, jobs, usable_cores()), start=1):
+        run = run_of_job[id(job)]
+        if isinstance(files, Failure):
+            _note_failure(run, files.cause)
+        else:
+            _store_our_run(run, files)
+        progress(f"Training: {done} of {len(jobs)} runs done", done / len(jobs))
 
 
-def run_function(learn: Learn, results: Results, judges: Sequence[Judge], seeds: list[int], progress: Progress) -> None:
-    """Train and score each seed of each task. A task ends at its first failure."""
-    results.remove_runs()
-    for judge, seed in product(judges, seeds):
-        results.note(judge.task.name, seed, UNFINISHED)
-    for done, judge in enumerate(judges):
-        for count, seed in enumerate(seeds):
-            progress(
-                f"{results.folder.name}: {judge.task.name}, seed {seed}", (done + count / len(seeds)) / len(judges)
-            )
-            results.note(judge.task.name, seed, outcome := _one_run(learn, results, judge, seed))
-            if isinstance(outcome, str):
-                break
+def _store_our_run(run: Run, files: Files) -> None:
+    results = run.entrant.results
+    with results.editing():
+        store_run(run.folder, files, our_files(run.folder, str(results.learner)))
+        _set_outcome(run, Outcome(task=run.judge.description, reason=UNFINISHED))  # Until it has been scored.
+    gap, interval = run.judge.gap(load(run.folder))
+    outcome = Outcome(task=run.judge.description, gap=gap, interval=interval, steps=read_record(run.folder).steps_done)
+    with results.editing():
+        _set_outcome(run, _held_to_the_budget(outcome, run.judge))
 
 
-def _one_run(learn: Learn, results: Results, judge: Judge, seed: int) -> Outcome:
-    task = judge.task
-    try:
-        agent = learn(replace(task, environment=dict(task.environment)), seed)
-        gap = judge.gap(load(agent))
-    except Exception as error:  # A user's function can raise anything.
-        return str(error) if isinstance(error, InputError) else describe_error(error)
-    try:
-        _record(agent, results, judge, seed)
-    except InputError as error:
-        return str(error)
-    return gap
+def _job_of(run: Run) -> Job:
+    """Plan the run as `train` would, given only the task."""
+    judge = run.judge
+    settings = Settings(
+        algo=run.entrant.results.learner,
+        vs=judge.vs,
+        seed=run.seed,
+        steps=judge.task.steps,
+        reward=judge.task.environment["reward"],
+        memory=judge.task.environment["memory"],
+    )
+    specs, files = pack(judge.training.lineup)
+    record = new_record(settings, judge.rules, judge.opponents)
+    return Job(record=record, varied={}, home=Path.cwd(), opponents=specs, files=files)
 
 
-def _record(agent: Any, results: Results, judge: Judge, seed: int) -> None:
-    """Write the agent's run folder. One that cannot be stored gets a folder with only its score."""
-    task = judge.task
-    run = results.run_of(task.name, seed)
-    facts = run, judge.rules, judge.vs, results.folder.name, seed, {"suite": VERSION, "task": task.name}
-    try:
-        with Recorder(*facts, overwrite=True) as recorder:
-            recorder.log(task.steps, agent)
-    except InputError as error:
-        with Recorder(*facts, keep_policy=False, overwrite=True) as recorder:  # This raises if the cause was another.
-            recorder.log(task.steps, agent)
-        logger.warning("%s has a score, but no policy: %s", run, str(error).partition(";")[0])
+def _has_other_settings(run: Run) -> bool:
+    return is_run(run.folder) and not same_settings(read_record(run.folder), _job_of(run).record)
+
+
+def _held_to_the_budget(outcome: Outcome, judge: Judge) -> Outcome:
+    budget = judge.task.steps
+    if outcome.steps and outcome.steps > (1 + OVERDRAFT) * budget:
+        return replace(outcome, reason=f"it took {outcome.steps:,} steps, and the task allows {budget:,}")
+    return outcome
+
+
+def _note_failure(run: Run, reason: str) -> None:
+    """Show the failure in this call's scorecard. It is stored only where it takes the place of no finished run."""
+    failure = Outcome(task=run.judge.description, reason=reason)
+    run.entrant.failures[run.judge.task.name, run.seed] = failure
+    with run.entrant.results.editing():
+        if run.stored is None:
+            _set_outcome(run, failure)
+
+
+def _set_outcome(run: Run, outcome: Outcome) -> None:
+    run.entrant.results.set_outcome(run.judge.task.name, run.seed, outcome)

@@ -28,7 +28,6 @@ class Job:
     home: Path  # Where the sweep was started, and the opponents' own files are.
     opponents: list[str]  # Specs that name the record's opponents among `files`.
     files: Files
-    place: str = ""  # Its folder, if that is not named after its settings.
 
     @property
     def name(self) -> str:
@@ -39,7 +38,7 @@ class Job:
             label += "_" + digest(one.encode(errors="replace") for one in self.record.opponents.identity)[:6]
         settings = "".join(f"{name}{value}-" for name, value in self.varied.items())
         record = self.record
-        return self.place or f"{record.learner}-{record.rules.players}p-{label}-{settings}seed{record.seed}"
+        return f"{record.learner}-{record.rules.players}p-{label}-{settings}seed{record.seed}"
 
 
 def pack(lineup: Lineup) -> tuple[list[str], Files]:

@@ -70,14 +70,16 @@ def run_sweep(
     for experiment in experiments:
         finished = experiment.find_runs(stored)
         jobs += [job for seed, job in experiment.jobs.items() if seed not in finished]
-    failures = train_jobs(jobs, out, cores, scheduler, progress)
+    failures = _train_jobs(jobs, out, cores, scheduler, progress)
     stored = finished_runs(out)
     for experiment in experiments:
         experiment.score(stored)
     return len(jobs), failures
 
 
-def train_jobs(jobs: Sequence[Job], out: Path, cores: int, scheduler: str | None, progress: Progress) -> dict[str, str]:
+def _train_jobs(
+    jobs: Sequence[Job], out: Path, cores: int, scheduler: str | None, progress: Progress
+) -> dict[str, str]:
     """Train each into its folder below `out`. Returns why any failed, by name."""
     for job in jobs:
         _check_room(out / job.name)

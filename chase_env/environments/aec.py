@@ -10,6 +10,7 @@ from pettingzoo import AECEnv
 from chase_env.environments.actions import read_action
 from chase_env.environments.guards import FixedRules
 from chase_env.environments.single_table import KNOCKOUT, NEXT_TURN, SingleTable, add_memory, follow_turn
+from chase_env.environments.step_count import step_count_for
 from chase_env.errors import InputError
 from chase_env.game import chance
 from chase_env.game.engine import NOBODY
@@ -77,6 +78,7 @@ class ChaseTheAceEnv(FixedRules, AECEnv[str, Any, Any]):  # type: ignore[misc]  
             raise InputError(f"action_mask must be True or False, got {action_mask!r}")
         self._per_counter = counts_counters(reward)
         self.rules = resolve_rules(rules, preset, rule_fields)
+        self._step_count = step_count_for(rules)
         players = self.rules.players
         self.render_mode = render_mode
         self.possible_agents = [f"player_{seat}" for seat in range(players)]
@@ -217,6 +219,8 @@ class ChaseTheAceEnv(FixedRules, AECEnv[str, Any, Any]):  # type: ignore[misc]  
             return
         # A plain 0 or 1 skips a call that would take a twentieth of the step.
         swap = action if type(action) is int and 0 <= action <= 1 else read_action(action)
+        if self._step_count:
+            self._step_count.steps += 1
         if self.renderer:
             self.renderer.turn(self.tables, bool(swap))
         table = self._table

@@ -13,6 +13,7 @@ from chase_env.compiling.threads import blocks, in_parallel
 from chase_env.environments.actions import Masks, both_actions, read_actions
 from chase_env.environments.batch import BUSY_TABLES, MAX_TABLES, TABLES_AT_ONCE, Indices
 from chase_env.environments.guards import RESET_NEEDED, OneCallAtATime, locked
+from chase_env.environments.step_count import step_count_for
 from chase_env.game import chance, engine
 from chase_env.game.engine import NO_CARD, NOBODY, Decks, Tables
 from chase_env.game.memory import Memories, Memory, check_memory, forget, new_memories, recall, remember
@@ -61,6 +62,7 @@ class EverySeatEnv(OneCallAtATime):
         **rule_fields: Any,
     ) -> None:
         self.rules = resolve_rules(rules, preset, rule_fields)
+        self._step_count = step_count_for(rules)
         self.num_envs = whole_number("the number of tables", num_envs, 1, MAX_TABLES)
         self.single_observation_space = observation_space(self.rules.players, check_memory(memory))
         self._size = observation_size(self.rules.players, memory)
@@ -129,6 +131,8 @@ class EverySeatEnv(OneCallAtATime):
             blocks(self.num_envs, TABLES_AT_ONCE),
         )
         self._is_ready = True
+        if self._step_count:
+            self._step_count.steps += self.num_envs
         return outputs
 
     def action_masks(self) -> Masks:

@@ -15,6 +15,7 @@ from chase_env.environments.actions import Masks, both_actions, read_action
 from chase_env.environments.admission import admit
 from chase_env.environments.aec import ChaseTheAceEnv
 from chase_env.environments.guards import FixedRules
+from chase_env.environments.step_count import step_count_for
 from chase_env.environments.undo import undone_on_failure
 from chase_env.game import chance, engine
 from chase_env.game.engine import Tables
@@ -98,6 +99,7 @@ class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
         **rule_fields: Any,
     ) -> None:
         self.rules = resolve_rules(rules, preset, rule_fields)
+        self._step_count = step_count_for(rules)
         self._game = ChaseTheAceEnv(reward=reward, render_mode=render_mode, memory=memory, rules=self.rules)
         if self._game.renderer:
             self._game.renderer.viewer = LEARNER
@@ -179,6 +181,8 @@ class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
         with self._undone_on_failure():
             self._game.step(int(swap))
             self._play_opponents()
+        if self._step_count:
+            self._step_count.steps += 1
         game = self._game
         decided, share = _result(game.tables)
         self._playing = not decided

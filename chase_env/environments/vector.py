@@ -16,6 +16,7 @@ from chase_env.environments.actions import Masks, both_actions, read_actions
 from chase_env.environments.admission import admit
 from chase_env.environments.batch import BUSY_TABLES, MAX_TABLES, PLAY_AGAIN, Batch, Indices
 from chase_env.environments.guards import RESET_NEEDED, OneCallAtATime, locked
+from chase_env.environments.step_count import step_count_for
 from chase_env.environments.undo import undone_on_failure
 from chase_env.errors import InputError
 from chase_env.game import chance
@@ -90,6 +91,7 @@ class ChaseVectorEnv(OneCallAtATime, VectorEnv[Observations, Any, Any]):
         if autoreset_mode not in ("SameStep", "NextStep", AutoresetMode.SAME_STEP, AutoresetMode.NEXT_STEP):
             raise InputError(f"autoreset_mode must be SameStep or NextStep, got {autoreset_mode!r}")
         self.rules = resolve_rules(rules, preset, rule_fields)
+        self._step_count = step_count_for(rules)
         self._same_step = AutoresetMode(autoreset_mode) is AutoresetMode.SAME_STEP
         self.num_envs = whole_number("the number of tables", num_envs, 1, MAX_TABLES)
         roster = Roster(self.rules, None)
@@ -205,11 +207,15 @@ class ChaseVectorEnv(OneCallAtATime, VectorEnv[Observations, Any, Any]):
         batch = self._batch
         ledger = self._batch.ledger
         answers = swaps.astype(np.float64)
+        decisions = self.num_envs
         if not self._same_step:
             answers[ledger.ended] = PLAY_AGAIN
+            decisions -= int(np.count_nonzero(ledger.ended))
         self._is_ready = False
         observations = batch.play(answers)
         self._is_ready = True
+        if self._step_count:
+            self._step_count.steps += decisions
         ended = ledger.ended
         infos: dict[str, Any] = {}
         if len(finished := np.flatnonzero(ended)):

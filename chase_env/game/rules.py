@@ -115,6 +115,9 @@ class Rules:
                 )
         return cls(**(PRESETS[preset] | overrides))
 
+    def __deepcopy__(self, copied: object) -> "Rules":
+        return self  # It cannot change, and a step count follows this very object through Gymnasium's copies.
+
     def __str__(self) -> str:
         size = f"{self.players} players, {self.counters} {'counters' if self.counters > 1 else 'counter'}"
         changed = [name for name, choices in HOUSE_RULES.items() if getattr(self, name) != choices[0]]

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,10 @@ from agents import (
     evaluate,
     train,
 )
+from agents.learning.settings import settings_of
+from agents.runs.record import read_record
 from chase_env import Field, Rules, decode
+from tests.conftest import FIXTURES
 
 SMALL = Rules(3, 2)
 
@@ -69,3 +73,28 @@ def test_numpys_integers_are_whole_numbers(tmp_path):
     with Recorder(tmp_path, SMALL, seed=np.int64(2), config={"width": np.int64(8)}) as run:
         run.log(np.int64(5), "pass")
     assert (run.record.config, run.record.seed, run.record.steps_done) == ({"width": 8}, 2, 5)
+
+
+@pytest.mark.parametrize("algo", ["ppo", "dqn", "tabular"])
+@pytest.mark.parametrize("given", [{}, {"reward": "win"}, {"vs": "self"}])
+@pytest.mark.parametrize("rules", [Rules(2, 1), Rules(), Rules(12, 4)], ids=str)
+def test_the_defaults_follow_the_budget_and_a_full_run_has_the_usual_ones(algo, given, rules):
+    usual = Settings(algo=algo, **given).config(rules)
+    assert Settings(algo=algo, steps=usual.steps, **given).config(rules) == usual
+    assert Settings(algo=algo, steps=2 * usual.steps, **given).config(rules) == replace(usual, steps=2 * usual.steps)
+    for steps in (1, 50, 4000, 30_000, usual.steps // 3):
+        config = Settings(algo=algo, steps=steps, **given).config(rules)
+        assert config.tables < usual.tables
+        assert steps < 4000 or config.tables * config.steps_between_updates <= steps / 10
+
+
+def test_an_older_short_run_keeps_the_settings_that_it_trained_with():
+    settings = settings_of(read_record(FIXTURES / "format-1" / "ppo"))
+    assert settings.steps < 100_000
+    assert (settings.clip_range, settings.weight_decay) == (0.2, 0)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("steps", "least"), [(30_000, 0.233), (100_000, 0.236)])
+def test_a_quick_run_beats_the_best_threshold_by_far(tmp_path, few_games, steps, least):
+    assert train(tmp_path, Settings(steps=steps)).results[0].score.win_rate >= least
