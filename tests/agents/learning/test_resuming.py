@@ -100,6 +100,7 @@ def test_a_run_survives_a_failure_at_any_write(chase, monkeypatch, writes, failu
     flags = "--players 2 --counters 1 --steps 3000 --tables 64"
     with monkeypatch.context() as patch:
         patch.setattr(training, "CHECKPOINT_SECONDS", 0)
+        patch.setattr(training, "changed_defaults", lambda *_: {})  # So that the error is the only line.
         patch.setattr(storage.os, "fsync", sync)
         if isinstance(failure, Killed):
             patch.setattr(Path, "unlink", lambda *_, **__: None)  # A killed process tidies nothing.
