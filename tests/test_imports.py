@@ -16,7 +16,8 @@ from tests.conftest import ROOT
 LAYERS = [
     *("chase_env.errors", "chase_env.libraries", "chase_env.compiling", "chase_env.game", "chase_env.players"),
     *("chase_env.rendering", "chase_env.environments", "chase_env"),
-    *("agents.text", "agents.progress", "agents.blas", "agents.naming", "agents.storage", "agents.spreadsheets"),
+    *("agents.text", "agents.latex", "agents.text_table"),
+    *("agents.progress", "agents.blas", "agents.naming", "agents.storage", "agents.spreadsheets"),
     *("agents.isolation", "agents.policies", "agents.exact", "agents.baselines", "agents.scoring", "agents.runs"),
     *("agents.loading", "agents.api", "agents.mdp", "agents.explaining"),
     *(

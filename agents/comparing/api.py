@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from agents.comparing.matrix import payoff_matrix
-from agents.comparing.methods import methods_of
+from agents.comparing.methods import agents_of, methods_of
 from agents.comparing.opponents import by_trained_opponents
 from agents.comparing.scoring import lead_of
 from agents.comparing.tournament import Tournament
@@ -68,15 +68,17 @@ def compare(
         listed = "; ".join(side.name for side in sides)
         raise InputError(f"compare takes two methods, and these are {len(sides)}: {listed}; list the runs of two")
     if vs is None:
-        vs, *others = (lineup for lineup, _ in by_trained_opponents(sides))
-        if others:
+        lineups = [lineup for lineup, _ in by_trained_opponents(sides)]
+        vs = lineups[0]
+        if len(lineups) > 1:
             raise InputError(
-                f"the runs trained against different opponents, {vs.name} and {others[0].name}; "
+                f"the runs trained against different opponents, {vs.name} and {lineups[1].name}; "
                 "name the opponents with vs="
             )
-    agents = [*sides[0].agents, *sides[1].agents]
+    agents = agents_of(sides)
     are_lists = [isinstance(side, list | tuple) for side in (a, b)]
-    effort = Effort(position, games, seed, paired=len(agents) == 2 and not any(are_lists), precision=precision)
+    is_paired = len(agents) == 2 and not any(are_lists)
+    effort = Effort(position=position, games=games, seed=seed, paired=is_paired, precision=precision)
     scorer = set_table(agents, vs, chosen_in(rules), effort, progress)
     return replace(lead_of(sides[0], sides[1], scorer, are_lists), vs=scorer.lineup.name, rules=scorer.rules)
 
@@ -117,8 +119,13 @@ def tournament(
         array([[0.248, 0.268],
                [0.239, 0.223]])
     """
-    for name, named in {"agents": agents, "against": agents if against is None else against}.items():
-        if not isinstance(named, list | tuple | Mapping) or not len(named):
-            raise InputError(f"{name} must be a list or a dict with one or more entries, got {reprlib.repr(named)}")
+    _require_entries("agents", agents)
+    if against is not None:
+        _require_entries("against", against)
     effort = Effort(games=games, seed=seed, precision=precision)
     return payoff_matrix(methods_of(agents), against, chosen_in(rules), effort, progress)
+
+
+def _require_entries(argument: str, entries: Any) -> None:
+    if not isinstance(entries, list | tuple | Mapping) or not len(entries):
+        raise InputError(f"{argument} must be a list or a dict with one or more entries, got {reprlib.repr(entries)}")

@@ -2,11 +2,12 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from typing import Any
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from agents.comparing.methods import Method, expanded, methods_of, named, with_labels
+from agents.comparing.methods import Method, agents_of, expanded, methods_of, named, with_labels
 from agents.comparing.opponents import short_names_of
 from agents.comparing.scoring import score_methods
 from agents.comparing.tournament import Tournament
@@ -25,9 +26,12 @@ from agents.scoring.scorer import Scorer, scorer_for
 from agents.scoring.scores import Score
 from chase_env import Rules
 
-Column = tuple[str, Lineup]  # Its title, and the opponents.
-
 logger = logging.getLogger(__name__)
+
+
+class Column(NamedTuple):
+    title: str
+    opponents: Lineup
 
 
 def payoff_matrix(
@@ -37,56 +41,73 @@ def payoff_matrix(
     effort: Effort,
     progress: Progress = on_the_line,
 ) -> Tournament:
-    """Score each row against each column, or with None against each other. A column's rows share its solving.
+    """Score each row against each column. If `against` is None, the columns are the rows themselves.
 
     A cell is what `chase eval ROW --vs COLUMN` gives, so a row `best` is solved anew for each column.
     """
-    agents = [agent for row in rows for agent in row.agents]
-    columns = [] if against is None else _columns(against)
-    rules = rules_for([*agents, *(member for _, lineup in columns for member in lineup.members)], chosen)
-    if against is None:  # If no row can be a column, the refusal says why.
-        columns = [_as_column(row) for row in [row for row in rows if _can_be_a_column(row, agents, rules)] or rows]
+    agents = agents_of(rows)
+    if against is None:
+        rules = rules_for(agents, chosen)
+        seatable = [row for row in rows if _can_be_a_column(row, agents, rules)]
+        columns = [_as_column(row) for row in seatable or rows]  # If none can be seated, the refusal will say why.
+    else:
+        columns = _columns(against)
+        opponents = [member for column in columns for member in column.opponents.members]
+        rules = rules_for(agents + opponents, chosen)
     playing = [agent for agent in agents if not agent.only_has_a_score]
-    for _, lineup in columns:
-        make_plan(rules, lineup, effort, playing)
-    scores = []
-    trained = []
+    for column in columns:
+        make_plan(rules, column.opponents, effort, playing)  # So that any refusal comes before the work.
+
+    scores: list[list[Score]] = [[] for _ in rows]
+    trained: list[list[bool]] = [[] for _ in rows]
     ceilings = []
-    for _, lineup in columns:
-        scorer = scorer_for([], lineup, rules, effort, progress)
+    for column in columns:
+        scorer = scorer_for([], column.opponents, rules, effort, progress)
         scorer = scorer.solving_best(against is None and scorer.plan.best_takes_seconds)  # For its exploitability.
-        scores.append([one.score for one in score_methods(rows, scorer)])
-        trained.append([_has_met(row, scorer) for row in rows])
-        ceilings.append(scorer.optimum() if scorer.plan.ceiling is scorer.plan.perfect else np.nan)
+        for number, scored in enumerate(score_methods(rows, scorer)):
+            scores[number].append(scored.score)
+            trained[number].append(_has_met(scored.method, scorer))
+        knows_the_optimum = scorer.plan.ceiling is scorer.plan.perfect
+        ceilings.append(scorer.optimum() if knows_the_optimum else np.nan)
     return Tournament(
         agents=[row.name for row in rows],
-        opponents=[title for title, _ in columns],
-        scores=[list(row) for row in zip(*scores, strict=True)],
+        opponents=[column.title for column in columns],
+        scores=scores,
         ceilings=np.array(ceilings),
-        trained=[list(row) for row in zip(*trained, strict=True)],
-        short_names=short_names_of(rows, [lineup for _, lineup in columns]),
+        trained=trained,
+        short_names=short_names_of(rows, [column.opponents for column in columns]),
     )
 
 
 def _columns(against: Sequence[Any] | Mapping[str, Any]) -> list[Column]:
     """Load each `vs`. A sweep's folder stands for its methods, and a list of one method's runs for that method."""
     labelled = with_labels(against)
-    methods = [_methods_in(vs, label) for label, vs in labelled]
-    lineups = iter(load_lineups(vs for (_, vs), own in zip(labelled, methods, strict=True) if not own))
-    names = iter(named([method for own in methods for method in own]))
+    methods_by_entry = [_methods_in(vs, label) for label, vs in labelled]
+    # Methods are named together, and other opponents loaded together, so that no two columns share a name.
+    all_methods = []
+    other_opponents = []
+    for (_, vs), methods in zip(labelled, methods_by_entry, strict=True):
+        all_methods += methods
+        if not methods:
+            other_opponents.append(vs)
+    lineups = iter(load_lineups(other_opponents))
+    named_methods = iter(named(all_methods))
+
     columns: list[Column] = []
-    for (label, _), own in zip(labelled, methods, strict=True):
-        columns += [_as_column(next(names)) for _ in own]
-        if not own:
+    for (label, _), methods in zip(labelled, methods_by_entry, strict=True):
+        if methods:
+            columns += map(_as_column, islice(named_methods, len(methods)))
+        else:
             lineup = next(lineups)
-            columns.append((lineup.name if label is None else label, lineup))
+            columns.append(Column(title=lineup.name if label is None else label, opponents=lineup))
     return columns
 
 
 def _methods_in(vs: Any, label: str | None) -> list[Method]:
     """Return the methods that a column stands for, or none if it is an ordinary `vs`."""
     specs = expanded(vs)
-    if not specs or not all(isinstance(spec, Spec) and spec.form == "run" for spec in specs):
+    are_runs = all(isinstance(spec, Spec) and spec.form == "run" for spec in specs)
+    if not specs or not are_runs:
         return []
     methods = methods_of([vs] if label is None else {label: vs}, splits_lists=True)
     are_seats = isinstance(vs, list | tuple) and len(methods[0].agents) < len(vs)
@@ -94,20 +115,22 @@ def _methods_in(vs: Any, label: str | None) -> list[Method]:
 
 
 def _as_column(method: Method) -> Column:
+    """Seat a method as the opponents. If it has several seeds, one is drawn for each game to fill the table."""
     if len(method.agents) == 1:
-        return method.name, Lineup("alike", (method.agents[0],))
-    return method.name, Lineup("field", tuple(method.agents), Odds(draw="table"))
+        return Column(method.name, Lineup("alike", (method.agents[0],)))
+    return Column(method.name, Lineup("field", tuple(method.agents), Odds(draw="table")))
 
 
 def _can_be_a_column(method: Method, everyone: Sequence[Agent], rules: Rules) -> bool:
-    plan = Plan(rules, _as_column(method)[1])
-    builtins = [one for one in map(builtin_of, everyone) if one and not plan.can_make(one)]
+    """Tell whether every row can be scored against this method. If not, say why in a warning."""
+    plan = Plan(rules, _as_column(method).opponents)
+    out_of_reach = [builtin for builtin in map(builtin_of, everyone) if builtin and not plan.can_make(builtin)]
     if any(agent.only_has_a_score for agent in method.agents):
         why = "it holds no policy"
     elif any(not agent.is_unsolved and check_as_opponent(agent, rules).is_player for agent in method.agents):
         why = "it hides a state or tosses coins, so it cannot be an opponent"
-    elif builtins and plan.opponents == "remembering":
-        why = f"it remembers, so {builtins[0].word} cannot be computed against it"
+    elif out_of_reach and plan.opponents == "remembering":
+        why = f"it remembers, so {out_of_reach[0].word} cannot be computed against it"
     else:
         return True
     logger.warning("%s has no column: %s.", method.name, why)
@@ -118,9 +141,10 @@ def _has_met(row: Method, scorer: Scorer) -> bool:
     """Tell whether a method trained against these opponents, or is computed for them."""
     if row.records:
         return has_met(row.records[0].opponents, scorer.lineup, scorer.rules)
-    return all(
-        one and one.meets_opponents and not scorer.plan.overlooks_opponents(one) for one in map(builtin_of, row.agents)
-    )
+    for builtin in map(builtin_of, row.agents):
+        if builtin is None or not builtin.meets_opponents or scorer.plan.overlooks_opponents(builtin):
+            return False
+    return True
 
 
 def mixed_table(agents: Sequence[Agent], rules: Rules, effort: Effort, progress: Progress = on_the_line) -> list[Score]:

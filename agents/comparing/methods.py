@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from agents.learning.settings import Settings, same_settings
@@ -26,11 +26,11 @@ class Method:
 
     Attributes:
         agents: One for each seed.
-        records: Theirs, if they are runs.
+        records: Each agent's run.json, if they are runs. Otherwise it is empty.
         entry: What the user named it by. A sweep's folder may stand for several methods.
         label: The key that the user gave it under, which it may share with others.
         name: What results call it.
-        series: The name that it shares with its like at other sizes of table.
+        series: The name of the line that joins it, in a figure, to the same method at other sizes of table.
     """
 
     agents: list[Agent]
@@ -50,51 +50,64 @@ def methods_of(
 ) -> list[Method]:
     """Load agents, sweeps' folders and lists, and group each entry's runs into methods.
 
-    A list is one method, unless this `splits_lists` into the methods that they hold.
+    A list must be one method. With `splits_lists` it may hold several, as a sweep's folder may.
     """
     labelled = with_labels(entries)
-    listed = [expanded(entry) for _, entry in labelled]
-    loaded = iter(load_all([one for own in listed for one in own], greedy, timed))
+    specs_by_entry = [expanded(entry) for _, entry in labelled]
+    loaded = iter(load_all(chain.from_iterable(specs_by_entry), greedy, timed))  # Together, so that names differ.
     methods = []
-    for (label, entry), own in zip(labelled, listed, strict=True):
-        agents = list(islice(loaded, len(own)))
-        groups = grouped(list(dict.fromkeys(agents)))
+    for (label, entry), specs in zip(labelled, specs_by_entry, strict=True):
+        agents = list(islice(loaded, len(specs)))
+        groups = _grouped(list(dict.fromkeys(agents)))
         is_one_method = isinstance(entry, list | tuple) and not splits_lists
-        for group in [_one_method(agents, groups)] if is_one_method else groups:
+        if is_one_method:
+            groups = [_one_method(agents, groups)]
+        for group in groups:
             if is_one_method or len(group.agents) > 1:
                 _require_finished(group)
             methods.append(replace(group, entry=entry, label=label))
     return named(methods)
 
 
-def grouped(agents: Sequence[Agent]) -> list[Method]:
+def agents_of(methods: Sequence[Method]) -> list[Agent]:
+    """List every seed of every method."""
+    return [agent for method in methods for agent in method.agents]
+
+
+def _grouped(agents: Sequence[Agent]) -> list[Method]:
     """Put together the runs that differ only in their seed. Any other agent stays alone."""
     methods: list[Method] = []
     for agent in agents:
-        records = [read_record(agent.spec.path)] if agent.spec and agent.spec.form == "run" else []
-        method = next((one for one in methods if records and _is_another_seed(records[0], one)), None)
-        if method is None:
-            methods.append(method := Method([], []))
-        method.agents.append(agent)
-        method.records.extend(records)
+        if agent.spec is None or agent.spec.form != "run":
+            methods.append(Method(agents=[agent], records=[]))
+            continue
+        record = read_record(agent.spec.path)
+        for method in methods:
+            if _is_another_seed(record, method):
+                method.agents.append(agent)
+                method.records.append(record)
+                break
+        else:
+            methods.append(Method(agents=[agent], records=[record]))
     return methods
 
 
 def _is_another_seed(record: Record, method: Method) -> bool:
-    return bool(method.records) and all(
-        same_settings(record, other)
-        and record.opponents.identity == other.opponents.identity
-        and (record.seed is None or record.seed != other.seed)
-        for other in method.records
-    )
+    """Tell whether a run has the settings and the opponents of the method's runs, and a seed that none of them has."""
+    for other in method.records:
+        if not same_settings(record, other) or record.opponents.identity != other.opponents.identity:
+            return False
+        if record.seed is not None and record.seed == other.seed:
+            return False
+    return bool(method.records)
 
 
 def _one_method(agents: list[Agent], groups: list[Method]) -> Method:
-    """Take a list as one method. Of agents that are no runs, we have only the user's word for that."""
+    """Take a list as one method. Runs are checked for that, and for other agents we take the user's word."""
     if not agents or len(set(agents)) < len(agents):
         raise InputError("a list of runs is empty, or names one twice, which would count as two seeds; name each once")
     if not any(group.records for group in groups):
-        return Method(agents, [])
+        return Method(agents=agents, records=[])
     if len(groups) > 1:
         raise InputError(
             f"a list is one method, whose runs differ in their seed and in nothing else, and "
@@ -126,21 +139,28 @@ def as_list(entry: Any) -> Sequence[Any]:
 
 def expanded(entry: Any) -> list[Any]:
     """List the specs and objects that an agent, a sweep's folder or a list of those stands for."""
-    return [one for part in as_list(entry) for one in _named_by(part)]
+    specs = []
+    for part in as_list(entry):
+        specs += _named_by(part)
+    return specs
 
 
 def _named_by(entry: Any) -> list[Any]:
-    """Return a parsed spec or an object, or a sweep's runs. `sweep/*` also matches CSV files, which are skipped."""
+    """Return an object as it is, a text as its spec, and a sweep's folder as the specs of its runs."""
     if not isinstance(entry, str | os.PathLike):
         return [entry]
     path = user_path(entry.strip() if isinstance(entry, str) else entry)
+    if path.name in (SUMMARY, RUN_LIST):  # The shell's `sweep/*` matches these too.
+        return []
     try:
-        return [] if path.name in (SUMMARY, RUN_LIST) else [spec_of(entry)]
+        return [spec_of(entry)]
     except ValueError:
-        inside = sorted(path.iterdir()) if str(entry).strip() and path.is_dir() else []
-        if runs := [spec_of(run) for run in inside if is_run(run) and not run.name.startswith(".")]:
-            return runs
-        raise
+        if not str(entry).strip() or not path.is_dir():
+            raise
+        runs = [folder for folder in sorted(path.iterdir()) if is_run(folder) and not folder.name.startswith(".")]
+        if not runs:
+            raise
+        return [spec_of(run) for run in runs]
 
 
 def named(methods: Sequence[Method], always_says_opponents: bool = False) -> list[Method]:
@@ -148,27 +168,37 @@ def named(methods: Sequence[Method], always_says_opponents: bool = False) -> lis
     done: list[Method] = []
     for method in methods:
         peers = [other for other in methods if other.label == method.label]
-        name, series = _describe(method, [peer.records[0] for peer in peers if peer.records], always_says_opponents)
-        if (label := method.label) is not None:
-            name, series = (label, label) if len(peers) == 1 else (f"{label}: {name}", f"{label}: {series}")
-        name = unused_name(name, [one.name for one in done if one.agents != method.agents])
-        done.append(replace(method, name=name, series=unused_name(series, [one.series for one in done])))
+        peers_records = [peer.records[0] for peer in peers if peer.records]
+        name, series = _describe(method, peers_records, always_says_opponents)
+        if method.label is not None and len(peers) == 1:
+            name = series = method.label
+        elif method.label is not None:
+            name = f"{method.label}: {name}"
+            series = f"{method.label}: {series}"
+        taken_names = [earlier.name for earlier in done if earlier.agents != method.agents]
+        taken_series = [earlier.series for earlier in done]
+        done.append(replace(method, name=unused_name(name, taken_names), series=unused_name(series, taken_series)))
     return done
 
 
 def _describe(method: Method, peers: list[Record], always_says_opponents: bool) -> tuple[str, str]:
-    """Return the method's name and its series."""
+    """Return the method's name and its series. `peers` has one run of each method that it must be told from."""
     first = method.agents[0].name
     seeds = len(method.agents)
     if not method.records:
-        return first if seeds == 1 else f"{first} and {seeds - 1} more", first
+        name = first if seeds == 1 else f"{first} and {seeds - 1} more"
+        return name, first
+
     record = method.records[0]
-    rivals = record.opponents.identity
-    alike = [peer for peer in peers if (peer.learner, peer.opponents.identity) == (record.learner, rivals)]
-    learner = " ".join([record.learner, *_settings_that_differ(record, alike)[:MOST_SETTINGS]])
-    against = f"{learner} trained against {record.opponents.label}"
-    series = learner if all(peer.opponents.identity == rivals for peer in peers) else against
-    return first if seeds == 1 else f"{against if always_says_opponents else series} ({seeds} seeds)", series
+    same_opponents = [peer for peer in peers if peer.opponents.identity == record.opponents.identity]
+    same_learner_too = [peer for peer in same_opponents if peer.learner == record.learner]
+    settings = _settings_that_differ(record, same_learner_too)[:MOST_SETTINGS]
+    learner = " ".join([record.learner, *settings])
+    with_opponents = f"{learner} trained against {record.opponents.label}"
+    series = learner if len(same_opponents) == len(peers) else with_opponents
+    if seeds == 1:
+        return first, series
+    return f"{with_opponents if always_says_opponents else series} ({seeds} seeds)", series
 
 
 def _settings_that_differ(record: Record, peers: list[Record]) -> list[str]:
@@ -180,8 +210,9 @@ def _settings_that_differ(record: Record, peers: list[Record]) -> list[str]:
         chosen.update(_chosen(peer, memories))
     differing = []
     for name, value in _config_of(record).items():
+        differs = any(config.get(name) != value for config in configs)
         is_our_memory = name == "memory" and record.built_in  # Worth saying even where all have the same.
-        if name in chosen and (is_our_memory or any(config.get(name) != value for config in configs)):
+        if name in chosen and (differs or is_our_memory):
             differing.append(f"{name}={value}")
     return differing
 
@@ -200,7 +231,7 @@ def _chosen(record: Record, memories: set[Any]) -> list[str]:
         with suppress(InputError):
             given = Settings(algo=record.learner, vs=vs, reward=config.get("reward"), memory=memory)
             default = asdict(replace(given, steps=config.get("steps")).config(record.rules))
-            # The other defaults follow from these three, so they are held to their own.
+            # The other defaults follow from these three, which are compared with the defaults of a plain run.
             default.update(reward=None, memory=None, steps=given.config(record.rules).steps)
             defaults.append(plain_data(default))
     return [name for name, value in config.items() if all(default.get(name) != value for default in defaults)]

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from agents.comparing.tables import TRAINED, in_latex, in_markdown
 from agents.exact.round import Floats
+from agents.latex import DAGGER
 from agents.scoring.scores import Score, score_record
 from agents.text import briefly, margin_text, percent
+from agents.text_table import TextTable
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,7 @@ class Tournament:
         Returns:
             A `tabular`, after a comment that explains its cells and can serve as the caption.
         """
-        rows = cells_of(self)
-        return in_latex(rows, [caption_of(self)], rows_below_a_rule=len(rows) - 1 - len(self.agents))
+        return text_table_of(self).as_latex()
 
     def to_markdown(self) -> str:
         """Write the table for a README or a notebook.
@@ -51,22 +51,28 @@ class Tournament:
         Returns:
             The table, and a paragraph that explains its cells.
         """
-        return in_markdown(cells_of(self), [caption_of(self)])
+        return text_table_of(self).as_markdown()
 
 
-def cells_of(result: Tournament) -> list[list[str]]:
-    """Put the table in words: its header, a row for each agent, and the ceilings if there are any."""
-    rows = [["agent", *(briefly(name, result.short_names) for name in result.opponents)]]
+def text_table_of(result: Tournament) -> TextTable:
+    """Put the result in words, with a row for each agent, and one for the ceilings if any are known."""
+    titles = [briefly(name, result.short_names) for name in result.opponents]
+    rows = []
     for name, scores, trained in zip(result.agents, result.scores, result.trained, strict=True):
-        cells = [percent(score.win_rate) + margin_text(score.interval) for score in scores]
-        cells = [cell + TRAINED if has_met else cell for cell, has_met in zip(cells, trained, strict=True)]
-        rows.append([briefly(name, result.short_names), *cells])
-    if not np.isnan(result.ceilings).all():
-        rows.append(["ceiling", *("" if np.isnan(rate) else percent(rate) for rate in result.ceilings)])
-    return rows
+        rows.append([briefly(name, result.short_names), *map(_cell_text, scores, trained)])
+    has_ceilings = not np.isnan(result.ceilings).all()
+    if has_ceilings:
+        ceilings = ["" if np.isnan(rate) else percent(rate) for rate in result.ceilings]
+        rows.append(["ceiling", *ceilings])
+    return TextTable(titles=["agent", *titles], rows=rows, notes=[_caption_of(result)], footer_rows=int(has_ceilings))
 
 
-def caption_of(result: Tournament) -> str:
+def _cell_text(score: Score, has_met: bool) -> str:
+    text = percent(score.win_rate) + margin_text(score.interval)
+    return text + DAGGER if has_met else text
+
+
+def _caption_of(result: Tournament) -> str:
     methods = {score.method for row in result.scores for score in row}
     sentences = [f"Each row's win rate against each column: {result.scores[0][0].rules}."]
     if "seeds" in methods:
@@ -75,7 +81,7 @@ def caption_of(result: Tournament) -> str:
         sentences.append("A sampled score has its 95% interval.")
     sentences.append("All are exact." if methods == {"exact"} else "A cell without one is exact.")
     if any(map(any, result.trained)):
-        sentences.append(f"{TRAINED} It met these opponents in training, or was computed for them.")
+        sentences.append(f"{DAGGER} It met these opponents in training, or was computed for them.")
     if not np.isnan(result.ceilings).all():
         sentences.append("The ceiling is perfect play, which against a field is told the seating.")
     return " ".join(sentences)
@@ -83,9 +89,14 @@ def caption_of(result: Tournament) -> str:
 
 def records_of(result: Tournament) -> list[dict[str, Any]]:
     """Give each cell as plain data, row by row."""
-    optima = [None if np.isnan(rate) else float(rate) for rate in result.ceilings]
-    return [
-        score_record(name, vs, score) | {"runs": score.runs or 1, "trained": has_met, "optimum": optimum}
-        for name, scores, trained in zip(result.agents, result.scores, result.trained, strict=True)
-        for vs, score, has_met, optimum in zip(result.opponents, scores, trained, optima, strict=True)
-    ]
+    records = []
+    for row, name in enumerate(result.agents):
+        for column, vs in enumerate(result.opponents):
+            score = result.scores[row][column]
+            ceiling = result.ceilings[column]
+            record = score_record(name, vs, score)
+            record["runs"] = score.runs or 1
+            record["trained"] = result.trained[row][column]
+            record["optimum"] = None if np.isnan(ceiling) else float(ceiling)
+            records.append(record)
+    return records

@@ -12,6 +12,7 @@ from agents.scoring.headroom import Scale
 from agents.scoring.intervals import difference_of
 from agents.scoring.scores import Interval, Score
 from agents.text import margin_text, percent, printable
+from agents.text_table import Row, table_of
 from chase_env import PASS, SWAP
 
 HOW_TO_READ = (
@@ -140,12 +141,9 @@ class Explanation:
 
     @property
     def columns(self) -> dict[str, list[str]]:
-        """The table of lessons as text, by the titles of its columns."""
-        rows = [_row(lesson) for lesson in self.lessons]
-        return {
-            title: [row[title] for row in rows]
-            for title in ("lesson", "code", "win rate", "points gained", "of the gap")
-        }
+        """The lessons as columns of text, by their titles."""
+        table = table_of([_row(lesson) for lesson in self.lessons])
+        return {title: table.column(number) for number, title in enumerate(table.titles)}
 
     @property
     def _ceiling(self) -> Builtin:
@@ -167,7 +165,7 @@ def _rate(score: Score) -> str:
     return percent(score.win_rate, 3) + margin_text(score.interval, 3)
 
 
-def _row(lesson: Lesson) -> dict[str, str]:
+def _row(lesson: Lesson) -> Row:
     return {
         "lesson": lesson.text,
         "code": lesson.statement,

@@ -95,9 +95,8 @@ def run_suite(
         else:
             rows.append([_stored_cell(results[name], judge) for judge in judges])
     draw_overview(out, results, judges)
-    return Scorecard(
-        methods=[*results, *BASELINES], tasks=[task.name for task in listed_tasks], cells=rows + baseline_rows(judges)
-    )
+    task_names = [task.name for task in listed_tasks]
+    return Scorecard(methods=[*results, *BASELINES], tasks=task_names, cells=rows + baseline_rows(judges))
 
 
 def _cell_of_this_call(entrant: Entrant, judge: Judge, seeds: list[int]) -> Cell:

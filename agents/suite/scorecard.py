@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from agents.comparing.tables import in_latex, in_markdown
 from agents.exact.round import Floats
 from agents.suite.cells import Cell
 from agents.suite.judge import BASELINES
 from agents.suite.tasks import VERSION
-from agents.text import csv_text, printable
+from agents.text import csv_text
+from agents.text_table import TextTable
 from chase_env.libraries import require_libraries
 
 CAPTION = (
@@ -93,7 +93,7 @@ class Scorecard:
         Returns:
             A `tabular`, after comments that explain its cells.
         """
-        return in_latex(self._rows(), self._notes(), rows_below_a_rule=len(BASELINES))
+        return self._text_table().as_latex()
 
     def to_markdown(self) -> str:
         """Write the scorecard for a README or a notebook.
@@ -101,7 +101,7 @@ class Scorecard:
         Returns:
             A Markdown table, and paragraphs that explain its cells.
         """
-        return in_markdown(self._rows(), self._notes())
+        return self._text_table().as_markdown()
 
     def to_csv(self) -> str:
         """Write the `records` for a spreadsheet.
@@ -112,19 +112,17 @@ class Scorecard:
         return csv_text([self.records[0], *(record.values() for record in self.records)])
 
     def __repr__(self) -> str:
-        rows = self._rows()
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = ["   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-        return "\n".join(map(printable, [*lines, "", *self._notes()]))
+        return self._text_table().as_plain_text()
 
     def _array(self, read: Callable[[Cell], Any]) -> Floats:
         return np.array([list(map(read, row)) for row in self.cells], float)
 
-    def _rows(self) -> list[list[str]]:
-        rows = [["method", "seeds", *self.tasks]]
+    def _text_table(self) -> TextTable:
+        rows = []
         for method, cells in zip(self.methods, self.cells, strict=True):
             rows.append([method, _seeds_text(cells), *map(_cell_text, cells)])
-        return rows
+        titles = ["method", "seeds", *self.tasks]
+        return TextTable(titles=titles, rows=rows, notes=self._notes(), footer_rows=len(BASELINES))
 
     def _notes(self) -> list[str]:
         notes = [CAPTION]
