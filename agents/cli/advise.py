@@ -26,7 +26,9 @@ def run(flags: Flags) -> None:
         tuned = scale.tuned.score
         yardsticks = scale.yardsticks
     cutoffs = common_cutoffs([member.policy for member in scorer.lineup.members], rules.players)
-    others = swap_words(cutoffs[-1]) if cutoffs and len(set(cutoffs[2:])) == 1 else f"play {scorer.lineup.name}"
+    others = f"play {scorer.lineup.name}"
+    if cutoffs and len(set(cutoffs[2:])) == 1:  # They play one threshold, however many players are left.
+        others = swap_words(cutoffs[-1])
     output.say(f"How to play Chase the Ace: {rules}. Aces are low.")
     for line in in_words(scorer.solved(TUNED), rules.players):
         output.say(f"  {line}")

@@ -18,28 +18,29 @@ from agents.cli.flags import (
     named_opponents,
 )
 from agents.cli.parser import Flags, Parser
-from agents.cli.tables import print_columns
-from agents.comparing.methods import Method, methods_of
+from agents.cli.tables import print_table
+from agents.comparing.methods import Method, agents_of, methods_of
 from agents.comparing.scoring import Scored, lead_of, score_methods
 from agents.loading.load import load
 from agents.loading.table import set_table
 from agents.policies.agent import Agent
 from agents.policies.lineup import DEFAULT_OPPONENT
+from agents.progress import Progress
 from agents.scoring.builtins import BAYES, BEST, MEMORYLESS, MYOPIC, ORACLE, RECORDS, TUNED
 from agents.scoring.headroom import Scale
 from agents.scoring.limits import refuse
 from agents.scoring.plan import why_no_exploitability
 from agents.scoring.scorer import Scorer, exploitability_if_any
 from agents.scoring.seeds import across_seeds, middle_of
+from agents.text_table import Row, table_of
 from chase_env.errors import InputError
 
 SPECS = "threshold:7, best, a run's or a sweep's folder, file.py:Name... With none, a range from random to best."
 
 
 def add_flags(parser: Parser) -> None:
-    parser.epilog = (
-        "Specs that are made for the table: " + "; ".join(f"{one.word}, {one.help}" for one in RECORDS) + "."
-    )
+    solved_specs = "; ".join(f"{builtin.word}, {builtin.help}" for builtin in RECORDS)
+    parser.epilog = f"Specs that are made for the table: {solved_specs}."
     add_sampling(parser)
     parser.flag("--baseline", str, "Add each agent's lead over this one. Sampled leads are paired on the same deals.")
     parser.flag("--headroom", bool, "Measure it against perfect play even where that takes long, as against a network.")
@@ -52,46 +53,53 @@ def add_flags(parser: Parser) -> None:
 def run(flags: Flags) -> None:
     marks = chosen_marks(flags)
     with output.working() as progress:
-        paired = flags.baseline is not None
-        methods = methods_of([*flags.specs, flags.baseline] if paired else flags.specs, flags.greedy, timed=bool(marks))
-        if paired:
-            _require_one_baseline(flags.baseline, methods)
-        agents = [agent for method in methods for agent in method.agents]
-        effort = chosen_effort(flags)._replace(paired=paired, solve_best=flags.headroom)
-        scorer = set_table(agents, named_opponents(flags), chosen_rules(flags), effort, progress)
-        scorer = scorer.solving_best(not flags.specs and flags.games is None and scorer.plan.any_policy_is_exact)
-        scale = Scale(scorer)
-        seated = dict(zip(agents, scorer.seat_all(agents), strict=True))
-        methods = [replace(method, agents=[seated[agent] for agent in method.agents]) for method in methods]
-        baseline = methods.pop() if paired else None
+        methods, scorer = _seated_methods(flags, progress, timed=bool(marks))
+        baseline = None if flags.baseline is None else methods.pop()
         if flags.exploitability:
-            for agent in [agent for method in methods for agent in method.agents] or [load("random")]:
+            for agent in agents_of(methods) or [load("random")]:  # Random play stands for the ladder's agents.
                 refuse(why_no_exploitability(agent, scorer.rules))
-        scored = score_methods(methods or [Method([agent], [], name=agent.name) for agent in _ladder(scale)], scorer)
-        records = [_record(scale, one, baseline, flags.exploitability) for one in scored]
+        scale = Scale(scorer)
+        if not methods:
+            methods = [Method(agents=[agent], records=[], name=agent.name) for agent in _ladder(scale)]
+        scored = score_methods(methods, scorer)
+        records = [_record(scale, method, baseline, flags.exploitability) for method in scored]
         yardsticks = scale.yardsticks if scorer.plan.ceiling else None
     if marks:
-        records = [record | {"mark": marks.of(record["win_rate"])} for record in records]
+        for record in records:
+            record["mark"] = marks.of(record["win_rate"])
     for remark in _remarks(scorer, scored, records, is_ladder=not flags.specs):
         output.remark(remark)
     if named_opponents(flags, default=None) is None and (advice := _trained_elsewhere(methods)):
         output.remark(advice)
     if flags.json:
-        return output.print_records(records, as_json=True)
-    output.say(output.table_text(scorer))
-    names = [f"{row['agent']} ({row['plays']})" if "plays" in row else row["agent"] for row in records]
-    columns = {"agent": names} | output.score_columns(records)
-    columns[f"points over {baseline.name if baseline else TUNED.word}"] = [
-        output.points_text(row["difference"], row["difference_interval"]) if "difference" in row else ""
-        for row in records
-    ]
-    columns["exploitability"] = [output.exploitability_text(record.get("exploitability")) for record in records]
-    print_columns(columns)
-    if counts := sorted({score.games for one in scored for score in one.scores if score.games}):
-        output.say(output.sample_text(counts, scorer.plan.samples_regret))
+        output.print_records(records, as_json=True)
+        return
+
+    output.say(output.heading(scorer))
+    ceilings = output.ceilings_in(records)
+    baseline_name = baseline.name if baseline else TUNED.word
+    print_table(table_of([_row(record, ceilings, baseline_name) for record in records]))
+    if sample_sizes := _sample_sizes(scored):
+        output.say(output.sample_text(sample_sizes, scorer.plan.samples_regret))
     if yardsticks:
         output.say(output.yardstick_text(yardsticks))
         output.say("Headroom is how much of the gap between those two an agent has closed.")
+
+
+def _seated_methods(flags: Flags, progress: Progress, timed: bool) -> tuple[list[Method], Scorer]:
+    """Load the agents, set their table and seat them. Any --baseline is the last of the methods."""
+    is_paired = flags.baseline is not None
+    specs = [*flags.specs, flags.baseline] if is_paired else flags.specs
+    methods = methods_of(specs, flags.greedy, timed)
+    if is_paired:
+        _require_one_baseline(flags.baseline, methods)
+    agents = agents_of(methods)
+    effort = chosen_effort(flags)._replace(paired=is_paired, solve_best=flags.headroom)
+    scorer = set_table(agents, named_opponents(flags), chosen_rules(flags), effort, progress)
+    ladder_ends_with_best = not flags.specs and flags.games is None and scorer.plan.any_policy_is_exact
+    scorer = scorer.solving_best(ladder_ends_with_best)
+    seated = dict(zip(agents, scorer.seat_all(agents), strict=True))
+    return [replace(method, agents=[seated[agent] for agent in method.agents]) for method in methods], scorer
 
 
 def _require_one_baseline(spec: str, methods: list[Method]) -> None:
@@ -105,7 +113,7 @@ def _require_one_baseline(spec: str, methods: list[Method]) -> None:
 
 
 def _ladder(scale: Scale) -> list[Agent]:
-    """List random play, every threshold, the best informed rule, tuned, and the solver's own that are in reach."""
+    """List the agents that are scored when none is named: from random play, through the simple rules, to the best."""
     scorer = scale.scorer
     plan = scorer.plan
     candidates = each_cutoff(informed)
@@ -121,41 +129,74 @@ def _ladder(scale: Scale) -> list[Agent]:
 
 
 def _record(scale: Scale, scored: Scored, baseline: Method | None, with_exploitability: bool) -> dict[str, Any]:
+    """Make the record that --json prints for one method."""
     scorer = scale.scorer
-    method, (agent, *other_seeds), _ = scored
-    record = across_seeds(scored.results(scale)).record() | {"agent": method.name}
-    if agent.label != agent.name:
-        record["plays"] = agent.play.source.name
-    if ahead := lead_of(method, baseline, scorer) if baseline else not other_seeds and scale.lead_over_tuned(agent):
+    first_seed = scored.agents[0]
+    record = across_seeds(scored.results(scale)).record()
+    record["agent"] = scored.method.name
+    if first_seed.label != first_seed.name:
+        record["plays"] = first_seed.play.source.name
+    lead = None
+    if baseline:
+        lead = lead_of(scored.method, baseline, scorer)
+    elif len(scored.agents) == 1:
+        lead = scale.lead_over_tuned(first_seed)
+    if lead:
         record["baseline"] = baseline.name if baseline else TUNED.word
-        record |= {"difference": ahead.difference, "difference_interval": ahead.interval}
+        record["difference"] = lead.difference
+        record["difference_interval"] = lead.interval
     if with_exploitability:
-        record["exploitability"] = middle_of([exploitability_if_any(scorer, one) for one in scored.agents])
+        record["exploitability"] = middle_of([exploitability_if_any(scorer, agent) for agent in scored.agents])
     return record
+
+
+def _row(record: dict[str, Any], ceilings: set[str], baseline_name: str) -> Row:
+    row = {"agent": record["agent"]}
+    if "plays" in record:
+        row["agent"] += f" ({record['plays']})"
+    row |= output.score_cells(record, ceilings)
+    lead = output.points_text(record["difference"], record["difference_interval"]) if "difference" in record else ""
+    row[f"points over {baseline_name}"] = lead
+    row["exploitability"] = output.exploitability_text(record.get("exploitability"))
+    return row
+
+
+def _sample_sizes(scored: list[Scored]) -> list[int]:
+    """List the numbers of games that were sampled, smallest first."""
+    sizes: set[int] = set()
+    for method in scored:
+        sizes.update(score.games for score in method.scores if score.games)
+    return sorted(sizes)
 
 
 def _trained_elsewhere(methods: list[Method]) -> str | None:
     """Say if a run trained against others than the default opponents, and how to score it against them."""
     for method in methods:
-        if method.records and (own := method.records[0].opponents).scored_label != DEFAULT_OPPONENT:
-            how = f"add {flags_for(own)}" if own.are_specs else "give them to agents.evaluate as vs="
+        if not method.records:
+            continue
+        opponents = method.records[0].opponents
+        if opponents.scored_label != DEFAULT_OPPONENT:
+            how = f"add {flags_for(opponents)}" if opponents.are_specs else "give them to agents.evaluate as vs="
             return f"{method.name} trained against other opponents. To score it against those, {how}"
     return None
 
 
 def _remarks(scorer: Scorer, scored: list[Scored], records: list[dict[str, Any]], is_ladder: bool) -> Iterator[str]:
+    """Say why a score is sampled, or why a column or a row is missing."""
     plan = scorer.plan
-    agents = [scorer.as_scored(one.agents[0]) for one in scored]
-    players = [agent for agent in agents if agent.why_only_games]
-    too_large = [agent for agent in agents if not agent.why_only_games and not plan.is_exact(agent)]
+    agents = [scorer.as_scored(method.agents[0]) for method in scored]
+    never_exact = [agent for agent in agents if agent.why_only_games]
     if plan.effort.games is None:
-        for agent in (*players, *too_large[:1]):
+        too_large = [agent for agent in agents if not agent.why_only_games and not plan.is_exact(agent)]
+        for agent in never_exact + too_large[:1]:  # The table's size is one reason for all.
             yield f"Sampled, because {plan.why_not_exact(agent)}."
-    if plan.effort.games is None and not all(record["ceiling"] for record in records):
-        how = " with --headroom" if plan.can_make(plan.perfect) else ""
-        yield f"No headroom: {plan.why_no_ceiling()}{how}."
-    usual = (MYOPIC, BEST) if plan.seatings == 1 else (MEMORYLESS, ORACLE)
-    if plan.effort.games and plan.solves_best and players:
+        if not all(record["ceiling"] for record in records):
+            how = " with --headroom" if plan.can_make(plan.perfect) else ""
+            yield f"No headroom: {plan.why_no_ceiling()}{how}."
+    elif plan.solves_best and never_exact:
         yield "--games counts wins. For a sharper score than the default, give --precision in its place."
-    if is_ladder and (left_out := {builtin.word for builtin in usual} - {agent.name for agent in agents}):
-        yield f"This list leaves out what is out of reach here: {' and '.join(sorted(left_out))}."
+    if is_ladder:
+        top_rungs = (MYOPIC, BEST) if plan.seatings == 1 else (MEMORYLESS, ORACLE)
+        names = {agent.name for agent in agents}
+        if left_out := sorted(builtin.word for builtin in top_rungs if builtin.word not in names):
+            yield f"This list leaves out what is out of reach here: {' and '.join(left_out)}."

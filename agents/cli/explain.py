@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 from agents.cli import output
-from agents.cli.flags import add_marks, add_table, chosen_rules, named_opponents
+from agents.cli.flags import add_table, chosen_rules, ignore_marks, named_opponents
 from agents.cli.parser import Flags, Parser
 from agents.explaining.api import explain_under
 from agents.loading.load import load_all
@@ -19,7 +19,7 @@ def add_flags(parser: Parser) -> None:
     parser.flag("--seed", int, "Fixes the deals of sampled games.", 0)
     parser.flag("--json", bool, "Print one JSON object, and nothing else.")
     add_table(parser)
-    add_marks(parser, gives_marks=False)
+    ignore_marks(parser)
 
 
 def run(flags: Flags) -> None:
@@ -27,9 +27,8 @@ def run(flags: Flags) -> None:
         raise InputError("name one agent, as in: chase explain threshold:7")
     with output.working() as progress:
         (agent,) = load_all(flags.specs, flags.greedy)
-        found = explain_under(
-            agent, named_opponents(flags), chosen_rules(flags), Effort(seed=flags.seed), flags.lessons, progress
-        )
+        effort = Effort(seed=flags.seed)
+        found = explain_under(agent, named_opponents(flags), chosen_rules(flags), effort, flags.lessons, progress)
     if not flags.json:
         print(found)
         return

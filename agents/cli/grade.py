@@ -20,7 +20,7 @@ from agents.cli.flags import (
 )
 from agents.cli.marking import enter_marks, full_mark, review
 from agents.cli.parser import Flags, Parser
-from agents.cli.tables import print_columns
+from agents.cli.tables import print_table
 from agents.grading import gradebook
 from agents.grading.exports import list_submissions
 from agents.grading.feedback import page_names, write_feedback
@@ -37,11 +37,11 @@ from agents.scoring.scorer import Scorer
 from agents.scoring.scores import Result, Score
 from agents.spreadsheets import NoHeaderError
 from agents.storage import require_writable, user_path
+from agents.text_table import Row, table_of
 from chase_env.errors import InputError
 
 SPECS = "one export, as a folder or a zip; or several submissions."
-
-Row = dict[str, Any]
+WORD_COLUMNS = ("id", "late", "file", "notes", "error")
 
 
 def add_flags(parser: Parser) -> None:
@@ -69,9 +69,6 @@ def run(flags: Flags) -> None:
     feedback = flags.feedback and user_path(flags.feedback)
     book = _gradebook(flags) if flags.gradebook else None
     marks = chosen_marks(flags, full_mark(book, flags.points)) if book else chosen_marks(flags)
-    ours = [feedback] if feedback else []
-    if book:
-        ours += [book.path, *book.path.parent.glob(f"{glob.escape(book.path.stem)}-marked*.csv")]
 
     with output.working() as progress, ExitStack() as stack:
         # A submission does not bring its own rules.
@@ -86,38 +83,51 @@ def run(flags: Flags) -> None:
             seconds=flags.timeout,
             scratch=scratch,
         )
-        submissions = list_submissions(flags.specs, flags.site, flags.file or USUAL_FILE, scratch, ours)
+        teachers_files = _teachers_files(feedback, book)
+        submissions = list_submissions(flags.specs, flags.site, flags.file or USUAL_FILE, scratch, teachers_files)
         pages = page_names(submissions, flags.site, book, assignment)
         if feedback:
             stack.enter_context(claimed(feedback, pages.values(), "feedback"))
         grades = grade(scale, assignment, submissions, at_once, progress)
         if feedback or book or len(grades) > 1:  # A lone row, as an autograder asks for, loses nothing.
             _require_the_task(assignment, grades)
-        rows = [row for one in grades for row in _rows(one, scale.scorer, marks)]
+        records = []
+        for graded in grades:
+            records += _records(graded, scale.scorer, marks)
         if feedback:
             write_feedback(feedback, pages, grades, scale, marks, book, assignment)
         about_the_upload = enter_marks(book, grades, marks) if book and marks else []
 
     if flags.json or flags.csv:
-        output.print_records(rows, flags.json)
+        output.print_records(records, flags.json)
     else:
-        _print_table(rows, scale)
+        _print_table(records, scale)
     sys.stdout.flush()  # So that the closing lines come last where both streams go to one file.
-    failed = sum(row["error"] is not None for row in rows)
-    output.remark(f"{len(rows) - failed} scored, {failed} failed.")
+    failed = sum(record["error"] is not None for record in records)
+    output.remark(f"{len(records) - failed} scored, {failed} failed.")
     if len(grades) == failed == 1 and not flags.site and grades[0].submission.name != flags.specs[0]:
         output.remark("The export has only one entry. If it is from a course site, say which with --site.")
-    if any(one.notes for one in grades):
+    if any(graded.notes for graded in grades):
         output.remark("A note is a hint, and no proof: simple agents often play alike.")
     for line in (*review(grades, marks), *about_the_upload):
         output.remark(line)
     if marks and not book:
         output.remark(f"The marks are out of {marks.points:g}.")
+    if feedback and flags.site == "moodle" and not book:
+        output.remark(f"Wrote a page for each: {feedback}. For names that Moodle hands out, add --gradebook.")
+    elif feedback:
+        output.remark(f"Wrote a page for each: {feedback}")
+
+
+def _teachers_files(feedback: Path | None, book: Gradebook | None) -> list[Path]:
+    """List what the teacher may keep inside the export's folder, and is no submission."""
+    paths = []
     if feedback:
-        needs_book = (
-            ". For names that Moodle hands out, add --gradebook." if flags.site == "moodle" and not book else ""
-        )
-        output.remark(f"Wrote a page for each: {feedback}{needs_book}")
+        paths.append(feedback)
+    if book:
+        paths.append(book.path)
+        paths += book.path.parent.glob(f"{glob.escape(book.path.stem)}-marked*.csv")
+    return paths
 
 
 def _gradebook(flags: Flags) -> Gradebook:
@@ -160,30 +170,50 @@ def _require_the_task(assignment: Assignment, grades: list[Grade]) -> None:
         )
 
 
-def _rows(one: Grade, scorer: Scorer, marks: Marks | None) -> list[Row]:
-    """Make a row for each student who handed in the submission."""
-    submission = one.submission
-    rules = scorer.rules
-    unscored = Result(submission.spec, scorer.lineup.name, Score(0)).record() | {"win_rate": None, "method": None}
-    return [
-        {"submission": submission.name, "student": student.name, "id": student.id, "late": submission.late}
-        | {"file": one.file, "mark": marks.of(one.result.score.win_rate) if marks and one.result else None}
-        | (one.result.record() if one.result else unscored)
-        | {"players": rules.players, "counters": rules.counters, "rules": str(rules)}
-        | {"notes": one.notes, "error": one.error}
-        for student in submission.students
-    ]
+def _records(graded: Grade, scorer: Scorer, marks: Marks | None) -> list[dict[str, Any]]:
+    """Make the record that --json prints, for each student who handed in the submission."""
+    submission = graded.submission
+    mark = None
+    if graded.result:
+        score = graded.result.record()
+        if marks:
+            mark = marks.of(graded.result.score.win_rate)
+    else:  # The same keys, with nothing in them.
+        score = Result(submission.spec, scorer.lineup.name, Score(0)).record() | {"win_rate": None, "method": None}
+    records = []
+    for student in submission.students:
+        record = {
+            "submission": submission.name,
+            "student": student.name,
+            "id": student.id,
+            "late": submission.late,
+            "file": graded.file,
+            "mark": mark,
+            **score,
+            "players": scorer.rules.players,
+            "counters": scorer.rules.counters,
+            "rules": str(scorer.rules),
+            "notes": graded.notes,
+            "error": graded.error,
+        }
+        records.append(record)
+    return records
 
 
-def _print_table(rows: list[Row], scale: Scale) -> None:
-    output.say(output.table_text(scale.scorer))
-    who = {
-        "submission": [row["student"] or row["submission"] for row in rows],
-        "id": [row["id"] or "" for row in rows],
-        "late": ["late" if row["late"] else "" for row in rows],
-        "file": [row["file"] or "" for row in rows],
-    }
-    words = {"notes": ["; ".join(row["notes"]) for row in rows], "error": [row["error"] or "" for row in rows]}
-    print_columns(who | output.score_columns(rows) | words, {*who, *words})
+def _print_table(records: list[dict[str, Any]], scale: Scale) -> None:
+    output.say(output.heading(scale.scorer))
+    ceilings = output.ceilings_in(records)
+    print_table(table_of([_row(record, ceilings) for record in records], WORD_COLUMNS))
     if scale.scorer.plan.ceiling:
         output.say(output.yardstick_text(scale.yardsticks))
+
+
+def _row(record: dict[str, Any], ceilings: set[str]) -> Row:
+    row = {"submission": record["student"] or record["submission"]}
+    row["id"] = record["id"] or ""
+    row["late"] = "late" if record["late"] else ""
+    row["file"] = record["file"] or ""
+    row |= output.score_cells(record, ceilings)
+    row["notes"] = "; ".join(record["notes"])
+    row["error"] = record["error"] or ""
+    return row

@@ -62,7 +62,10 @@ def launch(arguments: Sequence[str] | None = None) -> NoReturn:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    command, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    """Run one command, and return its status."""
+    if arguments is None:
+        arguments = sys.argv[1:]
+    command, *rest = arguments or ["--help"]
     if command in ("-h", "--help"):
         print(usage())
         return 0

@@ -1,6 +1,6 @@
 """The end of `grade`: entering the marks, and the closing lines, which list all that needs a teacher's eye."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from agents.cli import output
 from agents.grading.gradebook import Gradebook
@@ -22,17 +22,25 @@ def full_mark(book: Gradebook, points: float | None) -> float:
     return points
 
 
-def review(grades: Sequence[Grade], marks: Marks | None) -> Iterator[str]:
-    yield from _listed("Errors, which get no mark", [f"{_who(one)}: {one.error}" for one in grades if one.error])
-    zeros = [
-        f"{_who(one)}: {one.file or 'it'} wins {output.rate_text(one.result.score)}"
-        + (", with the same action at every turn" if "one_action" in one.notes else "")
-        for one in grades
-        if marks and one.result and marks.of(one.result.score.win_rate) == 0
-    ]
-    yield from _listed("Zeros", zeros)
-    solved = [f"{_who(one)}: it took the solver's choices" for one in grades if "used_solver" in one.notes]
-    yield from _listed("Noted as used_solver", solved)
+def review(grades: Sequence[Grade], marks: Marks | None) -> list[str]:
+    """Return the closing lines that list the errors, the zeros and those who used the solver."""
+    errors = []
+    zeros = []
+    solved = []
+    for grade in grades:
+        if grade.error:
+            errors.append(f"{_who(grade)}: {grade.error}")
+        if marks and grade.result and marks.of(grade.result.score.win_rate) == 0:
+            line = f"{_who(grade)}: {grade.file or 'it'} wins {output.rate_text(grade.result.score)}"
+            if "one_action" in grade.notes:
+                line += ", with the same action at every turn"
+            zeros.append(line)
+        if "used_solver" in grade.notes:
+            solved.append(f"{_who(grade)}: it took the solver's choices")
+    lines = _listed("Errors, which get no mark", errors)
+    lines += _listed("Zeros", zeros)
+    lines += _listed("Noted as used_solver", solved)
+    return lines
 
 
 def enter_marks(book: Gradebook, grades: Sequence[Grade], marks: Marks) -> list[str]:
@@ -70,24 +78,22 @@ def enter_marks(book: Gradebook, grades: Sequence[Grade], marks: Marks) -> list[
     elif absent:
         left_out.append(f"this export does not cover {len(absent)} of the students who have no mark yet")
 
-    lines = [
-        *_listed("Marks that replace another", replaced),
-        *_listed("Drafts that got a mark", drafts),
-        *_listed("Left out", left_out),
-        f"The marks are out of {marks.points:g}, in the column {book.column}.",
-    ]
+    lines = _listed("Marks that replace another", replaced)
+    lines += _listed("Drafts that got a mark", drafts)
+    lines += _listed("Left out", left_out)
+    lines.append(f"The marks are out of {marks.points:g}, in the column {book.column}.")
     if not entered:
         return [*lines, "None of them can be entered, so there is no file to upload."]
     return [*lines, f"Entered {len(entered)} of them in {write_upload(book, entered)}"]
 
 
-def _why_left_out(one: Grade, book: Gradebook) -> str | None:
-    student = one.submission.students[0].id or ""
-    if one.submission.anonymous:
+def _why_left_out(grade: Grade, book: Gradebook) -> str | None:
+    student = grade.submission.students[0].id or ""
+    if grade.submission.anonymous:
         return "the export hides whose it is"
     if student not in book.students:
         return "that id is not in the gradebook"
-    if not book.identifies(one.submission):
+    if not book.identifies(grade.submission):
         return f"the gradebook gives that id to {book.name_of(student)}, so this may be a team's"
     if book.is_locked(student):
         return "the grade is locked"
@@ -95,10 +101,13 @@ def _why_left_out(one: Grade, book: Gradebook) -> str | None:
     return f"the cell says {cell}" if is_a_word(cell) else None
 
 
-def _who(one: Grade) -> str:
-    names = [f"{name or 'id'} ({student})" for name, student in one.submission.students if student]
-    return ", ".join(names) or one.submission.name
+def _who(grade: Grade) -> str:
+    names = [f"{name or 'id'} ({student})" for name, student in grade.submission.students if student]
+    return ", ".join(names) or grade.submission.name
 
 
 def _listed(title: str, entries: Sequence[str]) -> list[str]:
-    return [f"{title}:", *(f"  {entry}" for entry in entries)] if entries else []
+    """Return a title and its indented entries, or no lines if there are no entries."""
+    if not entries:
+        return []
+    return [f"{title}:", *(f"  {entry}" for entry in entries)]

@@ -12,24 +12,31 @@ from agents.scoring.builtins import BUILTINS
 from agents.scoring.scorer import Scorer
 from agents.scoring.scores import Score, Yardsticks
 from agents.text import csv_text, margin_text, percent, printable
+from agents.text_table import Row
 
 
 def say(text: str) -> None:
+    """Print a line of the results, on stdout."""
     print(printable(text))
 
 
 def remark(text: str) -> None:
+    """Print a line about the results, on stderr."""
     print(printable(text), file=sys.stderr)
 
 
 def print_records(records: Sequence[Mapping[str, Any]], as_json: bool) -> None:
     """Print one JSON object a line, or CSV with each interval as two columns."""
     if as_json:
-        print(*(json.dumps(record) + "\n" for record in records), sep="", end="")
-    elif rows := [flat(record) for record in records]:
-        if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
-            sys.stdout.reconfigure(encoding="utf-8")  # Windows would give a redirected file its own code page.
-        print(csv_text([rows[0].keys(), *(row.values() for row in rows)]), end="")
+        for record in records:
+            print(json.dumps(record))
+        return
+    rows = [flat(record) for record in records]
+    if not rows:
+        return
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8")  # Windows would give a redirected file its own code page.
+    print(csv_text([rows[0].keys(), *(row.values() for row in rows)]), end="")
 
 
 def flat(record: Mapping[str, Any]) -> dict[str, Any]:
@@ -49,31 +56,45 @@ def rate_text(score: Score) -> str:
 
 
 def interval_text(interval: tuple[float, float] | None) -> str:
-    return " to ".join(percent(end, _digits(interval)) for end in interval) if interval else ""
+    if interval is None:
+        return ""
+    low, high = interval
+    return f"{percent(low, _digits(interval))} to {percent(high, _digits(interval))}"
 
 
 def _digits(interval: tuple[float, float] | None) -> int:
-    return 2 if interval and interval[1] - interval[0] > 0.001 else 3
+    """Choose how many decimals a win rate with this interval deserves."""
+    is_rough = interval is not None and interval[1] - interval[0] > 0.001
+    return 2 if is_rough else 3
 
 
-def score_columns(records: Sequence[Mapping[str, Any]]) -> dict[str, list[str]]:
-    """Return the columns that show a score and its headroom, for records with the keys of `eval --json`."""
-    rates = ["" if row["win_rate"] is None else rate_text(Score(row["win_rate"], row["interval"])) for row in records]
-    ceilings = {row["ceiling"] for row in records} - {None}
-    return {
-        "win rate": rates,
-        "95% interval": [interval_text(row["interval"]) for row in records],
-        "method": [row["method"] or "" for row in records],
-        headroom_title(*ceilings): [headroom_text(row["headroom"], row["headroom_interval"]) for row in records],
-        "up to": [row["ceiling"] or "" for row in records] if len(ceilings) > 1 else [],
-        "mark": ["" if row.get("mark") is None else f"{row['mark']:g}" for row in records],
-    }
+def ceilings_in(records: Sequence[Mapping[str, Any]]) -> set[str]:
+    """Return the names of the ceilings that these records' headrooms are measured up to."""
+    return {record["ceiling"] for record in records} - {None}
 
 
-def headroom_title(*ceilings: str | None) -> str:
-    """Name the ceiling, if there is just one and it is not the optimum."""
-    if len(ceilings) == 1 and ceilings[0] and not BUILTINS[ceilings[0]].is_the_optimum:
-        return f"headroom to {ceilings[0]}"
+def score_cells(record: Mapping[str, Any], ceilings: set[str]) -> Row:
+    """Make the cells that show a score, from a record with the keys of `eval --json`. `ceilings` are all the rows'."""
+    row = dict.fromkeys(["win rate", "95% interval", "method", headroom_title(ceilings), "up to", "mark"], "")
+    if record["win_rate"] is None:
+        return row
+    row["win rate"] = rate_text(Score(record["win_rate"], record["interval"]))
+    row["95% interval"] = interval_text(record["interval"])
+    row["method"] = record["method"]
+    row[headroom_title(ceilings)] = headroom_text(record["headroom"], record["headroom_interval"])
+    if len(ceilings) > 1:
+        row["up to"] = record["ceiling"] or ""
+    if record.get("mark") is not None:
+        row["mark"] = f"{record['mark']:g}"
+    return row
+
+
+def headroom_title(ceilings: set[str]) -> str:
+    """Name the column of headrooms. It names the ceiling too, if all rows have the same and it is not perfect play."""
+    if len(ceilings) == 1:
+        (ceiling,) = ceilings
+        if not BUILTINS[ceiling].is_the_optimum:
+            return f"headroom to {ceiling}"
     return "headroom"
 
 
@@ -118,7 +139,8 @@ def working() -> Iterator[Progress]:
         yield on_the_line
 
 
-def table_text(scorer: Scorer) -> str:
+def heading(scorer: Scorer) -> str:
+    """Say whom the scores are against, and under which rules."""
     position = scorer.plan.effort.position
     where = "" if position is None else f", from position {position}"
     return f"Against {scorer.lineup.name}{where}: {scorer.rules}. A fair share is {1 / scorer.rules.players:.1%}."

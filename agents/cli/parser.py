@@ -16,6 +16,7 @@ from chase_env.game.rules import one_of
 Flags = argparse.Namespace  # Each flag's value under its name, and the command's `specs`.
 # A flag takes one value, a list of values, a list each time that it is given, or one value in several parts.
 Repeats = Literal["one", "list", "lists", "parts"]
+UNLISTED = argparse.SUPPRESS  # As a flag's help, this leaves the flag out of --help.
 FORMATS = ("json", "csv", "latex", "markdown")
 
 COMMENT_OR_WORD = re.compile(r"""#.*|(?P<word>(?:"[^"]*"|'[^']*'|\S)+)""")
@@ -25,8 +26,11 @@ class Parser(argparse.ArgumentParser):
     """One command's flags. `specs` describes the words that are no flag's value, if the command takes any."""
 
     def __init__(self, name: str, description: str | None, specs: str | None) -> None:
-        usage = f"{name} [SPECS] [FLAGS] [@FILE]" if specs else f"{name} [FLAGS] [@FILE]"
-        super().__init__(name, usage, f"{description} SPECS: {specs}" if specs else description, allow_abbrev=False)
+        usage = f"{name} [FLAGS] [@FILE]"
+        if specs:
+            usage = f"{name} [SPECS] [FLAGS] [@FILE]"
+            description = f"{description} SPECS: {specs}"
+        super().__init__(name, usage, description, allow_abbrev=False)
         self._takes_specs = bool(specs)
 
     def flag(self, names: str, kind: Any, about: str, default: Any = None, takes: Repeats = "one") -> None:
@@ -34,7 +38,9 @@ class Parser(argparse.ArgumentParser):
         if kind is bool:
             self.add_argument(names, action="store_true", help=about)
             return
-        about += "" if default is None else f" ({default if takes == 'one' else ' '.join(map(str, default))})"
+        if default is not None:
+            shown_default = default if takes == "one" else " ".join(map(str, default))
+            about += f" ({shown_default})"
         shown = "|".join(get_args(kind)) or {int: "N", float: "X"}.get(kind)
         self.add_argument(
             *names.split(), action=_Value, kind=kind, takes=takes, default=default, help=about, metavar=shown
@@ -42,25 +48,32 @@ class Parser(argparse.ArgumentParser):
 
     def read(self, arguments: Sequence[str]) -> Flags:
         """Parse the arguments. @FILE stands for the flags in that file, and every word after -- is a spec."""
-        end = [*arguments, "--"].index("--")
+        end = arguments.index("--") if "--" in arguments else len(arguments)
         flags = Flags()
         specs = []
-        for is_a_file, words in groupby(arguments[:end], lambda word: word.startswith("@")):
-            for part in map(_words_in, words) if is_a_file else [list(words)]:
-                specs += self._read_part(part, flags)  # Apart, so that a file's last list takes no later word.
-        self._read_part([], flags)  # The defaults, if there were no words at all.
-        if len(formats := [f"--{name}" for name in FORMATS if getattr(flags, name, False)]) > 1:
+        # Each file is read apart from the words around it, so that a list at its end does not take the next word.
+        for are_files, words in groupby(arguments[:end], lambda word: word.startswith("@")):
+            if are_files:
+                for file in words:
+                    specs += self._read_part(_words_in(file), flags)
+            else:
+                specs += self._read_part(list(words), flags)
+        self._read_part([], flags)  # This sets the defaults, if there were no words at all.
+        formats = [f"--{name}" for name in FORMATS if getattr(flags, name, False)]
+        if len(formats) > 1:
             raise InputError(f"give one of {formats[0]} and {formats[1]}, not both")
-        flags.specs = [*specs, *arguments[end + 1 :]]
+        flags.specs = specs + list(arguments[end + 1 :])
         return flags
 
     def _read_part(self, arguments: Sequence[str], flags: Flags) -> list[str]:
         """Fill in `flags`, and return the specs. A flag may be written --n_steps=3 as well as --n-steps 3."""
         words = []
         for word in arguments:
-            name, equals, value = word.partition("=")
             if word.startswith("--"):
-                words += [name.replace("_", "-"), value] if equals else [name.replace("_", "-")]
+                name, equals, value = word.partition("=")
+                words.append(name.replace("_", "-"))
+                if equals:
+                    words.append(value)
             else:
                 words.append(word)
         _, specs = self.parse_known_args(words, flags)
@@ -100,14 +113,20 @@ class _Value(argparse.Action):
         self._earlier: list[str] = []
 
     def __call__(self, parser: Any, flags: Flags, values: Any, name: str | None = None) -> None:
-        words = [values] if self._takes == "one" else self._earlier + values if self._takes == "list" else values
+        words = [values] if self._takes == "one" else values
+        if self._takes == "list":
+            words = self._earlier + words
         if self._takes in ("one", "parts") and self._earlier not in ([], words):
             raise InputError(f"{name} is given twice, as {' '.join(self._earlier)} and as {' '.join(words)}; keep one")
         self._earlier = words
         read = tuple(self._convert(word, str(name)) for word in words)
-        if self._takes == "lists":
-            read = (*(getattr(flags, self.dest) or ()), read)
-        setattr(flags, self.dest, read[0] if self._takes == "one" else read)
+        if self._takes == "one":
+            setattr(flags, self.dest, read[0])
+        elif self._takes == "lists":
+            earlier_lists = getattr(flags, self.dest) or ()
+            setattr(flags, self.dest, (*earlier_lists, read))
+        else:
+            setattr(flags, self.dest, read)
 
     def _convert(self, word: str, name: str) -> Any:
         if get_origin(self._kind) is Literal:

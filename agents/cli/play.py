@@ -7,7 +7,7 @@ import numpy as np
 
 import chase_env
 from agents.cli import output
-from agents.cli.flags import add_marks, add_table, chosen_rules, named_opponents
+from agents.cli.flags import add_table, chosen_rules, ignore_marks, named_opponents
 from agents.cli.parser import Flags, Parser
 from agents.loading.load import load_all
 from agents.loading.table import set_table
@@ -33,7 +33,7 @@ def add_flags(parser: Parser) -> None:
     parser.flag("--seed", int, "Fixes the deals.")
     parser.flag("--delay", float, "Seconds that each agent takes over its turn, on a terminal.", 0.5)
     add_table(parser)
-    add_marks(parser, gives_marks=False)
+    ignore_marks(parser)
 
 
 class _Leave(Exception):
@@ -53,8 +53,9 @@ def run(flags: Flags) -> None:
         scorer = set_table(entrants, named_opponents(flags), chosen_rules(flags), progress=progress)
         agents = scorer.seat_all(entrants)
     rules = scorer.rules
-    stand_in = (agents or scorer.lineup.members)[0] if flags.watch else None
-    if stand_in:
+    stand_in = None  # The agent that takes the user's seat.
+    if flags.watch:
+        stand_in = agents[0] if agents else scorer.lineup.members[0]
         stand_in.require_seat()
     who = f"{YOU} plays {stand_in.name}" if stand_in else f"You are {YOU}"
     output.say(f"Chase the Ace: {rules}. {who}, and the others play {scorer.lineup.name}.")
@@ -92,11 +93,14 @@ def _play(flags: Flags, scorer: Scorer, stand_in: Agent | None) -> None:
         if agent == YOU and not stand_in:
             swap = _your_action(scorer, observation) == SWAP
         else:
-            time.sleep(flags.delay * sys.stdout.isatty())
+            if sys.stdout.isatty():
+                time.sleep(flags.delay)
             (chance,) = env.seat_memories.ask(seats[agent].play, env.tables, ONLY_TABLE, observation[None])
             swap = bool(tosses.random() < chance)
             if agent == YOU and flags.agent:
                 output.say(_commentary(scorer, others, observation, swap))
+                if not swap:  # The commentary has said all there is to a pass. A swap still has its outcome to tell.
+                    env.renderer.skips_next_turn = True
         env.step(int(swap))
 
 
@@ -139,9 +143,10 @@ def _your_action(scorer: Scorer, observation: Observations) -> int:
 def _hint(scorer: Scorer, observation: Observations) -> str:
     if scorer.plan.seatings > 1:
         return "There are no hints here: against a field, they would tell you who sits where."
-    spares_a_wait = scorer.plan.opponents == "threshold" and not scorer.plan.solves_best
-    adviser = MYOPIC if spares_a_wait else BEST
-    if reason := scorer.plan.why_not("risks" if spares_a_wait else "response", "solving the game"):
+    # Against thresholds at a large table, the risks of the round are quick to count, and perfect play is slow to solve.
+    settles_for_risks = scorer.plan.opponents == "threshold" and not scorer.plan.solves_best
+    adviser = MYOPIC if settles_for_risks else BEST
+    if reason := scorer.plan.why_not("risks" if settles_for_risks else "response", "solving the game"):
         return f"There are no hints here: {reason}."
     with output.working():
         response = scorer.solved(adviser).play.source
@@ -151,7 +156,9 @@ def _hint(scorer: Scorer, observation: Observations) -> str:
 
 
 def _take_leave(reward: float, players: int, survivors: int) -> None:
-    if reward > -1 / (players - 1):
+    """Tell the user how their game has ended."""
+    losers_reward = -1 / (players - 1)
+    if reward > losers_reward:
         print("You win!" if reward == 1 else "You share the win.")
     elif survivors <= 1:
         print("You are out.")

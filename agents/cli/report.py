@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 
 from agents.cli import output
-from agents.cli.flags import add_marks, add_table, chosen_rules, named_opponents
+from agents.cli.flags import add_table, chosen_rules, ignore_marks, named_opponents
 from agents.cli.parser import Flags, Parser
 from agents.report.ownership import claimed
 from agents.report.report import files_of, plan_sections, study
@@ -21,7 +21,7 @@ def add_flags(parser: Parser) -> None:
     parser.flag("--out", Path, "The folder to write. Only an earlier report there is replaced.", Path("reports/latest"))
     parser.flag("--headroom", bool, "Compare with perfect play even where that takes long, as at nine or ten players.")
     add_table(parser)
-    add_marks(parser, gives_marks=False)
+    ignore_marks(parser)
 
 
 def run(flags: Flags) -> None:

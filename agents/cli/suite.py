@@ -29,6 +29,10 @@ def run(flags: Flags) -> None:
         raise KeyboardInterrupt("Finished runs are kept, and the same command goes on with the rest.") from None
     if flags.json or flags.csv:
         output.print_records(card.records, flags.json)
+    elif flags.latex:
+        print(card.to_latex())
+    elif flags.markdown:
+        print(card.to_markdown())
     else:
-        print(card.to_latex() if flags.latex else card.to_markdown() if flags.markdown else card)
+        print(card)
     output.remark(f"The runs and the figure are in {flags.out}")

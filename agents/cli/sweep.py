@@ -8,13 +8,13 @@ from dataclasses import replace
 from itertools import product
 from math import prod
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from agents.cli import output
-from agents.cli.flags import add_formats, add_opponents, add_rules, chosen_rules, jobs_at_once, mixed_lineups
+from agents.cli.flags import add_formats, add_opponents, add_rules, chosen_rules, jobs_at_once, seats_and_fields
 from agents.cli.parser import Flags, Parser
 from agents.cli.settings import ALGO, NO_MEMORY, add_settings, values_to_try
-from agents.cli.tables import print_columns
+from agents.cli.tables import print_table
 from agents.comparing.opponents import short_names_of
 from agents.learning.learner import require_learner
 from agents.learning.resuming import new_record
@@ -36,6 +36,7 @@ from agents.sweep.jobs import Job, pack
 from agents.sweep.summary_file import RunList, Summary, experiment_id
 from agents.sweep.sweep import Experiment, closing_scores, finished_runs, run_sweep
 from agents.text import briefly
+from agents.text_table import Row, table_of
 from chase_env import Rules
 from chase_env.errors import InputError
 from chase_env.game.memory import KINDS as MEMORIES
@@ -43,8 +44,14 @@ from chase_env.game.rules import whole_number
 
 MAX_RUNS = 10_000
 SOME_FAILED = 1
+WORD_COLUMNS = ("trained against", "scored against")
 
-PlannedRun = tuple[Settings, Rules, Lineup, dict[str, Any]]  # The last is its values of the varied settings.
+
+class PlannedRun(NamedTuple):
+    settings: Settings
+    rules: Rules
+    lineup: Lineup
+    varied: dict[str, Any]  # Its values of the settings that the sweep varies.
 
 
 def add_flags(parser: Parser) -> None:
@@ -66,26 +73,27 @@ def run(flags: Flags) -> int:
     try:
         with output.working() as progress:
             planned = _plan(flags, varied)
-            Summary(out), RunList(out)  # If either file is damaged, say so before any training.
+            Summary(out)  # These two raise if their file is damaged, which must show before any training.
+            RunList(out)
             experiments = _experiments(planned, progress)
             with locked(out):
                 started, failures = run_sweep(experiments, out, cores, flags.scheduler, progress)
-                asked = [(one, [one.results[seed] for seed in one.jobs if seed in one.results]) for one in experiments]
-                asked = [(one, results) for one, results in asked if results]
-                rows = [_summary_row(one, varied) for one, _ in asked]
-                if rows:
-                    runs = finished_runs(out)
-                    Summary(out).update(rows, [*runs.values(), *(one.job.record for one in experiments)])
-                    RunList(out).update(closing_scores(runs, experiments))
+                _update_sheets(out, experiments, varied)
     except KeyboardInterrupt:
         raise KeyboardInterrupt("Finished runs are kept, and the same command goes on with the rest.") from None
 
-    records = [_record(one, results, varied) for one, results in asked]
+    records = []
+    for experiment in experiments:
+        if experiment.asked_results:
+            records.append(_record(experiment, experiment.asked_results, varied))
     if flags.json or flags.csv:
         output.print_records(records, flags.json)
     elif records:
-        _print_table(records, varied, short_names_of([], [lineup for _, _, lineup, _ in planned]))
-    skipped = sum(len(one.jobs) for one in experiments) - started
+        short_names = short_names_of([], [planned_run.lineup for planned_run in planned])
+        ceilings = output.ceilings_in(records)
+        print_table(table_of([_row(record, varied, short_names, ceilings) for record in records], WORD_COLUMNS))
+        output.say("Each is the interquartile mean across seeds. Its 95% interval needs two seeds or more.")
+    skipped = sum(len(experiment.jobs) for experiment in experiments) - started
     output.remark(f"{started - len(failures)} trained, {skipped} skipped as finished, {len(failures)} failed: {out}")
     for name, reason in failures.items():
         output.remark(f"{name} failed: {reason}")
@@ -100,60 +108,78 @@ def _varied(flags: Flags) -> list[str]:
 
 def _plan(flags: Flags, varied: list[str]) -> list[PlannedRun]:
     """List and check every run of the sweep. Nothing is solved yet."""
-    lineups = [*(flags.vs or ()), *mixed_lineups(flags)] or ([DEFAULT_OPPONENT] if flags.vs is None else [])
-    sizes = {name: values for name, values in (("players", flags.players), ("counters", flags.counters)) if values}
+    all_vs = list(flags.vs or ()) + seats_and_fields(flags)
+    if not all_vs and flags.vs is None:
+        all_vs = [DEFAULT_OPPONENT]
+    sizes = {name: getattr(flags, name) for name in ("players", "counters") if getattr(flags, name)}
     tuning = values_to_try(flags)
-    lists = {"seeds": flags.seeds, "algo": flags.algo, "vs": lineups, **sizes, **tuning}
+    lists = {"seeds": flags.seeds, "algo": flags.algo, "vs": all_vs} | sizes | tuning
     for name, values in lists.items():
         if not values:
             raise InputError(f"{option(name)} needs at least one value")
     whole_number("the number of runs (the product of the lists' lengths)", prod(map(len, lists.values())), 1, MAX_RUNS)
+
     planned = []
-    loaded = [(vs, load_lineup(Settings(vs=vs).scored_against())) for vs in lineups]
+    loaded = [(vs, load_lineup(Settings(vs=vs).scored_against())) for vs in all_vs]
     for algo, size, (vs, lineup) in product(flags.algo, _combinations(sizes), loaded):
         rules = rules_for(lineup.members, chosen_rules(flags) | size)
         make_plan(rules, lineup)
         require_learner(algo)
-        # A setting goes to the learners that have it. If none does, each is left to refuse it.
-        own = {
-            name: values
-            for name, values in tuning.items()
-            if applies_to(name, algo) or not any(applies_to(name, other) for other in flags.algo)
-        }
-        for chosen, seed in product(_combinations(own), flags.seeds):
-            settings = _completed(Settings(algo=algo, seed=seed, vs=vs, **chosen), own.get("memory", ()), rules)
-            planned.append(
-                (settings, rules, lineup, {name: value for name, value in (size | chosen).items() if name in varied})
-            )
+        learners_tuning = _tuning_for(algo, tuning, flags.algo)
+        for chosen, seed in product(_combinations(learners_tuning), flags.seeds):
+            given = Settings(algo=algo, seed=seed, vs=vs, **chosen)
+            settings = _completed(given, learners_tuning.get("memory", ()), rules)
+            varied_values = {name: value for name, value in (size | chosen).items() if name in varied}
+            planned.append(PlannedRun(settings=settings, rules=rules, lineup=lineup, varied=varied_values))
     return planned
 
 
+def _tuning_for(algo: str, tuning: Mapping[str, Sequence[Any]], algos: Sequence[str]) -> dict[str, Sequence[Any]]:
+    """Keep the settings that this learner has. A setting that none of the `algos` has is kept too, to be refused."""
+    kept = {}
+    for name, values in tuning.items():
+        some_learner_has_it = any(applies_to(name, other) for other in algos)
+        if applies_to(name, algo) or not some_learner_has_it:
+            kept[name] = values
+    return kept
+
+
 def _completed(settings: Settings, memories: Sequence[Any], rules: Rules) -> Settings:
-    """Fill in the defaults. Where the memory varies, all get those for the fullest, so that all else is equal."""
+    """Fill in the defaults. Where the memory varies, all runs get those of the fullest, so that all else is equal."""
     fullest = next((memory for memory in reversed(MEMORIES) if memory in memories), None)
-    own = None if settings.memory == NO_MEMORY else settings.memory
-    return replace(replace(settings, memory=fullest).completed(rules), memory=own)
+    completed = replace(settings, memory=fullest).completed(rules)
+    return replace(completed, memory=None if settings.memory == NO_MEMORY else settings.memory)
 
 
 def _experiments(planned: list[PlannedRun], progress: Progress) -> list[Experiment]:
-    """Seat each table's opponents once, which finds a faulty one before any run starts."""
-    tables = {}
+    """Group the runs into experiments. Each table's opponents are seated once, which finds a faulty one early."""
+    prepared = {}
     experiments: dict[object, Experiment] = {}
     for settings, rules, lineup, varied in planned:
-        if (rules, lineup) not in tables:
+        if (rules, lineup) not in prepared:
             seated = seat_for_a_run(lineup, rules, progress)
             scale = Scale(Scorer(make_plan(rules, seated), seated, progress))
-            tables[rules, lineup] = scale, stored_form(seated, rules, settings.self_play), pack(seated)
-        scale, opponents, parcel = tables[rules, lineup]
-        job = Job(new_record(settings, rules, opponents), varied, Path.cwd(), *parcel)
-        experiments.setdefault(job.record.experiment, Experiment(scale)).jobs.setdefault(settings.seed, job)
+            prepared[rules, lineup] = scale, stored_form(seated, rules, settings.self_play), pack(seated)
+        scale, opponents, (specs, files) = prepared[rules, lineup]
+        record = new_record(settings, rules, opponents)
+        job = Job(record=record, varied=varied, home=Path.cwd(), opponents=specs, files=files)
+        experiment = experiments.setdefault(record.experiment, Experiment(scale))
+        experiment.jobs.setdefault(settings.seed, job)
     return list(experiments.values())
 
 
-def _summary_row(experiment: Experiment, varied: list[str]) -> dict[str, Any]:
-    """Sum up all of the experiment's seeds in the folder, and not only those of this sweep."""
-    record = _record(experiment, list(experiment.results.values()), varied)
-    return output.flat(record) | {"experiment": experiment_id(experiment.job.record)}
+def _update_sheets(out: Path, experiments: list[Experiment], varied: list[str]) -> None:
+    """Write summary.csv and runs.csv. A row sums up all its experiment's seeds in the folder, and not only ours."""
+    rows = []
+    for experiment in experiments:
+        if experiment.asked_results:
+            record = _record(experiment, list(experiment.results.values()), varied)
+            rows.append(output.flat(record) | {"experiment": experiment_id(experiment.job.record)})
+    if rows:
+        runs = finished_runs(out)
+        planned_records = [experiment.job.record for experiment in experiments]
+        Summary(out).update(rows, [*runs.values(), *planned_records])
+        RunList(out).update(closing_scores(runs, experiments))
 
 
 def _combinations(lists: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
@@ -161,36 +187,38 @@ def _combinations(lists: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
 
 
 def _record(experiment: Experiment, results: list[Result], varied: list[str]) -> dict[str, Any]:
+    """Make the record that --json prints, from the results of some of an experiment's seeds."""
     job = experiment.job
-    mean = across_seeds(results)
+    summed_up = across_seeds(results)
+    mean = summed_up.record()
     yardsticks = experiment.scale.yardsticks
-    record = {
-        "algo": job.record.learner,
-        "players": job.record.rules.players,
-        "vs": job.record.opponents.label,
-        **{name: job.varied.get(name) for name in varied},
+    record = {"algo": job.record.learner, "players": job.record.rules.players, "vs": job.record.opponents.label}
+    for name in varied:
+        record[name] = job.varied.get(name)
+    has_spread = len(results) > 1  # One seed says nothing of the spread of seeds.
+    return record | {
         "runs": len(results),
-        "win_rate": mean.score.win_rate,
-        "interval": mean.score.interval,
+        "win_rate": mean["win_rate"],
+        "interval": mean["interval"] if has_spread else None,
         "method": results[0].score.method,
         "best_threshold": yardsticks.threshold.win_rate,
         "optimum": yardsticks.optimum,
-        **{name: mean.record()[name] for name in ("headroom", "headroom_interval", "ceiling")},
-        "exploitability": mean.exploitability,
+        "headroom": mean["headroom"],
+        "headroom_interval": mean["headroom_interval"] if has_spread else None,
+        "ceiling": mean["ceiling"],
+        "exploitability": summed_up.exploitability,
         "scored_against": job.record.opponents.scored_label,
     }
-    # One seed says nothing of the spread of seeds.
-    return record if len(results) > 1 else record | {"interval": None, "headroom_interval": None}
 
 
-def _print_table(records: list[dict[str, Any]], varied: list[str], short_names: Mapping[str, str]) -> None:
-    titles = {"vs": "trained against", "scored_against": "scored against"}
-    named = ("algo", *titles, "players", *varied, "runs")
-    columns = {
-        titles.get(name, name): ["" if row[name] is None else briefly(str(row[name]), short_names) for row in records]
-        for name in named
+def _row(record: dict[str, Any], varied: list[str], short_names: Mapping[str, str], ceilings: set[str]) -> Row:
+    row = {
+        "algo": record["algo"],
+        "trained against": briefly(record["vs"], short_names),
+        "scored against": briefly(record["scored_against"], short_names),
     }
-    columns |= output.score_columns(records)
-    columns["exploitability"] = [output.exploitability_text(row["exploitability"]) for row in records]
-    print_columns(columns, words=titles.values())
-    output.say("Each is the interquartile mean across seeds. Its 95% interval needs two seeds or more.")
+    for name in ("players", *varied, "runs"):
+        row[name] = "" if record[name] is None else str(record[name])
+    row |= output.score_cells(record, ceilings)
+    row["exploitability"] = output.exploitability_text(record["exploitability"])
+    return row

@@ -1,7 +1,7 @@
-"""Tables that fit the terminal, with no word or number cut in two."""
+"""Printing a `TextTable` so that it fits the terminal, with no word or number cut in two."""
 
 import sys
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from rich import box
@@ -11,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from agents.text import printable
+from agents.text_table import TextTable
 
 GAP = 3  # Between two columns. The table's two edges take one less.
 
@@ -30,36 +31,39 @@ class Column(NamedTuple):
         return max(map(cell_len, [*self.title.split(), *pieces]), default=0)
 
 
-def print_columns(columns: Mapping[str, Sequence[str]], words: Container[str] = ()) -> None:
-    """Print a table, without the columns that have nothing in them."""
-    print_table([(title, cells) for title, cells in columns.items() if any(cells)], words)
-
-
-def print_table(columns: Sequence[tuple[str, Sequence[str]]], words: Container[str] = ()) -> None:
-    """Print a table whose cells are never read as markup. The first column holds words, and so do those of `words`."""
-    own = [
-        Column(printable(title), [*map(printable, cells)], index == 0 or title in words)
-        for index, (title, cells) in enumerate(columns)
-    ]
+def print_table(table: TextTable) -> None:
+    """Print a table and then its notes. Its cells are never read as markup."""
+    columns = []
+    for number, title in enumerate(table.titles):
+        cells = [printable(cell) for cell in table.column(number)]
+        is_words = number == 0 or title in table.word_columns
+        columns.append(Column(title=printable(title), cells=cells, is_words=is_words))
     room = Console().width if sys.stdout.isatty() else sys.maxsize
     print()
-    for part in _parts(own, room):
+    for part in _parts(columns, room):
         _print(part, _widths(part, room))
+    for note in table.notes:
+        print(printable(note))
 
 
 def _parts(columns: list[Column], room: int) -> list[list[Column]]:
     """Split a table that cannot fit. Each part starts with the rows' names, or with numbers if names repeat."""
-    if _total([column.narrowest for column in columns]) <= room:
+    if _can_fit(columns, room):
         return [columns]
     names = columns[0].cells
     if len(set(names)) < len(names):
-        columns = [Column("row", [str(row + 1) for row in range(len(names))], False), *columns]
+        numbers = [str(row + 1) for row in range(len(names))]
+        columns = [Column(title="row", cells=numbers, is_words=False), *columns]
     parts = [columns[:2]]
     for column in columns[2:]:
-        if _total([one.narrowest for one in (*parts[-1], column)]) > room:
+        if not _can_fit([*parts[-1], column], room):
             parts.append([columns[0]])
         parts[-1].append(column)
     return parts
+
+
+def _can_fit(columns: list[Column], room: int) -> bool:
+    return _total([column.narrowest for column in columns]) <= room
 
 
 def _widths(columns: list[Column], room: int) -> list[int]:
@@ -72,6 +76,7 @@ def _widths(columns: list[Column], room: int) -> list[int]:
 
 
 def _total(widths: Sequence[int]) -> int:
+    """Return the width of a whole table whose columns have these widths."""
     return sum(widths) + GAP * len(widths) - 1
 
 

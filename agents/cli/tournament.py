@@ -1,5 +1,7 @@
 """Seat each agent at a table of each other, or with --table seat them all together."""
 
+import math
+from dataclasses import replace
 from typing import Any
 
 from agents.cli import output
@@ -12,18 +14,19 @@ from agents.cli.flags import (
     add_statistics,
     chosen_effort,
     chosen_rules,
-    mixed_lineups,
+    seats_and_fields,
 )
 from agents.cli.parser import Flags, Parser
-from agents.cli.tables import print_columns, print_table
+from agents.cli.tables import print_table
 from agents.comparing.matrix import mixed_table, payoff_matrix
-from agents.comparing.methods import methods_of
-from agents.comparing.tournament import Tournament, caption_of, cells_of, records_of
+from agents.comparing.methods import agents_of, methods_of
+from agents.comparing.tournament import Tournament, records_of, text_table_of
 from agents.loading.load import load_all
 from agents.loading.table import rules_for
 from agents.policies.agent import Agent
 from agents.policies.lineup import DEFAULT_OPPONENT
-from agents.scoring.scores import score_record
+from agents.scoring.scores import Score, score_record
+from agents.text_table import Row, table_of
 from chase_env.errors import InputError
 
 SPECS = "two or more agents, or with --against one or more. A sweep's folder stands for its methods."
@@ -41,8 +44,9 @@ def add_flags(parser: Parser) -> None:
 
 
 def run(flags: Flags) -> None:
-    against = [*(flags.against or ()), *mixed_lineups(flags, fields_apart=True)]
-    if flags.against == () or (against and (flags.table or not flags.specs)):
+    against = list(flags.against or ()) + seats_and_fields(flags, fields_apart=True)
+    has_no_rows = flags.table or not flags.specs
+    if flags.against == () or (against and has_no_rows):
         raise InputError("--against and --field need agents before them and opponents after them, and no --table")
     if flags.table and (flags.latex or flags.markdown):
         raise InputError("--table takes only --json or --csv")
@@ -53,39 +57,45 @@ def run(flags: Flags) -> None:
         if not flags.table:
             result = payoff_matrix(rows, against or None, chosen_rules(flags), chosen_effort(flags), progress)
     if flags.table:
-        _one_table(flags, [agent for row in rows for agent in row.agents])
+        _one_table(flags, agents_of(rows))
     else:
         _print_matrix(flags, result, with_exploitability=not against)
 
 
 def _print_matrix(flags: Flags, result: Tournament, with_exploitability: bool) -> None:
-    """Print it. A row's exploitability is the ceiling of its own column, less a fair share."""
+    """Print the payoff matrix. A row's exploitability is the ceiling of its own column, less a fair share."""
     rules: Any = result.scores[0][0].rules
-    gains = {
-        name: float(rate) - 1 / rules.players
-        for name, rate in zip(result.opponents, result.ceilings, strict=True)
-        if rate > 0
-    }
+    exploitability = {}
+    for name, ceiling in zip(result.opponents, result.ceilings, strict=True):
+        if not math.isnan(ceiling):
+            exploitability[name] = float(ceiling) - 1 / rules.players
     if flags.json or flags.csv:
         records = records_of(result)
         if with_exploitability:
-            records = [record | {"exploitability": gains.get(record["agent"])} for record in records]
+            for record in records:
+                record["exploitability"] = exploitability.get(record["agent"])
         output.print_records(records, flags.json)
-    elif flags.latex or flags.markdown:
-        print(result.to_latex() if flags.latex else result.to_markdown())
+    elif flags.latex:
+        print(result.to_latex())
+    elif flags.markdown:
+        print(result.to_markdown())
     else:
-        columns = [(title, cells) for title, *cells in zip(*cells_of(result), strict=True)]
+        table = text_table_of(result)
         if with_exploitability:
-            cells = [output.exploitability_text(gains.get(name)) or "not solved" for name in result.agents]
-            columns.append(("exploitability", [*cells, ""][: len(columns[0][1])]))
-        print_table(columns)
-        output.say(caption_of(result))
+            cells = [output.exploitability_text(exploitability.get(name)) or "not solved" for name in result.agents]
+            cells += [""] * table.footer_rows
+            rows = [[*row, cell] for row, cell in zip(table.rows, cells, strict=True)]
+            table = replace(table, titles=[*table.titles, "exploitability"], rows=rows)
+        print_table(table)
 
 
 def _one_table(flags: Flags, agents: list[Agent]) -> None:
-    trained = any(agent.spec and agent.spec.form in ("run", "zip") for agent in agents)
-    size = {} if trained or "players" in chosen_rules(flags) else {"players": len(agents)}
-    rules = rules_for(agents, chosen_rules(flags) | size)
+    """Seat all the agents at one table. It has a seat for each, unless a flag or a trained model sets its size."""
+    chosen = chosen_rules(flags)
+    has_a_trained_agent = any(agent.spec and agent.spec.form in ("run", "zip") for agent in agents)
+    if not has_a_trained_agent:
+        chosen.setdefault("players", len(agents))
+    rules = rules_for(agents, chosen)
     if len(agents) > rules.players:
         raise InputError(f"{len(agents)} agents do not fit at {rules.players} seats; raise --players")
     agents = agents + load_all([DEFAULT_OPPONENT] * (rules.players - len(agents)))
@@ -93,9 +103,12 @@ def _one_table(flags: Flags, agents: list[Agent]) -> None:
         scores = mixed_table(agents, rules, chosen_effort(flags), progress)
     names = [agent.name for agent in agents]
     if flags.json or flags.csv:
-        return output.print_records(
-            [score_record(name, "table", score) for name, score in zip(names, scores, strict=True)], flags.json
-        )
+        records = [score_record(name, "table", score) for name, score in zip(names, scores, strict=True)]
+        output.print_records(records, flags.json)
+        return
     output.say(f"One table, seats rotated over the same deals (sampled): {rules}.")
-    intervals = [output.interval_text(score.interval) for score in scores]
-    print_columns({"agent": names, "win rate": [*map(output.rate_text, scores)], "95% interval": intervals})
+    print_table(table_of(list(map(_seat_row, names, scores))))
+
+
+def _seat_row(name: str, score: Score) -> Row:
+    return {"agent": name, "win rate": output.rate_text(score), "95% interval": output.interval_text(score.interval)}

@@ -9,13 +9,14 @@ from agents.cli import output
 from agents.cli.flags import add_marks, add_opponents, add_rules, chosen_marks, chosen_rules, named_opponents
 from agents.cli.parser import Flags, Parser
 from agents.cli.settings import ALGO, add_settings, given_settings
-from agents.cli.tables import print_columns
+from agents.cli.tables import print_table
 from agents.learning.settings import DEFAULT_ALGO, Settings
 from agents.learning.training import TrainedRun, train_under
 from agents.runs.record import RECORD, SELF, read_record
 from agents.scoring.headroom import reading_yardsticks
-from agents.scoring.scores import Comparison, Headroom, Result, Score
+from agents.scoring.scores import Comparison, Headroom, Result
 from agents.storage import user_path
+from agents.text_table import Row, table_of
 from chase_env.errors import InputError
 
 
@@ -50,13 +51,13 @@ def run(flags: Flags) -> None:
             outcome = train_under(out, settings, chosen_rules(flags), flags.resume, progress)
             tuned = outcome.scale.tuned
             lead = outcome.scale.lead_over_tuned(outcome.agent)
-            readers = outcome.scale.results(
-                reading_yardsticks(outcome.scale.scorer) if outcome.agent.play.memory else []
-            )
+            readers = []
+            if outcome.agent.play.memory:
+                readers = outcome.scale.results(reading_yardsticks(outcome.scale.scorer))
     except KeyboardInterrupt:
-        raise KeyboardInterrupt(
-            f"{_what_is_saved(out)} To go on: {resume}" if (out / RECORD).exists() else ""
-        ) from None
+        if not (out / RECORD).exists():
+            raise
+        raise KeyboardInterrupt(f"{_what_is_saved(out)} To go on: {resume}") from None
     except OSError as error:
         if not (out / RECORD).exists():
             raise
@@ -72,8 +73,9 @@ def run(flags: Flags) -> None:
 
 
 def _what_is_saved(out: Path) -> str:
-    held = read_record(out).held_steps
-    return "The run is saved" + (f", and plays as it did at {held:,} steps until it finishes again." if held else ".")
+    if held_steps := read_record(out).held_steps:
+        return f"The run is saved, and plays as it did at {held_steps:,} steps until it finishes again."
+    return "The run is saved."
 
 
 def _claim_folder(settings: Settings) -> Path:
@@ -95,20 +97,14 @@ def _print_outcome(
     result, *by_member = outcome.results
     yardsticks = result.yardsticks
     assert yardsticks is not None
-    none, all_of_it = (Headroom(0), Headroom(1)) if result.headroom else (None, None)
-    own, rule, *others = [(one.agent, one.score, one.headroom) for one in (result, tuned, *readers)]
-    threshold = f"{yardsticks.threshold_name} (the best threshold)", yardsticks.threshold, none
-    # With memory, it is shown between what needs none and what reads the table as well as can be.
-    rows = [threshold, rule, *others[:1], own, *others[1:]] if readers else [own, threshold, rule]
-    if yardsticks.ceiling:
-        rows.append((yardsticks.ceiling_label, yardsticks.ceiling, all_of_it))
     if by_member:
-        _print_tables(by_member, "threshold" if record.opponents.seating == SELF else "member of the field")
+        each = "threshold" if record.opponents.seating == SELF else "member of the field"
+        output.say(f"Against a table of each {each}:")
+        ceilings = output.ceilings_in([member.record() for member in by_member])
+        print_table(table_of([_member_row(member, ceilings) for member in by_member]))
     output.say(f"Against {result.vs}: {record.rules}.")
-    headrooms = [output.headroom_text(one.share, one.interval) if one else "" for _, _, one in rows]
-    columns = {"agent": [name for name, _, _ in rows], "win rate": [output.rate_text(row[1]) for row in rows]}
-    columns[output.headroom_title(yardsticks.ceiling_name)] = headrooms
-    print_columns(columns | {"method": [_method(score) for _, score, _ in rows]})
+    headroom_title = output.headroom_title(output.ceilings_in([{"ceiling": yardsticks.ceiling_name}]))
+    print_table(table_of([_row(shown, headroom_title) for shown in _beside_yardsticks(result, tuned, readers)]))
     if yardsticks.ceiling and result.headroom and result.headroom.share < 0:
         below = 100 * (yardsticks.ceiling.win_rate - result.score.win_rate)
         output.say(
@@ -131,12 +127,42 @@ def _print_outcome(
         )
 
 
-def _print_tables(results: list[Result], each: str) -> None:
-    ceilings = [result.yardsticks.ceiling if result.yardsticks else None for result in results]
-    columns = {"opponents": [result.vs for result in results]} | output.score_columns([*map(Result.record, results)])
-    output.say(f"Against a table of each {each}:")
-    print_columns(columns | {"ceiling": [output.rate_text(score) if score else "" for score in ceilings]})
+def _beside_yardsticks(result: Result, tuned: Result, readers: list[Result]) -> list[Result]:
+    """List the run's result with those that it is shown beside, in the order of the rows."""
+    yardsticks = result.yardsticks
+    assert yardsticks is not None
+    has_headroom = result.headroom is not None
+    threshold = Result(
+        agent=f"{yardsticks.threshold_name} (the best threshold)",
+        vs=result.vs,
+        score=yardsticks.threshold,
+        headroom=Headroom(0) if has_headroom else None,
+    )
+    if readers:  # An agent with memory goes between `memoryless` and `bayes`, which reads the table as well as can be.
+        shown = [threshold, tuned, readers[0], result, *readers[1:]]
+    else:
+        shown = [result, threshold, tuned]
+    if yardsticks.ceiling:
+        headroom = Headroom(1) if has_headroom else None
+        shown.append(Result(agent=yardsticks.ceiling_label, vs=result.vs, score=yardsticks.ceiling, headroom=headroom))
+    return shown
 
 
-def _method(score: Score) -> str:
-    return f"sampled, {output.interval_text(score.interval)}" if score.interval else "exact"
+def _row(result: Result, headroom_title: str) -> Row:
+    score = result.score
+    return {
+        "agent": result.agent,
+        "win rate": output.rate_text(score),
+        headroom_title: output.headroom_text(result.headroom.share, result.headroom.interval)
+        if result.headroom
+        else "",
+        "method": f"sampled, {output.interval_text(score.interval)}" if score.interval else "exact",
+    }
+
+
+def _member_row(result: Result, ceilings: set[str]) -> Row:
+    """Make the row for the run's score against a table of one opponent."""
+    row = {"opponents": result.vs} | output.score_cells(result.record(), ceilings)
+    ceiling = result.yardsticks and result.yardsticks.ceiling
+    row["ceiling"] = output.rate_text(ceiling) if ceiling else ""
+    return row

@@ -26,6 +26,7 @@ class Renderer:
         self.mode = mode
         self.names = list(names)
         self.viewer: int | None = None
+        self.skips_next_turn = False  # Set this if you have just told the coming turn yourself.
         self._kings_in_view = np.zeros(0, np.bool_)  # By seat: whether everyone knows that it holds a King.
 
     def start(self, tables: Tables) -> None:
@@ -49,7 +50,9 @@ class Renderer:
         kings[[seat, player["partner"]]] = kings[[player["partner"], seat]]  # Without a trade, the partner is the seat.
         kings[seat] &= player["outcome"] != engine.DREW
         self._kings_in_view = kings
-        self._tell(after, narration.tell_turn(fresh[0], seat, self.names, self.viewer))
+        lines = [] if self.skips_next_turn else narration.tell_turn(fresh[0], seat, self.names, self.viewer)
+        self.skips_next_turn = False
+        self._tell(after, lines)
 
     def showdown(self, tables: Tables) -> None:
         self._tell(tables, narration.tell_showdown(tables[0], self.names))
@@ -76,7 +79,8 @@ class Renderer:
         self._tables = tables.copy()
         self._this_round += lines
         if self.mode == "human":
-            print(*lines, sep="\n")
+            for line in lines:
+                print(line)
 
 
 @compiled

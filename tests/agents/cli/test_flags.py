@@ -103,3 +103,9 @@ def test_the_homeworks_file_serves_every_command_that_a_student_needs(chase):
     assert "of 100 points" in chase("train --algo tabular --steps 9000 --out run", homework).out
     assert chase("report run", homework).status == 0
     assert "3 players, 2 counters" in chase("play --watch", homework).out
+
+
+@pytest.mark.parametrize("command", ["explain", "report", "play"])
+def test_help_leaves_out_the_flags_that_a_command_only_tolerates(chase, command):
+    assert "--marks" not in chase(command, "--help").out
+    assert read_command(command, ["--marks", "30", "40", "--points", "5"])[1].points == 5

@@ -100,3 +100,10 @@ def test_watching_needs_no_input(play):
     printed = play("--watch --agent best --players 3 --seed 0", "")
     assert " wins." in printed
     assert "You" not in printed
+
+
+def test_a_watched_agents_pass_is_told_once(chase):
+    shown = chase("play --watch --agent pass --seed 1 --players 3").out
+    assert "and chooses to pass." in shown
+    assert "player_0 passes" not in shown
+    assert "player_1 passes" in shown

@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from agents.cli.tables import print_table
+from agents.text_table import TextTable
 
 WORDS = st.lists(st.text("abc:/_", min_size=1, max_size=30), min_size=1, max_size=5).map(" ".join)
 NUMBERS = st.sampled_from(["23.878% to 23.901%", "98.6% ±0.3", "5"])
@@ -18,7 +19,8 @@ def printed(capsys, monkeypatch):
 
     def printed(columns, words=()):
         monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
-        print_table(columns, words)
+        titles, cells = zip(*columns, strict=True)
+        print_table(TextTable(list(titles), list(zip(*cells, strict=True)), words))
         return capsys.readouterr().out.splitlines()
 
     return printed
