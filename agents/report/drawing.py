@@ -15,7 +15,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.textpath import text_to_path
-from matplotlib.ticker import LogLocator, MaxNLocator
+from matplotlib.ticker import Locator, LogLocator, MaxNLocator
 
 from agents.scoring.builtins import BAYES, MEMORYLESS, TUNED
 from agents.text import printable
@@ -51,7 +51,7 @@ AS_A_LINE: dict[str, Any] = {"marker": ""}
 COLUMN_INCHES = 3.4  # Every figure's width, which is that of one column in a two-column paper.
 LINE_INCHES = 0.125  # The height of a line of text.
 TITLE_INCHES = 2.7  # A title is broken into lines of this width, which leaves room for its larger type.
-LEGEND_INCHES = 2.8  # So is a name in a legend, which leaves room for its sample of the line.
+LEGEND_INCHES = 2.8  # The width for a name in a legend, which leaves room for its sample of the line.
 MOST_LETTERS_AN_INCH = 22
 UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}  # The same report is the same bytes.
 
@@ -95,7 +95,7 @@ def looks() -> Iterator[dict[str, Any]]:
 
 
 def new_figure(inches: float, title: str) -> Figure:
-    """Make a figure of this height. Its title and its legend add their own."""
+    """Make a figure whose panels are this high. The figure grows to hold its title, and later its legend."""
     figure = NotebookFigure((COLUMN_INCHES, inches), layout="constrained")
     grow(figure, figure.suptitle(wrapped(title, TITLE_INCHES)))
     return figure
@@ -106,7 +106,8 @@ def add_legend(figure: Figure, axes: Axes, title: str | None = None, labelspacin
     # Lines are listed by hand, because Matplotlib would drop any name that starts with an underscore.
     lines = {}
     for line in axes.get_lines():
-        if not re.fullmatch(r"_child\d+", name := str(line.get_label())):  # Such is the name of a line without one.
+        name = str(line.get_label())
+        if not re.fullmatch(r"_child\d+", name):  # Matplotlib gives such a name to a line that has no label.
             lines[name] = line
     legend = figure.legend(
         lines.values(),
@@ -124,6 +125,7 @@ def add_legend(figure: Figure, axes: Axes, title: str | None = None, labelspacin
 
 
 def grow(figure: Figure, part: Artist) -> None:
+    """Make the figure taller by the height of one of its parts."""
     figure.set_figheight(figure.get_figheight() + part.get_window_extent().height / figure.dpi)
 
 
@@ -140,7 +142,13 @@ def wrapped(text: str, inches: float) -> str:
 
 
 def label_log_axis(axis: Axis) -> None:
-    """Label it in decimals. Matplotlib would write powers of ten as mathematics, which our style does not parse."""
+    """Label a logarithmic axis in decimals. Matplotlib's powers of ten need mathematical text, which is turned off."""
     low, high = axis.get_view_interval()
-    ticks = MaxNLocator(5) if high < 10 * low else LogLocator(subs=(1, 2, 5) if high < 1000 * low else (1,))
+    ticks: Locator
+    if high < 10 * low:
+        ticks = MaxNLocator(5)
+    elif high < 1000 * low:
+        ticks = LogLocator(subs=(1, 2, 5))
+    else:
+        ticks = LogLocator(subs=(1,))
     axis.set(major_locator=ticks, major_formatter="{x:g}", minor_formatter="")

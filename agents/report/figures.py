@@ -1,7 +1,7 @@
 """The report's figures."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -25,14 +25,22 @@ from agents.report.drawing import (
 )
 from agents.report.sections import ReportSection, ScoredGroup
 from agents.report.strategy_map import strategy_map
-from agents.scoring.builtins import BEST, MYOPIC, ORACLE, TUNED
+from agents.scoring.builtins import BEST, MYOPIC, ORACLE, TUNED, Builtin
 from agents.scoring.scores import Result, Score
 from agents.text import percent
 from chase_env.game.rules import KING
 from chase_env.rendering.narration import RANK_LETTERS
 
 NAME_INCHES = 1.35  # The most for an agent's name beside an axis.
-Look = dict[str, Any]
+Look = dict[str, Any]  # Matplotlib's arguments for a line's colour, style and marker.
+
+
+class Shown(NamedTuple):
+    """An agent's score, with the name and the look that it has in a figure."""
+
+    name: str
+    score: Score
+    look: Look
 
 
 def draw_all(sections: Sequence[ReportSection]) -> dict[str, Figure]:
@@ -50,57 +58,85 @@ def draw_all(sections: Sequence[ReportSection]) -> dict[str, Figure]:
 
 def table_sizes(sections: Sequence[ReportSection]) -> Figure | None:
     """Draw win rates against the table's size, and below them headroom, which shows small differences."""
-    at = {one.rules.players: one for one in sections}
-    if len(at) < max(len(sections), 2):
+    by_players = {section.rules.players: section for section in sections}
+    if len(sections) < 2 or len(by_players) < len(sections):  # It needs several sizes, with one section at each.
         return None
-    series: dict[str, dict[int, Result]] = {}
-    for players, one in at.items():
-        for group in one.groups:
-            series.setdefault(one.briefly(group.labelled(group.series)), {})[players] = group.mean
-    tuned = TUNED.word, {players: one.tuned for players, one in at.items()}
-    vs = sections[0].briefly(sections[0].vs) if len({one.vs for one in sections}) == 1 else "each table's opponents"
+    series: dict[str, dict[int, Result]] = {}  # Each line's results, by the number of players.
+    for players, section in by_players.items():
+        for group in section.groups:
+            name = section.briefly(group.labelled(group.series))
+            series.setdefault(name, {})[players] = group.mean
+    vs = "each table's opponents"
+    if len({section.vs for section in sections}) == 1:
+        vs = sections[0].briefly(sections[0].vs)
+
     figure = new_figure(3.8, f"Scored against {vs}")
     rates, shares = figure.subplots(2, sharex=True)
-    for (name, results), look in [*zip(series.items(), looks(), strict=False), (tuned, BUILTIN_LOOKS[TUNED.word])]:
-        rates.plot(list(results), [100 * one.score.win_rate for one in results.values()], label=name, **look)
-        headrooms = {size: one.headroom for size, one in results.items() if one.headroom}
-        margins = [50 * np.ptp(one.interval or 0) for one in headrooms.values()]
-        shares.errorbar(list(headrooms), [100 * one.share for one in headrooms.values()], margins, capsize=2, **look)
-    thresholds = [100 * one.yardsticks.threshold.win_rate for one in sections]
-    rates.plot(list(at), thresholds, label="the best threshold", **THRESHOLD_LOOK | AS_A_LINE)
-    if ceilings := {size: 100 * one.yardsticks.ceiling.win_rate for size, one in at.items() if one.yardsticks.ceiling}:
-        kinds = {one.yardsticks.ceiling_kind: size for size, one in reversed(at.items())}
-        name = (ORACLE if ORACLE in kinds else BEST).word
-        name += f", or {MYOPIC.word} from {kinds[MYOPIC]} players" if MYOPIC in kinds else ""
-        rates.plot(list(ceilings), list(ceilings.values()), label=name, **CEILING_LOOK | AS_A_LINE)
+    for (name, results), look in zip(series.items(), looks(), strict=False):
+        _draw_by_size(rates, shares, name, results, look)
+    tuned = {players: section.tuned for players, section in by_players.items()}
+    _draw_by_size(rates, shares, TUNED.word, tuned, BUILTIN_LOOKS[TUNED.word])
+    thresholds = [100 * section.yardsticks.threshold.win_rate for section in sections]
+    rates.plot(list(by_players), thresholds, label="the best threshold", **THRESHOLD_LOOK | AS_A_LINE)
+    _draw_ceilings_by_size(rates, sections)
     shares.axhline(100, **CEILING_LOOK | AS_A_LINE)
     rates.set(ylabel="win rate (%)")
-    shares.set(title="Headroom, with 95% intervals", ylabel="headroom (%)", xlabel="players", xticks=list(at))
+    shares.set(title="Headroom, with 95% intervals", ylabel="headroom (%)", xlabel="players", xticks=list(by_players))
     return add_legend(figure, rates)
 
 
+def _draw_by_size(rates: Axes, shares: Axes, name: str, results: dict[int, Result], look: Look) -> None:
+    """Draw one agent's win rate in the upper panel, and its headroom in the lower, against the number of players."""
+    rates.plot(list(results), [100 * result.score.win_rate for result in results.values()], label=name, **look)
+    headrooms = {players: result.headroom for players, result in results.items() if result.headroom}
+    percentages = [100 * headroom.share for headroom in headrooms.values()]
+    margins = [50 * np.ptp(headroom.interval or 0) for headroom in headrooms.values()]
+    shares.errorbar(list(headrooms), percentages, margins, capsize=2, **look)
+
+
+def _draw_ceilings_by_size(axes: Axes, sections: Sequence[ReportSection]) -> None:
+    win_rates = {}  # By the number of players.
+    first_size: dict[Builtin | None, int] = {}  # The first number of players at which each kind of ceiling serves.
+    for section in sections:
+        if ceiling := section.yardsticks.ceiling:
+            win_rates[section.rules.players] = 100 * ceiling.win_rate
+            first_size.setdefault(section.yardsticks.ceiling_kind, section.rules.players)
+    if not win_rates:
+        return
+    name = ORACLE.word if ORACLE in first_size else BEST.word
+    if MYOPIC in first_size:
+        name += f", or {MYOPIC.word} from {first_size[MYOPIC]} players"
+    axes.plot(list(win_rates), list(win_rates.values()), label=name, **CEILING_LOOK | AS_A_LINE)
+
+
 def learning_curves(section: ReportSection) -> Figure | None:
-    """Draw the whole curves. Below them draw the counters lost needlessly, or their top if any has got that high."""
+    """Draw the win rate against the training steps, and below it a panel that tells good agents apart.
+
+    That panel shows the counters lost needlessly, if the runs recorded those. Otherwise it enlarges the range above the
+    best threshold, and it is left out if no run has got that high.
+    """
     if not _has_curves(section, "win_rate"):
         return None
     low = section.yardsticks.threshold.win_rate
-    ends = [group.mean.score.win_rate for group in section.groups if any(group.curves)]
-    needless = _has_curves(section, "needless_losses")
-    panels = 2 if needless or max(ends) > low else 1
+    final_win_rates = [group.mean.score.win_rate for group in section.groups if any(group.curves)]
+    has_needless_losses = _has_curves(section, "needless_losses")
+    panels = 2 if has_needless_losses or max(final_win_rates) > low else 1
     figure = new_figure(0.6 + 1.6 * panels, f"Scored against {section.briefly(section.vs)}")
-    whole, *detail = figure.subplots(panels, sharex=True, squeeze=False)[:, 0]
-    for axes in [whole] if needless else [whole, *detail]:
-        _draw_curves(axes, section, "win_rate")
-        _draw_yardsticks(axes, section)
-    if needless:
-        _draw_curves(detail[0], section, "needless_losses")
-        detail[0].set_yscale("symlog", linthresh=1e-3, linscale=0.3)
-        detail[0].set(title="Counters lost needlessly", ylabel="in a game (myopic loses none)", ylim=(0, None))
-        detail[0].yaxis.set(major_formatter="{x:g}", minor_formatter="")
-    elif detail:
-        high = max(*ends, *(score.win_rate for _, score, _ in _yardsticks(section)))
+    all_axes = figure.subplots(panels, sharex=True, squeeze=False)[:, 0]
+    whole, detail = all_axes[0], all_axes[-1]
+    _draw_curves(whole, section, "win_rate")
+    _draw_yardsticks(whole, section)
+    if has_needless_losses:
+        _draw_curves(detail, section, "needless_losses")
+        detail.set_yscale("symlog", linthresh=1e-3, linscale=0.3)
+        detail.set(title="Counters lost needlessly", ylabel="in a game (myopic loses none)", ylim=(0, None))
+        detail.yaxis.set(major_formatter="{x:g}", minor_formatter="")
+    elif panels == 2:
+        _draw_curves(detail, section, "win_rate")
+        _draw_yardsticks(detail, section)
+        high = max(final_win_rates + [yardstick.score.win_rate for yardstick in _yardsticks(section)])
         margin = max(0.1 * (high - low), 0.002)
-        detail[0].set(title="The top of the climb", ylim=(100 * (low - margin), 100 * (high + margin)))
+        detail.set(title="The top of the climb", ylim=(100 * (low - margin), 100 * (high + margin)))
     whole.set_title("The whole climb")
     whole.label_outer()
     return add_legend(figure, whole, title=section.how_curves_were_scored)
@@ -119,7 +155,7 @@ def exploitability_curves(section: ReportSection) -> Figure | None:
 
 
 def _has_curves(section: ReportSection, measure: str) -> bool:
-    points = (point for group in section.groups for curve in group.curves for point in curve)
+    points = (point for curve in section.curves for point in curve)
     return any(getattr(point, measure) is not None for point in points)
 
 
@@ -127,7 +163,8 @@ def _draw_curves(axes: Axes, section: ReportSection, measure: str) -> None:
     for group, look in zip(section.groups, looks(), strict=False):
         steps, values = curves_on_one_grid(group, measure)
         if steps.size:
-            values = values * (100 if measure == "win_rate" else 1)
+            if measure == "win_rate":
+                values = 100 * values
             axes.plot(steps, np.median(values, axis=0), markevery=0.15, label=section.briefly(group.label), **look)
             axes.fill_between(steps, values.min(0), values.max(0), color=look["color"], alpha=0.2, lw=0)
     axes.set_xlabel("training steps")
@@ -136,8 +173,11 @@ def _draw_curves(axes: Axes, section: ReportSection, measure: str) -> None:
 
 def curves_on_one_grid(group: ScoredGroup, measure: str) -> tuple[Floats, Floats]:
     """Return steps, and values [seed, step]. Seeds may be scored at different steps, so each is interpolated."""
-    measured = ([(point.steps, getattr(point, measure)) for point in curve] for curve in group.curves)
-    curves = [np.array(known).T for points in measured if (known := [pair for pair in points if pair[1] is not None])]
+    curves = []  # For each seed, a row of steps above a row of values.
+    for curve in group.curves:
+        measured = [point for point in curve if getattr(point, measure) is not None]
+        if measured:
+            curves.append(np.array([(point.steps, getattr(point, measure)) for point in measured]).T)
     if not curves:
         return np.zeros(0), np.zeros((0, 0))
     steps = np.unique(np.concatenate([curve[0] for curve in curves]))
@@ -162,17 +202,19 @@ def reading(section: ReportSection) -> Figure | None:
 
 def win_rates(section: ReportSection) -> Figure:
     """Draw each threshold's win rate, and below them the agents by name, on a scale that tells close ones apart."""
-    points = [(group.label, group.mean.score, look) for group, look in zip(section.groups, looks(), strict=False)]
+    points = [Shown(group.label, group.mean.score, look) for group, look in zip(section.groups, looks(), strict=False)]
     points += _yardsticks(section)
-    names = [wrapped(section.briefly(name), NAME_INCHES) for name, _, _ in points]
+    names = [wrapped(section.briefly(point.name), NAME_INCHES) for point in points]
     heights = np.array([max(len(name.splitlines()) + 1, 2.5) for name in names])  # In lines of text.
     rows = heights.cumsum() - heights / 2
     inches = 1.8, 0.5 + LINE_INCHES * heights.sum()
     figure = new_figure(sum(inches), f"Scored against {section.briefly(section.vs)}")
     # Each has a part of the figure to itself, so that the agents' names do not narrow the panel above them.
     parts = figure.add_gridspec(2, height_ratios=inches)
-    thresholds, agents = (figure.add_subfigure(parts[row]).subplots() for row in range(2))
-    thresholds.plot([100 * one.win_rate for one in section.thresholds], color=GREY, marker=".", label="threshold play")
+    thresholds = figure.add_subfigure(parts[0]).subplots()
+    agents = figure.add_subfigure(parts[1]).subplots()
+    percentages = [100 * score.win_rate for score in section.thresholds]
+    thresholds.plot(percentages, color=GREY, marker=".", label="threshold play")
     thresholds.set_xticks(range(KING + 1), ["0", *RANK_LETTERS[1:]])
     thresholds.set_xlabel("threshold: swap this card or lower")
     _draw_yardsticks(thresholds, section)
@@ -187,14 +229,18 @@ def win_rates(section: ReportSection) -> Figure:
     return add_legend(figure, thresholds)
 
 
-def _yardsticks(section: ReportSection) -> list[tuple[str, Score, Look]]:
+def _yardsticks(section: ReportSection) -> list[Shown]:
+    """List the built-in agents that every figure of win rates shows beside the user's."""
     ends = section.yardsticks
-    return [
-        (f"the best threshold ({ends.threshold_name})", ends.threshold, THRESHOLD_LOOK),
-        (TUNED.word, section.tuned.score, BUILTIN_LOOKS[TUNED.word]),
-        *((one.agent, one.score, BUILTIN_LOOKS[one.agent]) for one in section.readers),
-        *([(str(ends.ceiling_name), ends.ceiling, CEILING_LOOK)] if ends.ceiling else []),
+    shown = [
+        Shown(f"the best threshold ({ends.threshold_name})", ends.threshold, THRESHOLD_LOOK),
+        Shown(TUNED.word, section.tuned.score, BUILTIN_LOOKS[TUNED.word]),
     ]
+    for reader in section.readers:
+        shown.append(Shown(reader.agent, reader.score, BUILTIN_LOOKS[reader.agent]))
+    if ends.ceiling:
+        shown.append(Shown(str(ends.ceiling_name), ends.ceiling, CEILING_LOOK))
+    return shown
 
 
 def _draw_yardsticks(axes: Axes, section: ReportSection) -> None:

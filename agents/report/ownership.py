@@ -1,4 +1,8 @@
-"""Which files in a folder are our reports or feedback. No other is written over or removed, and ours land whole."""
+"""Writing a report or feedback pages into a folder, without harm to any other file there.
+
+A manifest in the folder lists each file that we wrote, with its digest. Only a file that still matches its digest is
+ever replaced or removed.
+"""
 
 import hashlib
 import json
@@ -19,7 +23,7 @@ MANIFEST_FORMAT = 1
 
 @contextmanager
 def claimed(out: Path, names: Iterable[str], flag: str = "out") -> Iterator[None]:
-    """Hold the folder while files of these names are made for it. What would stop them is refused at once."""
+    """Lock the folder while files of these names are made. Raise InputError at once if they could not be written."""
     if out.exists() and not out.is_dir():
         raise InputError(f"{out} is not a folder; choose another {option(flag)}")
     _check_room(out, names, flag)
@@ -35,9 +39,15 @@ def is_a_reports(name: str) -> bool:
 def replace_files(
     out: Path, files: Mapping[str, bytes], outdates: Callable[[str], bool] | None = None, flag: str = "out"
 ) -> None:
-    """Write all of `files` into a claimed folder, or none. Those of our earlier files that it `outdates` go too."""
+    """Write all of `files` into a claimed folder, or none of them.
+
+    An earlier file of ours is removed if a new one has its name, or if `outdates` returns true for its name.
+    """
     earlier = _check_room(out, files, flag)
-    replaced = [name for name in earlier if name in files or (outdates and outdates(name))]
+    replaced = []
+    for name in earlier:
+        if name in files or (outdates and outdates(name)):
+            replaced.append(name)
     remove_partial(out)
     scratch = partial_in(out)
     scratch.mkdir()
@@ -65,8 +75,9 @@ def replace_files(
 def _check_room(out: Path, names: Iterable[str], flag: str) -> dict[str, str]:
     """Refuse if any of `names` is somebody's own file. Returns our earlier files, with their digests."""
     earlier = _written_here(out, flag)
-    for path in (out / name for name in names if name not in earlier):
-        if path.exists() or path.is_symlink():
+    for name in names:
+        path = out / name
+        if name not in earlier and (path.exists() or path.is_symlink()):
             raise InputError(
                 f"{path} is not a report's file, or has been changed since, and would be lost; "
                 f"move it, or choose another {option(flag)}"
@@ -75,6 +86,7 @@ def _check_room(out: Path, names: Iterable[str], flag: str) -> dict[str, str]:
 
 
 def _written_here(out: Path, flag: str) -> dict[str, str]:
+    """Return the digest of each file that the manifest lists and that has not changed since, by its name."""
     if not (out / MANIFEST).is_file():
         return {}
     try:
@@ -84,9 +96,11 @@ def _written_here(out: Path, flag: str) -> dict[str, str]:
         raise InputError(f"{out / MANIFEST} is damaged; delete it, or choose another {option(flag)}") from error
     check_format(out / MANIFEST, manifest.get("format"), MANIFEST_FORMAT)
     present = {path.name: path for path in out.iterdir() if path.is_file() and not path.is_symlink()}
-    return {
-        name: digest for name, digest in listed if name in present and _digest(present[name].read_bytes()) == digest
-    }
+    unchanged = {}
+    for name, digest in listed:
+        if name in present and _digest(present[name].read_bytes()) == digest:
+            unchanged[name] = digest
+    return unchanged
 
 
 def _write_manifest(out: Path, files: list[tuple[str, str]]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from agents.comparing.methods import Method, methods_of, named
 from agents.comparing.opponents import by_trained_opponents
@@ -23,7 +23,6 @@ if TYPE_CHECKING:  # Matplotlib is slow to import, so drawing waits until it is 
     from matplotlib.figure import Figure
 
 MOST_GROUPS = 12
-SIZE = ("players", "counters")
 
 
 class Report:
@@ -42,22 +41,22 @@ class Report:
         The keys are those of `chase eval --json`, and `players`, `counters`, `runs`, `best_threshold`, `tuned`,
         `optimum`, `exploitability` and `trained_against`. `vs` is whom the agent is scored against.
         """
-        return [
-            {
-                **group.mean.record(),
-                "method": group.typical.score.method,
-                "players": section.rules.players,
-                "counters": section.rules.counters,
-                "runs": len(group.members),
-                "best_threshold": section.yardsticks.threshold.win_rate,
-                "tuned": section.tuned.score.win_rate,
-                "optimum": section.yardsticks.optimum,
-                "exploitability": group.mean.exploitability,
-                "trained_against": group.trained_against,
-            }
-            for section in self.sections
-            for group in section.groups
-        ]
+        rows = []
+        for section in self.sections:
+            for group in section.groups:
+                row = group.mean.record() | {
+                    "method": group.typical.score.method,
+                    "players": section.rules.players,
+                    "counters": section.rules.counters,
+                    "runs": len(group.members),
+                    "best_threshold": section.yardsticks.threshold.win_rate,
+                    "tuned": section.tuned.score.win_rate,
+                    "optimum": section.yardsticks.optimum,
+                    "exploitability": group.mean.exploitability,
+                    "trained_against": group.trained_against,
+                }
+                rows.append(row)
+        return rows
 
     @cached_property
     def mistakes(self) -> list[dict[str, Any]]:
@@ -66,14 +65,15 @@ class Report:
         The keys are `agent`, `situation`, `does`, `best`, `card`, `lowest_given`, `position`, `survivors`, `players`
         and `counters`. The cost is `win_rate_lost`, or `counters_lost` where perfect play is not solved.
         """
-        return [
-            {"agent": group.mean.agent}
-            | mistake.record()
-            | {"players": section.rules.players, "counters": section.rules.counters}
-            for section in self.sections
-            for group in section.groups
-            for mistake in (group.survey and group.survey.mistakes) or ()
-        ]
+        rows = []
+        for section in self.sections:
+            size = {"players": section.rules.players, "counters": section.rules.counters}
+            for group in section.groups:
+                if group.survey is None or group.survey.mistakes is None:
+                    continue
+                for mistake in group.survey.mistakes:
+                    rows.append({"agent": group.mean.agent} | mistake.record() | size)
+        return rows
 
     @cached_property
     @progress_line()
@@ -106,14 +106,19 @@ class Report:
         from agents.report.drawing import picture
         from agents.report.page import render
 
-        return render("body.html", self.sections, {name: picture(one, "svg") for name, one in self.figures.items()})
+        svgs = {name: picture(figure, "svg") for name, figure in self.figures.items()}
+        return render("body.html", self.sections, svgs)
 
     def __repr__(self) -> str:
         rates = ", ".join(f"{row['agent']!r} {row['win_rate']:.2%}" for row in self.rows)
         return f"<Report against {self.sections[0].vs!r}: {rates}>"
 
 
-SectionPlan = tuple[list[Method], Scorer]  # What one section is about.
+class SectionPlan(NamedTuple):
+    """What one section is about: some methods, and the table at which they are scored."""
+
+    methods: list[Method]
+    scorer: Scorer
 
 
 @public
@@ -158,33 +163,57 @@ def plan_sections(
     if not methods:
         example = either("make_report({'mine': policy})", "chase report runs/ppo-1")
         raise InputError(f"name at least one run folder or spec, as in: {example}")
-    sizes = {
-        one: tuple(chosen.get(name, getattr(one.records[0].rules, name)) for name in SIZE)
-        for one in methods
-        if one.records
-    }
     plans = []
-    for size in sorted(set(sizes.values())) or [()]:
-        seated = [one for one in methods if sizes.get(one, size) == size]
-        for opponents, own in by_trained_opponents(seated) if vs is None else [(vs, seated)]:
-            if len(own) > MOST_GROUPS:
-                raise InputError(f"a report can tell {MOST_GROUPS} agents apart, and these are {len(own)}; name fewer")
-            everyone = [agent for one in own for agent in one.agents]
-            fixed = {**chosen, **dict(zip(SIZE, size, strict=False))}
-            scorer = set_table(everyone, opponents, fixed, Effort(solve_best=headroom, asks_again=True), progress)
-            plans.append((named(own, always_says_opponents=True), scorer.solving_best(scorer.plan.best_takes_seconds)))
+    for size, seated in _by_table_size(methods, chosen):
+        groups = by_trained_opponents(seated) if vs is None else [(vs, seated)]
+        for opponents, group in groups:
+            if len(group) > MOST_GROUPS:
+                raise InputError(
+                    f"a report can tell {MOST_GROUPS} agents apart, and these are {len(group)}; name fewer"
+                )
+            everyone = [agent for method in group for agent in method.agents]
+            effort = Effort(solve_best=headroom, asks_again=True)
+            scorer = set_table(everyone, opponents, {**chosen, **size}, effort, progress)
+            scorer = scorer.solving_best(scorer.plan.best_takes_seconds)
+            plans.append(SectionPlan(methods=named(group, always_says_opponents=True), scorer=scorer))
     return plans
 
 
+def _by_table_size(methods: list[Method], chosen: Mapping[str, Any]) -> list[tuple[dict[str, int], list[Method]]]:
+    """Group the methods by the players and counters that they are shown at, with the smallest table first.
+
+    A run is shown at the size that it trained at, unless another was chosen. Any other agent is shown at every size.
+    """
+    size_of = {}
+    for method in methods:
+        if method.records:
+            trained = method.records[0].rules
+            size_of[method] = chosen.get("players", trained.players), chosen.get("counters", trained.counters)
+    if not size_of:
+        return [({}, methods)]
+    groups = []
+    for players, counters in sorted(set(size_of.values())):
+        seated = [method for method in methods if method not in size_of or size_of[method] == (players, counters)]
+        groups.append(({"players": players, "counters": counters}, seated))
+    return groups
+
+
 def files_of(plans: Sequence[SectionPlan]) -> list[str]:
-    """Return the names that a report on these will write, as far as they are sure beforehand."""
-    stems = []
-    for (methods, _), prefix in zip(plans, figure_prefixes([scorer.rules for _, scorer in plans]), strict=True):
-        stems += [f"{prefix}win-rates", *(f"{prefix}strategy-{number + 1}" for number in range(len(methods)))]
-    pictures = [f"{stem}.{kind}" for stem in stems for kind in PICTURES]
+    """List the files that a report on these sections is sure to write. It may write more."""
+    prefixes = figure_prefixes([plan.scorer.rules for plan in plans])
+    figures = []
+    for plan, prefix in zip(plans, prefixes, strict=True):
+        figures.append(f"{prefix}win-rates")
+        figures += [f"{prefix}strategy-{number + 1}" for number in range(len(plan.methods))]
+    pictures = [f"{figure}.{kind}" for figure in figures for kind in PICTURES]
     return [PAGE, "win-rates.csv", "strategy.csv", "mistakes.csv", *pictures]
 
 
 def study(plans: list[SectionPlan]) -> Report:
     """Score each section. This empties `plans`, so that each table's solver is freed before the next is filled."""
-    return Report([score_section(*plans.pop(0), prefix) for prefix in figure_prefixes([one.rules for _, one in plans])])
+    prefixes = figure_prefixes([plan.scorer.rules for plan in plans])
+    sections = []
+    for prefix in prefixes:
+        methods, scorer = plans.pop(0)
+        sections.append(score_section(methods, scorer, prefix))
+    return Report(sections)

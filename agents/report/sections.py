@@ -1,5 +1,6 @@
 """Every number in a report. The figures and the page only show these."""
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -27,63 +28,98 @@ from chase_env import Rules
 from chase_env.errors import InputError
 
 READING_DECISIONS = 2_000_000  # The sample behind an agent's regret by round.
-PLAYERS_READING_GAMES = 4000
+PLAYERS_READING_GAMES = 4000  # The sample for a player, which is asked about one game at a time.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ScoredGroup:
-    """One agent, or several runs that differ only in their seed."""
+    """One agent, or several runs that differ only in their seed.
+
+    Attributes:
+        series: Its name without the table's size, which joins it to its like at other sizes.
+        members: Each run's result.
+        curves: Each run's learning curve against the report's opponents. A curve is empty if the run has none.
+        mean: The result across the members, under the group's name.
+        typical: The result of the median member, whose play is explained and surveyed.
+        explanation: The typical member's lessons. It is None if that run holds no policy.
+        survey: The typical member's strategy and mistakes. It is None if that run holds no policy.
+        why_no_seat: Why the typical member cannot play, if it cannot.
+        trained_against: Whom the runs trained against, which need not be whom they are scored against.
+    """
 
     series: str
     members: list[Result]
-    curves: list[list[Point]]  # Each member's, against the report's opponents. Empty if it has none.
-    mean: Result  # Across the members, under the group's name.
-    typical: Result  # The median member, whose play is surveyed.
+    curves: list[list[Point]]
+    mean: Result
+    typical: Result
     explanation: Explanation | None
     survey: Survey | None
-    why_no_seat: str | None  # Why there is no survey: the run holds no policy.
-    trained_against: str | None  # For runs. It need not be whom they are scored against.
+    why_no_seat: str | None
+    trained_against: str | None
 
     @property
     def self_play(self) -> bool:
         return self.trained_against == SELF
 
     def labelled(self, name: str) -> str:
-        """Add to one of its names whom it trained against, if that is not whom it is scored against."""
+        """Add whom the group trained against to a name, if that is not whom it is scored against."""
         trained = f"trained against {self.trained_against}"
-        return name if self.trained_against in (None, self.mean.vs) or trained in name else f"{name}, {trained}"
+        if self.trained_against in (None, self.mean.vs) or trained in name:
+            return name
+        return f"{name}, {trained}"
 
     @property
     def label(self) -> str:
         return self.labelled(self.mean.agent)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ReportSection:
-    """All the groups at one size of table, against one set of opponents."""
+    """All the groups at one size of table, against one set of opponents.
+
+    Attributes:
+        rules: The table.
+        vs: The opponents' name.
+        prefix: The start of the names of this section's figures.
+        groups: The agents that the user named.
+        thresholds: The score of each threshold, from 0 to 13.
+        yardsticks: The best threshold and the ceiling.
+        tuned: The result of `tuned`.
+        tuned_in_words: How `tuned` plays, in sentences.
+        ceiling_survey: The ceiling's strategy, if this table has a ceiling.
+        why_no_ceiling: Why it has none, otherwise.
+        readers: The results of `memoryless` and `bayes`, if an agent here remembers earlier rounds.
+        regrets: For those two and for each group, a name and the win rate that it gives away in each round.
+        short_names: A short name for each field of opponents whose full name would crowd a figure.
+    """
 
     rules: Rules
     vs: str
-    prefix: str  # Of its figures' names.
+    prefix: str
     groups: list[ScoredGroup]
     thresholds: list[Score]
     yardsticks: Yardsticks
     tuned: Result
+    tuned_in_words: list[str]
     ceiling_survey: Survey | None
     why_no_ceiling: str
-    tuned_in_words: list[str]
-    readers: list[Result]  # `memoryless` and `bayes`, if an agent here remembers.
-    regrets: list[tuple[str, Floats]]  # For those and for the groups, by round of the game.
-    short_names: dict[str, str]  # For fields, whose full names would crowd a figure.
+    readers: list[Result]
+    regrets: list[tuple[str, Floats]]
+    short_names: dict[str, str]
 
     def briefly(self, text: str) -> str:
         """Shorten a name for a figure, whose title already names the opponents."""
         return briefly(text.replace(f" trained against {self.vs} (", " ("), self.short_names)
 
     @property
+    def curves(self) -> list[list[Point]]:
+        """The learning curve of every run that has one."""
+        return [curve for group in self.groups for curve in group.curves if curve]
+
+    @property
     def how_curves_were_scored(self) -> str:
         """A sentence that says which points of the learning curves are sampled, and how closely."""
-        curves = [curve for group in self.groups for curve in group.curves if curve]
+        curves = self.curves
         intervals = [point.score.interval for curve in curves for point in curve if point.method == "sampled"]
         if not intervals:
             return "Every point is exact."
@@ -109,14 +145,18 @@ class ReportSection:
         return sorted(self.groups, key=lambda group: _exploitability_rank(group.mean))
 
     def leads(self, result: Result) -> dict[str, float]:
-        """Return the lead over each yardstick. It is taken from the headroom if possible, which has less luck in it."""
-        yardsticks = self.yardsticks
-        own = result.headroom
-        if own and yardsticks.ceiling and self.tuned.headroom and result.ceiling == yardsticks.ceiling_name:
-            gap = yardsticks.ceiling.win_rate - yardsticks.threshold.win_rate
+        """Return the result's lead in win rate over the best threshold, `tuned` and the ceiling, by those names.
+
+        Where possible the leads are worked out from the headroom, which has less luck in it than a sampled win rate.
+        """
+        threshold = self.yardsticks.threshold
+        ceiling = self.yardsticks.ceiling
+        has_the_same_ceiling = result.ceiling == self.yardsticks.ceiling_name
+        if ceiling and has_the_same_ceiling and result.headroom and self.tuned.headroom:
+            gap = ceiling.win_rate - threshold.win_rate
             shares = {"threshold": 0, "tuned": self.tuned.headroom.share, "ceiling": 1}
-            return {name: (own.share - share) * gap for name, share in shares.items()}
-        scores = {"threshold": yardsticks.threshold, "tuned": self.tuned.score, "ceiling": yardsticks.ceiling}
+            return {name: (result.headroom.share - share) * gap for name, share in shares.items()}
+        scores = {"threshold": threshold, "tuned": self.tuned.score, "ceiling": ceiling}
         return {name: result.score.win_rate - score.win_rate for name, score in scores.items() if score}
 
 
@@ -125,75 +165,111 @@ def _exploitability_rank(result: Result) -> float:
 
 
 def figure_prefixes(tables: Sequence[Rules]) -> list[str]:
-    """Return what tells each section's files from the others': its size, and a number if several have that size."""
-    varied = [name for name in ("players", "counters") if len({getattr(one, name) for one in tables}) > 1]
-    sizes = ["".join(f"{getattr(rules, name)}-{name}-" for name in varied) for rules in tables]
-    return [
-        f"{size}opponents-{sizes[: index + 1].count(size)}-" if sizes.count(size) > 1 else size
-        for index, size in enumerate(sizes)
-    ]
+    """Return the start of each section's file names, such as "3-players-" or "3-players-opponents-2-".
+
+    A prefix says only what tells the sections apart, so it is empty where there is one section.
+    """
+    sizes = [""] * len(tables)
+    for name in ("players", "counters"):
+        values = [getattr(rules, name) for rules in tables]
+        if len(set(values)) > 1:
+            sizes = [f"{size}{value}-{name}-" for size, value in zip(sizes, values, strict=True)]
+    prefixes = []
+    seen: Counter[str] = Counter()
+    for size in sizes:
+        seen[size] += 1
+        if sizes.count(size) > 1:
+            prefixes.append(f"{size}opponents-{seen[size]}-")
+        else:
+            prefixes.append(size)
+    return prefixes
 
 
 def score_section(methods: Sequence[Method], scorer: Scorer, prefix: str) -> ReportSection:
+    """Compute every number of one section."""
     scale = Scale(scorer)
     plan = scorer.plan
     with_exploitability = plan.is_small and any(method.is_self_play for method in methods)
     groups: list[ScoredGroup] = []
-    typical = []
+    typical = []  # The name and the median run of each group that can play.
     for scored in score_methods(methods, scorer):
         scorer.progress(f"Studying {scored.method.name}", len(groups) / len(methods))
-        group, agent = _group(scored, scale, with_exploitability)
+        group, agent = _study_method(scored, scale, with_exploitability)
         groups.append(group)
         if group.survey:
             typical.append((scored.method.name, scorer.as_scored(agent)))
-    reads = plan.ceiling is ORACLE and any(agent.why_only_games for _, agent in typical)
-    words = {agent.solved_as for _, agent in typical}
-    readers = [agent for agent in (reading_yardsticks(scorer) if reads else []) if agent.name not in words]
-    typical += [(agent.name, agent) for agent in readers]
+
+    readers = []
+    regrets = []
+    may_read_the_table = plan.ceiling is ORACLE and any(agent.why_only_games for _, agent in typical)
+    if may_read_the_table:
+        already_shown = {agent.solved_as for _, agent in typical}
+        readers = [agent for agent in reading_yardsticks(scorer) if agent.name not in already_shown]
+        typical += [(agent.name, agent) for agent in readers]
+        regrets = [(name, _regrets(agent, scorer)) for name, agent in typical]
+
     return ReportSection(
-        scorer.rules,
-        scorer.lineup.name,
-        prefix,
-        groups,
-        scale.threshold_scores,
-        scale.yardsticks,
-        scale.tuned,
-        survey(scorer, scorer.solved(plan.ceiling)) if plan.ceiling else None,
-        plan.why_no_ceiling(),
-        in_words(scorer.solved(TUNED), scorer.rules.players),
-        scale.results(readers),
-        [(name, _regrets(agent, scorer)) for name, agent in typical] if reads else [],
-        short_names_of(methods, [scorer.lineup]),
+        rules=scorer.rules,
+        vs=scorer.lineup.name,
+        prefix=prefix,
+        groups=groups,
+        thresholds=scale.threshold_scores,
+        yardsticks=scale.yardsticks,
+        tuned=scale.tuned,
+        tuned_in_words=in_words(scorer.solved(TUNED), scorer.rules.players),
+        ceiling_survey=survey(scorer, scorer.solved(plan.ceiling)) if plan.ceiling else None,
+        why_no_ceiling=plan.why_no_ceiling(),
+        readers=scale.results(readers),
+        regrets=regrets,
+        short_names=short_names_of(methods, [scorer.lineup]),
     )
 
 
-def _group(scored: Scored, scale: Scale, with_exploitability: bool) -> tuple[ScoredGroup, Agent]:
-    """Study a method, and return it with its median run."""
+def _study_method(scored: Scored, scale: Scale, with_exploitability: bool) -> tuple[ScoredGroup, Agent]:
+    """Return a method's group, and the agent of its median run."""
     scorer = scale.scorer
     method = scored.method
     results = {}
     for agent, result in zip(scored.agents, scored.results(scale), strict=True):
-        own_name = agent.name if method.label is None else f"{method.label}: {agent.name}"
-        results[agent] = replace(result, agent=own_name if len(scored.agents) > 1 else method.name)
+        results[agent] = replace(result, agent=_name_of_member(agent, scored))
         if with_exploitability and not agent.only_has_a_score:
             with suppress(InputError):  # A user's policy may have no answer at a table of itself.
                 results[agent] = replace(results[agent], exploitability=exploitability_if_any(scorer, agent))
+
+    def worst_first(agent: Agent) -> tuple[float, float]:
+        return -_exploitability_rank(results[agent]), results[agent].score.win_rate
+
     playing = [agent for agent in results if not (method.records and agent.only_has_a_score)]
-    ranked = sorted(
-        playing or results, key=lambda one: (-_exploitability_rank(results[one]), results[one].score.win_rate)
+    ranked = sorted(playing or results, key=worst_first)
+    median = ranked[(len(ranked) - 1) // 2]
+    curves = scored.curves(scorer)
+    explanation = None
+    strategy = None
+    if playing:
+        explanation = replace(explanation_of(median, scale), agent=results[median].agent, policy=None)
+        strategy = survey(scorer, median)
+
+    members = list(results.values())
+    group = ScoredGroup(
+        series=method.series,
+        members=members,
+        curves=curves,
+        mean=replace(across_seeds(members), agent=method.name),
+        typical=results[median],
+        explanation=explanation,
+        survey=strategy,
+        why_no_seat=median.why_no_seat,
+        trained_against=method.records[0].opponents.label if method.records else None,
     )
-    middle = ranked[(len(ranked) - 1) // 2]
-    return ScoredGroup(
-        method.series,
-        [*results.values()],
-        scored.curves(scorer),
-        replace(across_seeds([*results.values()]), agent=method.name),
-        results[middle],
-        replace(explanation_of(middle, scale), agent=results[middle].agent, policy=None) if playing else None,
-        survey(scorer, middle) if playing else None,
-        middle.why_no_seat,
-        method.records[0].opponents.label if method.records else None,
-    ), middle
+    return group, median
+
+
+def _name_of_member(agent: Agent, scored: Scored) -> str:
+    if len(scored.agents) == 1:
+        return scored.method.name
+    if scored.method.label is None:
+        return agent.name
+    return f"{scored.method.label}: {agent.name}"
 
 
 def _regrets(agent: Agent, scorer: Scorer) -> Floats:
