@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from chase_env.errors import InputError
 
 LITTER = ("__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini")  # And whatever starts with a dot.
-CLASHED = " (clashed)"  # After a file's name, so that it lands on no other.
+CLASHED = " (clashed)"  # Added to a file's name where another has the same name, but for its case.
 # What a zip's own names and contents can cause. Any other OSError, such as a full disk, is the machine's.
 BY_THE_ZIP = (None, errno.EEXIST, errno.EINVAL, errno.EISDIR, errno.ENAMETOOLONG, errno.ENOTDIR, errno.EILSEQ)
 
@@ -30,7 +30,11 @@ class Allowance:
 
 def is_litter(path: Path | PurePosixPath) -> bool:
     """Tell whether a relative path is hidden, or was added by an operating system."""
-    return any(part in LITTER or (part.startswith(".") and part != "..") for part in path.parts)
+    for part in path.parts:
+        is_hidden = part.startswith(".") and part != ".."
+        if is_hidden or part in LITTER:
+            return True
+    return False
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -40,12 +44,12 @@ def files_in(folder: Path) -> list[Path]:
 
 
 def unpack(path: Path, into: Path, allowance: Allowance) -> None:
-    """Unpack it. `zipfile` keeps to the sizes that the zip states, makes no links, and stays inside `into`."""
+    """Unpack a zip. `zipfile` keeps to the sizes that the zip states, makes no links, and stays inside `into`."""
     try:
         with zipfile.ZipFile(path) as archive:
             for member in archive.infolist():
                 member.filename = member.filename.replace("\\", "/")  # As older PowerShell writes them.
-            members = [one for one in archive.infolist() if not is_litter(PurePosixPath(one.filename))]
+            members = [member for member in archive.infolist() if not is_litter(PurePosixPath(member.filename))]
             allowance.spend([member.file_size for member in members])
             into.mkdir()
             taken = set()

@@ -1,4 +1,4 @@
-"""From what the teacher names to a list of submissions. No name is parsed unless a site is given."""
+"""From what the teacher names to a list of submissions. File names are parsed only if a site is given."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -24,26 +24,34 @@ def list_submissions(
     A zip is unpacked in `scratch`. `ours` are the teacher's paths, such as the feedback's, which may lie in the export.
     """
     export = user_path(named[0])
-    if len(named) > 1 or not (_is_a_bundle(named[0]) or (site and export.is_dir())):
+    looks_like_an_export = _is_a_bundle(named[0]) or (site and export.is_dir())
+    if len(named) > 1 or not looks_like_an_export:
         if site:
             raise InputError(f"--site needs one export, which is a folder or a zip, got {' '.join(named)}")
-        parts = {text: parts_of(user_path(text)) if _is_a_bundle(text) else None for text in named}
-        return [Submission(text, text, own) for text, own in parts.items()]
+        found = []
+        for text in dict.fromkeys(named):  # One that is named twice is graded once.
+            parts = parts_of(user_path(text)) if _is_a_bundle(text) else None
+            found.append(Submission(name=text, spec=text, parts=parts))
+        return found
+
     folder = export
     if export.is_file():
-        unpack(export, folder := scratch / "export", Allowance(export.name, MOST_BYTES, MOST_FILES))
+        folder = scratch / "export"
+        unpack(export, folder, Allowance(export.name, MOST_BYTES, MOST_FILES))
     skipped = {path.resolve() for path in ours}
     if site:
         found = _by_site(folder, site, file, skipped)
     else:
-        found = [Submission(entry.name, str(entry), parts_of(entry)) for entry in _entries(folder, skipped)]
+        found = [Submission(name=path.name, spec=str(path), parts=parts_of(path)) for path in _entries(folder, skipped)]
     if not found:
-        raise InputError(f"{export} holds no submissions" + (f" named as {site} names them" if site else ""))
-    return [replace(one, spec=str(export / Path(one.spec).relative_to(folder))) for one in found]
+        how_named = f" named as {site} names them" if site else ""
+        raise InputError(f"{export} holds no submissions{how_named}")
+    # Each is shown by its place in the export that the teacher named, and not by where that was unpacked.
+    return [replace(submission, spec=str(export / Path(submission.spec).relative_to(folder))) for submission in found]
 
 
 def _is_a_bundle(text: str) -> bool:
-    """Tell a folder or a zip of files from a run or a model."""
+    """Tell whether a path is a folder or a zip of loose files, and so neither a run folder nor a saved model."""
     path = user_path(text)
     if text and path.is_dir():
         return not (path / RECORD).exists()
@@ -64,4 +72,4 @@ def _by_site(folder: Path, site: str, file: str, skipped: set[Path]) -> list[Sub
     if not found:
         return []
     problem = f"{site} does not name files so, and whose it is cannot be told; rename it, or grade it without --site"
-    return found + [Submission(stray.name, str(stray), (), problem=problem) for stray in strays]
+    return found + [Submission(name=stray.name, spec=str(stray), parts=(), problem=problem) for stray in strays]

@@ -39,8 +39,8 @@ def page_names(
 def _owner_in_a_name(submission: Submission, site: str | None, book: Gradebook | None) -> str:
     """Return the start of a page's name.
 
-    Moodle hands a file that is named as its own are to the participant with that id. A team's id may be a stranger's,
-    so a page gets such a name only where the gradebook confirms whose it is.
+    Moodle reads a participant's id from the name of an uploaded page, and gives that participant the page. But a team's
+    id may equal some other student's. So a page has the id in its name only where the gradebook confirms whose it is.
     """
     if site != "moodle":
         return submission.name
@@ -76,7 +76,8 @@ def write_feedback(
     scorer = scale.scorer
     template = templates().get_template("feedback.html")
     vs = scorer.lineup.map(_without_its_folder).name
-    task = ", ".join(filter(None, [book.title if book else None, assignment.title]))
+    task = ", ".join(filter(None, [book.title if book else None, assignment.title])) or USUAL_FILE
+    yardsticks = scale.yardsticks if scorer.plan.ceiling else None
     pages = {}
     for grade in grades:
         explanation = grade.explanation
@@ -84,11 +85,11 @@ def write_feedback(
             explanation = replace(explanation, score=replace(explanation.score, vs=vs))
         page = template.render(
             name=_students_of(grade.submission, book),
-            task=task or USUAL_FILE,
+            task=task,
             vs=vs,
             rules=scorer.rules,
             marks=marks,
-            yardsticks=scale.yardsticks if scorer.plan.ceiling else None,
+            yardsticks=yardsticks,
             file=grade.file,
             error=grade.error,
             score=grade.result.score if grade.result else None,
@@ -101,7 +102,7 @@ def write_feedback(
 
 
 def _students_of(submission: Submission, book: Gradebook | None) -> str:
-    """Name whose it is: as the gradebook does, or else as the export does."""
+    """Name a submission's students as the gradebook does, or else as the export does."""
     if book and book.identifies(submission):
         return book.name_of(str(submission.students[0].id))
     names = [student.name for student in submission.students if student.name]

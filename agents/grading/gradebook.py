@@ -1,7 +1,6 @@
 """The teacher's download from Canvas or Moodle: who is in it, and where a mark goes."""
 
 import re
-from contextlib import suppress
 from pathlib import Path
 
 from agents.grading.submissions import Submission
@@ -14,7 +13,15 @@ ASSIGNMENT = re.compile(r"(.*) \(\d+\)")  # The title of an assignment's column 
 
 
 class Gradebook:
-    """A download. `who` are the columns that name a student, and `needed` the others that an import needs."""
+    """A gradebook as it was downloaded.
+
+    Attributes:
+        students: Each student's row, by their id.
+        column: The title of the column that takes the marks.
+        who: The titles of the columns that identify a student.
+        needed: The titles of the other columns that the site needs in an upload.
+        points: The assignment's maximum, if the gradebook states one.
+    """
 
     def __init__(self, path: Path, site: str, column: str | None) -> None:
         self.path = path
@@ -35,12 +42,16 @@ class Gradebook:
         holds_id = title_of(titles, "id" if self.site == "canvas" else "identifier") or titles[0]
         students: dict[str, Row] = {}
         for line, row in rows.items():
-            if row[holds_id]:
-                if (student := self._id_in(row[holds_id])) is None:
-                    raise InputError(f"{path} is damaged: on line {line}, the id cannot be {row[holds_id]!r}")
-                if students.setdefault(student, row) is not row:
-                    raise InputError(f"{path} lists the id {student} again on line {line}; keep one row")
-                row[holds_id] = student if self.site == "canvas" else row[holds_id]
+            if not row[holds_id]:
+                continue
+            student = self._id_in(row[holds_id])
+            if student is None:
+                raise InputError(f"{path} is damaged: on line {line}, the id cannot be {row[holds_id]!r}")
+            if student in students:
+                raise InputError(f"{path} lists the id {student} again on line {line}; keep one row")
+            students[student] = row
+            if self.site == "canvas":
+                row[holds_id] = student  # A spreadsheet may have turned 1234 into 1,234.
         if not students:
             raise InputError(f"{path} lists no students; download it again")
         return titles, students, [row for row in rows.values() if not row[holds_id]]
@@ -54,15 +65,19 @@ class Gradebook:
         return ", ".join(self.students[student][title] for title in self._names)
 
     def identifies(self, submission: Submission) -> bool:
-        """Tell whose it is. In Moodle the name must agree too, since a team's id may be a participant's."""
+        """Tell whether a submission belongs to one of this gradebook's students."""
         name, student = submission.students[0]
         if submission.anonymous or student not in self.students:
             return False
+        if self.site == "canvas":
+            return True
+        # In Moodle the name must agree too, since a team's id may equal a participant's. Under blind marking, the name
+        # and the id together are the identifier, as in "Participant 1234".
         is_blind = letters_of(f"{name}{student}") == letters_of(self.students[student][self.who[0]])
-        return self.site == "canvas" or is_blind or letters_of(f"{name}") == letters_of(self.name_of(student))
+        return is_blind or letters_of(f"{name}") == letters_of(self.name_of(student))
 
     def is_locked(self, student: str) -> bool:
-        """Tell whether Moodle says No, in any language."""
+        """Tell whether Moodle's column "Grade can be changed" says No. In most languages that starts with N."""
         return self.site == "moodle" and self.students[student].get(self._can_change, "").lower().startswith("n")
 
     def draft_status(self, student: str) -> str | None:
@@ -73,13 +88,19 @@ class Gradebook:
         return status if status.endswith((")", "\uff09")) else None
 
     def _id_in(self, cell: str) -> str | None:
+        """Read a student's id from a cell, or return None if the cell cannot be one."""
         if self.site == "moodle":
-            return found[1] if (found := re.fullmatch(r"\D+?(\d+)", cell)) else None
-        with suppress(ValueError):
-            return None if "e" in cell.lower() else str(count(cell))  # In 1.2E+14, the last digits are lost.
-        return None
+            found = re.fullmatch(r"\D+?(\d+)", cell)  # As in "Participant 1234".
+            return found[1] if found else None
+        if "e" in cell.lower():  # In 1.2E+14, the last digits are lost.
+            return None
+        try:
+            return str(count(cell))
+        except ValueError:
+            return None
 
     def _find_canvas_columns(self, titles: list[str], start: str) -> None:
+        """Find the columns that identify a student, and the one assignment whose title has this `start`."""
         at_id = titles.index(title_of(titles, "id"))
         self._names = titles[:at_id]
         self.who = titles[: titles.index(title_of(titles, "section") or titles[at_id]) + 1]
@@ -87,7 +108,8 @@ class Gradebook:
             raise InputError(f"{self.path} must have its columns in Canvas's order; download it again")
         assignments = {title: found[1] for title in titles if (found := ASSIGNMENT.fullmatch(title))}
         fitting = [title for title, name in assignments.items() if name.casefold() == start]
-        fitting = fitting or [title for title in assignments if title.casefold().startswith(start)]
+        if not fitting:
+            fitting = [title for title in assignments if title.casefold().startswith(start)]
         if len(fitting) != 1:
             listed = "; ".join(fitting or assignments) or "it has none"
             raise InputError(f"--column must be the start of one assignment's title in {self.path}: {listed}")
@@ -95,14 +117,17 @@ class Gradebook:
         self.needed = [self.column]
 
     def _find_moodle_columns(self, titles: list[str]) -> list[str]:
-        """Return the maximum grades. In another language, columns are found by their order."""
+        """Find the worksheet's columns, and return each student's maximum grade."""
         self.column = title_of(titles, self._known_title)
-        keys = ("identifier", "full_name", "maximum_grade", "grade_can_be_changed", "last_modified_(grade)")
-        identifier, name, maximum, self._can_change, modified = (title_of(titles, key) for key in keys)
+        identifier = title_of(titles, "identifier")
+        name = title_of(titles, "full_name")
+        maximum = title_of(titles, "maximum_grade")
+        modified = title_of(titles, "last_modified_(grade)")
+        self._can_change = title_of(titles, "grade_can_be_changed")
         self._status = title_of(titles, "status")
         later = titles[titles.index(self.column) + 1 :]
         dates = [title for title in later if "(" in title or "\uff08" in title]
-        if not identifier and dates:
+        if not identifier and dates:  # The titles are in another language, so the columns are found by their order.
             identifier = titles[0]
             name = titles[1]
             self._status = self._status or titles[titles.index(self.column) - 1]
@@ -112,7 +137,8 @@ class Gradebook:
         if not modified:
             raise InputError(f"{self.path} has no column Last modified (grade), which Moodle needs; download it again")
         maxima = [row[maximum] for row in self.students.values() if maximum]
-        if title_of(titles, "scale") or any(cell and number_in(cell) is None for cell in maxima):
+        has_words = any(number_in(cell) is None for cell in maxima if cell)
+        if title_of(titles, "scale") or has_words:
             raise InputError(f"{self.path} grades by a scale, and a mark is a number; set the assignment to points")
         self._names = [name or identifier]
         self.who = [identifier]

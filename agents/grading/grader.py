@@ -49,7 +49,7 @@ class Assignment(NamedTuple):
 
     @property
     def title(self) -> str:
-        """What tells it from other tasks in the same hand-in, as in "task1.py:Careful". It is empty by default."""
+        """The file and the agent that the teacher asked for, as in "task1.py:Careful". It is empty by default."""
         if self.name:
             return f"{self.file or USUAL_FILE}:{self.name}"
         return self.file or ""
@@ -57,6 +57,8 @@ class Assignment(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Grade:
+    """What came of one submission: a `result`, or else an `error`."""
+
     submission: Submission
     file: str | None = None  # The one that was graded.
     result: Result | None = None
@@ -78,7 +80,7 @@ def grade(
     """Grade them all, and return the best first. A fault of this machine raises OSError."""
     grader = _Grader(scale.scorer, assignment)
     with ThreadPoolExecutor(at_once) as threads:
-        futures = [threads.submit(copy_context().run, grader.grade, one) for one in submissions]
+        futures = [threads.submit(copy_context().run, grader.grade, submission) for submission in submissions]
         try:
             while waiting := wait(futures, POLL_SECONDS).not_done:
                 done = [future.result() for future in futures if future not in waiting]
@@ -89,18 +91,23 @@ def grade(
                 for process in grader.processes:
                     process.stop("grading was stopped")
     grades = [future.result() for future in futures]
-    played = {one.submission.name: (one.result.score, one.habits) for one in grades if one.result and one.habits}
+    played = {}
+    for graded in grades:
+        if graded.result and graded.habits:
+            played[graded.submission.name] = graded.result.score, graded.habits
     notes = notes_on(played, scale.scorer) if played else {}
-    grades = [replace(one, notes=notes.get(one.submission.name, [])) for one in grades]
-    return sorted(grades, key=lambda one: -one.result.score.win_rate if one.result else 1)
+    grades = [replace(graded, notes=notes.get(graded.submission.name, [])) for graded in grades]
+    return sorted(grades, key=lambda graded: -graded.result.score.win_rate if graded.result else 1)  # Errors go last.
 
 
 class _Grader:
+    """Grades submissions from several threads at once. It keeps their `processes`, so that Ctrl-C can stop them."""
+
     def __init__(self, scorer: Scorer, assignment: Assignment) -> None:
         self.processes: list[FileProcess] = []
         self._scorer = scorer
         self._assignment = assignment
-        self._own = threading.local()
+        self._per_thread = threading.local()
 
     def grade(self, submission: Submission) -> Grade:
         graded = Grade(submission, error=submission.problem)
@@ -141,21 +148,22 @@ class _Grader:
         with suppress(InputError):  # It has its score already, and must not lose it here.
             if process and process.limit:
                 used_solver = bool(process.describe().get("used_solver"))
-                process.limit.spent = 0.0
+                process.limit.spent = 0.0  # The questions for its feedback get a time limit of their own.
             if self._assignment.finds_mistakes:
-                graded = replace(graded, survey=survey(scale.scorer, agent) if scale.scorer.plan.ceiling else None)
+                if scale.scorer.plan.ceiling:
+                    graded = replace(graded, survey=survey(scale.scorer, agent))
                 graded = replace(graded, explanation=replace(explanation_of(agent, scale), agent="It", policy=None))
         habits = habits._replace(used_solver=used_solver, is_run=bool(process and process.spec.form == "run"))
         return replace(graded, result=replace(result, agent=graded.submission.spec), habits=habits)
 
     def _scale(self) -> Scale:
         """Return this thread's own scale, because a scorer has no lock."""
-        if not hasattr(self._own, "scale"):
-            self._own.scale = Scale(Scorer(self._scorer.plan, self._scorer.lineup))
-        return self._own.scale
+        if not hasattr(self._per_thread, "scale"):
+            self._per_thread.scale = Scale(Scorer(self._scorer.plan, self._scorer.lineup))
+        return self._per_thread.scale
 
 
 def _for_a_student(error: str, scratch: Path) -> str:
-    """Put it on one short line, without the folders of the teacher's machine."""
+    """Put an error on one short line, without the folders of the teacher's machine."""
     error = error.replace(f"{scratch}{os.sep}", "").replace(str(scratch), ".").replace(UNPACKED, "")
     return shortened(" ".join(without_local_folders(error).split()), LONGEST_ERROR)

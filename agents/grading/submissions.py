@@ -30,6 +30,8 @@ class Student(NamedTuple):
 
 
 class Part(NamedTuple):
+    """One file of a submission."""
+
     path: Path
     name: str  # Where it goes in the student's folder.
     handed_in_as: str | None = None  # If the site had changed that name.
@@ -37,6 +39,8 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Submission:
+    """What one student, or one group, has handed in."""
+
     name: str  # Of its entry in the export, or what its entries' names have in common.
     spec: str  # Its path, or a word such as threshold:7.
     parts: tuple[Part, ...] | None = None  # None for an agent that is named by its spec.
@@ -54,7 +58,7 @@ def parts_of(entry: Path) -> tuple[Part, ...]:
 
 
 def open_submission(submission: Submission, file: str | None, name: str | None, scratch: Path) -> Spec:
-    """Copy it into `scratch`. Returns its agent's spec, whose text is that file's place in the submission."""
+    """Copy a submission into `scratch`, and return the spec of its agent. The spec names a file as the student did."""
     parts = submission.parts or ()
     allowance = Allowance("the submission", MOST_BYTES, MOST_FILES)
     require_distinct([part.name for part in parts])
@@ -69,7 +73,9 @@ def open_submission(submission: Submission, file: str | None, name: str | None, 
     shown = renamed.get(top, top) + slash + rest
     if found.name == RECORD:
         return Spec("run", shown, found.parent)
-    return Spec("zip", shown, found) if is_model(found) else Spec("file", shown, found, name or "")
+    if is_model(found):
+        return Spec("zip", shown, found)
+    return Spec("file", shown, found, name or "")
 
 
 def _file_to_grade(folder: Path, file: str | None) -> Path:
@@ -125,7 +131,8 @@ def _listed(names: list[str]) -> str:
 def _unpack_zips(folder: Path, allowance: Allowance, depth: int) -> None:
     for path in files_in(folder):
         if depth and path.suffix.lower() == ".zip" and not is_model(path):
-            unpack(path, inside := path.with_name(path.name + UNPACKED), allowance)
+            inside = path.with_name(path.name + UNPACKED)
+            unpack(path, inside, allowance)
             _unpack_zips(inside, allowance, depth - 1)
 
 
