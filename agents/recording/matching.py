@@ -1,4 +1,9 @@
-"""Opponents as a run stores them, and whether a stored run was scored against the opponents at hand."""
+"""How a run stores its opponents, and how to tell later whether some opponents are those same ones.
+
+A name is not enough, since a file may have been edited or a network trained on. So a run stores two digests of each
+opponent: a `fingerprint` of what it is, and for a user's code one of how it plays some fixed `games`. Runs from earlier
+releases lack one or both, and are matched on what they have.
+"""
 
 import os
 from contextlib import suppress
@@ -25,100 +30,135 @@ SAME_SCORE = 1e-5
 
 
 def stored_form(lineup: Lineup, rules: Rules, self_play: bool = False) -> StoredLineup:
-    stored = {member: _stored(member, rules) for member in dict.fromkeys(lineup.members)}
-    return StoredLineup(
-        "self" if self_play else lineup.seating, tuple(map(stored.__getitem__, lineup.members)), *lineup.odds
-    )
+    """Describe the opponents as `run.json` stores them."""
+    stored = {member: _stored_opponent(member, rules) for member in dict.fromkeys(lineup.members)}
+    members = tuple(stored[member] for member in lineup.members)
+    return StoredLineup(SELF if self_play else lineup.seating, members, *lineup.odds)
 
 
-def _stored(opponent: Agent, rules: Rules) -> StoredOpponent:
-    """Store an opponent by its spec. One from `load_policy` has that as its name, which must still load the same."""
-    games = None if opponent.spec and is_ours(opponent) else games_fingerprint(opponent, rules)
-    stored = StoredOpponent(opponent.name, False, fingerprint(opponent, rules), games=games)
-    as_spec = replace(stored, is_spec=True, games=None if is_ours(opponent) else games)
+def _stored_opponent(opponent: Agent, rules: Rules) -> StoredOpponent:
+    """Describe one opponent. Where possible it is stored as a spec, so that it can be loaded again."""
+    games = None
+    if not (opponent.spec and is_ours(opponent)):
+        games = games_fingerprint(opponent, rules)
+    as_object = StoredOpponent(name=opponent.name, is_spec=False, fingerprint=fingerprint(opponent, rules), games=games)
+    as_spec = replace(as_object, is_spec=True, games=None if is_ours(opponent) else games)
     if opponent.spec:
         return replace(as_spec, name=opponent.spec.text)
+
+    # An object from `load_policy` is named after its spec. That spec can be stored if it still loads the same player.
     with suppress(InputError):
-        spec = parse_spec(_own_name(opponent.name))
-        if _is_sure(as_spec, seat_opponents(load_lineup(spec), rules).members[0], rules):
+        spec = parse_spec(_without_its_number(opponent.name))
+        reloaded = seat_opponents(load_lineup(spec), rules).members[0]
+        if _matches_by_digest(as_spec, reloaded, rules):
             return replace(as_spec, name=spec.text)
-    return stored
-
-
-def _own_name(name: str) -> str:
-    """Take off the number that a second agent of one name gets."""
-    return name.rpartition(" #")[0] or name
+    return as_object
 
 
 def has_met(stored: StoredLineup, lineup: Lineup, rules: Rules) -> bool:
     """Tell whether a run trained against every one of these opponents."""
     if stored.seating == SELF:
         return False
-    return all(any(_is_same(then, now, rules) for then in stored.members) for now in lineup.chances())
+    for opponent in lineup.chances():
+        if not any(_matches(member, opponent, rules) for member in stored.members):
+            return False
+    return True
 
 
-def are_same(stored: tuple[StoredOpponent, ...], lineup: Lineup, rules: Rules) -> bool:
-    pairs = zip(stored, lineup.members, strict=False)
-    return len(stored) == len(lineup.members) and all(_is_same(then, now, rules) for then, now in pairs)
+def members_match(stored: tuple[StoredOpponent, ...], lineup: Lineup, rules: Rules) -> bool:
+    """Tell whether the lineup has the stored opponents, in the same order."""
+    if len(stored) != len(lineup.members):
+        return False
+    return all(_matches(member, opponent, rules) for member, opponent in zip(stored, lineup.members, strict=True))
 
 
 def points_against(folder: Path, record: Record, scorer: Scorer) -> list[Point]:
-    """Return the part of a run's curve that was measured against the table's opponents, however they were spelt."""
-    own = record.opponents
-    members = [StoredLineup("alike", (member,)) for member in own.members if own.seating == "field"]
-    for stored in (own, *members):
-        if record.rules == scorer.rules and was_scored_against(folder, record, stored, scorer.lineup):
+    """Return the points of a run's curve that were measured against the scorer's opponents, under any spelling."""
+    if record.rules != scorer.rules:
+        return []
+    candidates = [record.opponents]
+    if record.opponents.seating == "field":  # Such a run may also have been scored against each member alone.
+        candidates += [StoredLineup("alike", (member,)) for member in record.opponents.members]
+    for stored in candidates:
+        if was_scored_against(folder, record, stored, scorer.lineup):
             return points_named(stored.scored_label, curve_of(folder, record))
     return []
 
 
 def was_scored_against(folder: Path, record: Record, stored: StoredLineup, lineup: Lineup) -> bool:
-    """Tell whether these opponents are those that a run has as `stored`."""
+    """Tell whether the `lineup` at hand is the one that the run in `folder` describes as `stored`."""
     seating = "alike" if stored.seating == SELF else stored.seating
-    is_drawn_alike = (seating, stored.odds.identity) == (lineup.seating, lineup.odds.identity)
-    if not is_drawn_alike or not are_same(stored.members, lineup, record.rules):
+    if seating != lineup.seating or stored.odds.identity != lineup.odds.identity:
         return False
-    if all(_is_sure(then, now, record.rules) for then, now in zip(stored.members, lineup.members, strict=True)):
+    if not members_match(stored.members, lineup, record.rules):
+        return False
+    pairs = zip(stored.members, lineup.members, strict=True)
+    if all(_matches_by_digest(member, opponent, record.rules) for member, opponent in pairs):
         return True
-    # An older run knows some opponents only by name. If one has been edited, a finished run will score otherwise.
+
+    # Some opponent matches by its name alone, and may have been edited since. A finished run's score would show that.
     points = points_named(stored.scored_label, curve_of(folder, record))
-    if not points or not record.finished or not record.policy:  # With no score to repeat, the files' dates must do.
-        paths = [
-            file.spec.path.parent / name
-            for file in filter(None, map(process_of, lineup.members))
-            for name in file.files()
-        ]
-        return all(path.stat().st_mtime <= (folder / RECORD).stat().st_mtime for path in paths)
-    last = points[-1]
-    scorer = Scorer(make_plan(record.rules, lineup), lineup)
+    if points and record.finished and record.policy:
+        return _scores_as_before(folder, record.rules, lineup, points[-1])
+    return not _has_a_file_newer_than(folder / RECORD, lineup)
+
+
+def _scores_as_before(folder: Path, rules: Rules, lineup: Lineup, last: Point) -> bool:
+    """Tell whether the run's policy gets its `last` recorded score again, against these opponents."""
+    scorer = Scorer(make_plan(rules, lineup), lineup)
     agent = scorer.seat(load(folder))
     if abs(closing_score(scorer, agent).win_rate - last.win_rate) <= SAME_SCORE:
         return True
-    score = scorer.score(agent)  # Format 1 always closed with the full score.
-    slack = 0.0 if score.method == last.method else 2 * ((last.high or 0) - (last.low or 0))
-    return abs(score.win_rate - last.win_rate) <= SAME_SCORE + slack
+    score = scorer.score(agent)  # A run in format 1 closed with the full score, and not with the closing one.
+    tolerance = SAME_SCORE
+    if score.method != last.method and last.low is not None and last.high is not None:
+        tolerance += 2 * (last.high - last.low)  # That score was sampled, and today's is exact.
+    return abs(score.win_rate - last.win_rate) <= tolerance
 
 
-def _is_sure(then: StoredOpponent, now: Agent, rules: Rules) -> bool:
-    """Compare a spec by its contents, and an object by its name. Both must also play whole games as they did."""
-    if then.is_spec:
-        is_alike = then.identity == fingerprint(now, rules)
-    elif _own_name(then.name) != _own_name(now.name):
+def _has_a_file_newer_than(path: Path, lineup: Lineup) -> bool:
+    for opponent in lineup.members:
+        process = process_of(opponent)
+        if process is None:
+            continue
+        for name in process.files():
+            if (process.spec.path.parent / name).stat().st_mtime > path.stat().st_mtime:
+                return True
+    return False
+
+
+def _matches(stored: StoredOpponent, opponent: Agent, rules: Rules) -> bool:
+    """Tell whether an opponent is the stored one: by its digests, or by its name if the run has no usable digest."""
+    if _matches_by_digest(stored, opponent, rules):
+        return True
+    # Version 1 of a file's fingerprint covered other files than today's does, so a difference proves nothing.
+    is_outdated = stored.fingerprint_version == 1 and process_of(opponent) is not None
+    if stored.fingerprint is None or is_outdated:
+        return _normalised(stored.name) == _normalised(opponent.name)
+    return False
+
+
+def _matches_by_digest(stored: StoredOpponent, opponent: Agent, rules: Rules) -> bool:
+    """Tell whether the stored digests prove that an opponent is the stored one.
+
+    A spec must have the same contents, and an object the same name. If the run has a digest of the opponent's games,
+    it must also still play those games as it did.
+    """
+    if stored.is_spec:
+        if stored.identity != fingerprint(opponent, rules):
+            return False
+    elif _without_its_number(stored.name) != _without_its_number(opponent.name):
         return False
-    else:  # An older run has only a digest of some answers, or of the object's arrays.
-        is_alike = bool(then.games) or then.fingerprint in (
-            fingerprint(now, rules),
-            digest([sample_answers(now, rules)]),
-        )
-    return is_alike and (then.games is None or then.games == games_fingerprint(now, rules))
+    elif stored.games is None:  # An older run has only a digest of the object's arrays, or of some of its answers.
+        return stored.fingerprint in (fingerprint(opponent, rules), digest([sample_answers(opponent, rules)]))
+    return stored.games is None or stored.games == games_fingerprint(opponent, rules)
 
 
-def _is_same(then: StoredOpponent, now: Agent, rules: Rules) -> bool:
-    """Compare fingerprints, or else names where the run has no fingerprint or one that may cover other files."""
-    is_an_older_kind = then.fingerprint_version == 1 and process_of(now) is not None
-    goes_by_name = then.fingerprint is None or is_an_older_kind
-    return _is_sure(then, now, rules) or (goes_by_name and _spelling(then.name) == _spelling(now.name))
+def _without_its_number(name: str) -> str:
+    """Take off the " #2" that a second agent of one name gets."""
+    return name.rpartition(" #")[0] or name
 
 
-def _spelling(name: str) -> str:
+def _normalised(name: str) -> str:
+    """Spell a spec in one way, whatever its spaces and letter case, and whether its path is relative."""
     return os.path.abspath(name.replace(" ", "")).lower()  # noqa: PTH100

@@ -35,7 +35,7 @@ class Scorekeeper:
         lineups = [Lineup(lineup.seating, members, lineup.odds)]
         if lineup.seating == "field":
             lineups += {member.name: Lineup("alike", (member,)) for member in members}.values()
-        self.scales = [Scale(Scorer(make_plan(record.rules, one), one)) for one in lineups]
+        self.scales = [Scale(Scorer(make_plan(record.rules, opponents), opponents)) for opponents in lineups]
         self.scorer = self.scales[0].scorer
         self._progress = progress
         self._measures_exploitability = record.opponents.seating == "self" and self.scorer.plan.is_small
@@ -75,10 +75,11 @@ class Scorekeeper:
 
 def against_each_threshold(agent: Agent, rules: Rules, progress: Progress) -> list[Result]:
     """Score a finished run at a table of each threshold."""
-    return [
-        _closing_result(Scale(scorer_for([], table_of_thresholds(one), rules, progress=progress)), agent)
-        for one in CUTOFFS
-    ]
+    results = []
+    for cutoff in CUTOFFS:
+        scorer = scorer_for([], table_of_thresholds(cutoff), rules, progress=progress)
+        results.append(_closing_result(Scale(scorer), agent))
+    return results
 
 
 def _closing_result(scale: Scale, agent: Agent) -> Result:
