@@ -1,4 +1,8 @@
-"""`bayes`: a reader of thresholds. It keeps the seatings that fit the cards seen, and acts on their mean Q."""
+"""`bayes`: a player who works out the others' thresholds from the cards that showdowns have shown.
+
+It rules out each seating that could not have played those cards so. It then takes the action that is best on average
+over the seatings that remain.
+"""
 
 import numpy as np
 
@@ -21,10 +25,10 @@ class Bayes:
 
     def __init__(self, matchup: Matchup) -> None:
         self.players = matchup.rules.players
-        self._seatings = [  # Each one's chance, its seats' cutoffs, and perfect play against it.
-            (chance, [(common_cutoffs([seat], self.players) or ())[-1] for seat in solver.rounds.seats], solver.best)
-            for chance, solver in matchup.seatings.each()
-        ]
+        self._seatings = []  # Each one's chance, its seats' cutoffs, and perfect play against it.
+        for chance, solver in matchup.seatings.each():
+            cutoffs = [(common_cutoffs([seat], self.players) or ())[-1] for seat in solver.rounds.seats]
+            self._seatings.append((chance, cutoffs, solver.best))
 
     def swap_probability(self, observations: Observations) -> Floats:
         view = decode(observations)
@@ -33,7 +37,7 @@ class Bayes:
         lowest_kept = np.where(view.kept[:, 1:] > 0, RANKS, KING + 1).min(axis=2)
         gains, weights = np.zeros((2, len(plain)))
         for chance, cutoffs, best in self._seatings:
-            # A threshold never varies, so all that fit the cards make them equally likely.
+            # A threshold never varies, so a seating either fits the cards or is ruled out. No other weight is needed.
             rows = np.flatnonzero(((highest_swapped <= cutoffs) & (lowest_kept > cutoffs)).all(axis=1))
             gain = best.worth(plain[rows])[:, SWAP]  # NaN if that seating could not have led to this turn.
             gains[rows] += chance * np.nan_to_num(gain)

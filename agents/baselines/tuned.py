@@ -54,13 +54,15 @@ def _gains_by_card(matchup: Matchup, survivors: int) -> Floats:
     rules = matchup.rules if remembers else replace(matchup.rules, players=survivors)
     if lineup.seating == "seats" and survivors < matchup.rules.players:
         lineup = Lineup("field", lineup.members)  # Any of the seats may be among the survivors.
-    myopic = (
-        Solver(rules, [next(iter(lineup.chances())).policy] * (survivors - 1)).myopic
-        if matchup.has_quick_risks
-        else None
-    )
-    decisions = PLAYED_DECISIONS // (1 if all(chart_of(one.policy) is not None for one in lineup.members) else 10)
-    deals = COUNTED_DEALS if myopic else decisions // (2 * matchup.rules.players**2)
+    if matchup.has_quick_risks:
+        opponent = next(iter(lineup.chances())).policy
+        myopic = Solver(rules, [opponent] * (survivors - 1)).myopic
+        deals = COUNTED_DEALS
+    else:
+        myopic = None
+        are_charts = all(chart_of(member.policy) is not None for member in lineup.members)
+        decisions = PLAYED_DECISIONS if are_charts else PLAYED_DECISIONS // 10
+        deals = decisions // (2 * matchup.rules.players**2)
     # A plain Batch, because a vector environment of this many tables is compiled anew for each size of table.
     batch = Batch(rules, TABLES, Roster(rules, lineup.policies), "counter", restarts=True)
     gains = np.zeros(KING + 1)
@@ -76,7 +78,8 @@ def _gains_by_card(matchup: Matchup, survivors: int) -> Floats:
             batch.play(np.zeros(TABLES))
             gain -= batch.ledger.rewards
         view = decode(observations)
-        gains += np.bincount(view.card, gain * ~((view.lowest_given > 0) & (view.card > view.lowest_given)), KING + 1)
+        is_safe = (view.lowest_given > 0) & (view.card > view.lowest_given)
+        gains += np.bincount(view.card, gain * ~is_safe, KING + 1)
     return gains
 
 
@@ -92,10 +95,15 @@ def _start(batch: Batch, keys: NDArray[np.uint64], rules: Rules, survivors: int)
 
 
 def _climb(seatings: Seatings, cutoffs: list[int]) -> list[int]:
+    """Move one cutoff at a time by one rank, for as long as that raises the exact win rate."""
     while True:
-        moves = [(place, cutoff + step) for place, cutoff in enumerate(cutoffs) for step in (-1, 1)]
-        lists = [cutoffs] + [[*cutoffs[:at], cutoff, *cutoffs[at + 1 :]] for at, cutoff in moves if cutoff in CUTOFFS]
-        rates = np.mean(seatings.win_rates([with_cutoffs(informed, one) for one in lists]), axis=1)
+        candidates = [cutoffs]
+        for place, cutoff in enumerate(cutoffs):
+            for moved in (cutoff - 1, cutoff + 1):
+                if moved in CUTOFFS:
+                    candidates.append([*cutoffs[:place], moved, *cutoffs[place + 1 :]])
+        policies = [with_cutoffs(informed, candidate) for candidate in candidates]
+        rates = np.mean(seatings.win_rates(policies), axis=1)
         if max(rates) < rates[0] + IMPROVEMENT:
             return cutoffs
-        cutoffs = lists[int(np.argmax(rates))]
+        cutoffs = candidates[int(np.argmax(rates))]

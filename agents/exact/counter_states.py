@@ -3,8 +3,8 @@
 The table is turned so that the last seat deals, and a *state* is then just the counters, read as
 a number in base counters + 1. A *place* is a state and a seat in it: where one player stands.
 
-Where no player seat_memories which seats are empty, the chain can be packed: the survivors always have the
-last seats. Ten players with three counters then have 88,569 states, and not 786,429.
+Where it does not matter to any player which seats are empty, the chain can be packed: the survivors always
+have the last seats. Ten players with three counters then have 88,569 states, and not 786,429.
 """
 
 from collections.abc import Iterator
@@ -60,12 +60,13 @@ class CounterStates:
         self._first_place = np.zeros(size, np.int32)  # A state's places follow each other, by position.
         self._places = rules.players + 1  # The first are the endings: see `new_values`.
         for alive in range(2, rules.players + 1):
-            own = states[survivors == alive]
-            own_totals = totals[survivors == alive]
-            self.counts[alive] = len(own)
-            self.rows[own] = np.arange(len(own))
+            with_so_many = states[survivors == alive]
+            their_totals = totals[survivors == alive]
+            self.counts[alive] = len(with_so_many)
+            self.rows[with_so_many] = np.arange(len(with_so_many))
             for total in range(alive, alive * rules.counters + 1):
-                self.levels.append(level := Level(own[own_totals == total], alive, self._places))
+                level = Level(with_so_many[their_totals == total], alive, self._places)
+                self.levels.append(level)
                 self._first_place[level.states] = self._places + alive * np.arange(len(level.states))
                 self._places += alive * len(level.states)
         self.start = self._first_place[-1] + np.arange(rules.players)
@@ -80,9 +81,9 @@ class CounterStates:
         return self._first_place[states, None] + np.arange(np.count_nonzero(self.counters(states[:1])))
 
     def new_values(self) -> NDArray[np.float64]:
-        """Make the array of winning chances.
+        """Make the array of winning chances, with an entry for each way to end and then one for each place.
 
-        It starts with those of a loser and of one of k winners; the places follow.
+        Entry 0 is for a player who has lost. Entry k, up to the number of players, is for one of k joint winners.
         """
         values = np.zeros(self._places)
         values[1 : self.rules.players + 1] = 1 / np.arange(1, self.rules.players + 1)
@@ -182,11 +183,14 @@ def _follow(
             for back in range(players):
                 seat = seats_between(back, table.dealer, players)
                 left = table.seats[seat].counters
-                state = state * base + left if left > 0 or not packed else state
-                position -= left > 0
+                if left > 0 or not packed:
+                    state = state * base + left
+                if left > 0:
+                    position -= 1
                 next_position[seat] = position
-            for _ in range(players - table.survivors if packed else 0):
-                state *= base
+            if packed:  # The empty seats were left out above, and go first.
+                for _ in range(players - table.survivors):
+                    state *= base
             position = 0
             for seat in range(players):
                 if counters[row, seat] == 0:

@@ -40,7 +40,8 @@ def solve_equilibrium(rules: Rules, progress: Progress = on_the_line) -> Strateg
 def _solve_level(chain: CounterStates, level: Level, round_: Round, values: Floats) -> Floats:
     """Fill in the level's `values`, and return its play [state, situation]."""
     places = chain.places(level.states)
-    after = chain.successors(level.states, level.survivors, showdowns := np.arange(round_.showdowns))
+    showdowns = np.arange(round_.showdowns)
+    after = chain.successors(level.states, level.survivors, showdowns)
     values[places] = 1 / level.survivors
     for _ in range(MOST_REPEATS if level.leads_to_itself(after, showdowns) else 1):
         # States that differ only in where the empty seats are have the same payoffs, and one solution.
@@ -48,9 +49,8 @@ def _solve_level(chain: CounterStates, level: Level, round_: Round, values: Floa
         payoffs = values[after[distinct]].transpose(1, 2, 0)
         # A block iterates until all its lanes are solved, so the split must not depend on the machine's cores.
         lanes = min(MOST_LANES, len(distinct) if level.survivors < 4 else -(-len(distinct) // 2))
-        parts = in_parallel(
-            lambda part: _solve_round(round_, part), [payoffs[..., b] for b in blocks(len(distinct), lanes)]
-        )
+        pieces = [payoffs[..., block] for block in blocks(len(distinct), lanes)]
+        parts = in_parallel(lambda piece: _solve_round(round_, piece), pieces)
         swap, solved = (np.concatenate(arrays, axis=1).T[copies.ravel()] for arrays in zip(*parts, strict=True))
         moved = np.abs(solved - values[places]).max()
         values[places] = solved

@@ -71,7 +71,16 @@ def build_graph(script: list[NDArray[np.void]], survivors: int) -> Graph:
         stage = dealt, forgets, len(layers) >= 2 * (survivors - 1)
         edges, reached, scene_starts = _next_layer(steps, at_nodes, scene_starts, stage, room)
         cards_left = 0 if decides else DECK_SIZE - dealt
-        layers.append(Layer(edges[0], edges[1], edges[2], len(at_nodes), len(reached), cards_left))
+        layers.append(
+            Layer(
+                sources=edges[0],
+                targets=edges[1],
+                factors=edges[2],
+                source_count=len(at_nodes),
+                target_count=len(reached),
+                cards_left=cards_left,
+            )
+        )
         at_nodes = reached
         dealt += not decides
     holders = at_nodes >> HOLDERS
@@ -91,14 +100,14 @@ def _next_layer(
     next_starts = np.zeros(len(room) + 1, np.int64)
     firsts = np.unique(room.cumsum() // ROOM_AT_ONCE, return_index=True)[1].tolist()
     for first, end in pairwise([*firsts, len(room)]):
-        own = steps[(steps["target"] >= first) & (steps["target"] < end)]
-        own["target"] -= first
+        some_steps = steps[(steps["target"] >= first) & (steps["target"] < end)]
+        some_steps["target"] -= first
         columns = np.empty((3, room[first:end].sum()), np.int32)
         reached = np.empty(room[first:end].sum(), np.int64)
         hash_table = np.zeros(2 << int(room[first:end].max()).bit_length(), np.int32)
         starts = np.zeros(end - first + 1, np.int64)
         count = _expand(
-            own, at_nodes, scene_starts, *stage, columns[0], columns[1], columns[2], reached, starts, hash_table
+            some_steps, at_nodes, scene_starts, *stage, columns[0], columns[1], columns[2], reached, starts, hash_table
         )
         columns[1, :count] += next_starts[first]
         next_starts[first : end + 1] = next_starts[first] + starts
@@ -196,7 +205,7 @@ def _follow(step: StepRecord, cards: int, rank: int, dealt: int, all_dealt: bool
     if all_dealt:
         # Cards still to come are only compared with the lowest, so higher ranks need no counting.
         counted = min(_bits(cards, LOWEST, RANK_BITS), PLAIN_RANKS) * GONE_BITS
-        cards = cards >> LOWEST << LOWEST | _bits(cards, 0, counted)
+        cards = ((cards >> LOWEST) << LOWEST) | _bits(cards, 0, counted)
     return cards, factor
 
 
@@ -235,17 +244,20 @@ def _draw(step: StepRecord, cards: int, rank: int, dealt: int) -> tuple[int, int
 
 @inlined
 def _settle(cards: int, rank: int, position: int) -> int:
+    """Note that this position will show this rank, which matters only if no lower one is shown."""
     lowest = _bits(cards, LOWEST, RANK_BITS)
     if position == UNUSED or rank > lowest:
         return cards
     if rank < lowest:
-        cards = cards >> FIRST_REGISTER << FIRST_REGISTER | rank << LOWEST | _bits(cards, 0, LOWEST)
-    return cards | 1 << (HOLDERS + position)
+        # Keep the registers and the counts, set the new lowest rank, and clear its holders.
+        cards = ((cards >> FIRST_REGISTER) << FIRST_REGISTER) | (rank << LOWEST) | _bits(cards, 0, LOWEST)
+    return cards | (1 << (HOLDERS + position))
 
 
 @inlined
 def _take(cards: int, rank: int) -> int:
-    return cards + (1 << (rank - ACE) * GONE_BITS)
+    """Count one more card of this rank as gone."""
+    return cards + (1 << ((rank - ACE) * GONE_BITS))
 
 
 @inlined
@@ -260,4 +272,5 @@ def _register(cards: int, register: int) -> int:
 
 @inlined
 def _bits(cards: int, first: int, width: int) -> int:
-    return cards >> first & (1 << width) - 1
+    """Read the field of `cards` that starts at bit `first`."""
+    return (cards >> first) & ((1 << width) - 1)

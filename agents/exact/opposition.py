@@ -116,13 +116,14 @@ class Opposition(ABC):
         """Ask the policy for its chance of a swap, as an array [state, situation]."""
         if chart_of(policy) is not None:
             return np.tile(read_chart(policy, self.situations)[self.which], (len(self.states), 1))
-        if type(table := source_of(policy)) is Strategy and table.rules == self._chain.rules:
-            return table.entries[self.situations.survivors][self.cells_in_the_game()].astype(np.float64)
-        if type(overlay := source_of(policy)) is Overlay:
+        source = source_of(policy)
+        if type(source) is Strategy and source.rules == self._chain.rules:
+            return source.entries[self.situations.survivors][self.cells_in_the_game()].astype(np.float64)
+        if type(source) is Overlay:
             questions = self.situations, self.states.tobytes(), self.which.tobytes()
-            if questions not in overlay.answers:
-                overlay.answers[questions] = self.play(overlay.base)
-            return overlay.changed(overlay.answers[questions], overlay.forced_at(self.turns))
+            if questions not in source.answers:
+                source.answers[questions] = self.play(source.base)
+            return source.changed(source.answers[questions], source.forced_at(self.turns))
         if id(policy) not in self._answers:  # A block may be solved many times, and needs the same answers each time.
             self._answers[id(policy)] = policy, np.array([*map(policy.swap_probability, self.observations())], float)
         return self._answers[id(policy)][1]
@@ -159,7 +160,8 @@ class KernelOpposition(Opposition):
         ]
 
         def gained(piece: tuple[int, Floats]) -> Floats:
-            products = piece[1] @ by_position[piece[0]]
+            position, its_gains = piece
+            products = its_gains @ by_position[position]
             return np.maximum(products, 0, out=products).sum(axis=0)
 
         values = np.einsum("spl,pl->sp", payoffs, self._kernel.always_passing)
@@ -187,9 +189,11 @@ class GraphOpposition(Opposition):
 
     def action_values(self, payoffs: Floats) -> Floats:
         def for_lanes(lanes: slice) -> Floats:
-            own = payoffs[lanes].transpose(1, 2, 0)
-            passes = (self._round.action_values(others[lanes].T, own, mine) for mine, others in self._others)
-            return np.concatenate([values for one in passes for _, values in one]).transpose(2, 0, 1)
+            by_lane = payoffs[lanes].transpose(1, 2, 0)
+            parts = []
+            for mine, others in self._others:
+                parts += [values for _, values in self._round.action_values(others[lanes].T, by_lane, mine)]
+            return np.concatenate(parts).transpose(2, 0, 1)
 
         _ = self._others
         return np.concatenate(in_parallel(for_lanes, self._lanes))
@@ -202,12 +206,8 @@ class GraphOpposition(Opposition):
         """The opponents' chances of a swap [state, situation], for each way to place them."""
         policies = {id(policy): policy for _, seated in self._placements for policy in seated}
         played = {number: self.play(policy) for number, policy in policies.items()}
-        return [
-            (
-                mine,
-                np.concatenate(
-                    [played[id(one)][:, rows] for one, rows in zip(seated, self.by_position, strict=True)], 1
-                ),
-            )
-            for mine, seated in self._placements
-        ]
+        others = []
+        for mine, seated in self._placements:
+            swaps = [played[id(policy)][:, rows] for policy, rows in zip(seated, self.by_position, strict=True)]
+            others.append((mine, np.concatenate(swaps, axis=1)))
+        return others

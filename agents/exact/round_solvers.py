@@ -53,10 +53,14 @@ class GraphRounds:
 
         Where the opponents differ, a block's states have the same seats empty.
         """
-        alive = (chain.counters(level.states) > 0) @ (1 << np.arange(self.rules.players)) * (not self.alike)
-        groups = (level.states[alive == pattern] for pattern in np.unique(alive))
+        groups = [level.states]
+        if not self.alike:
+            alive = (chain.counters(level.states) > 0) @ (1 << np.arange(self.rules.players))  # As bits.
+            groups = [level.states[alive == pattern] for pattern in np.unique(alive)]
         at_once = FEWER_STATES if level.survivors == 6 and self.rules.dealt_king == "shown" else self.states_at_once
-        return (states[block] for states in groups for block in blocks(len(states), at_once))
+        for states in groups:
+            for block in blocks(len(states), at_once):
+                yield states[block]
 
     def fixed_chances(self, chain: CounterStates, policy: Policy, survivors: int) -> Floats:
         """Return the chances [position, showdown], where the opponents and the policy all ignore the counters."""
@@ -92,8 +96,9 @@ class KernelRounds(GraphRounds):
         if survivors <= SHARED_GRAPH_SURVIVORS or chart_of(policy) is None:
             return super().fixed_chances(chain, policy, survivors)
         round_ = round_of(self.rules, survivors, history=False)
-        others, own = (read_chart(one, round_.situations)[:, None] for one in (self.seats[0], policy))
-        return round_.showdown_chances(others, own)[..., 0]
+        their_swaps = read_chart(self.seats[0], round_.situations)
+        my_swaps = read_chart(policy, round_.situations)
+        return round_.showdown_chances(their_swaps[:, None], my_swaps[:, None])[..., 0]
 
 
 class CountedRounds(GraphRounds):
@@ -113,7 +118,9 @@ class CountedRounds(GraphRounds):
 def rounds_against(rules: Rules, seats: Sequence[Policy]) -> GraphRounds:
     if cutoffs := common_cutoffs(seats, rules.players):
         return CountedRounds(rules, seats, cutoffs)
-    return (GraphRounds if any(chart_of(policy) is None for policy in seats) else KernelRounds)(rules, seats)
+    if all(chart_of(policy) is not None for policy in seats):
+        return KernelRounds(rules, seats)
+    return GraphRounds(rules, seats)
 
 
 def common_cutoffs(policies: Sequence[Policy], players: int) -> tuple[int, ...] | None:
@@ -123,7 +130,8 @@ def common_cutoffs(policies: Sequence[Policy], players: int) -> tuple[int, ...] 
 
 def are_alike(policies: Sequence[Policy]) -> bool:
     """Tell whether all are one object, or all have one chart."""
-    charts = [chart_of(policy) for policy in policies]
-    return (
-        len({id(one) if chart is None else chart.tobytes() for one, chart in zip(policies, charts, strict=True)}) == 1
-    )
+    distinct = set()
+    for policy in policies:
+        chart = chart_of(policy)
+        distinct.add(id(policy) if chart is None else chart.tobytes())
+    return len(distinct) == 1

@@ -79,7 +79,7 @@ def _steps(
     kings = 0
     for position, swap in enumerate(swaps):
         is_king = cards[position] == KING
-        yield Step(DEAL, kings, is_king, len(registers))
+        yield Step(DEAL, kings=kings, is_king=is_king, register=len(registers))
         kings += is_king
         if not is_king:
             registers.append(cards[position])
@@ -87,11 +87,19 @@ def _steps(
         shown_by = [STAYS if last_look[card] > position else holder.get(card, UNUSED) for card in registers]
         choice = 2 * first_situations[position] + swap
         is_last = position == dealer and not draws
-        yield Step(DECIDE, 0, 0, 0, choice, _padded(view, VIEW), _padded(shown_by, REGISTERS), is_last)
+        yield Step(
+            DECIDE,
+            first_choice=choice,
+            sees=_padded(view, VIEW),
+            shown_by=_padded(shown_by, REGISTERS),
+            is_last=is_last,
+        )
         registers = [card for card in registers if last_look[card] > position]
     for draw, card in enumerate(cards[dealer + 1 : dealer + 1 + draws], start=1):
         shown_by = [holder.get(card, UNUSED)]
-        yield Step(DRAW, kings, card == KING, shown_by=_padded(shown_by, REGISTERS), is_last=draw == draws)
+        yield Step(
+            DRAW, kings=kings, is_king=card == KING, shown_by=_padded(shown_by, REGISTERS), is_last=draw == draws
+        )
         kings += card == KING
     yield from [Step(WAIT)] * (padding - draws)
 

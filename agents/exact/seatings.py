@@ -58,8 +58,11 @@ class Seatings:
             return np.zeros(len(drawn), np.int64)
         rows = np.ascontiguousarray(drawn)
         _, first, copies = np.unique(rows.view(f"V{rows[0].nbytes}")[:, 0], return_index=True, return_inverse=True)
-        seats = (tuple(self._members[member] for member in row) for row in drawn[first].tolist())
-        return np.array([self._numbers[one] for one in seats], np.int64)[copies]
+        numbers = []
+        for row in drawn[first].tolist():
+            seats = tuple(self._members[member] for member in row)
+            numbers.append(self._numbers[seats])
+        return np.array(numbers, np.int64)[copies]
 
 
 class Oracle:

@@ -51,7 +51,9 @@ class TabulatedPolicy(Strategy):
         if at_own_size == self.rules:
             return
         for survivors in self.entries:
-            if not self.index(survivors).find(self._situations_under(at_own_size, survivors)[1])[0].all():
+            _, codes = self._situations_under(at_own_size, survivors)
+            is_known, _ = self.index(survivors).find(codes)
+            if not is_known.all():
                 raise InputError(
                     f"{self.name} was written out at {self.rules}, and has no answer to some turns at {rules}; "
                     "score it under its own house rules, or record it under these"
@@ -76,7 +78,8 @@ class TabulatedPolicy(Strategy):
         """
         stored = cls(name, rules, {})
         chain = chain_of(rules)
-        sources = {survivors: stored._gather_situations(survivors, VARIED * other_rules) for survivors in chain.counts}
+        varied = VARIED if other_rules else ()
+        sources = {survivors: stored._gather_situations(survivors, varied) for survivors in chain.counts}
         for survivors, states in chain.counts.items():
             stored.entries[survivors] = np.zeros((states, len(stored.index(survivors).codes)), np.int32)
         for level in chain.track(progress, f"Writing out {name}"):
@@ -87,18 +90,19 @@ class TabulatedPolicy(Strategy):
         return stored
 
     def _gather_situations(self, survivors: int, varied: tuple[str, ...]) -> list[tuple[Situations, Integers]]:
-        """Return each mix of house rules, with those of its situations that no earlier mix has.
+        """Make a column for every situation that arises under any mix of the `varied` house rules.
 
-        They become the columns.
+        For each mix, this returns its situations and the numbers of those that no earlier mix has.
         """
         sources = []
         codes = np.zeros(0, np.int64)
         for choices in product(*(HOUSE_RULES[name] for name in varied)):
             rules = replace(self.rules, **dict(zip(varied, choices, strict=True)))  # type: ignore[arg-type]
-            situations, own = self._situations_under(rules, survivors)
-            if len(new := np.flatnonzero(~np.isin(own, codes))):
+            situations, their_codes = self._situations_under(rules, survivors)
+            new = np.flatnonzero(~np.isin(their_codes, codes))
+            if len(new):
                 sources.append((situations, new))
-                codes = np.concatenate([codes, own[new]])
+                codes = np.concatenate([codes, their_codes[new]])
         self._set_columns(survivors, codes)
         return sources
 

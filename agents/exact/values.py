@@ -59,10 +59,10 @@ def mean_values(seatings: Seatings, policy: Policy | None, reward: Reward, gamma
     A seating counts by how often it brings a situation about.
     """
     if len(seatings.solvers) == 1:  # There is nothing to weigh, and the largest tables have no room for a second array.
-        own, expected_return = values_against(seatings.only, policy, reward, gamma)
-        for block, _, visits in visits_under(seatings.only, own, gamma):
-            own.entries[block.survivors][*block.cells, VISITS] = visits
-        return own, expected_return
+        values, expected_return = values_against(seatings.only, policy, reward, gamma)
+        for block, _, visits in visits_under(seatings.only, values, gamma):
+            values.entries[block.survivors][*block.cells, VISITS] = visits
+        return values, expected_return
 
     rules = seatings.rules
     expected_return = 0.0
@@ -71,17 +71,17 @@ def mean_values(seatings: Seatings, policy: Policy | None, reward: Reward, gamma
     mean.entries |= {alive: np.zeros((counts[alive], mean.situations(alive).count, 4)) for alive in counts}
     totals = {alive: np.zeros(array.shape[:2]) for alive, array in mean.entries.items()}
     for chance, solver in seatings.each():
-        own, own_return = values_against(solver, policy, reward, gamma)
-        expected_return += chance * own_return
-        for block, _, visits in visits_under(solver, own, 1.0):
+        values, seating_return = values_against(solver, policy, reward, gamma)
+        expected_return += chance * seating_return
+        for block, _, visits in visits_under(solver, values, 1.0):
             weight = chance * (visits + UNMET * block.opposition.reach())
             cells = block.opposition.cells_in_the_game()
-            weighted = weight[..., None] * np.nan_to_num(own.entries[block.survivors][block.cells])
+            weighted = weight[..., None] * np.nan_to_num(values.entries[block.survivors][block.cells])
             weighted[..., VISITS] = chance * visits if gamma == 1 else 0
             mean.entries[block.survivors][cells] += weighted
             totals[block.survivors][cells] += weight
         if gamma < 1:
-            for block, _, visits in visits_under(solver, own, gamma):
+            for block, _, visits in visits_under(solver, values, gamma):
                 mean.entries[block.survivors][*block.opposition.cells_in_the_game(), VISITS] += chance * visits
     with np.errstate(invalid="ignore"):
         for alive, total in totals.items():

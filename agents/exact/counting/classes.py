@@ -32,7 +32,9 @@ def cutoffs_of(policy: Policy, players: int) -> tuple[int, ...] | None:
 
 @inlined
 def class_of(rank: int, cutoff: int) -> int:
-    return ROYAL if rank == KING else LOW if rank <= cutoff else HIGH
+    if rank == KING:
+        return ROYAL
+    return LOW if rank <= cutoff else HIGH
 
 
 @inlined

@@ -95,8 +95,10 @@ class Futures:
             return self.after_pass(queue, untouched, top)
         if top:
             return both(taken(top), self._play_on(queue, untouched))
-        offers = self._offer(card | OWN, queue, untouched)
-        return either(*(both(taken(got), aside, self._play_on(*rest)) for got, aside, rest in offers))
+        ways = []
+        for got, aside, rest in self._offer(card | OWN, queue, untouched):
+            ways.append(both(taken(got), aside, self._play_on(*rest)))
+        return either(*ways)
 
     def _play_on(self, queue: Queue, untouched: int) -> Endings:
         if not queue:
@@ -121,7 +123,11 @@ class Futures:
         """Yield each outcome of an offer: the card that the offerer ends with, what is buried, and who is left."""
         refusers: Queue = ()
         while queue or untouched:
-            asked, queue, untouched = (queue[0], queue[1:], untouched) if queue else (ANY, (), untouched - 1)
+            if queue:
+                asked, queue = queue[0], queue[1:]
+            else:
+                asked = ANY
+                untouched -= 1
             if asked & PLAIN:
                 yield asked & ~ROYAL, NOTHING, ((*refusers, card, *queue), untouched)
             if not asked & ROYAL or len(refusers) == SUITS:

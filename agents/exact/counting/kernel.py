@@ -47,7 +47,8 @@ def counted_kernel(rules: Rules, survivors: int, cutoff: int) -> Kernel:
     parts = in_parallel(lambda position: _at_position(table, cutoff, position, showdowns), range(survivors))
     cards, swaps, ranks, chances = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
     positions = np.repeat(np.arange(survivors), [len(part[0]) for part in parts])
-    return Kernel(Examples(rules, positions, cards, swaps, ranks), np.arange(len(positions)), showdowns, chances)
+    situations = Examples(rules, positions, cards, swaps, ranks)
+    return Kernel(situations=situations, which=np.arange(len(positions)), showdowns=showdowns, chances=chances)
 
 
 def _at_position(
@@ -55,14 +56,17 @@ def _at_position(
 ) -> tuple[Integers, NDArray[np.bool_], Integers, Floats]:
     """Return each situation's example deal and swaps, the ranks that it shows the player, and its chances."""
     ranks_of = {LOW: range(ACE, min(cutoff, KING - 1) + 1), HIGH: range(cutoff + 1, KING), ROYAL: [KING]}
-    sizes = SUITS * np.array([len(ranks_of[one]) for one in CLASSES])
+    sizes = SUITS * np.array([len(ranks_of[card_class]) for card_class in CLASSES])
     plays = _play_all(rules, cutoff, position, sizes)
     seen = _classes_of(plays, plays.views)
 
     # A family is the situations that differ only in the ranks seen.
     looks = plays.history * MASKS**VIEW + seen @ MASKS ** np.arange(VIEW)
     _, examples, families = np.unique(looks, return_index=True, return_inverse=True)
-    members = [list(product(*(ranks_of.get(one, [NO_CARD]) for one in row))) for row in seen[examples].tolist()]
+    members = []  # For each family, every choice of ranks for the cards seen.
+    for seen_classes in seen[examples].tolist():
+        possible_ranks = [ranks_of.get(card_class, [NO_CARD]) for card_class in seen_classes]
+        members.append(list(product(*possible_ranks)))
     starts = np.cumsum([0, *map(len, members)])
     ranks = np.array([view for family in members for view in family])
 
@@ -132,11 +136,11 @@ def _play_all(rules: Rules, cutoff: int, position: int, sizes: Integers) -> Play
             continue
         count = len(classes)
         plays = Plays(
-            classes,
-            np.zeros((count, players), np.bool_),
-            np.zeros(count, np.int64),
-            np.zeros((count, VIEW), np.int8),
-            np.zeros((count, players), np.int8),
+            classes=classes,
+            swaps=np.zeros((count, players), np.bool_),
+            history=np.zeros(count, np.int64),
+            views=np.zeros((count, VIEW), np.int8),
+            hands=np.zeros((count, players), np.int8),
         )
         used = np.zeros(count, np.int64)
         cards = np.zeros(classes.shape[1], np.int64)

@@ -107,7 +107,7 @@ def _count_risks(
     for row in rows:
         past = pasts[row]
         cutoff = past[known.CUTOFF]
-        own = past[known.RANKS]
+        held = past[known.RANKS]
         lowest_given = KING + 1
         for rank in range(KING + 1):
             deck[rank] = SUITS
@@ -129,10 +129,10 @@ def _count_risks(
             taking = _pools(deck, cutoff, floor)
             deck[rank] += 1
             for end in endings:
-                if end[ending.TAKEN] & class_of(rank, cutoff) and (own >= floor or not end[ending.OWN_SHOWN]):
+                if end[ending.TAKEN] & class_of(rank, cutoff) and (held >= floor or not end[ending.OWN_SHOWN]):
                     weight = deck[rank] / keeping[4]
                     pools = taking
-                elif not end[ending.TAKEN] and rank == own:
+                elif not end[ending.TAKEN] and rank == held:
                     weight = 1.0
                     pools = keeping
                 else:
