@@ -20,13 +20,16 @@ ROWS_KEPT = 256
 
 
 class FilePolicy:
-    """Asks a file's process. If that has started again, as after pickling, it must first repeat earlier answers."""
+    """A policy that gets its answers from a file's process.
 
-    def __init__(self, process: FileProcess, told: dict[str, Any]) -> None:
+    The process may have to start again, as after pickling. The new one must then repeat some answers of the old one.
+    """
+
+    def __init__(self, process: FileProcess, description: dict[str, Any]) -> None:
         self.process = process
-        players = told["players"] and whole_number("players", told["players"], 2, MAX_PLAYERS)
-        state_size = whole_number("state_size", told["state_size"], 0, MOST_STATE)
-        self._needs = state_size, players, check_memory(told["memory"])
+        players = description["players"] and whole_number("players", description["players"], 2, MAX_PLAYERS)
+        state_size = whole_number("state_size", description["state_size"], 0, MOST_STATE)
+        self._needs = state_size, players, check_memory(description["memory"])
         self._trials: list[Trial] = []
         self._checked_process: object = None
 
@@ -56,7 +59,7 @@ class FilePolicy:
         return chances, np.frombuffer(reply[chances.nbytes :], np.float32).reshape(states.shape)
 
     def _require_same_play(self) -> None:
-        """If the process is a new one, hold it to the answers of the earlier one."""
+        """If the process has started again, check that it answers as before. Stop it for good if it does not."""
         running, _ = self.process.start()
         if running is self._checked_process:
             return
@@ -79,15 +82,15 @@ class FilePolicy:
 
 def agent_in(process: FileProcess) -> Agent:
     """Run the file, and find out what its agent is."""
-    told = process.load()
+    description = process.load()
     try:
-        if told["chart"]:  # It needs none of the file's code to play.
-            return agent_of(card_rule_of(process.name, told["chart"]))
-        why = str(told["why_a_player"]) if told["why_a_player"] else None
-        policy = FilePolicy(process, told)
-        return Agent(
-            process.name, policy.play, loaded_from=process, why_a_player=why, reset=policy.reset if why else None
-        )
+        if description["chart"]:  # It needs none of the file's code to play.
+            return agent_of(card_rule_of(process.name, description["chart"]))
+        policy = FilePolicy(process, description)
+        agent = Agent(process.name, policy.play, loaded_from=process)
+        if description["why_a_player"]:
+            return replace(agent, why_a_player=str(description["why_a_player"]), reset=policy.reset)
+        return agent
     except (LookupError, TypeError, ValueError, OverflowError) as error:
         raise PolicyError(f"{process.name} failed: its process replied with nonsense ({error})") from error
 

@@ -31,9 +31,10 @@ PREPARED = ("torch", "cloudpickle", "joblib.externals.cloudpickle")
 
 
 def serve(form: Any, path: str, name: str, statistics: str, shown: str, most_bytes: str) -> None:
-    """Answer requests until told to exit.
+    """Answer requests until told to exit. The arguments are text, because they come from the command line.
 
-    Messages call the agent `shown`. "0" bytes is no limit, and the rest is a `Spec`.
+    `shown` is the agent's name in messages. `most_bytes` limits the RAM, unless it is "0". The other arguments are the
+    fields of the agent's `Spec`.
     """
     adopt_orphans()
     channel = messages.Channel(*take_pipes(), Path(tempfile.gettempdir()))
@@ -44,7 +45,7 @@ def serve(form: Any, path: str, name: str, statistics: str, shown: str, most_byt
     # Pickles look for classes in __main__.
     sys.modules["__main__"] = sys.modules[MODULE] = ModuleType(MODULE)
     sys.meta_path.insert(0, _PrepareLibraries())
-    served = _Served(Spec(form, shown, Path(path), name, statistics or None))
+    served = _Served(Spec(form=form, text=shown, path=Path(path), name=name, statistics=statistics or None))
     with suppress(EOFError, BrokenPipeError), naming_flags():
         while True:
             subject, content, rows = channel.receive()
@@ -71,9 +72,10 @@ class _Served:
 
     def reply(self, subject: int, content: memoryview, rows: int) -> bytes:
         if self._agent is None:
-            self._chosen, self._agent = (
-                run_file(self._spec) if self._spec.form == "file" else ("", load_agent(self._spec))
-            )
+            if self._spec.form == "file":
+                self._chosen, self._agent = run_file(self._spec)
+            else:
+                self._agent = load_agent(self._spec)
         agent = self._agent
         if subject == messages.ANSWER:
             sent = np.frombuffer(content, np.float32).reshape(rows, -1)
@@ -113,7 +115,8 @@ def run_file(spec: Spec) -> tuple[str, Agent]:
         chosen = _choose(spec, vars(module))
         found = vars(module)[chosen]
         try:
-            found = found() if isinstance(found, type) else found
+            if isinstance(found, type):
+                found = found()
         except BaseException as error:
             raise InputError(f"{spec.text} could not be made without arguments: {describe_error(error)}") from error
     if not callable(found) and not looks_playable(found):
@@ -127,12 +130,16 @@ def run_file(spec: Spec) -> tuple[str, Agent]:
 def _choose(spec: Spec, names: dict[str, Any]) -> str:
     """Return the name that the spec gives, in any letter case, or else exactly `policy`."""
     wanted = spec.name or USUAL_NAME
-    matches = [wanted] if wanted in names else [name for name in names if name.casefold() == spec.name.casefold()]
+    if wanted in names:
+        return wanted
+    matches = [name for name in names if name.casefold() == spec.name.casefold()]
     if len(matches) == 1:
         return matches[0]
-    own = [name for name, value in names.items() if looks_playable(value) or _is_defined_here(value)]
-    choose = f"it has {', '.join(own)}: call your agent {wanted}, or name it after a colon, as in file.py:Name"
-    fix = choose if own else f"write def {wanted}(obs), which returns 0 to pass or 1 to swap"
+    candidates = [name for name, value in names.items() if looks_playable(value) or _is_defined_here(value)]
+    if candidates:
+        fix = f"it has {', '.join(candidates)}: call your agent {wanted}, or name it after a colon, as in file.py:Name"
+    else:
+        fix = f"write def {wanted}(obs), which returns 0 to pass or 1 to swap"
     raise UndefinedError(f"{_file_in(spec)} defines no {wanted!r}; {fix}")
 
 
@@ -149,8 +156,10 @@ def _own_module_called_agents(folder: Path) -> Iterator[None]:
     """Let a user's agents.py hide our package of that name while the file runs, as it did for its author."""
     theirs = PathFinder.find_spec("agents", [str(folder)])
     is_hidden = theirs and theirs.origin and Path(theirs.origin) != Path(__file__).parents[1] / "__init__.py"
-    ours = [name for name in sys.modules if name.partition(".")[0] == "agents"] if is_hidden else []
-    hidden = {name: sys.modules.pop(name) for name in ours}
+    hidden = {}
+    if is_hidden:
+        ours = [name for name in sys.modules if name.partition(".")[0] == "agents"]
+        hidden = {name: sys.modules.pop(name) for name in ours}
     yield
     sys.modules.update(hidden)
 

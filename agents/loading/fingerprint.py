@@ -27,38 +27,42 @@ MOST_DECISIONS = 200_000
 
 def fingerprint(agent: Agent, rules: Rules) -> str:
     """Return a baseline's usual name, or a digest of the policy's arrays, or of its files and some answers."""
-    own = agent.loaded_from
-    if (charts := chart_of(own)) is not None:
+    source = agent.loaded_from
+    if (charts := chart_of(source)) is not None:
         return _baselines().get(charts.tobytes()) or digest([charts.tobytes()])
-    if isinstance(own, ArrayPolicy):
-        return digest(np.ascontiguousarray(array).tobytes() for array in own.to_arrays().values())
-    if isinstance(own, Graph):
-        return digest([own.content])
-    if type(own) is Strategy:
-        return own.name if own.name == EQUILIBRIUM.word else digest(array.tobytes() for array in own.entries.values())
+    if isinstance(source, ArrayPolicy):
+        return digest(np.ascontiguousarray(array).tobytes() for array in source.to_arrays().values())
+    if isinstance(source, Graph):
+        return digest([source.content])
+    if type(source) is Strategy:
+        if source.name == EQUILIBRIUM.word:
+            return source.name
+        return digest(array.tobytes() for array in source.entries.values())
     answers = sample_answers(agent, rules)  # First, since a file may open more files as it answers.
     contents = []
     if process := process_of(agent):
         contents = [process.spec.name.encode(), *sorted(process.files().values())]
-    elif is_an_sb3_network(own):
-        contents = [weights.detach().cpu().numpy().tobytes() for weights in own.parameters()]
+    elif is_an_sb3_network(source):
+        contents = [weights.detach().cpu().numpy().tobytes() for weights in source.parameters()]
     return digest([*filter(None, contents), answers])
 
 
 def games_fingerprint(agent: Agent, rules: Rules) -> str:
     """Return a digest of how the agent plays whole games against random play.
 
-    It covers an action drawn at each turn, since the chances themselves would depend on a processor's rounding.
+    The digest is of an action drawn at each turn. The chances themselves would depend on a processor's rounding.
     """
     games = range(min(GAMES, games_for(rules, MOST_DECISIONS)))
     turns = play_games(agent, PLAIN["random"](), rules, games, watch=True).turns
     order = np.argsort(turns.game, kind="stable")
-    return digest([(np.random.default_rng(0).random(len(order)) < turns.swap[order]).tobytes()])
+    swaps = np.random.default_rng(0).random(len(order)) < turns.swap[order]
+    return digest([swaps.tobytes()])
 
 
 def sample_answers(agent: Agent, rules: Rules) -> bytes:
     """Ask about some fixed turns. The answers are rounded, so that another processor's last bits do not change them."""
-    return (np.round(answers_in_turn(agent.policy, sample_turns(rules, agent.play.memory)), 2) + 0.0).tobytes()
+    answers = answers_in_turn(agent.policy, sample_turns(rules, agent.play.memory))
+    return (np.round(answers, 2) + 0.0).tobytes()  # Adding zero turns -0.0 into 0.0.
 
 
 def digest(parts: Iterable[bytes]) -> str:
@@ -67,5 +71,7 @@ def digest(parts: Iterable[bytes]) -> str:
 
 @cache
 def _baselines() -> dict[bytes, str]:
+    """Return each baseline's name by its chart. Of two with one chart, the plainer is listed later, and so is kept."""
     rules = [family(cutoff) for family in reversed(WITH_CUTOFF.values()) for cutoff in CUTOFFS]
-    return {rule.chart.tobytes(): rule.name for rule in (*rules, *(make() for make in PLAIN.values()))}
+    rules += [make() for make in PLAIN.values()]
+    return {rule.chart.tobytes(): rule.name for rule in rules}

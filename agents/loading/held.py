@@ -23,7 +23,8 @@ _checked_plays: WeakKeyDictionary[Agent, Play] = WeakKeyDictionary()
 class HeldPolicy:
     """A `Policy`, a `RecurrentPolicy` or a `Player`, as its agent is. It has only the methods of that protocol.
 
-    They refer to the agent and not to this object, so that a file's process ends as soon as the user lets go of it.
+    Those methods do not refer back to this object. Such a cycle would keep a file's process alive after the user has
+    let go of the policy.
     """
 
     def __init__(self, agent: Agent) -> None:
@@ -58,7 +59,11 @@ def to_policy(agent: Agent) -> Any:
 
 
 def _step(agent: Agent, observations: Any, states: Any) -> tuple[Probabilities, States]:
-    """Ask the agent. A quicker copy is checked on first use, which is when the size of its table is known."""
+    """Ask the agent for its chances of a swap and its next states.
+
+    An agent may play by a quicker copy of the user's model. That copy is checked against the model on first use, since
+    only then is the size of the table known.
+    """
     observations = np.asarray(observations, np.float32)
     play = agent.play
     if play.memory and layout_of(observations.shape[-1]).memory != play.memory:
@@ -67,7 +72,9 @@ def _step(agent: Agent, observations: Any, states: Any) -> tuple[Probabilities, 
         made_for = agent.rules if isinstance(agent.rules, Rules) else Rules()
         rules = replace(made_for, players=layout_of(observations.shape[-1]).players)
         _checked_plays[agent] = check_as_opponent(agent, rules).play
-    return _checked_plays.get(agent, play).ask(observations, None if states is None else np.asarray(states, np.float32))
+    if states is not None:
+        states = np.asarray(states, np.float32)
+    return _checked_plays.get(agent, play).ask(observations, states)
 
 
 def _swap_probability(agent: Agent, observations: Any) -> Probabilities:

@@ -32,13 +32,16 @@ def load(named: Any) -> Agent:
 
 
 def load_agent(spec: Spec, features: Features | None = None, statistics: Any = None) -> Agent:
-    """Load a spec. `features` and `statistics` make a zip's input."""
+    """Load a spec. `features` and `statistics` turn observations into the input of a Stable-Baselines3 zip."""
     if spec.form == "solved":
         unsolved = agent_without_a_seat(spec.text, "it has not been solved for a table", spec=spec, is_unsolved=True)
         return unsolved.changed(partial(replace, memory=BUILTINS[spec.text].memory))
     if spec.form == "baseline":
         word, _, ranks = spec.text.partition(":")
-        rule = with_cutoffs(WITH_CUTOFF[word], [RANKS[rank] for rank in ranks.split(",")]) if ranks else PLAIN[word]()
+        if ranks:
+            rule = with_cutoffs(WITH_CUTOFF[word], [RANKS[rank] for rank in ranks.split(",")])
+        else:
+            rule = PLAIN[word]()
         return agent_of(rule, spec.text, spec=spec)
     if spec.form == "run":
         record = read_record(spec.path)
@@ -56,23 +59,30 @@ def load_agent(spec: Spec, features: Features | None = None, statistics: Any = N
 
 
 def load_all(named: Iterable[Any], greedy: bool = False, timed: bool = False) -> list[Agent]:
-    """Load each, and one that is named twice only once. Different agents get different names.
+    """Load several agents, and give different agents different names. One that is named twice is loaded only once.
 
-    A file that is `timed` has a submission's time limit.
+    With `timed`, each Python file gets the time limit of a student's submission.
     """
-    keyed: list[tuple[Any, Any]] = [(spec_of(one) or id(one), one) for one in named]
+    keys: list[object] = []  # A spec, or else an object's id.
+    distinct = {}
+    for item in named:
+        keys.append(spec_of(item) or id(item))
+        distinct[keys[-1]] = item
     # Each file's process takes half a second to start, so all are started before the first is waited for.
-    started = {key: _start(key, timed) for key in dict(keyed) if isinstance(key, Spec) and key.form == "file"}
+    started = {key: _start(key, timed) for key in distinct if isinstance(key, Spec) and key.form == "file"}
     loaded: dict[object, Agent] = {}
-    for key, one in dict(keyed).items():
-        entrant = replace(agent_in(started.pop(key)), spec=key) if key in started else load(one)
+    for key, item in distinct.items():
+        if isinstance(key, Spec) and key in started:
+            entrant = replace(agent_in(started.pop(key)), spec=key)
+        else:
+            entrant = load(item)
         loaded[key] = greedily(entrant) if greedy else entrant
     taken = {entrant.name for entrant in loaded.values() if entrant.spec}  # A spec's name says how to load it again.
     for key, entrant in loaded.items():
         if entrant.spec is None:
             loaded[key] = replace(entrant, name=unused_name(entrant.name, taken))
             taken.add(loaded[key].name)
-    return [loaded[key] for key, _ in keyed]
+    return [loaded[key] for key in keys]
 
 
 def _start(spec: Spec, timed: bool) -> FileProcess:

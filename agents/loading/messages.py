@@ -21,7 +21,7 @@ DESCRIBE, ANSWER, RESET, EXIT, FAILED, UNDEFINED = range(6)
 HEADER = struct.Struct("<BIQ")  # The subject, the number of rows, and the length of the content.
 SHARED_BYTES = range(2**16, 2**24)  # A batch of such a size goes through a shared buffer, at ten times a pipe's speed.
 AWAKE_SECONDS = 0.0003  # Waking a sleeping process takes longer than most turns do, so each side first waits awake.
-PATIENCE = 50  # After a wait that other work has stretched, it does not try that for so many times as long.
+PATIENCE = 50  # If other work stretches such a wait, a side does not wait awake again for this many times as long.
 
 
 class Channel:
@@ -47,7 +47,8 @@ class Channel:
         if len(content) in SHARED_BYTES:
             self._shared[: len(content)] = content
         self._outgoing.write(HEADER.pack(ANSWER, len(observations), len(content)))
-        self._outgoing.write(b"" if len(content) in SHARED_BYTES else content)
+        if len(content) not in SHARED_BYTES:
+            self._outgoing.write(content)
         self._outgoing.flush()
 
     def receive(self, longest: float = float("inf")) -> tuple[int, memoryview, int]:
@@ -75,7 +76,7 @@ class Channel:
     def _wait_awake(self) -> None:
         """Poll briefly for a message before sleeping.
 
-        Skip that while other work needs the cores, or we would wait for it.
+        While other work needs the cores, polling would only delay the other side, so it is then skipped.
         """
         began = time.monotonic()
         if sys.platform == "win32" or began < self._busy_until:  # On Windows a pipe cannot be polled.

@@ -68,12 +68,14 @@ def load_object(
     if features:
         agent = replace(agent.changed(partial(with_features, features=features)), layers=None)
     if is_a_network or outputs or features or size:
-        read = partial(reading, outputs=outputs or (None if is_a_network else "probability"))
-        agent = replace(agent.changed(read), loaded_from=None)
+        if outputs is None and not is_a_network:
+            outputs = "probability"
+        agent = replace(agent.changed(partial(reading, outputs=outputs)), loaded_from=None)
     return agent if is_ours(agent) else in_small_batches(agent)
 
 
 def _as_it_plays(held: Any, name: str, batched: bool | None, state_size: int, gives_scores: bool) -> Agent:
+    """Load anything that is not a network: a policy of ours, a recurrent function, a player or a plain policy."""
     if isinstance(held, HeldPolicy):
         stated = play_with_needs_of(held, name, held.agent.play.step)
         return replace(held.agent, name=name).changed(partial(replace, players=stated.players, memory=stated.memory))
@@ -84,7 +86,8 @@ def _as_it_plays(held: Any, name: str, batched: bool | None, state_size: int, gi
         play = play_with_needs_of(held, name, stateless(act.swap_probability))
         return Agent(name, play, why_a_player=ACTS, reset=getattr(held, "reset", None))
     play = play_of(held, name, batched)
-    return Agent(name, play, held.rules if isinstance(held, Response | Strategy) else None, loaded_from=play.source)
+    rules = held.rules if isinstance(held, Response | Strategy) else None
+    return Agent(name, play, rules=rules, loaded_from=play.source)
 
 
 def with_memory(agent: Agent, memory: Memory | None, is_known: bool) -> Agent:
@@ -101,37 +104,41 @@ def with_memory(agent: Agent, memory: Memory | None, is_known: bool) -> Agent:
 
 def _is_a_network(held: Any, outputs: Outputs | None, state_size: int) -> bool:
     """Tell whether it is a torch module that plays by its `forward`, and not by a method of a policy or a player."""
-    if not is_a(held, "torch.nn", "Module") or (state_size_of(held) and not state_size):
+    if not is_a(held, "torch.nn", "Module"):
         return False
-    return bool(outputs or state_size) or not (hasattr(held, "swap_probability") or _is_player(held))
+    if state_size_of(held) and not state_size:  # It is a recurrent policy already.
+        return False
+    if outputs or state_size:  # The user has said how to read its `forward`.
+        return True
+    return not hasattr(held, "swap_probability") and not _is_player(held)
 
 
 def _is_player(held: Any) -> bool:
-    """Tell whether `act` is its way to play. In a policy or a function it is not, and in a module it may be a layer."""
-    if (
-        not isinstance(held, Player)
-        or isinstance(held, type)
-        or hasattr(held, "swap_probability")
-        or state_size_of(held)
-    ):
+    """Tell whether the object plays by its method `act`."""
+    if not isinstance(held, Player) or isinstance(held, type):
         return False
-    return inspect.ismethod(held.act) if is_a(held, "torch.nn", "Module") else callable(held.act) and not callable(held)
+    if hasattr(held, "swap_probability") or state_size_of(held):  # Those ways to play are preferred.
+        return False
+    if is_a(held, "torch.nn", "Module"):
+        return inspect.ismethod(held.act)  # In a module, `act` may also be a layer, such as an activation.
+    return callable(held.act) and not callable(held)
 
 
 def _action_of(act: Any, observation: Any) -> Any:
     """Call `act`, and take the action from a tuple such as (action, log_prob).
 
-    A pair of scores is left to be refused.
+    Any other answer is returned as it is, so that a tuple of two scores is refused later.
     """
     answer = act(observation)
     if type(answer) is not tuple or not answer or all(isinstance(part, Integral) for part in answer):
         return answer
     action = answer[0].tolist() if hasattr(answer[0], "tolist") else answer[0]
-    return action if np.asarray(action).dtype.kind in "iub" else answer
+    is_a_whole_number = np.asarray(action).dtype.kind in "iub"
+    return action if is_a_whole_number else answer
 
 
 def looks_playable(held: Any) -> bool:
-    """Tell whether it is a policy, a player or a model. A function or a class is not told apart from any other."""
+    """Tell whether the object is a policy, a player or a model. For a function or a class, the answer is False."""
     return not isinstance(held, type) and (is_an_sb3_model(held) or isinstance(held, Policy | RecurrentPolicy | Player))
 
 

@@ -35,7 +35,7 @@ class UndefinedError(PolicyError):
 class FileProcess:
     """Sends requests to the file's process, which starts on first use and ends with this object.
 
-    A `confined` one has one thread, so many bytes of RAM, and nowhere to print.
+    `confined` is a number of bytes. Unless it is 0, the process gets that much RAM, one thread, and nowhere to print.
     """
 
     def __init__(self, spec: Spec, limit: TimeLimit | None = None, confined: int = 0) -> None:
@@ -50,11 +50,11 @@ class FileProcess:
 
     def load(self) -> dict[str, Any]:
         """Run the file, and return what it tells of its agent."""
-        told = self.describe()
-        self.spec = replace(self.spec, name=str(told.get("chosen", "")))
-        if not self._confined:  # In case it must start again.
+        description = self.describe()
+        self.spec = replace(self.spec, name=str(description.get("chosen", "")))
+        if not self._confined:  # Keep a copy of its files, in case the process must start again.
             self.files()
-        return told
+        return description
 
     def describe(self) -> dict[str, Any]:
         reply = self.request(messages.DESCRIBE)
@@ -87,6 +87,7 @@ class FileProcess:
         return {name: self._kept[name] for name in names if name in self._kept}
 
     def request(self, subject: int, observations: Any = ()) -> bytes:
+        """Send a message, and return the reply. Raise PolicyError if the file fails or its process has ended."""
         with self._lock:
             process, channel = self.start()
             if self.limit:
@@ -130,10 +131,11 @@ class FileProcess:
             if self._confined:
                 environment |= {"CHASE_THREADS": "1", "OMP_NUM_THREADS": "1"}
             path = self._path_as_loaded()
+            statistics = self.spec.statistics or ""
+            arguments = [self.spec.form, str(path), self.spec.name, statistics, self.name, str(self._confined)]
             self._process = Process(
                 "agents.loading.file_process:serve",
-                *(self.spec.form, str(path), self.spec.name, self.spec.statistics or ""),
-                *(self.name, str(self._confined)),
+                *arguments,
                 environment=environment,
                 cwd=path.parent,
                 stdin=subprocess.PIPE,
@@ -148,7 +150,7 @@ class FileProcess:
         return self._process, self._channel
 
     def _path_as_loaded(self) -> Path:
-        """Return the file, or a copy of it as it was if what it read has since been edited or is on another machine."""
+        """Return the path to run. If the file or its data has changed or gone since it was loaded, restore a copy."""
         paths = {self.spec.path.parent / name: content for name, content in self._kept.items()}
         if not all(path.is_file() and path.read_bytes() == content for path, content in paths.items()):
             copy = Path(tempfile.mkdtemp(prefix="chase-"))

@@ -45,7 +45,12 @@ def load_model(model: Any, name: str, features: Features | None, statistics: Any
     network = getattr(model.policy, "_orig_mod", model.policy)  # What torch.compile wrapped.
     # The libraries' models pass `predict` on to their networks, which are far smaller to copy.
     player = network if model.predict.__module__.startswith(LIBRARIES) else model
-    last = LastInput(model._last_obs, model._last_original_obs, model.get_vec_normalize_env(), model.env is not None)
+    last = LastInput(
+        seen=model._last_obs,
+        raw=model._last_original_obs,
+        scaler=model.get_vec_normalize_env(),
+        has_env=model.env is not None,
+    )
     return replace(_agent(name, network, player, features, statistics, last)[0], rules=rules_of(model))
 
 
@@ -53,18 +58,23 @@ def load_zip(spec: Spec, features: Features | None, statistics: Any) -> Agent:
     """Rebuild the zip's network alone. `PPO.load` would also reseed every global generator."""
     path = spec.path
     data, weights = _open(path)
-    parts = "observation_space", "action_space", "_last_obs", "_last_original_obs", "policy_class", "policy_kwargs"
-    space, actions, seen, raw, kind, options = (_part(path, data, key) for key in parts)
+    space = _part(path, data, "observation_space")
+    actions = _part(path, data, "action_space")
+    last = LastInput(seen=_part(path, data, "_last_obs"), raw=_part(path, data, "_last_original_obs"), zip_path=path)
+    network_type = _part(path, data, "policy_class")
+    options = _part(path, data, "policy_kwargs")
     try:
         with borrowed_torch():
-            schedule = [lambda _: 0.0] if _takes_a_schedule(kind) else []
-            network = kind(space, actions, *schedule, **options)
+            schedule = [lambda _: 0.0] if _takes_a_schedule(network_type) else []
+            network = network_type(space, actions, *schedule, **options)
         network.load_state_dict({key.replace("_orig_mod.", ""): value for key, value in weights.items()})
     except Exception as error:  # The class may be anybody's.
         raise InputError(f"the network of {path} could not be rebuilt: {type(error).__name__}: {error}") from error
     name = spec.text.partition(STATISTICS)[0]
-    agent, scale = _agent(name, network, network, features, statistics, LastInput(seen, raw, zip_path=path))
-    return replace(agent, spec=replace(spec, statistics=str(scale.path)) if hasattr(scale, "path") else spec)
+    agent, scale = _agent(name, network, network, features, statistics, last)
+    if hasattr(scale, "path"):  # The statistics are from a file, which the spec must name to load the same agent again.
+        spec = replace(spec, statistics=str(scale.path))
+    return replace(agent, spec=spec)
 
 
 def _takes_a_schedule(network_type: type) -> bool:
@@ -77,8 +87,8 @@ def _agent(
 ) -> tuple[Agent, Any]:
     """Make the agent, and return it with any statistics that scale its input.
 
-    Its own way to play is `player.predict`, which gives only an action. So where the network has a distribution, that
-    is read as a copy which also gives the chances.
+    A model plays by `player.predict`, which gives only an action. If the network has a distribution, the agent plays by
+    that instead, since it also gives the chances. `predict` is then kept as the `original`, to check it against.
     """
     if network.action_space != spaces.Discrete(2):
         raise InputError(f"{name} was not trained on Chase the Ace: it acts in {network.action_space}")
@@ -95,7 +105,7 @@ def _agent(
 
 
 def _predict(name: str, network: Any, player: Any, inputs: Any, states: States) -> tuple[Any, Any]:
-    # An action would not show this.
+    # A network of NaN still gives actions, so the weights themselves are checked.
     if not np.isfinite(sum(weights.detach().sum().item() for weights in network.parameters())):
         raise PolicyError(f"the weights of {name} hold NaN or infinity; has its training diverged?")
     with evaluating(network):
@@ -108,9 +118,9 @@ def _logits(network: Any, inputs: Any, states: States) -> tuple[Any, Any]:
         batch = as_input(inputs, network)
         if not states.shape[1]:
             return network.get_distribution(batch).distribution.logits, states
-        vectors = tuple(as_input(one, network) for one in _lstm_states(network, states))
+        vectors = tuple(as_input(vector, network) for vector in _lstm_states(network, states))
         choice, after = network.get_distribution(batch, vectors, vectors[0].new_zeros(len(states)))
-        return choice.distribution.logits, _joined([one.cpu() for one in after])
+        return choice.distribution.logits, _joined([vector.cpu() for vector in after])
 
 
 def _lstm_states(network: Any, states: States) -> Any:
@@ -125,15 +135,19 @@ def _joined(vectors: Any) -> States:
 
 
 def _layers_of(network: Any) -> Any:
-    """Put together the layers that choose an action. Any other network may do so by its `forward`."""
+    """Put together the layers that choose an action. A network of an unknown kind is returned whole."""
     with suppress(AttributeError):
-        is_dqn = hasattr(network, "q_net")
-        extractor = network.q_net.features_extractor if is_dqn else network.pi_features_extractor
-        first = extractor.flatten if type(extractor) is FlattenExtractor else extractor
-        rest = network.q_net.q_net if is_dqn else Sequential(network.mlp_extractor.policy_net, network.action_net)
-        return (
-            _Recurrent([first, network.lstm_actor, rest]) if hasattr(network, "lstm_actor") else Sequential(first, rest)
-        )
+        if hasattr(network, "q_net"):
+            extractor = network.q_net.features_extractor
+            head = network.q_net.q_net
+        else:
+            extractor = network.pi_features_extractor
+            head = Sequential(network.mlp_extractor.policy_net, network.action_net)
+        if type(extractor) is FlattenExtractor:
+            extractor = extractor.flatten
+        if hasattr(network, "lstm_actor"):
+            return _Recurrent([extractor, network.lstm_actor, head])
+        return Sequential(extractor, head)
     return network
 
 
@@ -180,7 +194,7 @@ def _part(path: Path, data: dict[str, Any], key: str) -> Any:
 
 
 def _layout(name: str, space: Any, last: LastInput) -> Layout:
-    """Find the table whose observations the model takes. Refuse one whose input, before any VecNormalize, was other."""
+    """Find the players and the memory of the model's observations. Refuse a model that saw them changed."""
     if not takes_observations(space):
         raise InputError(
             f"{name} was not trained on Chase the Ace's plain observations: it observes {space}; {GIVE_FEATURES}"

@@ -28,6 +28,8 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True, eq=False)
 class Statistics:
+    """The scaling that a VecNormalize saved in a file. Call it to scale observations."""
+
     path: Path
     mean: NDArray[np.float64]
     spread: NDArray[np.float64]
@@ -37,7 +39,7 @@ class Statistics:
         return np.clip((observations - self.mean) / self.spread, -self.clip, self.clip).astype(np.float32)
 
     def misfit(self, scaled: Observations) -> float:
-        """Return how far undoing the scaling leaves the observations' flags from 0 or 1."""
+        """Undo the scaling, and return how far the entries that must be 0 or 1 are from that. Near 0, it fits."""
         raw = np.where(np.abs(scaled) < self.clip, scaled * self.spread + self.mean, 0)
         slices = observation_slices(layout_of(raw.shape[-1]).players)
         flags = np.concatenate([raw[..., slices[name]] for name in ("card", "before", "after", "dealer", "passed")], -1)
@@ -48,7 +50,7 @@ class LastInput(NamedTuple):
     """What a model shows of its input in training."""
 
     seen: Any = None  # Its last input, which SB3 clears in `set_env` and in `load(env=...)`.
-    raw: Any = None  # One before any VecNormalize. PPO keeps that only under a VecNormalize, and DQN always does.
+    raw: Any = None  # That input before any VecNormalize. PPO keeps it only under a VecNormalize, and DQN always.
     scaler: Any = None  # The VecNormalize of a live model's environment.
     has_env: bool = False
     zip_path: Path | None = None
@@ -59,7 +61,7 @@ def statistics_for(name: str, space: Any, last: LastInput, named: Any, has_featu
 
     `named` is what the user said: a VecNormalize, its file, NO_STATISTICS or nothing.
     """
-    seen, raw, scaler, has_env, zip_path = last
+    seen, raw, scaler, _, zip_path = last
     fix = f"name the file that its env.save wrote, with {_how_to_name('vecnormalize.pkl')}"
     if hasattr(named, "normalize_obs"):
         return named.normalize_obs
@@ -69,10 +71,10 @@ def statistics_for(name: str, space: Any, last: LastInput, named: Any, has_featu
             raise InputError(
                 f"{named} is not a VecNormalize of this model's {size} inputs; name what its env.save wrote"
             )
-        return statistics if has_features or seen is None or not is_observation(seen) else None
+        saw_plain_observations = not has_features and seen is not None and is_observation(seen)
+        return None if saw_plain_observations else statistics
     if has_features:
-        is_unscaled = raw is None or (seen is not None and (has_env or _share_an_entry(seen, raw)))
-        if named is None and (scaler.norm_obs if scaler else not is_unscaled):
+        if named is None and _may_have_been_scaled(last):
             raise InputError(
                 f"{name} may have been trained under VecNormalize, and the features may or may not do its scaling; "
                 'give statistics the VecNormalize or its file, to apply after them, or "none" to apply nothing'
@@ -80,18 +82,35 @@ def statistics_for(name: str, space: Any, last: LastInput, named: Any, has_featu
         return None
     if scaler:
         return scaler.normalize_obs
-    if raw is None or (named if seen is None else is_observation(seen)):
+    if raw is None:
         return None
     if seen is None:
+        if named == NO_STATISTICS:
+            return None
         raise InputError(
             f"{name} no longer shows whether it was trained under VecNormalize. If it was, {fix}; "
             f"if it was not, say so with {_how_to_name(NO_STATISTICS)}"
         )
-    if zip_path and not named and (found := _find_beside(zip_path, seen)):
-        logger.info("%s was trained under VecNormalize, and plays with the statistics in %s.", zip_path, found.path)
-        return found
-    why = ", and no statistics beside it fit" if zip_path and not named else ""
+    if is_observation(seen):
+        return None
+    why = ""
+    if zip_path and not named:
+        if found := _find_beside(zip_path, seen):
+            logger.info("%s was trained under VecNormalize, and plays with the statistics in %s.", zip_path, found.path)
+            return found
+        why = ", and no statistics beside it fit"
     raise InputError(f"{name} was trained under VecNormalize, so a wrapper had changed what it saw{why}; {fix}")
+
+
+def _may_have_been_scaled(last: LastInput) -> bool:
+    """Tell whether a model whose input is the user's own features may have had a VecNormalize scale them."""
+    if last.scaler:
+        return bool(last.scaler.norm_obs)
+    if last.raw is None:
+        return False
+    if last.seen is None:
+        return True
+    return not last.has_env and not _share_an_entry(last.seen, last.raw)
 
 
 def _share_an_entry(seen: Any, raw: Any) -> bool:
@@ -109,13 +128,17 @@ def _find_beside(model: Path, last_seen: Observations) -> Statistics | None:
     """Find the statistics that SB3's CheckpointCallback saved with the zip, or else those that made its last input."""
     size = last_seen.shape[-1]
     if checkpoint := re.fullmatch(r"(.*)_(\d+_steps)", model.stem):
-        own = _read(model.with_name(f"{checkpoint[1]}_vecnormalize_{checkpoint[2]}.pkl"), size)
-        if own and own.misfit(last_seen) < CLOSE_FIT:
-            return own
-    paths = sorted(
-        {path for pattern in ("*.p*kl*", "*/*[Nn]orm*.pkl", "*[Nn]orm*") for path in model.parent.glob(pattern)}
-    )
-    return next((one for path in paths if (one := _read(path, size)) and one.misfit(last_seen) < EXACT_FIT), None)
+        saved_with_it = _read(model.with_name(f"{checkpoint[1]}_vecnormalize_{checkpoint[2]}.pkl"), size)
+        if saved_with_it and saved_with_it.misfit(last_seen) < CLOSE_FIT:
+            return saved_with_it
+    paths: set[Path] = set()
+    for pattern in ("*.p*kl*", "*/*[Nn]orm*.pkl", "*[Nn]orm*"):
+        paths.update(model.parent.glob(pattern))
+    for path in sorted(paths):
+        statistics = _read(path, size)
+        if statistics and statistics.misfit(last_seen) < EXACT_FIT:
+            return statistics
+    return None
 
 
 def _read(path: Path, size: int) -> Statistics | None:
@@ -132,7 +155,7 @@ def _read(path: Path, size: int) -> Statistics | None:
 class _ArraysOnly(pickle.Unpickler):
     """An unpickler that runs nothing, since the user may not have named the file.
 
-    Every class but NumPy's arrays is inert.
+    Every class other than NumPy's arrays is replaced by `_Inert`, which only holds its attributes.
     """
 
     def find_class(self, module: str, name: str) -> Any:

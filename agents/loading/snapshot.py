@@ -89,7 +89,10 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         return len(self.shared) - 1
 
     def reducer_override(self, part: Any) -> Any:
-        """Slim a model down. Take cloudpickle's id off a class, or loading the copy would rewrite the user's own."""
+        """Leave out what a model needs only for training, and make a copied class a class of its own.
+
+        Cloudpickle marks each class with an id. With that id, loading the copy would overwrite the user's own class.
+        """
         if is_an_sb3_model(part):  # What only its training needs is large, and may hold files or processes.
             return object.__new__, (type(part),), vars(part) | dict.fromkeys(FOR_TRAINING)
         reduced = super().reducer_override(part)

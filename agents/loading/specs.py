@@ -24,24 +24,22 @@ STATISTICS = ",statistics="  # After a zip, as in model.zip,statistics=vecnormal
 RANKS = {str(cutoff): cutoff for cutoff in CUTOFFS} | {"A": 1, "J": 11, "Q": 12, "K": 13}
 NO_STATISTICS = "none"
 SAVED_DATA = (".pt", ".pth", ".npy", ".npz", ".pkl", ".pickle")
-FORMS = (
-    *PLAIN,
-    *(f"{family}:K" for family in WITH_CUTOFF),
-    *BUILTINS,
-    "a run folder",
-    "a .zip",
-    "file.py",
-    "file.py:Name",
-)
+WORDS = (*PLAIN, *WITH_CUTOFF, *BUILTINS)
+FAMILIES = [f"{family}:K" for family in WITH_CUTOFF]
+FORMS = (*PLAIN, *FAMILIES, *BUILTINS, "a run folder", "a .zip", "file.py", "file.py:Name")
 
 
 def spec_of(agent: Any) -> Spec | None:
     """Parse text or a path. None for any other object. `Path("best")` means the folder, and never the word."""
     if isinstance(agent, os.PathLike):
         text = str(os.fspath(agent))
-        is_word = text.lower().partition(":")[0].strip() in (*PLAIN, *WITH_CUTOFF, *BUILTINS, SELF)
-        return parse_spec(f"./{text}" if is_word else text)
-    return parse_spec(agent) if isinstance(agent, str) else agent if isinstance(agent, Spec) else None
+        word = text.lower().partition(":")[0].strip()
+        if word in WORDS or word == SELF:
+            text = f"./{text}"
+        return parse_spec(text)
+    if isinstance(agent, str):
+        return parse_spec(agent)
+    return agent if isinstance(agent, Spec) else None
 
 
 def is_self(agent: Any) -> bool:
@@ -63,7 +61,7 @@ def parse_spec(text: str) -> Spec:
         return Spec("baseline" if word in PLAIN else "solved", word)
     if word in WITH_CUTOFF and (colon or not is_run(Path(text))):
         ranks = [part.strip().upper() for part in rank.split(",")]
-        if any(one not in RANKS for one in ranks) or len(ranks) >= MAX_PLAYERS:
+        if any(letter not in RANKS for letter in ranks) or len(ranks) >= MAX_PLAYERS:
             raise InputError(
                 f"{word} needs a rank from 0 to 13, or A, J, Q or K, as in {word}:6, or one for each number of "
                 f"survivors from two up, as in {word}:8,7,6; got {text!r}"
@@ -92,14 +90,16 @@ def _saved_file(text: str, path: Path) -> Spec:
     """Make the spec of a Stable-Baselines3 model, under any name. Refuse other saved weights, which need their code."""
     members = _members(path)
     suffix = path.suffix.lower()
-    is_checkpoint = any(Path(name).name == "data.pkl" for name in members)
-    if "policy.pth" in members or (not is_checkpoint and suffix not in SAVED_DATA and (members or suffix == ".zip")):
+    is_torch_checkpoint = any(Path(name).name == "data.pkl" for name in members)
+    if "policy.pth" in members:
         return Spec("zip", text, path)
-    if is_checkpoint or suffix in SAVED_DATA:
+    if is_torch_checkpoint or suffix in SAVED_DATA:
         raise InputError(
             f"{text} holds weights or data, but not the code that plays them; "
             f"name a file.py that loads it and defines policy; {SEE_THE_MANUAL}"
         )
+    if members or suffix == ".zip":  # Loading it will say what is wrong with it.
+        return Spec("zip", text, path)
     raise InputError(f"{text} is neither a Python file nor a Stable-Baselines3 model; name a file.py that plays it")
 
 
@@ -108,9 +108,11 @@ def is_model(path: Path) -> bool:
 
 
 def _members(path: Path) -> list[str]:
-    """List a zip's files, or none if it is no zip. In a model that is cut short, `zipfile` would find the inner zip."""
+    """List a zip's files, or return an empty list if it is not a whole zip."""
     with suppress(zipfile.BadZipFile, ValueError, NotImplementedError), zipfile.ZipFile(path) as archive:
-        return archive.namelist() if any(one.header_offset == 0 for one in archive.infolist()) else []
+        # In a model that is cut short, `zipfile` finds the zip of its weights, which starts further into the file.
+        if any(member.header_offset == 0 for member in archive.infolist()):
+            return archive.namelist()
     return []
 
 
@@ -133,6 +135,9 @@ def _unknown(text: str, word: str, rank: str, path: Path) -> str:
         return f"{text} is part of a run; name its folder, {path.parent}"
     if "/" in text or "\\" in text:
         return f"there is no run folder {text}; check the path"
-    for close in difflib.get_close_matches(word, [*PLAIN, *WITH_CUTOFF, *BUILTINS], 1):
-        return f"unknown policy {text!r}; did you mean {close}{f':{rank or 6}' if close in WITH_CUTOFF else ''}?"
+    if close_words := difflib.get_close_matches(word, WORDS, 1):
+        guess = close_words[0]
+        if guess in WITH_CUTOFF:
+            guess += f":{rank or 6}"
+        return f"unknown policy {text!r}; did you mean {guess}?"
     return f"unknown policy {text!r}; a spec is one of {', '.join(FORMS)}"

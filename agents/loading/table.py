@@ -21,7 +21,7 @@ RULE_ARGUMENTS = ("preset", *asdict(Rules()))
 
 
 def public(function: Callable[P, T]) -> Callable[P, T]:
-    """Mark a public function. It gets a progress line, and an answer to `players=3` and the like."""
+    """Give a public function a progress line, and a helpful error if it is passed a rule such as `players=3`."""
 
     @wraps(function)
     def checked(*args: P.args, **kwargs: P.kwargs) -> T:
@@ -56,14 +56,19 @@ def rules_for(agents: Sequence[Agent], chosen: Mapping[str, Any]) -> Rules:
             raise InputError(
                 f"the rules of {agent.name} are not known, because {agent.rules.why}; pass rules=chase_env.Rules(...)"
             )
-    first, rules = brought[0] if brought else ("", chosen)
+    if not brought:
+        return Rules(**chosen)
+    first, rules = brought[0]
     for other, theirs in brought:
         for name in theirs:
-            if theirs[name] != rules[name]:
-                fix = either("rules=", option(name)) + (" a table no larger than either" if name == "players" else "")
-                raise InputError(
-                    f"{first} was trained with {name}={rules[name]} and {other} with {theirs[name]}; choose with {fix}"
-                )
+            if theirs[name] == rules[name]:
+                continue
+            fix = either("rules=", option(name))
+            if name == "players":
+                fix += " a table no larger than either"
+            raise InputError(
+                f"{first} was trained with {name}={rules[name]} and {other} with {theirs[name]}; choose with {fix}"
+            )
     return Rules(**rules)
 
 

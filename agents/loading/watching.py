@@ -28,7 +28,7 @@ class Watcher:
         sys.addaudithook(self._note)
 
     def read_in(self, folder: Path) -> list[str]:
-        """List their relative paths, without libraries and files that were written to."""
+        """List the files in this folder that have been read, by relative path. Libraries and outputs are left out."""
         names = set()
         for opened in filter(is_users_file, self._read - self._written):
             for root in (folder, folder.resolve()):
@@ -42,4 +42,5 @@ class Watcher:
             self.solver_was_used = True
         elif event == "open" and not isinstance(arguments[0], int):
             path, _, flags = arguments
-            (self._written if flags & WRITING else self._read).add(os.path.abspath(os.fsdecode(path)))  # noqa: PTH100
+            opened = self._written if flags & WRITING else self._read
+            opened.add(os.path.abspath(os.fsdecode(path)))  # noqa: PTH100
