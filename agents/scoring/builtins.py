@@ -1,4 +1,7 @@
-"""The specs that depend on the table, with one record for each. Other code asks the record, and never the word."""
+"""The agents that are made anew for each table, such as `best` and `tuned`.
+
+Each has one `Builtin` record. Other code reads that record's fields, and never tests for a particular word.
+"""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,9 +17,16 @@ from chase_env import CardRule
 from chase_env.game.memory import Memory
 from chase_env.players.seating import DEFAULT_THRESHOLD
 
-# The exact jobs, each with its own limit: the win rate of a "chart", or of any "policy"; perfect play against each
-# seating ("optimum"), against known opponents ("response") or against plain thresholds ("reading"); the "risks" of
-# losing a round; the "values" of every situation; and an equilibrium ("fixed point").
+# The kinds of exact work. Each has its own limit on the size of the table.
+#
+#   chart        the win rate of a `CardRule`
+#   policy       the win rate of any other policy
+#   optimum      perfect play against each seating of a field
+#   response     perfect play against known opponents
+#   reading      perfect play against each seating of plain thresholds
+#   risks        the chance of losing a round, for each action
+#   values       the value of every situation
+#   fixed point  an equilibrium
 Job = Literal["chart", "policy", "optimum", "response", "reading", "risks", "values", "fixed point"]
 
 
@@ -30,7 +40,7 @@ class Builtin:
         maker: The "module:function" that makes its policy from a `Matchup`.
         job: The exact work that making it takes, which limits its tables. With None, it can be made at any.
         memory: The memory that its observations must have.
-        assumes_thresholds: Whether, if it is told no opponents, it expects a hidden threshold and not threshold:6.
+        assumes_thresholds: Whether its default opponents are a hidden threshold, in place of threshold:6.
         meets_opponents: Whether it is computed for the opponents that it is scored against.
         uses_solver: Whether the solver chooses each of its actions. A student's use of it is then noted.
         may_mix: Whether it may swap with a chance between 0 and 1, which `--greedy` would change.
@@ -69,7 +79,7 @@ class Builtin:
         return table_of_thresholds(DEFAULT_THRESHOLD)
 
     def against(self, seatings: int) -> "Builtin":
-        """Return the record that stands for it, where there are so many ways to fill the other seats."""
+        """Return BEST if this agent is simply perfect play where there are so many seatings, and else this record."""
         return BEST if self.is_best_if_fixed and seatings == 1 else self
 
     @property
@@ -86,27 +96,27 @@ class Builtin:
 
 
 BEST = Builtin(
-    "best",
-    "perfect play",
-    "agents.exact.matchup:best",
-    "response",
+    word="best",
+    help="perfect play",
+    maker="agents.exact.matchup:best",
+    job="response",
     uses_solver=True,
     is_perfect=True,
     as_ceiling="perfect play",
 )
 MYOPIC = Builtin(
-    "myopic",
-    "playing each round as safely as possible",
-    "agents.exact.matchup:myopic",
-    "risks",
+    word="myopic",
+    help="playing each round as safely as possible",
+    maker="agents.exact.matchup:myopic",
+    job="risks",
     uses_solver=True,
     as_ceiling="in place of perfect play",
 )
 ORACLE = Builtin(
-    "oracle",
-    "a perfect player who is told how the others play",
-    "agents.exact.matchup:oracle",
-    "optimum",
+    word="oracle",
+    help="a perfect player who is told how the others play",
+    maker="agents.exact.matchup:oracle",
+    job="optimum",
     uses_solver=True,
     is_best_if_fixed=True,
     is_perfect=True,
@@ -114,32 +124,34 @@ ORACLE = Builtin(
     as_ceiling="a bound: it is told the seating",
 )
 BAYES = Builtin(
-    "bayes",
-    "a player who remembers the cards shown, and so reads hidden thresholds",
-    "agents.baselines.bayes:Bayes",
-    "reading",
+    word="bayes",
+    help="a player who remembers the cards shown, and so reads hidden thresholds",
+    maker="agents.baselines.bayes:Bayes",
+    job="reading",
     memory="game",
     assumes_thresholds=True,
     uses_solver=True,
 )
 MEMORYLESS = Builtin(
-    "memoryless",
-    "the best play without memory that a search finds against a field",
-    "agents.exact.matchup:memoryless",
-    "values",
+    word="memoryless",
+    help="the best play without memory that a search finds against a field",
+    maker="agents.exact.matchup:memoryless",
+    job="values",
     uses_solver=True,
     is_best_if_fixed=True,
 )
 EQUILIBRIUM = Builtin(
-    "equilibrium",
-    "play that nobody can exploit, if the whole table follows it",
-    "agents.exact.matchup:equilibrium",
-    "fixed point",
+    word="equilibrium",
+    help="play that nobody can exploit, if the whole table follows it",
+    maker="agents.exact.matchup:equilibrium",
+    job="fixed point",
     meets_opponents=False,
     uses_solver=True,
     may_mix=True,
 )
-TUNED = Builtin("tuned", "the best informed cutoffs that a search finds", "agents.baselines.tuned:tune_cutoffs")
+TUNED = Builtin(
+    word="tuned", help="the best informed cutoffs that a search finds", maker="agents.baselines.tuned:tune_cutoffs"
+)
 
 RECORDS = [
     BEST,

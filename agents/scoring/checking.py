@@ -58,10 +58,13 @@ def is_ours(agent: Agent) -> bool:
 
 
 def check_by_play(agent: Agent, opponents: Opponents, rules: Rules, games: int = GAMES) -> Agent:
-    """Return the agent with its trial, or as a player if it fails that. Our own policies, and players, need no check.
+    """Check that a user's agent depends on the observation alone.
 
-    The games are played side by side, which is quick, and then asked about game after game. A policy that answers
-    alike would have played just those games, one after another.
+    If it passes, it is returned with the `trial` of its answers, so that it can be checked again later. If it fails, it
+    is returned as a player, which is scored by games only. Our own policies, and players, need no check.
+
+    The games are played side by side, which is quick. The agent is then asked about the same turns, one game after
+    another. If it answers alike, it would have played just those games one after another too.
     """
     if agent.is_player or is_ours(agent):
         return agent
@@ -80,9 +83,8 @@ def play_trial(agent: Agent, opponents: Opponents, rules: Rules, games: int = GA
         with suppress(PolicyError):
             copy, trial = play_trial(replace(agent, original=None), opponents, rules, games)
             is_clear = np.abs(trial.answers - 0.5) > ROUNDING  # Either action may be taken at a tie.
-            if trial_at(agent.original, trial.observations[is_clear], trial.states[is_clear]).holds_for(
-                greedy(copy.play)
-            ):
+            of_the_original = trial_at(agent.original, trial.observations[is_clear], trial.states[is_clear])
+            if of_the_original.holds_for(greedy(copy.play)):
                 return copy, trial
         agent = replace(agent, play=agent.original, original=None)
     if not limits.AGAINST["policies"].policy.allows(rules):
@@ -113,7 +115,7 @@ def _answers_alike(agent: Agent, trial: Trial) -> bool:
     first = rows[:ASKED_ALONE]
     in_order = ask(rows)
     changes = differences(in_order, trial.answers)
-    if changes and differences(in_order, ask(rows)):
+    if changes and differences(in_order, ask(rows)):  # Even the very same question gets other answers.
         return False
     try:
         alone = np.concatenate([ask([row]) for row in first])
@@ -122,8 +124,10 @@ def _answers_alike(agent: Agent, trial: Trial) -> bool:
             raise
         raise _depends_on_the_batch(agent) from None  # Batch normalisation refuses a batch of one.
     by_batch = differences(alone, in_order[first])
-    if (changes or by_batch) and differences(alone[::-1], np.concatenate([ask([row]) for row in first[::-1]])):
-        return False
+    if changes or by_batch:  # Either the batch or the order matters. Single turns, asked backwards, tell which.
+        backwards = np.concatenate([ask([row]) for row in first[::-1]])
+        if differences(alone[::-1], backwards):
+            return False
     if by_batch > NEAR_TIES:
         raise _depends_on_the_batch(agent)
     return changes <= NEAR_TIES
@@ -138,7 +142,7 @@ def _depends_on_the_batch(agent: Agent) -> InputError:
 
 
 def _input_that_fits(play: Play, rules: Rules) -> str:
-    """Say which observations a policy that has failed takes, if it works on just one other length of them."""
+    """Return a hint for a policy that has failed, if there is exactly one other size of observation that it takes."""
     fitting = []
     for size, layout in LAYOUTS.items():
         with suppress(InputError), without_compiling():

@@ -19,7 +19,7 @@ FINALISTS = 4  # Where thresholds are sampled, all get a short trial, and this m
 class Scale:
     """Sets win rates beside the best threshold's and the ceiling's.
 
-    The user did not ask for those, so they must be quick.
+    Those two are the *yardsticks*. The user did not ask for their scores, so they are found in the quickest way.
     """
 
     def __init__(self, scorer: Scorer) -> None:
@@ -30,26 +30,38 @@ class Scale:
         return [self.result(agent, score) for agent, score in zip(agents, self.scorer.scores(agents), strict=True)]
 
     def result(self, agent: Agent, score: Score) -> Result:
-        """Add the headroom. It follows from the score if the ceiling is exact, and else from the same deals."""
+        """Add its headroom to an agent's score.
+
+        If the ceiling is exact, the headroom follows from the score. Otherwise the agent and both yardsticks play the
+        same deals.
+        """
         scorer = self.scorer
         plan = self.scorer.plan
         ceiling = plan.ceiling
         headroom = None
         # `best` has been solved if it is the agent, so it is its own ceiling. That changes no other agent's.
-        if (
-            plan.plays_perfectly(agent)
-            and ceiling is not plan.perfect
-            and (plan.effort.games is None or plan.has_quick_risks)
-        ):
+        may_be_its_own_ceiling = plan.effort.games is None or plan.has_quick_risks
+        if plan.plays_perfectly(agent) and ceiling is not plan.perfect and may_be_its_own_ceiling:
             ceiling = plan.perfect
-            headroom = Headroom(1.0, score.interval and (1.0, 1.0))
+            headroom = Headroom(1.0, (1.0, 1.0) if score.interval else None)
         elif plan.samples_regret:
-            share, *ends = map(self.yardsticks.headroom, (score.win_rate, *(score.interval or ())))
-            headroom = None if share is None else Headroom(share, tuple(ends) or None)  # type: ignore[arg-type]
+            headroom = self.yardsticks.headroom_of(score)
         elif ceiling:
-            three = agent, self._ranked_thresholds[1], scorer.solved(ceiling)
-            headroom = intervals.paired_headroom(*(scorer.outcomes(one, plan.yardstick_games(agent)) for one in three))
-        return Result(agent.name, scorer.lineup.name, score, headroom, ceiling.word if ceiling else None)
+            games = plan.yardstick_games(agent)
+            _, best_threshold = self._ranked_thresholds
+            ceiling_agent = scorer.solved(ceiling)
+            headroom = intervals.paired_headroom(
+                agent=scorer.outcomes(agent, games),
+                threshold=scorer.outcomes(best_threshold, games),
+                ceiling=scorer.outcomes(ceiling_agent, games),
+            )
+        return Result(
+            agent=agent.name,
+            vs=scorer.lineup.name,
+            score=score,
+            headroom=headroom,
+            ceiling=ceiling.word if ceiling else None,
+        )
 
     def lead_over_tuned(self, agent: Agent) -> Comparison | None:
         """Compare the agent with `tuned` on the same deals, if its own interval is wide and `best` cannot narrow it."""
@@ -91,7 +103,8 @@ class Scale:
             scores = {agent: count_briefly(self.scorer, agent, games) for agent in agents}
             finalists = sorted(agents, key=lambda agent: -scores[agent].win_rate)[:FINALISTS]
         scores |= zip(finalists, self._quick(finalists), strict=True)
-        return scores, max(sorted(finalists, key=agents.index), key=lambda agent: scores[agent].win_rate)
+        by_cutoff = sorted(finalists, key=agents.index)  # So that the lower cutoff wins a tie.
+        return scores, max(by_cutoff, key=lambda agent: scores[agent].win_rate)
 
     def _quick(self, agents: Sequence[Agent]) -> list[Score]:
         """Score yardsticks: exactly if the optimum is solved for, and else by a bounded sample."""

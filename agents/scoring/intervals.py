@@ -51,14 +51,16 @@ def regret_score(optimum: float, regrets: Regrets, costliest: float, wins: float
     games = regrets.games
     total = regrets.total
     variance = max(regrets.squares - total**2 / games, 0.0)
-    least, most = (
-        _gamma_quantile(total, variance, -Z_95),
-        _gamma_quantile(total + costliest, variance + costliest**2, Z_95),
-    )
-    by_regret = [optimum - lost / games for lost in (total, most, least)]
+    least = _gamma_quantile(total, variance, -Z_95)
+    most = _gamma_quantile(total + costliest, variance + costliest**2, Z_95)
+    rate = optimum - total / games
+    low, high = optimum - most / games, optimum - least / games
+
     by_wins = wilson_score(wins, games)
-    by_count = [by_wins.win_rate, *(by_wins.interval or ())]
-    rate, low, high = np.clip(min(by_regret, by_count, key=lambda three: three[2] - three[1]), 0, optimum).tolist()
+    if by_wins.interval and by_wins.interval[1] - by_wins.interval[0] < high - low:
+        rate = by_wins.win_rate
+        low, high = by_wins.interval
+    rate, low, high = np.clip([rate, low, high], 0, optimum).tolist()
     return Score(rate, (low, high), games)
 
 
@@ -72,10 +74,12 @@ def difference_of(first: Score, second: Score) -> Comparison:
     """Subtract two scores, as if their samples were independent. On the same deals that is cautious."""
     if first.interval is None and second.interval is None:
         return Comparison(first.win_rate - second.win_rate)
-    (a, (a_low, a_high)), (b, (b_low, b_high)) = (
-        (one.win_rate, one.interval or (one.win_rate,) * 2) for one in (first, second)
-    )
-    return Comparison(a - b, (a - b - math.hypot(a - a_low, b_high - b), a - b + math.hypot(a_high - a, b - b_low)))
+    first_low, first_high = first.interval or (first.win_rate, first.win_rate)
+    second_low, second_high = second.interval or (second.win_rate, second.win_rate)
+    difference = first.win_rate - second.win_rate
+    below = math.hypot(first.win_rate - first_low, second_high - second.win_rate)
+    above = math.hypot(first_high - first.win_rate, second.win_rate - second_low)
+    return Comparison(difference, (difference - below, difference + above))
 
 
 def paired_difference(first: Outcomes, second: Outcomes) -> Comparison:

@@ -12,11 +12,12 @@ SHARP_LEAD = 0.002  # If two samples of regret give a wider interval for a lead,
 
 
 def lead(scorer: Scorer, first: Agent, second: Agent) -> Comparison:
+    """Find the first agent's win rate less the second's, in the way that gives the narrowest interval."""
     plan = scorer.plan
     precision = plan.effort.precision
-    if (plan.is_exact(first) and plan.is_exact(second)) or (plan.samples_regret and first is not second):
-        one, other = scorer.scores([first, second])
-        difference = intervals.difference_of(one, other)
+    are_exact = plan.is_exact(first) and plan.is_exact(second)
+    if are_exact or (plan.samples_regret and first is not second):
+        difference = intervals.difference_of(*scorer.scores([first, second]))
         if precision or np.ptp(difference.interval or 0) < SHARP_LEAD:
             return difference
     games = plan.sampled_games(*map(scorer.as_scored, (first, second)))

@@ -61,6 +61,8 @@ def values_kept(rules: Rules) -> float:
 
 @dataclass(frozen=True)
 class Limit:
+    """The largest table at which one exact job is taken on."""
+
     players: int  # The work of one round grows severalfold with each player.
     most: float = inf  # The largest `size`, which sets the time and the RAM.
     size: Callable[[Rules], float] = situation_count
@@ -86,7 +88,8 @@ class Limit:
         where = f" {self.where}".rstrip()
         players = self.most_players(rules)
         if rules.players > players:
-            where += f" {self.larger_rounds(rules)}" if players < self.players else ""
+            if players < self.players:
+                where += f" {self.larger_rounds(rules)}"
             return f"{job} is limited to {players} players{where}, and this table has {rules.players}"
         most = max(count for count in range(1, MAX_COUNTERS) if self.allows(replace(rules, counters=count)))
         counters = f"{most} counters{where}, and this table has {rules.counters}"
@@ -102,13 +105,13 @@ class Limits(NamedTuple):
     ceiling: Limit  # Up to here `best` is quick enough to be the ceiling without `--headroom`.
 
 
-_GRAPH = Limit(6, 45e6)  # One pass through each round's graph, for each state of the counters.
+_GRAPH = Limit(6, most=45e6)  # One pass through each round's graph, for each state of the counters.
 _GRAPH_BEST = replace(_GRAPH, where="unless all opponents play one threshold")
 _COUNTED = Limit(10, states=1_100_000, where="against a threshold", fewer=2)
 _NEVER = Limit(0)
-FEW_SECONDS = Limit(5, 4.5e6)  # Up to here `best` takes a few seconds against any fixed opponents.
+FEW_SECONDS = Limit(5, most=4.5e6)  # Up to here `best` takes a few seconds against any fixed opponents.
 CROWDED_VALUES = replace(_GRAPH, size=values_kept, where="against networks, files, functions or a field")
-EQUILIBRIUM = Limit(6, 4.5e6)
+EQUILIBRIUM = Limit(6, most=4.5e6)
 TABULATED = replace(_GRAPH, players=5)  # For storing a policy as its answer in every situation.
 MOST_SEATINGS = 256  # The ways to seat a field.
 MOST_SEATED_SITUATIONS = 75e6  # In all of those seatings together.
@@ -116,11 +119,17 @@ FEW_SEATED_SITUATIONS = 2e6  # Up to here, even seatings of networks are solved 
 MOST_TRANSITIONS = 10_000_000  # In `TabularEnv.P`, whose tuples then take about 1 GB.
 
 AGAINST = {
-    "threshold": Limits(_COUNTED, _GRAPH, _COUNTED, Limit(8, 2e10, counted_products, fewer=1)),
-    "chart": Limits(Limit(8, fewer=1, larger_rounds=offers_wrap), _GRAPH, _GRAPH_BEST, _GRAPH),
-    "charts by seat": Limits(Limit(6, where="against seats that differ"), _GRAPH, _GRAPH_BEST, FEW_SECONDS),
-    "policies": Limits(_GRAPH, _GRAPH, _GRAPH_BEST, Limit(5, 4e5)),
-    "remembering": Limits(_NEVER, _NEVER, _NEVER, _NEVER),
+    "threshold": Limits(
+        chart=_COUNTED, policy=_GRAPH, best=_COUNTED, ceiling=Limit(8, most=2e10, size=counted_products, fewer=1)
+    ),
+    "chart": Limits(
+        chart=Limit(8, fewer=1, larger_rounds=offers_wrap), policy=_GRAPH, best=_GRAPH_BEST, ceiling=_GRAPH
+    ),
+    "charts by seat": Limits(
+        chart=Limit(6, where="against seats that differ"), policy=_GRAPH, best=_GRAPH_BEST, ceiling=FEW_SECONDS
+    ),
+    "policies": Limits(chart=_GRAPH, policy=_GRAPH, best=_GRAPH_BEST, ceiling=Limit(5, most=4e5)),
+    "remembering": Limits(chart=_NEVER, policy=_NEVER, best=_NEVER, ceiling=_NEVER),
 }
 
 

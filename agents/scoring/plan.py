@@ -28,8 +28,8 @@ from chase_env.players.padding import fitted
 from chase_env.players.play import chart_of
 
 DEFAULT_GAMES = 100_000  # About ±0.25 points at five players.
-PLAYERS_GAMES = 10_000
-FIELD_FACTOR = 4
+PLAYERS_GAMES = 10_000  # For a `Player`, which is slow because it plays one game at a time.
+FIELD_FACTOR = 4  # Against a field, a player plays this many times as many games.
 PLAYERS_TURNS = 200_000  # The most that a player takes by default. A game gives it up to players x counters.
 YARDSTICK_DECISIONS = 60_000_000  # The most work for a sample that nobody asked for.
 
@@ -100,7 +100,7 @@ class Plan:
         """Name the limit that puts a job out of reach, or return None. `name` is what the message calls the work."""
         if job == "fixed point":
             return limits.EQUILIBRIUM.refusal(self.rules, name)
-        if job == "reading" and not all(own and len(set(own[2:])) == 1 for own in self._cutoffs):
+        if job == "reading" and not all(map(_is_one_cutoff, self._cutoffs)):
             return f"{name} can only read plain thresholds, such as --field thresholds; name memoryless or oracle"
         if self.opponents == "remembering":
             return f"{name} cannot be computed against opponents who remember"
@@ -118,7 +118,9 @@ class Plan:
         against = limits.AGAINST[self.opponents]
         limit = {"chart": against.chart, "policy": against.policy, "values": against.policy}.get(job, against.best)
         if job == "risks" and self.opponents == "threshold":  # Counting serves any size, unless a rule prevents it.
-            return self._not_counted and replace(limit, states=inf, where=self._not_counted).refusal(self.rules, name)
+            if not self._not_counted:
+                return None
+            limit = replace(limit, states=inf, where=self._not_counted)
         if job == "values" and (self.opponents == "policies" or self.seatings > 1):
             limit = limits.CROWDED_VALUES  # These need a gigabyte or more beside the values.
         return limit.refusal(self.rules, name)
@@ -127,13 +129,13 @@ class Plan:
         if self.overlooks_opponents(builtin):
             return Plan(self.rules, builtin.assumed_opponents()).why_not_made(builtin)
         job = builtin.against(self.seatings).job
-        return job and self.why_not(job, builtin.word)
+        return self.why_not(job, builtin.word) if job else None
 
     def can_make(self, builtin: Builtin) -> bool:
         return self.why_not_made(builtin) is None
 
     def overlooks_opponents(self, builtin: Builtin) -> bool:
-        """Tell whether it is made here for its `assumed_opponents`, as `bayes` is among opponents who remember."""
+        """Tell whether the agent must be made for its default opponents, as `bayes` must if the real ones remember."""
         return builtin.assumes_thresholds and self.opponents == "remembering"
 
     def plays_perfectly(self, agent: Agent) -> bool:
@@ -149,7 +151,11 @@ class Plan:
             return f"policy {agent.name} {agent.why_only_games}, and only games can score it"
         builtin = builtin_of(agent)
         is_a_response = ignores_counters(agent.play) or (builtin and builtin.against(self.seatings).as_ceiling)
-        job: Job = "chart" if chart_of(agent.play) is not None else "optimum" if is_a_response else "policy"
+        job: Job = "policy"
+        if chart_of(agent.play) is not None:
+            job = "chart"
+        elif is_a_response:
+            job = "optimum"
         return self.why_not(job, name or f"the exact win rate of {agent.name}")
 
     def why_no_ceiling(self) -> str:
@@ -159,8 +165,10 @@ class Plan:
 
     def sampled_games(self, *agents: Agent) -> int:
         """Count the most games that these agents play. Players, who play one game at a time, get fewer."""
-        if self.effort.games or not any(agent.is_player for agent in agents):
-            return self.effort.games or DEFAULT_GAMES
+        if self.effort.games:
+            return self.effort.games
+        if not any(agent.is_player for agent in agents):
+            return DEFAULT_GAMES
         # Not knowing the seating adds regret that no agent can avoid, and with it noise.
         wanted = PLAYERS_GAMES * (FIELD_FACTOR if self.seatings > 1 and self.solves_best else 1)
         return min(wanted, PLAYERS_TURNS // (self.rules.players * self.rules.counters))
@@ -196,6 +204,11 @@ def _kind_of(lineup: Lineup, seatings: int, are_thresholds: bool) -> str:
     return "threshold" if are_thresholds else "chart"
 
 
+def _is_one_cutoff(cutoffs: Sequence[int] | None) -> bool:
+    """Tell whether a threshold's cutoffs, which are listed by the number of survivors, are the same from two up."""
+    return cutoffs is not None and len(set(cutoffs[2:])) == 1
+
+
 def _check_effort(effort: Effort, rules: Rules) -> None:
     chance.check_seed(effort.seed)
     if effort.games is not None and effort.paired:
@@ -222,7 +235,8 @@ def _require_seat(agent: Agent, plan: Plan) -> None:
 
 def why_no_exploitability(agent: Agent, rules: Rules) -> str | None:
     """Say why perfect play cannot be computed against a table of this agent."""
-    if why := "only has a score" if agent.only_has_a_score else agent.why_only_games:
+    why = "only has a score" if agent.only_has_a_score else agent.why_only_games
+    if why:
         return f"exploitability is for an agent that depends on the observation alone, and {agent.name} {why}"
     return Plan(rules, Lineup("alike", (agent,))).why_not("response", "exploitability")
 

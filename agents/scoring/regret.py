@@ -38,9 +38,8 @@ def watch(agent: Agent, judge: Oracle | None, lineup: Lineup, plan: Plan, games:
     played = play_games(agent, lineup.policies, plan.rules, games, plan.effort.seed, plan.effort.position, watch=True)
     game, observations, _, swap, drawn = played.turns
     gains = judge.gains(observations, drawn) if judge else np.zeros(len(swap))
-    return WatchedGames(
-        played.score, game, Visits(decode(observations), np.full(len(swap), 1 / len(games)), swap, gains)
-    )
+    visits = Visits(turns=decode(observations), frequency=np.full(len(swap), 1 / len(games)), swap=swap, gain=gains)
+    return WatchedGames(score=played.score, game=game, visits=visits)
 
 
 def regret_by_round(agent: Agent, judge: Oracle, lineup: Lineup, plan: Plan, games: int) -> Floats:
@@ -65,13 +64,16 @@ def sample_regret(
     if precision and plan.effort.paired:
         precision /= math.sqrt(2)  # So that the difference of two such scores has that precision.
     margin = precision or (PLAYERS_MARGIN if agent.is_player else MARGIN)
-    stage = -(-plan.sampled_games(agent) // STAGES)
+    stage = math.ceil(plan.sampled_games(agent) / STAGES)
     regrets = Regrets()
     costliest = 0.0
     wins = 0.0
     while True:
         progress(f"Sampling {agent.name}", regrets.games / most_games)
-        games = range(regrets.games, regrets.games + stage if precision else min(regrets.games + stage, most_games))
+        stop = regrets.games + stage
+        if not precision:
+            stop = min(stop, most_games)
+        games = range(regrets.games, stop)
         counted, game, visits = watch(agent, best, lineup, plan, games)
         regrets.add(np.bincount(game, visits.loss * len(games), len(games)).astype(np.float64))
         costliest = max(costliest, np.abs(visits.gain).max())

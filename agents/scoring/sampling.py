@@ -1,5 +1,6 @@
 """The sampler: real games on the batched engine. The seed alone fixes the deals, whoever plays them."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -64,7 +65,11 @@ def play_games(
     watch: bool = False,
     watch_states: bool = False,
 ) -> SampledGames:
-    """Count the agent's wins in these of the seed's games. A player plays them one after another."""
+    """Play the games with these numbers, out of all that the seed deals, and count the agent's wins.
+
+    The outcomes of the first `keep` games are kept. With `watch`, so are all of the agent's turns, and with
+    `watch_states` a recurrent agent's states too. A player plays its games one after another.
+    """
     stage = read_stage(rules, None if position is None else {"dealer": rules.players - 1 - position})
     watched: list[Turns] = []
     play = agent.play
@@ -78,8 +83,12 @@ def play_games(
         else:  # A policy may write to its input, so it gets a copy of one that is kept.
             swap, after = play.ask(observations.copy() if watch else observations, states[tables])
         if watch:
-            kept = states[tables, : None if watch_states else 0]
-            watched.append(Turns(played + tables, observations, kept, swap, members[tables, 1:]))
+            kept = states[tables] if watch_states else states[tables, :0]
+            watched.append(
+                Turns(
+                    game=played + tables, observations=observations, states=kept, swap=swap, drawn=members[tables, 1:]
+                )
+            )
         if play.state_size:
             states[tables] = after
         return swap
@@ -98,8 +107,10 @@ def play_games(
         agent.start_game()
         batch.start(keys, stage)
         wins += float(batch.ledger.win_shares.sum())
-        if len(shares := batch.ledger.win_shares[: max(keep - played, 0)]):
-            outcomes.append(np.rint(np.divide(1, shares, out=np.zeros(len(shares)), where=shares > 0)).astype(np.uint8))
+        if played < keep:
+            shares = batch.ledger.win_shares[: keep - played]
+            sharers = np.divide(1, shares, out=np.zeros(len(shares)), where=shares > 0)
+            outcomes.append(np.rint(sharers).astype(np.uint8))
         decisions += int(batch.tables["turns"].sum())
     kept = np.concatenate([np.zeros(0, np.uint8), *outcomes])
     return SampledGames(wilson_score(wins, len(games)), kept, decisions, watched)
@@ -113,7 +124,7 @@ def play_together(
     A deal goes by position, so moving the dealer rotates the seats.
     """
     players = rules.players
-    deals = -(-games // rules.players)
+    deals = math.ceil(games / players)
     roster = Roster(rules, seats[1:], seats[0])
     wins = np.zeros(players)
     for _, keys in _deals(range(deals), max(_tables_at_once(rules, seats) // players, 1), seed, progress, "Playing"):

@@ -41,7 +41,9 @@ class Scorer:
         self.rules = plan.rules
         self.lineup = lineup
         self.progress = progress
-        self._matchup = Matchup(plan.rules, lineup, progress, plan.has_quick_risks, plan.charts_are_quick)
+        self._matchup = Matchup(
+            plan.rules, lineup, progress, has_quick_risks=plan.has_quick_risks, charts_are_quick=plan.charts_are_quick
+        )
         self._solved: dict[Builtin, Agent] = {}
         self._seated: WeakSet[Agent] = WeakSet()
         self._scores: WeakKeyDictionary[Agent, Score] = WeakKeyDictionary()
@@ -49,7 +51,7 @@ class Scorer:
         self._players: WeakKeyDictionary[Agent, Agent] = WeakKeyDictionary()  # Those that failed the check at its end.
 
     def solving_best(self, is_wanted: bool) -> "Scorer":
-        """Return a new scorer for this table, which if that `is_wanted` has perfect play as its ceiling."""
+        """Return a new scorer for this table. With `is_wanted`, its ceiling is perfect play even where that is slow."""
         effort = self.plan.effort._replace(solve_best=is_wanted or self.plan.effort.solve_best)
         return Scorer(Plan(self.rules, self.lineup, effort), self.lineup, self.progress)
 
@@ -72,9 +74,9 @@ class Scorer:
             return greedily(solved) if entrant.greedy and builtin.may_mix else solved
         if entrant in self._seated:
             return entrant
-        for own in self._solved.values():
-            if own.play.source is entrant.play.source:
-                return own
+        for made_here in self._solved.values():
+            if made_here.play.source is entrant.play.source:
+                return made_here
         agent = replace(entrant, spec=None) if entrant.solved_as else entrant  # Another table's `best` is not ours.
         agent = check_by_play(fit(agent, self.rules), self.lineup.policies, self.rules)
         if self.plan.effort.asks_again and agent.trial:  # A user's code may be slow.
@@ -135,7 +137,7 @@ class Scorer:
         check_position(position, self.rules)
         refuse(self.plan.why_not_made(self.plan.perfect))
         is_new = "optimum" not in vars(self.seatings)
-        optimum = _from(position, self.seatings.optimum)
+        optimum = _win_rate_at(position, self.seatings.optimum)
         if is_new:
             self.require_same_opponents()
         return optimum
@@ -149,8 +151,10 @@ class Scorer:
 
     def labelled(self, agent: Agent, score: Score) -> Score:
         """Add what the score is of, and why it was sampled if it was."""
-        usual = "sampled games were asked for" if self.plan.effort.games else "a quick score was wanted"
-        why = (self.plan.why_not_exact(agent) or usual) if score.interval else None
+        why = None
+        if score.interval:
+            by_choice = "sampled games were asked for" if self.plan.effort.games else "a quick score was wanted"
+            why = self.plan.why_not_exact(agent) or by_choice
         return replace(score, why_sampled=why, vs=self.lineup.name, rules=self.rules)
 
     def require_a_policy(self, agent: Agent) -> None:
@@ -173,20 +177,20 @@ class Scorer:
         if followed:
             rates = dict(zip(followed, self.seatings.win_rates([agent.policy for agent in followed]), strict=True))
             self.require_same_opponents()
-        return [_from(position, rates[agent]) if agent in rates else self.optimum(position) for agent in agents]
+        return [_win_rate_at(position, rates[agent]) if agent in rates else self.optimum(position) for agent in agents]
 
     def _sample(self, agent: Agent) -> Score:
         plan = self.plan
         games = self.plan.sampled_games(agent)
         if not plan.samples_regret:
-            return self.labelled(agent, self._sharpened(agent, self._count_wins(agent, games)))
+            return self.labelled(agent, self._to_the_precision(agent, self._count_wins(agent, games)))
         best = self.judge(plan.perfect)
         optimum = self.optimum(plan.effort.position)
         score = sample_regret(agent, best, optimum, self.lineup, plan, games, self.progress)
         self.require_same_opponents()
         return self.labelled(agent, score)
 
-    def _sharpened(self, agent: Agent, score: Score) -> Score:
+    def _to_the_precision(self, agent: Agent, score: Score) -> Score:
         """Count the wins in more games, until the score has any precision that was asked for."""
         precision = self.plan.effort.precision
         games = score.games or 0
@@ -198,9 +202,8 @@ class Scorer:
         return score
 
     def _count_wins(self, agent: Agent, games: int) -> Score:
-        played = self._play(
-            agent, range(games), games if self.plan.effort.paired else max(self.plan.yardstick_games(), 100)
-        )
+        keep = games if self.plan.effort.paired else max(self.plan.yardstick_games(), 100)
+        played = self._play(agent, range(games), keep)
         self._outcomes[agent] = played.outcomes
         return played.score
 
@@ -250,10 +253,11 @@ def exploitability_of(agent: Agent, rules: Rules, progress: Progress = on_the_li
 def exploitability_if_any(scorer: Scorer, agent: Agent) -> float | None:
     """Find a seated agent's exploitability, or None if it has none."""
     agent = scorer.as_scored(agent)
-    return (
-        None if why_no_exploitability(agent, scorer.rules) else exploitability_of(agent, scorer.rules, scorer.progress)
-    )
+    if why_no_exploitability(agent, scorer.rules):
+        return None
+    return exploitability_of(agent, scorer.rules, scorer.progress)
 
 
-def _from(position: int | None, by_position: Any) -> float:
+def _win_rate_at(position: int | None, by_position: Any) -> float:
+    """Pick the win rate from one position in the first round, or with None the mean over all of them."""
     return float(by_position.mean() if position is None else by_position[position])

@@ -42,11 +42,16 @@ class Score:
     runs: int | None = field(default=None, compare=False)
 
     def __repr__(self) -> str:
-        how = "exact" if self.interval is None else f"95% interval {self.interval[0]:.3%} to {self.interval[1]:.3%}"
+        how = "exact"
+        if self.interval:
+            low, high = self.interval
+            how = f"95% interval {low:.3%} to {high:.3%}"
+        if self.why_sampled:
+            how += f"; sampled from {self.games:,} games, because {printable(self.why_sampled)}"
+        if self.runs:
+            how += f" over {self.runs} seeds"
         table = f" against {printable(self.vs)} at {self.rules}" if self.rules else ""
-        why = f"; sampled from {self.games:,} games, because {printable(self.why_sampled)}" if self.why_sampled else ""
-        why += f" over {self.runs} seeds" if self.runs else ""
-        return f"<Score {self.win_rate:.3%}{table} ({how}{why})>"
+        return f"<Score {self.win_rate:.3%}{table} ({how})>"
 
     @property
     def method(self) -> Method:
@@ -96,7 +101,9 @@ class Point:
 
     @property
     def score(self) -> Score:
-        return Score(self.win_rate, None if self.low is None or self.high is None else (self.low, self.high))
+        if self.low is None or self.high is None:
+            return Score(self.win_rate)
+        return Score(self.win_rate, (self.low, self.high))
 
 
 class Headroom(NamedTuple):
@@ -121,7 +128,10 @@ class Yardsticks:
 
     @property
     def optimum(self) -> float | None:
-        return self.ceiling.win_rate if self.ceiling and self.ceiling_kind and self.ceiling_kind.is_perfect else None
+        """The ceiling's win rate, if the ceiling is perfect play."""
+        if self.ceiling and self.ceiling_kind and self.ceiling_kind.is_perfect:
+            return self.ceiling.win_rate
+        return None
 
     @property
     def ceiling_label(self) -> str:
@@ -131,6 +141,16 @@ class Yardsticks:
         if self.ceiling is None or self.ceiling.win_rate - self.threshold.win_rate < 1e-9:
             return None
         return (win_rate - self.threshold.win_rate) / (self.ceiling.win_rate - self.threshold.win_rate)
+
+    def headroom_of(self, score: Score) -> Headroom | None:
+        """Turn a score and its interval into a headroom. That interval holds only if both yardsticks are exact."""
+        share = self.headroom(score.win_rate)
+        if share is None:
+            return None
+        if score.interval is None:
+            return Headroom(share)
+        low, high = score.interval
+        return Headroom(share, (self.headroom(low) or 0.0, self.headroom(high) or 0.0))
 
 
 @dataclass(frozen=True, repr=False)
@@ -190,17 +210,40 @@ class Result:
         """
         low, high = self.score.interval or (None, None)
         share, interval = self.headroom or (None, None)
-        margin = None if share is None or interval is None else (interval[1] - interval[0]) / 2
-        measures = self.exploitability, self.needless_losses, share, margin
-        return Point(steps, seconds, self.vs, self.score.method, self.score.win_rate, low, high, *measures)
+        return Point(
+            steps=steps,
+            seconds=seconds,
+            vs=self.vs,
+            method=self.score.method,
+            win_rate=self.score.win_rate,
+            low=low,
+            high=high,
+            exploitability=self.exploitability,
+            needless_losses=self.needless_losses,
+            headroom=share,
+            headroom_margin=(interval[1] - interval[0]) / 2 if interval else None,
+        )
 
 
 def result_at(point: Point, agent: str, yardsticks: Yardsticks) -> Result:
     """Undo `Result.point`. A point without a headroom of its own gets it from the yardsticks."""
     share = yardsticks.headroom(point.win_rate) if point.headroom is None else point.headroom
     margin = point.headroom_margin
-    headroom = None if share is None else Headroom(share, None if margin is None else (share - margin, share + margin))
-    return Result(agent, point.vs, point.score, headroom, yardsticks.ceiling_name, yardsticks, point.exploitability)
+    if share is None:
+        headroom = None
+    elif margin is None:
+        headroom = Headroom(share)
+    else:
+        headroom = Headroom(share, (share - margin, share + margin))
+    return Result(
+        agent=agent,
+        vs=point.vs,
+        score=point.score,
+        headroom=headroom,
+        ceiling=yardsticks.ceiling_name,
+        yardsticks=yardsticks,
+        exploitability=point.exploitability,
+    )
 
 
 def score_record(agent: str, vs: str, score: Score) -> dict[str, Any]:

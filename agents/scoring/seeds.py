@@ -31,13 +31,11 @@ def across_seeds(results: Sequence[Result]) -> Result:
     """Sum up several runs in one result. A single run keeps its own."""
     if len(results) == 1:
         return results[0]
-    headrooms = [one.headroom for one in results if one.headroom]
-    return replace(
-        results[0],
-        score=score_over_seeds([one.score for one in results]),
-        headroom=Headroom(*mean_over_seeds(headrooms)) if headrooms else None,
-        exploitability=middle_of([one.exploitability for one in results]),
-    )
+    headrooms = [result.headroom for result in results if result.headroom]
+    headroom = Headroom(*mean_over_seeds(headrooms)) if headrooms else None
+    score = score_over_seeds([result.score for result in results])
+    exploitability = middle_of([result.exploitability for result in results])
+    return replace(results[0], score=score, headroom=headroom, exploitability=exploitability)
 
 
 def middle_of(values: Sequence[float | None]) -> float | None:
@@ -48,7 +46,8 @@ def middle_of(values: Sequence[float | None]) -> float | None:
 
 def score_over_seeds(scores: Sequence[Score]) -> Score:
     rate, interval = mean_over_seeds([(score.win_rate, score.interval) for score in scores])
-    interval = interval and (max(interval[0], 0.0), min(interval[1], 1.0))
+    if interval:
+        interval = max(interval[0], 0.0), min(interval[1], 1.0)
     return Score(rate, interval, vs=scores[0].vs, rules=scores[0].rules, runs=len(scores))
 
 
@@ -63,18 +62,23 @@ def mean_over_seeds(estimates: Sequence[Estimate]) -> Estimate:
 
 def lead_over_seeds(first: Sequence[Score] | Score, second: Sequence[Score] | Score) -> Comparison:
     """Compare two sides, each a method's runs or one fixed agent. Their spreads may differ, as in Welch's test."""
-    sides = [[side] if isinstance(side, Score) else side for side in (first, second)]
-    one, other = (sum_up([(score.win_rate, score.interval) for score in side]) for side in sides)
-    methods = [seeds for seeds, side in ((one, first), (other, second)) if not isinstance(side, Score)]
-    difference = one.middle - other.middle
-    runs = len(sides[0]), len(sides[1])
+    sides = []
+    methods = []  # Only these sides have a spread of seeds.
+    for side in (first, second):
+        scores = [side] if isinstance(side, Score) else side
+        sides.append(sum_up([(score.win_rate, score.interval) for score in scores]))
+        if not isinstance(side, Score):
+            methods.append(sides[-1])
+    ahead, behind = sides
+    difference = ahead.middle - behind.middle
+    runs = ahead.freedom + 1, behind.freedom + 1
     if not all(method.freedom for method in methods):
         return Comparison(difference, None, runs)
-    by_seeds = abs(difference - (one.mean - other.mean))
-    if variance := one.variance + other.variance:
+    by_seeds = abs(difference - (ahead.mean - behind.mean))
+    if variance := ahead.variance + behind.variance:
         freedom = 1 / sum((method.variance / variance) ** 2 / method.freedom for method in methods)
         by_seeds += student_95(round(freedom, 1)) * math.sqrt(variance)
-    half = math.hypot(by_seeds, one.sampling, other.sampling)
+    half = math.hypot(by_seeds, ahead.sampling, behind.sampling)
     return Comparison(difference, (max(difference - half, -1.0), min(difference + half, 1.0)), runs)
 
 
@@ -85,14 +89,21 @@ def sum_up(estimates: Sequence[Estimate]) -> Seeds:
     middle = values[count // 4 : count - count // 4].mean()
     variance = values.var(ddof=1) / count if count > 1 else 0.0
     sampling = np.mean([(interval[1] - interval[0]) / 2 if interval else 0 for _, interval in estimates])
-    return Seeds(float(middle), float(values.mean()), float(variance), count - 1, float(sampling))
+    return Seeds(
+        middle=float(middle),
+        mean=float(values.mean()),
+        variance=float(variance),
+        freedom=count - 1,
+        sampling=float(sampling),
+    )
 
 
 @lru_cache(maxsize=1024)
 def student_95(freedom: float) -> float:
     """Return the t that holds 95% of Student's distribution.
 
-    For t = sqrt(freedom) tan(a), a has the density cos(a)^(f-1).
+    Write t as sqrt(freedom) * tan(a). The angle a then has a density proportional to cos(a) ** (freedom - 1), on a
+    finite range, so it can be summed on a grid.
     """
     edges = np.linspace(0, math.pi / 2, 20_001)
     mass = np.cumsum(np.cos((edges[:-1] + edges[1:]) / 2) ** (freedom - 1))

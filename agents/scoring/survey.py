@@ -43,7 +43,7 @@ class Mistake:
     share: float  # Their share of all turns with this card, trade and position.
     swap: float  # How often the policy swaps in them.
     loss: float  # What it loses there: win rate, or without `best`, counters in a game.
-    in_wins: bool
+    in_wins: bool  # Whether the loss is in win rate.
     against_a_field: bool = False
 
     @property
@@ -53,8 +53,12 @@ class Mistake:
         trade = f"after giving away {a_card(self.lowest_given)}" if self.lowest_given else "and nobody traded with me"
         text = f"I hold {a_card(self.card)}, {place}, {trade}"
         if self.share < 0.995:
-            reasons = "the counters and earlier play favour" if self.in_wins else "the earlier play favours"
-            reasons = "the hidden seating and the play so far favour" if self.against_a_field else reasons
+            if self.against_a_field:
+                reasons = "the hidden seating and the play so far favour"
+            elif self.in_wins:
+                reasons = "the counters and earlier play favour"
+            else:
+                reasons = "the earlier play favours"
             text += f" (the {self.share:.0%} of such turns where {reasons} a {self.best})"
         return text
 
@@ -141,9 +145,8 @@ def visits_of(scorer: Scorer, agent: Agent) -> Iterator[Visits]:
     plan = scorer.plan
     if not are_visits_exact(scorer, agent):
         games = min(games_for(plan.rules, SAMPLED_DECISIONS), plan.sampled_games(agent))
-        yield watch(
-            agent, scorer.judge(plan.ceiling) if plan.ceiling else None, scorer.lineup, plan, range(games)
-        ).visits
+        judge = scorer.judge(plan.ceiling) if plan.ceiling else None
+        yield watch(agent, judge, scorer.lineup, plan, range(games)).visits
         return
     for chance, solver in scorer.seatings.each():
         for visits in exact_visits(solver, solver.best if plan.plays_perfectly(agent) else agent.policy):
