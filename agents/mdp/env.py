@@ -80,7 +80,8 @@ class TabularEnv(FixedRules, gymnasium.Env[Any, Any]):
         **rule_fields: Any,
     ) -> None:
         counts_counters(reward)
-        if not (features is None or callable(features) or (isinstance(features, str) and features == "all")):
+        keeps_all = isinstance(features, str) and features == "all"
+        if features is not None and not callable(features) and not keeps_all:
             raise InputError(f'features must be a function of a batch of observations, or "all", got {features!r}')
         defaults = SMALL_TABLE | PRESETS.get(str(preset), {}) if rules is None else {}
         self.rules = resolve_rules(rules, preset, defaults | rule_fields)

@@ -35,7 +35,8 @@ class StatePolicy:
     def swap_probability(self, observations: Observations) -> Floats:
         found = self.states.find(observations)
         answers = FALLBACK.swap_probability(observations)
-        if (known := (found != UNKNOWN) & (found != self.states.end)).any():
+        known = (found != UNKNOWN) & (found != self.states.end)
+        if known.any():
             answers[known] = self.swap_chances(found[known])
         return answers
 
@@ -46,15 +47,21 @@ def read_table(table: Any, states: int, outputs: Outputs | None) -> SwapChances:
         one_of("outputs", outputs, get_args(Outputs))
     is_function = callable(table) and not isinstance(table, Mapping)
     entries = _ask(table, np.arange(states - 1)) if is_function else _entries(table, states)
-    # The last state, and one that was never visited, may have been left as zeros.
-    rows = entries[: states - 1][entries[: states - 1].any(axis=1)] if entries.ndim == 2 else np.zeros(0)
-    if outputs is None and len(rows) and are_distributions(rows) and not np.isin(rows, (0, 1)).all():
+    if outputs is None and _may_be_probabilities(entries[: states - 1]):
         raise InputError(
             "each row of the table sums to 1, so it may hold probabilities or Q-values; say which, with "
             'env.policy(table, outputs="probability") or env.policy(table, outputs="values")'
         )
     chances = _swap_chances(entries, outputs)
     return partial(_live_chances, table, outputs) if is_function else chances.take
+
+
+def _may_be_probabilities(entries: Floats) -> bool:
+    """Tell whether these are pairs that could be probabilities, and would play otherwise if they were Q-values."""
+    if entries.ndim != 2:
+        return False
+    pairs = entries[entries.any(axis=1)]  # A state that was never visited may have been left as zeros.
+    return len(pairs) > 0 and are_distributions(pairs) and not np.isin(pairs, (0, 1)).all()
 
 
 def _live_chances(function: Callable[[int], Any], outputs: Outputs | None, states: Integers) -> Floats:
@@ -90,8 +97,11 @@ def _listed(table: Mapping[Any, Any], states: int) -> Floats:
             cells |= {_cell((*parts, action), states): value for action, value in entry.items()}
         else:
             cells[_cell(parts, states)] = entry
-    by_action = any(len(cell) > 1 for cell in cells)
-    entries = np.zeros((states, 2) if by_action else (states, *np.shape(next(iter(cells.values()), 0))))
+    if any(len(cell) > 1 for cell in cells):  # It is by state and action.
+        entries = np.zeros((states, 2))
+    else:
+        first_entry = next(iter(cells.values()), 0)
+        entries = np.zeros((states, *np.shape(first_entry)))
     for cell, value in cells.items():
         if np.shape(value) != entries[cell].shape:
             raise InputError(f"the entry of state {cell[0]} has another shape than the others")
@@ -100,7 +110,12 @@ def _listed(table: Mapping[Any, Any], states: int) -> Floats:
 
 
 def _cell(key: tuple[Any, ...], states: int) -> tuple[int, ...]:
-    state, *actions = (int(part) if isinstance(part, str) and part.isdecimal() else part for part in key)
+    """Check a dict's key, and return it as an index: a state, or a state and an action."""
+    parts = []
+    for part in key:
+        is_digits = isinstance(part, str) and part.isdecimal()
+        parts.append(int(part) if is_digits else part)
+    state, *actions = parts
     if len(actions) > 1:
         raise InputError(f"a dict's key must be a state, or a state and an action, got {key!r}")
     state = whole_number("the state in a dict's key", state, 0, states - 1)

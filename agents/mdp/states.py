@@ -36,7 +36,7 @@ def notice(features: Features, observations: Observations) -> np.ndarray:
         view = decode(observations)
         return 2 * view.card + _is_safe(view)
     if isinstance(features, str):
-        return observations.view(f"V{observations[0].nbytes}")[:, 0]
+        return observations.view(f"V{observations[0].nbytes}")[:, 0]  # Each row as one value of raw bytes.
     wanted = f"features must give one whole number for each of a batch of {len(observations)} observations"
     try:
         noticed = to_numpy(features(observations.copy()))
@@ -54,7 +54,7 @@ def _is_safe(view: View) -> Any:
 
 
 class States:
-    """Numbers the states. Each has one of `examples`, but for the last, in which the player's game is over."""
+    """Numbers the states. `examples` has an observation for each but the last, in which the player's game is over."""
 
     def __init__(self, features: Features, examples: Observations) -> None:
         self.features = features
@@ -68,7 +68,8 @@ class States:
         observations = as_batch(observations, self.players, "this TabularEnv")
         view = decode(observations)
         found = np.full(len(observations), self.end)
-        if (playing := (view.counters[:, 0] > 0) & (view.survivors > 1)).any():
+        playing = (view.counters[:, 0] > 0) & (view.survivors > 1)
+        if playing.any():
             found[playing] = [self._numbers.get(key, UNKNOWN) for key in self._keys(observations[playing])]
         return found
 
@@ -76,10 +77,10 @@ class States:
         if state == self.end:
             return "My game is over."
         view = decode(self.examples[state])
-        own, *others = view.counters.tolist()
-        counters = "counters" if own > 1 else "counter"
+        mine, *others = view.counters.tolist()
+        counters = "counters" if mine > 1 else "counter"
         place = (
-            f"I have {own} {counters}, and the others, from my left, {', '.join(map(str, others))}. "
+            f"I have {mine} {counters}, and the others, from my left, {', '.join(map(str, others))}. "
             f"I am number {view.position + 1} of {view.survivors} to act."
         )
         if callable(self.features):

@@ -1,4 +1,8 @@
-"""The exact transition table: a showdown's chance, times the chance of what the player notices in the next round."""
+"""The exact transition table: a showdown's chance, times the chance of what the player notices in the next round.
+
+A *place* is everybody's counters and the player's position. A showdown leads from one place to another, and the next
+deal then decides which of that place's states the player arrives in.
+"""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -17,6 +21,7 @@ from chase_env.game.rewards import Reward
 
 Transition = tuple[float, int, float, bool]  # Its probability, the next state, the reward, and whether the game ends.
 Transitions = dict[int, dict[int, list[Transition]]]
+Arrivals = dict[int, dict[int, float]]  # For each place, the chance of each of its states.
 
 IMPOSSIBLE = 1e-15  # A smaller chance is rounding.
 OVER = 0  # In place of the next round's place.
@@ -34,21 +39,22 @@ def tabulate(solver: Solver, features: Features, reward: Reward) -> Process:
     numbers = []
     count = 0
     so_far = 0
-    arrivals: dict[int, dict[int, float]] = defaultdict(dict)  # For each place, the chance of each of its states.
+    arrivals: Arrivals = defaultdict(dict)
     for block in solver.all_blocks():
         opposition = block.opposition
-        own = np.full(block.situation_places.shape, -1)
-        rows = zip(opposition.observations(), opposition.reach(), block.situation_places, own, strict=True)
+        block_numbers = np.full(block.situation_places.shape, -1)  # Each situation's state, or -1 if it never arises.
+        rows = zip(opposition.observations(), opposition.reach(), block.situation_places, block_numbers, strict=True)
         for observations, reach, places, state in rows:
             arises = np.flatnonzero(reach > 0)
             kinds = np.unique(notice(features, observations[arises]), return_inverse=True)[1]
+            # Situations with the same place and the same kind are one state.
             _, first, groups = np.unique(places[arises] * len(arises) + kinds, return_index=True, return_inverse=True)
             state[arises] = count + groups
             examples.append(observations[arises[first]])
             for place, chance in zip(places[arises[first]].tolist(), np.bincount(groups, reach[arises]), strict=True):
                 arrivals[place][count] = float(chance)
                 count += 1
-        numbers.append(own)
+        numbers.append(block_numbers)
         so_far += _most_transitions(block, arrivals)  # The first blocks are small, so this refuses early.
         _require_room(count + 1, so_far, "at least")
     size = sum(_most_transitions(block, arrivals) for block in solver.all_blocks())
@@ -56,8 +62,8 @@ def tabulate(solver: Solver, features: Features, reward: Reward) -> Process:
 
     states = States(features, np.concatenate(examples))
     transitions: Transitions = {}
-    for block, own in zip(solver.all_blocks(), numbers, strict=True):
-        transitions |= _transitions(block, own, reward, arrivals, states.end)
+    for block, block_numbers in zip(solver.all_blocks(), numbers, strict=True):
+        transitions |= _transitions(block, block_numbers, reward, arrivals, states.end)
     transitions[states.end] = {action: [(1.0, states.end, 0.0, True)] for action in range(2)}
     start = np.zeros(len(transitions))
     for place in chain_of(solver.rules).start:
@@ -75,24 +81,25 @@ def _next_places(block: StateBlock) -> Integers:
     return np.where(block.ends_game, OVER, block.successors).reshape(-1, len(block.showdowns))
 
 
-def _most_transitions(block: StateBlock, arrivals: dict[int, dict[int, float]]) -> int:
-    rows = zip(_places(block), _next_places(block)[:, can_happen(block.showdowns)], strict=True)
-    return sum(
-        2 * len(arrivals[place]) * sum(len(arrivals[one]) or 1 for one in set(after.tolist())) for place, after in rows
-    )
+def _most_transitions(block: StateBlock, arrivals: Arrivals) -> int:
+    """Count the transitions from a block's states, if both actions could lead to every state of every next place."""
+    next_places = _next_places(block)[:, can_happen(block.showdowns)]
+    total = 0
+    for place, after in zip(_places(block), next_places.tolist(), strict=True):
+        next_states = sum(max(len(arrivals[next_place]), 1) for next_place in set(after))
+        total += 2 * len(arrivals[place]) * next_states
+    return total
 
 
-def _transitions(
-    block: StateBlock, numbers: Integers, reward: Reward, arrivals: dict[int, dict[int, float]], end: int
-) -> Transitions:
+def _transitions(block: StateBlock, numbers: Integers, reward: Reward, arrivals: Arrivals, end: int) -> Transitions:
     """Make the transitions of a block's states, which are consecutive. `numbers[state, situation]` numbers them."""
     arises = numbers >= 0
     showdowns = len(block.showdowns)
-    own = numbers[arises] - numbers[arises].min()
-    chances = np.zeros((own.max() + 1, 2, showdowns))
+    rows = numbers[arises] - numbers[arises].min()
+    chances = np.zeros((rows.max() + 1, 2, showdowns))
     for showdown, only in enumerate(np.eye(showdowns)):
         values = block.opposition.action_values(np.broadcast_to(only, block.successors.shape))
-        np.add.at(chances[..., showdown], own, values[arises])
+        np.add.at(chances[..., showdown], rows, values[arises])
     by_state = iter((chances / chances.sum(axis=2, keepdims=True)).tolist())
 
     transitions: Transitions = {}
@@ -108,7 +115,7 @@ def _transitions(
 
 
 def _entries(
-    chances: list[float], places: list[int], rewards: list[float], arrivals: dict[int, dict[int, float]], end: int
+    chances: list[float], places: list[int], rewards: list[float], arrivals: Arrivals, end: int
 ) -> list[Transition]:
     """List one action's transitions, from three lists by showdown.
 
@@ -117,12 +124,15 @@ def _entries(
     merged: dict[tuple[int, float], float] = defaultdict(float)
     for chance, place, reward in zip(chances, places, rewards, strict=True):
         merged[place, reward] += chance
-    return [
-        (chance * share, state, reward, place == OVER)
-        for (place, reward), chance in merged.items()
-        if chance > IMPOSSIBLE
-        for state, share in ({end: 1.0} if place == OVER else arrivals[place]).items()
-    ]
+    entries = []
+    for (place, reward), chance in merged.items():
+        if chance <= IMPOSSIBLE:
+            continue
+        if place == OVER:
+            entries.append((chance, end, reward, True))
+        else:
+            entries += [(chance * share, state, reward, False) for state, share in arrivals[place].items()]
+    return entries
 
 
 def require_a_table(plan: Plan, kinds: int) -> None:

@@ -35,7 +35,7 @@ NEARLY_SURE = 0.95
 
 
 def with_features(play: Play, features: Features) -> Play:
-    """Give a play what `features` makes of the observations. They decide which tables it can read."""
+    """Pass each batch of observations through `features` first. The result may then work at any size of table."""
     return replace(play.then(partial(_step_on_features, play.step, features)), players=None)
 
 
@@ -44,7 +44,7 @@ def _step_on_features(step: Step, features: Features, observations: Observations
 
 
 def reading(play: Play, outputs: Outputs | None) -> Play:
-    """Read a play's outputs as chances of a swap. With None, they must be a distribution, which explains itself."""
+    """Turn a network's outputs into chances of a swap. If `outputs` is None, it must return a torch distribution."""
     return play.then(_Reader(play, outputs))
 
 

@@ -43,8 +43,8 @@ class Agent:
         rules: The rules that it was trained or solved for. They apply if the user names none.
         spec: None if the user gave an object.
         loaded_from: What loading found, such as arrays or a file. Fitting the agent to a table keeps this.
-        original: Its own way to play, while `play` is a quicker copy that has not been checked against it.
-        layers: A torch module that may say all about its play. If a check shows so, a run stores its weights or graph.
+        original: If `play` is a quicker copy that has not been checked yet, the user's own way to play.
+        layers: A torch module that may play just as the agent does. If a check confirms that, a run stores the module.
         trial: For a user's own policy, the games in which the scorer has checked it.
         why_a_player: If it may keep a state of its own, why we think so, in words that follow its name. It is then
             asked about one turn at a time, in the order of play.
@@ -69,8 +69,9 @@ class Agent:
     greedy: bool = False
 
     def changed(self, change: Callable[[Play], Play]) -> "Agent":
-        """Change its play, and its original alike."""
-        return replace(self, play=change(self.play), original=self.original and change(self.original))
+        """Return the agent with the same change made to its `play` and to any `original`."""
+        original = change(self.original) if self.original else None
+        return replace(self, play=change(self.play), original=original)
 
     @property
     def is_player(self) -> bool:
@@ -83,8 +84,10 @@ class Agent:
     @property
     def why_only_games(self) -> str | None:
         """Why it has no exact score, in words that follow its name."""
-        if self.is_player or not self.play.remembers:
+        if self.is_player:
             return self.why_a_player
+        if not self.play.remembers:
+            return None
         return "is recurrent" if self.play.state_size else "remembers earlier rounds"
 
     def start_game(self) -> None:

@@ -59,7 +59,7 @@ class Graph:
         """Make the play that reads the graph's outputs as its metadata says."""
         players, memory = layout_of(self._input_widths.get("observations") or 0)
         state_size = int(self._input_widths.get("states") or 0)
-        play = Play(name, self._run, state_size, players, memory, rows_at_once=ROWS_AT_ONCE)
+        play = Play(name, self._run, state_size=state_size, players=players, memory=memory, rows_at_once=ROWS_AT_ONCE)
         play = reading(play, self.metadata.get("outputs"))
         if self.metadata.get("greedy") == "True":
             play = greedy(play)

@@ -24,14 +24,14 @@ def greedily(agent: Agent) -> Agent:
 def greedy(play: Play) -> Play:
     """Make a play greedy. A chart stays a chart and weights stay weights, so each is scored and stored as before."""
     if chart_of(play) is not None:
-        own = copy(play.source)
-        own.chart = (own.chart > EVEN).astype(float)
+        greedy_copy = copy(play.source)
+        greedy_copy.chart = (greedy_copy.chart > EVEN).astype(float)
     elif type(play.source) in NETWORKS:
-        own = copy(play.source)
-        own.greedy = True
+        greedy_copy = copy(play.source)
+        greedy_copy.greedy = True
     else:
         return play.then(partial(_likelier_action, play))
-    return play_of(own, play.name)
+    return play_of(greedy_copy, play.name)
 
 
 def _likelier_action(play: Play, observations: Observations, states: States) -> Any:

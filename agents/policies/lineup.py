@@ -61,11 +61,14 @@ class Lineup:
         return join_vs(self.seating, [member.policy for member in self.members], self.odds)
 
     def stand_ins(self) -> list[Agent]:
-        """Return, for each member, the first that is known to play alike: itself, or one with the same chart."""
+        """List the members, with each replaced by the first one that has the same chart, and so plays alike."""
         first: dict[object, Agent] = {}
-        charts = (chart_of(member.play) for member in self.members)
-        pairs = zip(self.members, charts, strict=True)
-        return [first.setdefault(member if chart is None else chart.tobytes(), member) for member, chart in pairs]
+        stand_ins = []
+        for member in self.members:
+            chart = chart_of(member.play)
+            key = member if chart is None else chart.tobytes()
+            stand_ins.append(first.setdefault(key, member))
+        return stand_ins
 
     def chances(self) -> dict[Agent, float]:
         """Return the chance of each distinct member that can be drawn."""
@@ -78,7 +81,8 @@ class Lineup:
     def seating_count(self, players: int) -> int:
         if self.seating != "field":
             return 1
-        return len(self.chances()) ** (players - 1 if self.odds.draw == "seat" else 1)
+        draws = players - 1 if self.odds.draw == "seat" else 1
+        return int(len(self.chances()) ** draws)
 
     def seatings(self, players: int) -> dict[tuple[Agent, ...], float]:
         """Return each way to fill the other seats, with its chance. Fixed opponents are one seating."""
@@ -87,22 +91,24 @@ class Lineup:
         chances = self.chances()
         if self.odds.draw == "table":
             return {(member,) * (players - 1): chance for member, chance in chances.items()}
-        return {seats: prod(map(chances.__getitem__, seats)) for seats in product(chances, repeat=players - 1)}
+        return {seats: prod(chances[member] for member in seats) for seats in product(chances, repeat=players - 1)}
 
     def map(self, change: Callable[[Agent], Agent]) -> "Lineup":
-        """Change each member.
+        """Return the lineup with `change` applied to each member.
 
-        One that has two seats is changed once, so that those seats are still known to play alike.
+        A member who has two seats is changed only once, so that those seats are still known to play alike.
         """
         changed = {member: change(member) for member in dict.fromkeys(self.members)}
-        return Lineup(self.seating, tuple(map(changed.__getitem__, self.members)), self.odds)
+        return Lineup(self.seating, tuple(changed[member] for member in self.members), self.odds)
 
 
 def split_vs(vs: Any) -> tuple[Seating, Sequence[Any]]:
     """Read a `vs` argument: one opponent, a list with one for each seat, or a `Field`."""
     if isinstance(vs, Field):
         return "field", vs.policies
-    return ("seats", vs) if isinstance(vs, list | tuple) else ("alike", [vs])
+    if isinstance(vs, list | tuple):
+        return "seats", vs
+    return "alike", [vs]
 
 
 def odds_of(vs: Any) -> Odds:
@@ -133,7 +139,8 @@ def lineup_name(seating: str, names: Sequence[str], odds: Odds) -> str:
 def short_field_name(names: Sequence[str], odds: Odds) -> str:
     """Name a field in few enough words for a figure or a column, as in "thresholds 3 to 9", with a dash."""
     name = lineup_name("field", names, odds)
-    if not set(names) <= set(THRESHOLDS) or len(set(names)) < max(len(names), 2):
+    are_different_thresholds = set(names) <= set(THRESHOLDS) and len(set(names)) == len(names) > 1
+    if not are_different_thresholds:
         return name if len(name) <= LONGEST_NAME else f"a field of {len(names)}"
     cutoffs = sorted(map(THRESHOLDS.index, names))
     if cutoffs[-1] - cutoffs[0] == len(cutoffs) - 1:
@@ -142,7 +149,11 @@ def short_field_name(names: Sequence[str], odds: Odds) -> str:
         name = "odd thresholds" if cutoffs[0] else "even thresholds"
     else:
         name = f"thresholds {', '.join(map(str, cutoffs))}"
-    return name + (", weighted" if odds.weights else "") + (", by table" if odds.draw == "table" else "")
+    if odds.weights:
+        name += ", weighted"
+    if odds.draw == "table":
+        name += ", by table"
+    return name
 
 
 def check_seats(seating: str, members: Sequence[Any], players: int) -> None:

@@ -10,7 +10,7 @@ from agents.blas import serial_blas
 from agents.storage import Arrays, shaped
 from chase_env import Rules
 from chase_env.compiling.threads import blocks, in_parallel
-from chase_env.game.observation import LAYOUTS, Layout, Observations, layout_of, observation_size
+from chase_env.game.observation import LAYOUTS, Observations, layout_of, observation_size
 
 Weights = NDArray[np.float32]
 
@@ -37,18 +37,22 @@ class NetworkPolicy:
 
     def swap_probability(self, observations: Observations) -> NDArray[np.float64]:
         observations = np.asarray(observations, np.float32)
-        lead = np.empty(len(observations))
+        lead = np.empty(len(observations))  # How far the score of a swap is above that of a pass.
 
         def forward(rows: slice) -> None:
             values = observations[rows]
             for depth, (weight, bias) in enumerate(self.layers):
-                values = (self.activate(values) if depth else values) @ weight
+                if depth > 0:
+                    values = self.activate(values)
+                values = values @ weight
                 values += bias
             lead[rows] = values[:, 1] - values[:, 0]
 
         with serial_blas():
             in_parallel(forward, blocks(len(observations), ROWS_AT_ONCE))
-        return np.heaviside(lead, 0) if self.greedy else 0.5 + 0.5 * np.tanh(lead / 2)
+        if self.greedy:
+            return np.heaviside(lead, 0)
+        return 0.5 + 0.5 * np.tanh(lead / 2)  # This is the sigmoid, in a form that cannot overflow.
 
     def to_arrays(self) -> Arrays:
         arrays = {"greedy": np.array(self.greedy), "widths": np.array([len(bias) for _, bias in self.layers[:-1]])}
@@ -60,11 +64,13 @@ class NetworkPolicy:
     def from_arrays(cls, arrays: Arrays, rules: Rules, name: str) -> "NetworkPolicy":
         hidden = shaped(arrays, "widths", (np.size(arrays.get("widths", ())),))
         size = len(np.atleast_1d(arrays.get("weight_0", ())))  # Its length tells what memory the network takes.
-        widths = [observation_size(rules.players, LAYOUTS.get(size, Layout(0)).memory), *map(int, hidden), 2]
-        layers = [
-            (shaped(arrays, f"weight_{depth}", (inputs, outputs)), shaped(arrays, f"bias_{depth}", (outputs,)))
-            for depth, (inputs, outputs) in enumerate(pairwise(widths))
-        ]
+        memory = LAYOUTS[size].memory if size in LAYOUTS else None
+        widths = [observation_size(rules.players, memory), *map(int, hidden), 2]
+        layers = []
+        for depth, (inputs, outputs) in enumerate(pairwise(widths)):
+            weight = shaped(arrays, f"weight_{depth}", (inputs, outputs))
+            bias = shaped(arrays, f"bias_{depth}", (outputs,))
+            layers.append((weight, bias))
         return cls(layers, bool(shaped(arrays, "greedy", ())), name)
 
 

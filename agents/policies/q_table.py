@@ -1,4 +1,4 @@
-"""What the tabular learner fills in: a value for pass and for swap, in each cell of a table."""
+"""What the tabular learner fills in: a value for pass and for swap, in each cell of a Q-table."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -104,11 +104,17 @@ def as_input(values: Any, module: nn.Module) -> Any:
         return {key: as_input(part, module) for key, part in values.items()}
     tensor = values if isinstance(values, torch.Tensor) else torch.tensor(np.ascontiguousarray(values))
     like = next((weights for weights in module.parameters() if weights.is_floating_point()), torch.zeros(0))
-    return tensor.to(like.device, like.dtype if tensor.is_floating_point() or tensor.dtype == torch.bool else None)
+    if tensor.is_floating_point() or tensor.dtype == torch.bool:
+        return tensor.to(like.device, like.dtype)
+    return tensor.to(like.device)
 
 
 def _active_layers(module: nn.Module) -> list[Any]:
     """List a Sequential's layers in order, without those that do nothing. Any other module is one layer."""
     if type(module) is not nn.Sequential or not len(module):
         return [module]
-    return [layer for part in module if type(part) not in IDLE_LAYERS for layer in _active_layers(part)] or [module]
+    layers = []
+    for part in module:
+        if type(part) not in IDLE_LAYERS:
+            layers += _active_layers(part)
+    return layers or [module]

@@ -44,11 +44,16 @@ class Trial:
         if self.next_states is not None and not np.allclose(states, self.next_states[rows], ROUNDING, ROUNDING):
             return False
         changes = differences(answers, self.answers[rows])
-        # Rounding gives the same answers whenever the batch is the same, and a coin does not.
-        return not changes or (changes <= NEAR_TIES and not differences(answers, self.answers_of(play, rows)))
+        if changes == 0:
+            return True
+        # A few changes may be rounding. Rounding repeats itself on the same batch, and a coin does not.
+        return changes <= NEAR_TIES and not differences(answers, self.answers_of(play, rows))
 
     def rules_out(self, copy: Play) -> bool:
-        """Tell whether the copy plays otherwise. One that tosses coins differs from itself, which shows nothing."""
+        """Tell whether the copy surely plays otherwise than the original.
+
+        A policy that tosses coins does not even repeat its own answers, so a copy of one is never ruled out.
+        """
         return not self.holds_for(copy) and trial_at(copy, self.observations, self.states).holds_for(copy)
 
 
@@ -57,7 +62,10 @@ def trial_at(play: Play, observations: Observations, states: States) -> Trial:
 
 
 def trials_at_any_table(play: Play, make_spare: Callable[[], Play] | None = None) -> list[Trial]:
-    """Ask a play whose table is not known, at each usual size that it can play, or else at the first that it can.
+    """Record the answers of a play whose number of players may not be known.
+
+    It is asked at every size of table up to USUAL_PLAYERS at which it works. If it works at none of those, it is asked
+    at the first larger size at which it does.
 
     Input of the wrong size can break a model for good, so each size is first tried on a spare copy, if there is one.
     """
