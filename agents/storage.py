@@ -36,8 +36,12 @@ def partial_in(folder: Path) -> Path:
 def remove_partial(folder: Path) -> None:
     """Remove what a killed process left half written."""
     for path in folder.glob(f".*{PARTIAL_SUFFIX}"):
-        if re.fullmatch(r"\.[0-9a-f]{12}", path.stem):
-            (shutil.rmtree if path.is_dir() else os.remove)(path)
+        if not re.fullmatch(r"\.[0-9a-f]{12}", path.stem):
+            continue
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:
@@ -180,6 +184,7 @@ def shaped(arrays: Arrays, name: str, shape: tuple[int, ...]) -> NDArray[Any]:
 
 @contextmanager
 def blamed_on(path: Path) -> Iterator[None]:
+    """Turn a ValueError inside the block into an error which says that this file is damaged."""
     try:
         yield
     except ValueError as error:

@@ -29,7 +29,8 @@ def shortened(error: str, longest: int) -> str:
 def without_local_folders(text: str) -> str:
     """Replace this machine's home, working, temporary and Python folders with dots."""
     folders = sys.prefix, sys.base_prefix, Path(__file__).parents[1], Path.cwd(), Path.home(), tempfile.gettempdir()
-    for folder in sorted((str(one) for one in folders if Path(one).name), key=len, reverse=True):
+    names = [str(folder) for folder in folders if Path(folder).name]  # Not the root, which is part of every path.
+    for folder in sorted(names, key=len, reverse=True):
         text = re.sub(rf"(?<![\w.]){re.escape(folder)}(?![\w.-])", "...", text)
     return text
 
@@ -91,4 +92,7 @@ def number_word(number: int) -> str:
 def ordinal(number: int) -> str:
     if number <= len(ORDINALS):
         return ORDINALS[number - 1]
-    return f"{number}{'th' if number // 10 == 1 else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"
+    if number // 10 == 1:
+        return f"{number}th"
+    suffix = {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"{number}{suffix}"

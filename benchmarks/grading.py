@@ -21,10 +21,10 @@ def seconds(command: list[str]) -> float:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        own = shutil.copytree(HOMEWORK, Path(folder, "handed-in"))
-        subprocess.run([sys.executable, "policy.py"], cwd=own, check=True)  # It saves the weights.
+        homework = shutil.copytree(HOMEWORK, Path(folder, "handed-in"))
+        subprocess.run([sys.executable, "policy.py"], cwd=homework, check=True)  # It saves the weights.
         for student in range(STUDENTS):
-            shutil.copytree(own, Path(folder, "class", str(student)))
+            shutil.copytree(homework, Path(folder, "class", str(student)))
         flags = [f"@{HOMEWORK / 'homework.args'}", "--feedback", f"{folder}/pages"]
         ours = seconds([*CHASE, "grade", f"{folder}/class", *flags])
     torch = min(seconds([sys.executable, "-c", "import torch"]) for _ in range(3))

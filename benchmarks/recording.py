@@ -32,7 +32,12 @@ def measure(activation: type[nn.Module]) -> list[str]:
         error = abs(agents.evaluate(out).win_rate - agents.evaluate(policy).win_rate)
         kind = run.record.policy
     times = (first, statistics.median(later), closing, seconds(agents.evaluate, policy))
-    return [f"{activation.__name__} ({kind})", *(f"{one:.3f}" for one in times), f"{size / 1e6:.2f}", f"{error:.0e}"]
+    return [
+        f"{activation.__name__} ({kind})",
+        *(f"{seconds:.3f}" for seconds in times),
+        f"{size / 1e6:.2f}",
+        f"{error:.0e}",
+    ]
 
 
 def main() -> None:

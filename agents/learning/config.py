@@ -82,7 +82,8 @@ class Config:
 
     def check_size(self, rules: Rules, self_play: bool) -> None:
         """Refuse what would not fit in RAM."""
-        self.require_room(f"{option('tables')} x {option('players')}", self.tables * rules.players * self_play, rules)
+        if self_play:  # Each seat's latest turn is kept.
+            self.require_room(f"{option('tables')} x {option('players')}", self.tables * rules.players, rules)
 
 
 def rounded(value: float) -> float:
@@ -92,8 +93,13 @@ def rounded(value: float) -> float:
 
 def explain(annotation: Any) -> tuple[Any, About]:
     """Return a field's type, without any `| None`, and what is said of it."""
-    kind, about = get_args(annotation)[:2] if get_origin(annotation) is Annotated else (annotation, About())
-    return (get_args(kind)[0] if NoneType in get_args(kind) else kind), about
+    kind = annotation
+    about = About()
+    if get_origin(annotation) is Annotated:
+        kind, about = get_args(annotation)[:2]
+    if NoneType in get_args(kind):
+        kind = get_args(kind)[0]
+    return kind, about
 
 
 def _checked(name: str, value: Any, kind: Any, about: About) -> Any:

@@ -65,7 +65,7 @@ class DQNLearner(SB3Learner[DQNConfig]):
             arguments["replay_buffer_class"] = SeatReplayBuffer
             arguments["replay_buffer_kwargs"]["source"] = arguments["env"]
         # In self-play, no transition is complete until a player's second turn.
-        self._warm_up = config.tables * 2 * task.rules.players * (task.opponents is None)
+        self._warm_up = config.tables * 2 * task.rules.players if task.opponents is None else 0
         self.model = DQN(
             buffer_size=config.buffer_size,
             batch_size=config.batch_size,

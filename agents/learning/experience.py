@@ -34,7 +34,9 @@ class OneSeat:
     def play(self, actions: NDArray[np.int64]) -> Transitions:
         before = self.observations
         self.observations, rewards, ended, _, _ = self.env.step(actions)
-        return Transitions(before, actions, rewards, self.observations, ended)
+        return Transitions(
+            observations=before, actions=actions, rewards=rewards, next_observations=self.observations, ended=ended
+        )
 
 
 class Turns(NamedTuple):
@@ -75,5 +77,11 @@ class EverySeat:
         complete[self._everywhere, self._seats] = True
         done = np.nonzero(complete & self._open)
         self._open[done] = False
-        after = self.observations[done[0]]
-        return Transitions(self._seen[done], self._actions[done], self._rewards[done], after, turns.ended[done])
+        tables, _ = done
+        return Transitions(
+            observations=self._seen[done],
+            actions=self._actions[done],
+            rewards=self._rewards[done],
+            next_observations=self.observations[tables],
+            ended=turns.ended[done],
+        )

@@ -31,7 +31,14 @@ def stored_run(out: Path, resume: bool) -> Record | None:
 
 def new_record(settings: Settings, rules: Rules, opponents: StoredLineup) -> Record:
     complete = settings.completed(rules)
-    return Record(rules, opponents, str(complete.algo), True, _as_stored(complete.config(rules)), complete.seed)
+    return Record(
+        rules=rules,
+        opponents=opponents,
+        learner=str(complete.algo),
+        built_in=True,
+        config=_as_stored(complete.config(rules)),
+        seed=complete.seed,
+    )
 
 
 def resumed(out: Path, record: Record, settings: Settings, chosen: Mapping[str, Any]) -> Record:
@@ -69,9 +76,9 @@ def against(out: Path, record: Record, lineup: Lineup, self_play: bool) -> Recor
                 f"{names} has changed since {out} began against it; restore it, or choose a new {option('out')}"
             )
         flag = either("vs", then.seating) if then.seating in ("seats", "field") else "vs"
-        raise _disagreement(
-            out, flag, *((then.label, now.label) if then.names == now.names else (then.names, now.names))
-        )
+        if then.names == now.names:  # Only the weights or the draw differ, which the labels show.
+            raise _disagreement(out, flag, then.label, now.label)
+        raise _disagreement(out, flag, then.names, now.names)
     pairs = zip(then.members, now.members, strict=True)
     members = tuple(replace(new, name=old.name, is_spec=old.is_spec) for old, new in pairs)
     return replace(record, opponents=replace(then, members=members))

@@ -135,9 +135,10 @@ class SB3Learner(Learner[OwnConfig]):
                 policy.optimizer.state[weights] = moments
 
     def extra_files(self) -> dict[str, bytes]:
-        """Save the SB3 zip with smaller updates.
+        """Save the model as a Stable-Baselines3 zip, with settings that make smaller updates.
 
-        Its user will train at a few tables, where ours would undo the policy.
+        Whoever loads the zip is likely to train on at a few tables. With so few samples, updates of our usual size
+        would undo what the policy has learned.
         """
         buffer = io.BytesIO()
         ours = {name: getattr(self.model, name) for name in self.for_one_table}

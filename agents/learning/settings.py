@@ -27,19 +27,22 @@ Class = TypeVar("Class", bound=type)
 
 
 def learners_fields() -> Iterator[tuple[str, Field[Any]]]:
-    return ((algo, one) for algo in LEARNERS for one in fields(learner_named(algo).config_type))
+    """Yield every field of every learner's config, with the learner's name."""
+    for algo in LEARNERS:
+        for field in fields(learner_named(algo).config_type):
+            yield algo, field
 
 
 def applies_to(name: str, algo: str) -> bool:
-    return name in OF_THE_RUN or any((algo, name) == (owner, one.name) for owner, one in learners_fields())
+    return name in OF_THE_RUN or any((algo, name) == (owner, field.name) for owner, field in learners_fields())
 
 
 def _with_newer_fields(cls: Class) -> Class:
     """Add whatever a learner's config has and the class does not list."""
-    for _, one in learners_fields():
-        if one.name not in cls.__annotations__:
-            cls.__annotations__[one.name] = Any
-            setattr(cls, one.name, None)
+    for _, field in learners_fields():
+        if field.name not in cls.__annotations__:
+            cls.__annotations__[field.name] = Any
+            setattr(cls, field.name, None)
     return cls
 
 
@@ -108,9 +111,14 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name in ("hidden", "value_hidden"):  # Held as tuples, whether they came as a list or as one number.
-            if (widths := getattr(self, name)) is not None:
-                widths = widths.tolist() if isinstance(widths, np.ndarray) else widths
-                object.__setattr__(self, name, tuple(widths) if isinstance(widths, list | tuple) else (widths,))
+            widths = getattr(self, name)
+            if widths is None:
+                continue
+            if isinstance(widths, np.ndarray):
+                widths = widths.tolist()
+            if not isinstance(widths, list | tuple):
+                widths = [widths]
+            object.__setattr__(self, name, tuple(widths))
 
     def given(self) -> dict[str, Any]:
         """List the settings that are not left to their defaults.
@@ -185,8 +193,8 @@ class Settings:
 def changed_defaults(settings: Settings, rules: Rules) -> dict[str, Any]:
     """Return the settings that were not given, and whose defaults differ because of those that were."""
     usual = asdict(Settings(algo=settings.algo).config(rules))
-    own = asdict(settings.config(rules))
-    return {name: value for name, value in own.items() if value != usual[name] and name not in settings.given()}
+    actual = asdict(settings.config(rules))
+    return {name: value for name, value in actual.items() if value != usual[name] and name not in settings.given()}
 
 
 def settings_of(record: Record) -> Settings:

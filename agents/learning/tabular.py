@@ -1,6 +1,6 @@
-"""Q-learning with a table, at thousands of card tables at once.
+"""Q-learning, in thousands of games at once.
 
-The table holds, for each cell and action, the mean of what followed: the reward, plus `gamma`
+The Q-table holds, for each cell and action, the mean of what followed: the reward, plus `gamma`
 times the better value at the player's next turn. `cell_of` decides what the learner can tell apart.
 """
 

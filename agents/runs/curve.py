@@ -2,7 +2,6 @@
 
 import logging
 import re
-from contextlib import suppress
 from dataclasses import astuple, fields
 from pathlib import Path
 from typing import Any
@@ -22,6 +21,7 @@ WITHOUT = "mend it, or delete it to go on without the curve"
 
 
 COLUMNS = [*(field.name for field in fields(Point)), "format"]
+OPTIONAL_COLUMNS = COLUMNS[COLUMNS.index("low") :]
 FORMAT_1_COLUMNS = [*COLUMNS[: COLUMNS.index("needless_losses")], "format"]
 
 
@@ -62,8 +62,8 @@ def curve_of(folder: Path, record: Record) -> list[Point]:
     for point in curve:
         if bare_name(point.vs) not in names:
             raise InputError(f"{path} is damaged: the run was never scored against {point.vs!r}; {WITHOUT}")
-    own = points_named(record.opponents.scored_label, curve) or curve  # A field's members have points too.
-    if record.finished and (not own or own[-1].steps != record.steps_done):
+    main_curve = points_named(record.opponents.scored_label, curve) or curve  # A field's members have points too.
+    if record.finished and (not main_curve or main_curve[-1].steps != record.steps_done):
         raise InputError(f"{path} is damaged: it does not end where the run does; {WITHOUT}")
     return curve
 
@@ -96,15 +96,27 @@ def _cell(path: Path, line: int, cells: dict[str, str], name: str) -> Any:
     if name not in cells:
         raise InputError(f"{path} is damaged: line {line} has no {name}; {WITHOUT}")
     cell = cells[name]
-    with suppress(ValueError):
-        if name in ("steps", "format"):
-            return count(cell)
-        if name == "vs" and cell:
-            return from_cell(cell)
-        if name == "method" and cell.lower() in ("exact", "sampled"):
-            return cell.lower()
-        if name in COLUMNS[COLUMNS.index("low") :] and not cell:
-            return None
-        if name not in ("vs", "method") and (name not in ("win_rate", "low", "high") or 0 <= real_number(cell) <= 1):
-            return real_number(cell)
-    raise InputError(f"{path} is damaged: on line {line}, {name} cannot be {cell[:40]!r}; {WITHOUT}")
+    try:
+        return _value_of(name, cell)
+    except ValueError:
+        raise InputError(f"{path} is damaged: on line {line}, {name} cannot be {cell[:40]!r}; {WITHOUT}") from None
+
+
+def _value_of(column: str, cell: str) -> Any:
+    """Read a cell of this column. Raise ValueError if it cannot be one."""
+    if column in ("steps", "format"):
+        return count(cell)
+    if column == "vs":
+        if not cell:
+            raise ValueError(cell)
+        return from_cell(cell)
+    if column == "method":
+        if cell.lower() not in ("exact", "sampled"):
+            raise ValueError(cell)
+        return cell.lower()
+    if not cell and column in OPTIONAL_COLUMNS:
+        return None
+    number = real_number(cell)
+    if column in ("win_rate", "low", "high") and not 0 <= number <= 1:
+        raise ValueError(cell)
+    return number

@@ -25,7 +25,9 @@ def is_unused(folder: Path) -> bool:
     """Tell whether a new run may go here. What a run leaves if it is killed as it starts does not count."""
     if not folder.exists():
         return True
-    return folder.is_dir() and all(path.name == LOCK or path.suffix == PARTIAL_SUFFIX for path in folder.iterdir())
+    if not folder.is_dir():
+        return False
+    return all(path.name == LOCK or path.suffix == PARTIAL_SUFFIX for path in folder.iterdir())
 
 
 def require_unused(folder: Path, other_fix: str) -> None:

@@ -84,7 +84,9 @@ class StoredLineup:
 
     @property
     def identity(self) -> tuple[str, ...]:
-        return self.seating, *(member.identity for member in self.members), *self.odds.identity
+        """Text that is the same for the same opponents, however they were spelt."""
+        members = [member.identity for member in self.members]
+        return self.seating, *members, *self.odds.identity
 
     def scored_against(self) -> Any:
         """Return the opponents as a `vs` argument."""
@@ -93,6 +95,8 @@ class StoredLineup:
 
 @dataclass(frozen=True)
 class Record:
+    """The contents of run.json."""
+
     rules: Rules
     opponents: StoredLineup
     learner: str
@@ -162,19 +166,10 @@ def _record_from(content: dict[str, Any]) -> Record:
     rules = {name: content["rules"][name] for name in FIRST_RULES} | content["rules"]
     opponents = content["opponents"]
     one_of("seating", opponents["seating"], (*get_args(Seating), SELF))
-    members = tuple(
-        StoredOpponent(
-            _typed(one, "name", str),
-            _typed(one, "is_spec", bool) or one["name"] == one["fingerprint"],  # A baseline's fingerprint is its spec.
-            _typed(one, "fingerprint", str, optional=True),
-            _typed({"fingerprint_version": 1} | one, "fingerprint_version", int),
-            _typed({"games": None} | one, "games", str, optional=True),
-        )
-        for one in opponents["members"]
-    )
+    members = tuple(map(_opponent_from, opponents["members"]))
     table = Rules.from_preset(**rules)
-    expected = {"alike": 1, "self": 1}
-    if not members or len(members) != (expected | {"seats": table.players - 1}).get(opponents["seating"], len(members)):
+    expected = {"alike": 1, SELF: 1, "seats": table.players - 1, "field": max(len(members), 1)}
+    if len(members) != expected[opponents["seating"]]:
         raise InputError(f"opponents has {len(members)} members, which does not fit its seating")
     odds = Odds()
     if content["format"] >= 3 and opponents["seating"] == "field":
@@ -194,6 +189,20 @@ def _record_from(content: dict[str, Any]) -> Record:
         scoring_seconds=_seconds(content, "scoring_seconds"),
         versions=_typed(content, "versions", dict),
         processor=_typed({"processor": None} | content, "processor", str, optional=True),  # Older records have none.
+    )
+
+
+def _opponent_from(stored: dict[str, Any]) -> StoredOpponent:
+    stored = {"fingerprint_version": 1, "games": None} | stored  # Older records lack these two.
+    name = _typed(stored, "name", str)
+    is_spec = _typed(stored, "is_spec", bool)
+    fingerprint = _typed(stored, "fingerprint", str, optional=True)
+    return StoredOpponent(
+        name=name,
+        is_spec=is_spec or name == fingerprint,  # A baseline's fingerprint is its spec.
+        fingerprint=fingerprint,
+        fingerprint_version=_typed(stored, "fingerprint_version", int),
+        games=_typed(stored, "games", str, optional=True),
     )
 
 
@@ -218,9 +227,14 @@ def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
     vs = config.pop("vs")
     seed = config.pop("seed")
     one_of("algo", algo, tuple(kinds))
-    self_play = vs == [SELF]
-    specs = [DEFAULT_OPPONENT] if self_play else vs if isinstance(vs, list) else [vs]
-    seating = "self" if self_play else "alike" if len(specs) == 1 else "field"
+    specs = vs if isinstance(vs, list) else [vs]
+    if vs == [SELF]:
+        seating = SELF
+        specs = [DEFAULT_OPPONENT]
+    elif len(specs) == 1:
+        seating = "alike"
+    else:
+        seating = "field"
     opponents = asdict(StoredLineup(seating, tuple(map(StoredOpponent, specs))))
     return content | {
         "opponents": opponents,

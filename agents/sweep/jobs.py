@@ -35,7 +35,7 @@ class Job:
         words = re.sub(r"[^A-Za-z0-9]+", "_", self.record.opponents.label).strip("_")
         label = words[-LONGEST_LABEL:]
         if self.files or label != words:
-            label += "_" + digest(one.encode(errors="replace") for one in self.record.opponents.identity)[:6]
+            label += "_" + digest(part.encode(errors="replace") for part in self.record.opponents.identity)[:6]
         settings = "".join(f"{name}{value}-" for name, value in self.varied.items())
         record = self.record
         return f"{record.learner}-{record.rules.players}p-{label}-{settings}seed{record.seed}"

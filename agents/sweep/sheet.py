@@ -20,16 +20,21 @@ Line = list[str]
 
 
 class Sheet:
-    """The lines above the header, the header, and the later lines. A line that lacks any of `keys` is the user's."""
+    """A CSV file's lines. A line is ours if it has a cell in each of the columns `keys`, and otherwise the user's."""
 
     def __init__(self, path: Path, keys: Sequence[str], version: int) -> None:
         self._path = path
         self._keys = keys
+        self._above: list[Line] = []  # Such as a title that the user has added.
+        self._header: Line = []
+        self.lines: list[Line] = []
         try:
-            lines, at = read_sheet(path, "win_rate") if path.exists() else ([(0, [])], 0)
-            self._above = [cells for _, cells in lines[:at]]
-            self._header = lines[at][1]
-            self.lines = [cells for _, cells in lines[at + 1 :]]
+            if path.exists():
+                numbered_lines, header_at = read_sheet(path, "win_rate")
+                lines = [cells for _, cells in numbered_lines]
+                self._above = lines[:header_at]
+                self._header = lines[header_at]
+                self.lines = lines[header_at + 1 :]
             if self._header and not {*keys, "format"} <= set(self.columns):
                 raise InputError(f"{path} is damaged: a column is missing")
             for line in self.our_lines():
@@ -53,15 +58,15 @@ class Sheet:
     def write(self, line: Line | None, values: Mapping[str, Any]) -> None:
         """Set cells of a line, or with None of a new one. A new column goes last, so the user's formulas stay right."""
         if line is None:
-            self.lines.append(line := [])
+            line = []
+            self.lines.append(line)
         columns = self.columns
         for name, value in values.items():
             if name not in columns:
                 self._header += [""] * (max(map(len, self.lines)) - len(self._header)) + [name]
                 columns = self.columns
             line += [""] * (len(self._header) - len(line))
-            text = " ".join(map(str, value)) if isinstance(value, list) else "" if value is None else to_cell(value)
-            line[columns.index(name)] = str(text)
+            line[columns.index(name)] = _cell_text(value)
 
     def save(self) -> None:
         # The file is written with commas, so decimal commas in our results become points.
@@ -74,6 +79,14 @@ class Sheet:
         lines = [line + [""] * (width - len(line)) for line in self.lines]
         csv.writer(out, lineterminator="\n").writerows([*above, self._header, *lines])
         write_atomically(self._path, out.getvalue())
+
+
+def _cell_text(value: Any) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, list):
+        return " ".join(map(str, value))
+    return str(to_cell(value))
 
 
 def _has_comma(name: str, cell: str) -> bool:

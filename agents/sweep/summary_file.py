@@ -28,30 +28,37 @@ class Summary(Sheet):
         for row in fresh:
             line = next((line for line in self.our_lines() if self._is_about(line, row)), None)
             self.write(line, row | {"interval_method": "student", "format": SUMMARY_FORMAT})
-        settings = {experiment_id(run): asdict(run.rules) | run.config for run in runs}
-        ours = [(line, settings.get(self.read(line).get("experiment", ""), {})) for line in self.our_lines()]
-        shown = {*self.columns, *self._differing(ours)}
-        for line, own in ours:
+        by_experiment = {experiment_id(run): asdict(run.rules) | run.config for run in runs}
+        described = []  # Each of our lines with its experiment's settings, which are empty if its runs are gone.
+        for line in self.our_lines():
+            experiment = self.read(line).get("experiment", "")
+            described.append((line, by_experiment.get(experiment, {})))
+        shown = {*self.columns, *self._differing(described)}
+        for line, settings in described:
             cells = self.read(line)
-            self.write(line, {name: value for name, value in own.items() if name in shown and not cells.get(name)})
+            self.write(line, {name: value for name, value in settings.items() if name in shown and not cells.get(name)})
             if not cells.get("interval_method"):  # Formats 1 and 2, whose intervals are too narrow.
                 self.write(line, {"interval_method": "bootstrap"})
         self.save()
 
-    def _differing(self, ours: Sequence[tuple[Line, Row]]) -> set[str]:
+    def _differing(self, described: Sequence[tuple[Line, Row]]) -> set[str]:
         """Return the settings that tell apart rows which would otherwise read alike."""
-        first: dict[tuple[str, ...], Row] = {}
+        first_settings: dict[tuple[str, ...], Row] = {}  # By the cells of the KEY_COLUMNS.
         differing = set()
-        for line, own in (pair for pair in ours if pair[1]):
-            other = first.setdefault(tuple(self.read(line)[name] for name in KEY_COLUMNS), own)
-            differing |= {name for name in own if other.get(name, own[name]) != own[name]}
-            differing |= {"memory"} & own.keys()  # A run without it has no such setting.
+        for line, settings in described:
+            if not settings:
+                continue
+            key = tuple(self.read(line)[name] for name in KEY_COLUMNS)
+            first = first_settings.setdefault(key, settings)
+            differing |= {name for name, value in settings.items() if first.get(name, value) != value}
+            if "memory" in settings:  # A run without memory has no such setting to differ from.
+                differing.add("memory")
         return differing
 
     def _is_about(self, line: Line, row: Row) -> bool:
-        """Tell whether the line is the row's experiment.
+        """Tell whether the line is about the same experiment as the row.
 
-        Format 1 has no such column, and goes by its first three cells.
+        A line in format 1 has no "experiment" cell, so it is matched by the KEY_COLUMNS.
         """
         cells = self.read(line)
         names = ["experiment"] if cells.get("experiment") else KEY_COLUMNS

@@ -40,24 +40,31 @@ class Experiment:
         """The first of its jobs, for what they have in common."""
         return next(iter(self.jobs.values()))
 
+    @property
+    def asked_results(self) -> list[Result]:
+        """The results of the seeds that this sweep asked for, without any that failed."""
+        return [self.results[seed] for seed in self.jobs if seed in self.results]
+
     def find_runs(self, stored: Mapping[Path, Record]) -> dict[int | None, Path]:
         """Find its finished runs by their records, for each seed. A folder's name depends on what its sweep varied."""
         wanted = self.job.record
-        return {
-            record.seed: path
-            for path, record in stored.items()
-            if same_settings(record, wanted)
-            and record.opponents.seating == wanted.opponents.seating
-            and was_scored_against(path, record, record.opponents, self.scale.scorer.lineup)
-        }
+        runs = {}
+        for path, record in stored.items():
+            if not same_settings(record, wanted) or record.opponents.seating != wanted.opponents.seating:
+                continue
+            if was_scored_against(path, record, record.opponents, self.scale.scorer.lineup):
+                runs[record.seed] = path
+        return runs
 
     def score(self, stored: Mapping[Path, Record]) -> None:
-        """Score all its finished runs, earlier ones too. Self-play has the exploitability that it recorded."""
+        """Score all its finished runs, earlier ones too. A self-play run keeps the exploitability that it recorded."""
         scorer = self.scale.scorer
-        for scored in score_methods(methods_of([[*self.find_runs(stored).values()]], splits_lists=True), scorer):
+        folders = list(self.find_runs(stored).values())
+        for scored in score_methods(methods_of([folders], splits_lists=True), scorer):
             curves = scored.curves(scorer) if scored.method.is_self_play else []
             for record, result, curve in zip_longest(scored.method.records, scored.results(self.scale), curves):
-                self.results[record.seed] = replace(result, exploitability=curve[-1].exploitability if curve else None)
+                exploitability = curve[-1].exploitability if curve else None
+                self.results[record.seed] = replace(result, exploitability=exploitability)
 
 
 def run_sweep(
@@ -99,8 +106,11 @@ def _train_jobs(
 def finished_runs(out: Path) -> dict[Path, Record]:
     found = {}
     for path in sorted(out.iterdir()):
+        if path.name.startswith("."):
+            continue
         with suppress(ValueError, OSError):  # If it is in a job's way, `_check_room` says what is wrong with it.
-            if not path.name.startswith(".") and (record := read_record(path)).finished and record.built_in:
+            record = read_record(path)
+            if record.finished and record.built_in:
                 found[path] = record
     return found
 
@@ -109,7 +119,7 @@ def closing_scores(
     runs: Mapping[Path, Record], experiments: Sequence[Experiment]
 ) -> dict[Path, tuple[Record, Point | None]]:
     """Return each run's closing score: this sweep's if it has one, and else the last point of its curve."""
-    results = {one.job.record.experiment: one.results for one in experiments}
+    results = {experiment.job.record.experiment: experiment.results for experiment in experiments}
     found: dict[Path, tuple[Record, Point | None]] = {}
     for path, record in runs.items():
         if result := results.get(record.experiment, {}).get(record.seed):

@@ -12,7 +12,7 @@ from agents.isolation.pool import Failure, run_in_subprocesses
 from agents.learning.training import carry_out
 from agents.loading.load import load_lineup
 from agents.policies.lineup import Lineup, join_vs
-from agents.recording.matching import are_same
+from agents.recording.matching import members_match
 from agents.recording.recorder import seat_for_a_run
 from agents.storage import write_files
 from agents.sweep.jobs import Files, Job, read_files
@@ -40,10 +40,11 @@ def _opponents(job: Job, parcel: Path) -> Lineup:
         try:
             os.chdir(folder)
             lineup = seat_for_a_run(load_lineup(vs), rules)
-            if are_same(stored.members, lineup, rules):
+            if members_match(stored.members, lineup, rules):
                 return lineup
         except (ValueError, OSError) as error:
-            why = str(error) if folder == parcel else why
+            if folder == parcel:
+                why = str(error)
     raise InputError(f"{stored.label} could not be copied to the run's process: {why}")
 
 
