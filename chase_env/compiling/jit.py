@@ -101,5 +101,7 @@ def _packages_around(file: Path) -> list[Path]:
 @cache
 def _digest_of_sources(folders: frozenset[Path]) -> str:
     """Digest every module in the folders, because constants are compiled in from any of them."""
-    modules = (path for one in folders for path in one.glob("*.py") if path.stem.isidentifier() and path.is_file())
-    return hashlib.sha256(b"".join(sorted(path.read_bytes() for path in modules))).hexdigest()[:8]
+    sources = []
+    for folder in folders:
+        sources += [path.read_bytes() for path in folder.glob("*.py") if path.stem.isidentifier() and path.is_file()]
+    return hashlib.sha256(b"".join(sorted(sources))).hexdigest()[:8]

@@ -48,8 +48,9 @@ class Ledger(NamedTuple):
 
 
 class Batch:
-    """With `restarts`, a table whose game is decided starts the next one at once; else it stops.
+    """Many tables, with the learner in seat 0 at each.
 
+    With `restarts`, a table whose game is decided starts the next one at once. Otherwise it stops.
     With `to_the_end`, a game is not decided when the learner drops out, but only when it is over for all.
     """
 
@@ -74,7 +75,11 @@ class Batch:
         self.seated = np.zeros((count, rules.players), np.int32)
         self.drawn = np.zeros_like(self.seated)  # Each seat's member of the field.
         self.ledger = Ledger(
-            np.zeros(count, np.int32), np.zeros(count), np.zeros(count, np.bool_), np.zeros(count), self.drawn.copy()
+            waiting_for=np.zeros(count, np.int32),
+            rewards=np.zeros(count),
+            ended=np.zeros(count, np.bool_),
+            win_shares=np.zeros(count),
+            opponents=self.drawn.copy(),
         )
         self._observations = (count, observation_size(rules.players, memory))
         # The learner's last observation at tables whose game has ended. Only an environment needs it.
@@ -100,12 +105,12 @@ class Batch:
         if only is None or len(stage.decks):
             self._decks = stage.decks
         which = self._everywhere if only is None else only
-        seats = (self.roster.lots, self.seated, self.drawn)
         self.seat_memories.forget(which)
-        in_parallel(
-            lambda rows: _start_games(self.tables, which[rows], keys, *stage, *seats),
-            blocks(len(which), TABLES_AT_ONCE),
-        )
+
+        def start_games(rows: slice) -> None:
+            _start_games(self.tables, which[rows], keys, *stage, self.roster.lots, self.seated, self.drawn)
+
+        in_parallel(start_games, blocks(len(which), TABLES_AT_ONCE))
 
     def play(self, answers: Probabilities | None, only: Indices | None = None) -> Observations:
         """Take the learner's turns, if any, and play on. Returns what it sees at the tables that have not stopped."""
@@ -115,11 +120,19 @@ class Batch:
         which = self._everywhere if only is None else only
         replies = np.full(len(which), NO_ANSWER) if answers is None else answers
         seen = np.empty(self._observations, np.float32)
-        own = self.seat_memories.memories[self._memory] if self._memory else NO_MEMORIES
+        learners_memories = self.seat_memories.memories[self._memory] if self._memory else NO_MEMORIES
         if only is not None:
-            _observe_learners(self.tables, own, seen)
+            _observe_learners(self.tables, learners_memories, seen)
         kept = tuple(self.seat_memories.memories.values())
-        games = (self._restarts, self._to_the_end, self._counters, self._decks, self._per_counter, own, kept)
+        games = (
+            self._restarts,
+            self._to_the_end,
+            self._counters,
+            self._decks,
+            self._per_counter,
+            learners_memories,
+            kept,
+        )
         seats = (self.seated, self.drawn, roster.lots, roster.has_chart, roster.charts)
 
         def play_on(rows: slice) -> None:
@@ -204,8 +217,8 @@ def _play_on(
     last_seen: Observations,
 ) -> None:
     """Play each table's answer, then every turn that a chart can settle."""
-    # `own` are the learner's memories, and `kept` those of each kind.
-    restarts, to_the_end, counters, decks, per_counter, own, kept = games
+    # `kept` has the memories of each kind, for every seat that needs them.
+    restarts, to_the_end, counters, decks, per_counter, learners_memories, kept = games
     remembers = kept[0].size + kept[1].size > 0
     seated, drawn, lots, has_chart, charts = seats
     waiting_for, rewards, ended, win_shares, opponents = ledger
@@ -232,8 +245,8 @@ def _play_on(
             if table.turn != NOBODY:
                 waiting_for[index] = number
                 observe(table, table.turn, seen[index])
-                if own.size:
-                    recall(own[index], LEARNER, seen[index])
+                if learners_memories.size:
+                    recall(learners_memories[index], LEARNER, seen[index])
                 break
             if remembers:
                 for memories in kept:
@@ -249,7 +262,7 @@ def _play_on(
                     opponents[index, seat] = drawn[index, seat]
                 if len(last_seen):
                     observe(table, LEARNER, last_seen[index])
-                    if own.size:
-                        recall(own[index], LEARNER, last_seen[index])
+                    if learners_memories.size:
+                        recall(learners_memories[index], LEARNER, last_seen[index])
                 if not restarts:
                     break

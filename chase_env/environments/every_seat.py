@@ -121,19 +121,27 @@ class EverySeatEnv(OneCallAtATime):
         observations, seats = self._blank_turns()
         rewards = np.zeros((self.num_envs, self.rules.players))
         ended = np.zeros(rewards.shape, np.bool_)
-        games = (self._counters, self._decks, self._per_counter)
-        outputs: Any = observations, seats, rewards, ended
+
+        def take_turns(rows: slice) -> None:
+            _take_turns(
+                self._tables[rows],
+                self._memories[rows],
+                swaps[rows],
+                self._counters,
+                self._decks,
+                self._per_counter,
+                observations[rows],
+                seats[rows],
+                rewards[rows],
+                ended[rows],
+            )
+
         self._is_ready = False
-        in_parallel(
-            lambda rows: _take_turns(
-                self._tables[rows], self._memories[rows], swaps[rows], *games, *[out[rows] for out in outputs]
-            ),
-            blocks(self.num_envs, TABLES_AT_ONCE),
-        )
+        in_parallel(take_turns, blocks(self.num_envs, TABLES_AT_ONCE))
         self._is_ready = True
         if self._step_count:
             self._step_count.steps += self.num_envs
-        return outputs
+        return observations, seats, rewards, ended
 
     def action_masks(self) -> Masks:
         """Say which actions are legal, for libraries that ask.

@@ -202,9 +202,10 @@ class OneSeatEnv(FixedRules, gymnasium.Env[Observations, Any]):
             info["showdown"] = self._no_showdown | {name: BySeat(entries) for name, entries in told.items()}
         info |= {"win_share": share, "is_success": share > 0}
         if self._drawn[-1] != NOT_DRAWN:
-            info["opponents"] = (
-                BySeat(self._drawn[1:].tolist()) if decided else Blanks([NOT_DRAWN] * (self.rules.players - 1))
-            )
+            if decided:
+                info["opponents"] = BySeat(self._drawn[1:].tolist())
+            else:
+                info["opponents"] = Blanks([NOT_DRAWN] * (self.rules.players - 1))
         return info
 
     def _undone_on_failure(self) -> AbstractContextManager[None]:

@@ -11,12 +11,18 @@ from numpy.typing import NDArray
 @contextmanager
 def undone_on_failure(owners: Sequence[object], arrays: Sequence[NDArray[Any]]) -> Iterator[None]:
     """On an error, put back the owners' attributes, lists, dicts and generators, and what the arrays held."""
-    attributes = [
-        (owner, {name: value.copy() if type(value) in (list, dict) else value for name, value in vars(owner).items()})
-        for owner in owners
-        if owner is not None
-    ]
-    generators = [value for _, saved in attributes for value in saved.values() if type(value) is np.random.Generator]
+    attributes = []
+    generators = []
+    for owner in owners:
+        if owner is None:
+            continue
+        saved = dict(vars(owner))
+        for name, value in saved.items():
+            if type(value) in (list, dict):
+                saved[name] = value.copy()
+            elif type(value) is np.random.Generator:
+                generators.append(value)
+        attributes.append((owner, saved))
     states = [generator.bit_generator.state for generator in generators]
     contents = [array.copy() for array in arrays]
     try:

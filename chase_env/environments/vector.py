@@ -97,7 +97,7 @@ class ChaseVectorEnv(OneCallAtATime, VectorEnv[Observations, Any, Any]):
         roster = Roster(self.rules, None)
         busy = self.num_envs >= BUSY_TABLES
         self._batch = Batch(
-            self.rules, self.num_envs, roster, reward, self._same_step, busy=busy, memory=check_memory(memory)
+            self.rules, self.num_envs, roster, reward, restarts=self._same_step, busy=busy, memory=check_memory(memory)
         )
         self._lock = RLock()
         self.set_opponents(opponents)
@@ -157,7 +157,8 @@ class ChaseVectorEnv(OneCallAtATime, VectorEnv[Observations, Any, Any]):
             if isinstance(seed, Sequence | np.ndarray):
                 if len(seed) != self.num_envs:
                     raise InputError(f"seed must be one number or a list of {self.num_envs}, got {len(seed)}")
-                keys = np.concatenate([chance.new_keys(np.random.default_rng(chance.check_seed(s)), 1) for s in seed])
+                generators = [np.random.default_rng(chance.check_seed(table_seed)) for table_seed in seed]
+                keys = np.concatenate([chance.new_keys(generator, 1) for generator in generators])
                 super().reset(seed=int(keys[0]))  # For later resets.
             else:
                 super().reset(seed=chance.check_seed(seed))
@@ -218,9 +219,11 @@ class ChaseVectorEnv(OneCallAtATime, VectorEnv[Observations, Any, Any]):
             self._step_count.steps += decisions
         ended = ledger.ended
         infos: dict[str, Any] = {}
-        if len(finished := np.flatnonzero(ended)):
+        finished = np.flatnonzero(ended)
+        if len(finished):
             infos = {"win_share": ledger.win_shares.copy(), "_win_share": ended.copy()}
-            if (were_drawn := ended & (ledger.opponents[:, -1] != NOT_DRAWN)).any():
+            were_drawn = ended & (ledger.opponents[:, -1] != NOT_DRAWN)
+            if were_drawn.any():
                 infos |= {
                     "opponents": np.where(were_drawn[:, None], ledger.opponents[:, 1:], 0),
                     "_opponents": were_drawn,

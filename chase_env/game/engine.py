@@ -103,8 +103,11 @@ def _record(seats: int) -> np.dtype[np.void]:
 
 def new_tables(rules: Rules, count: int, busy: bool = False) -> Tables:
     """Make `count` empty tables that play by `rules`. `busy` ones will see enough games to repay a compilation."""
-    fits = busy and rules.players < ROOMY_RECORDS[0]
-    tables = np.zeros(count, _record(rules.players if fits else min(n for n in ROOMY_RECORDS if n >= rules.players)))
+    if busy and rules.players < ROOMY_RECORDS[0]:
+        seats = rules.players
+    else:
+        seats = min(room for room in ROOMY_RECORDS if room >= rules.players)
+    tables = np.zeros(count, _record(seats))
     tables["players"] = rules.players
     for switch, (rule, value) in SWITCHES.items():
         tables[switch] = getattr(rules, rule) == value

@@ -54,7 +54,8 @@ def memory_size(players: int, memory: Memory | None) -> int:
 def new_memories(tables: int, observers: int, players: int, memory: Memory | None) -> Memories:
     """Make blank memories [table, observer, entry]. Without `memory`, no table has an observer."""
     size = memory_size(players, memory)
-    if (each := 4 * observers * size) * tables > MOST_BYTES:
+    each = 4 * observers * size  # The bytes at one table, once they are observations.
+    if each * tables > MOST_BYTES:
         raise InputError(
             f"with memory at {players} players, there can be {MOST_BYTES // each:,} tables, got {tables:,}"
         )
@@ -76,10 +77,10 @@ def forget(memories: Memories) -> None:
 @inlined
 def recall(memories: Memories, observer: int, out: NDArray[np.float32]) -> None:
     """Write an observer's memory at the end of their observation."""
-    own = memories[unsigned(observer)]
+    memory = memories[unsigned(observer)]
     end = out[len(out) - memories.shape[1] :]
-    for index in range(len(own)):
-        end[index] = np.float32(own[index]) * np.float32(1 / MOST_COUNTED)
+    for index in range(len(memory)):
+        end[index] = np.float32(memory[index]) * np.float32(1 / MOST_COUNTED)
 
 
 @inlined
@@ -92,9 +93,9 @@ def remember(table: Table, memories: Memories) -> None:
         forget(memories)
     trace_cards(table)
     for observer in range(len(memories)):
-        own = memories[observer]
+        memory = memories[observer]
         me = table.seats[observer]
-        own[unsigned(first_round + min(table.round, rounds - 1))] = MOST_COUNTED
+        memory[unsigned(first_round + min(table.round, rounds - 1))] = MOST_COUNTED
         highest_swapped = 0
         lowest_kept = KING + 1
         for seat in range(players):  # The cards are random, so this loop avoids branches, which would be mispredicted.
@@ -107,13 +108,13 @@ def remember(table: Table, memories: Memories) -> None:
             rank = dealt_rank(card)
             offset = seat - observer + players * (seat < observer)
             at = unsigned((COUNTS + (players * swapped + offset) * KING + rank - 1) * is_known)
-            own[at] += is_known & (own[at] < MOST_COUNTED)
+            memory[at] += is_known & (memory[at] < MOST_COUNTED)
             is_anothers = is_known & (offset > 0)
             highest_swapped = max(highest_swapped, rank * (is_anothers & swapped))
             lowest_kept = min(lowest_kept, rank if is_anothers & (not swapped) else KING + 1)
         for place in range(KING):
-            own[HIGHEST_SWAPPED + place] |= RANKS_UP_TO[highest_swapped, place]
-            own[LOWEST_KEPT + place] |= RANKS_FROM[lowest_kept, place]
+            memory[HIGHEST_SWAPPED + place] |= RANKS_UP_TO[highest_swapped, place]
+            memory[LOWEST_KEPT + place] |= RANKS_FROM[lowest_kept, place]
 
 
 @inlined

@@ -7,7 +7,7 @@ writes the number k as k ones followed by zeros. docs/environment.md has the tab
 
 from functools import cache, cached_property
 from itertools import accumulate
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
@@ -31,9 +31,20 @@ PUBLIC = COMPARISON + 3
 
 # Then these slices, each as long as the table has seats.
 SEAT_SLICES = (
-    *("before", "after", "dealer"),
-    *("alive", "two_counters", "three_counters", "counters"),
-    *("passed", "traded", "drew", "refused", "refused_by_deck", "partner", "showed_king"),
+    "before",
+    "after",
+    "dealer",
+    "alive",
+    "two_counters",
+    "three_counters",
+    "counters",
+    "passed",
+    "traded",
+    "drew",
+    "refused",
+    "refused_by_deck",
+    "partner",
+    "showed_king",
 )
 BEFORE, AFTER, DEALER, ALIVE, TWO_COUNTERS, THREE_COUNTERS, COUNTERS = range(7)
 OUTCOMES = SEAT_SLICES.index("passed")  # One slice for each outcome of a turn, in the engine's order.
@@ -73,7 +84,7 @@ def observation_space(players: int, memory: Memory | None = None) -> spaces.Spac
 LAYOUTS = {
     observation_size(players, memory): Layout(players, memory)
     for players in range(2, MAX_PLAYERS + 1)
-    for memory in (None, *get_args(Memory))
+    for memory in (None, "round", "game")
 }
 
 
@@ -92,8 +103,8 @@ def without_memory(observations: Observations) -> Observations:
 
 @cache
 def _slices(players: int, memory: Memory | None = None) -> dict[str, slice]:
-    own = {"card": GIVEN - CARD, "given": COMPARISON - GIVEN, "comparison": PUBLIC - COMPARISON}
-    lengths = own | dict.fromkeys(SEAT_SLICES, players) | memory_slices(players, memory)
+    private = {"card": GIVEN - CARD, "given": COMPARISON - GIVEN, "comparison": PUBLIC - COMPARISON}
+    lengths = private | dict.fromkeys(SEAT_SLICES, players) | memory_slices(players, memory)
     ends = accumulate(lengths.values())
     return {name: slice(end - length, end) for (name, length), end in zip(lengths.items(), ends, strict=True)}
 
@@ -337,9 +348,13 @@ def is_observation(values: Any) -> bool:
     acted = sum(view[name].sum(axis=-1) for name in SEAT_SLICES[OUTCOMES:PARTNER])
     # Each is a player's turn, unless the batch has every seat of its tables, as a parallel wrapper gives them.
     is_turn = (view.card > 0) & (acted == view.position)
-    by_table = np.size(acted) % view.players == 0 and not np.ptp(np.reshape(acted, (-1, view.players)), axis=1).any()
-    agree = [
-        is_turn.all() or (by_table and is_turn.any() and (np.reshape(is_turn, (-1, view.players)).sum(1) <= 1).all()),
+    are_turns = bool(is_turn.all())
+    if not are_turns and np.size(acted) % view.players == 0:
+        agree_by_table = not np.ptp(np.reshape(acted, (-1, view.players)), axis=1).any()
+        turns_by_table = np.reshape(is_turn, (-1, view.players)).sum(axis=1)
+        are_turns = agree_by_table and turns_by_table.max() == 1
+    agree: list[Any] = [
+        are_turns,
         np.diff(view["card"], axis=-1) <= 0,
         view.observations[..., observation_size(view.players) :] * MOST_COUNTED % 1 == 0,
         view["dealer"].sum(axis=-1) == 1,

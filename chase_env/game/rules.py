@@ -137,4 +137,5 @@ def resolve_rules(rules: Rules | None, preset: str | None, overrides: dict[str, 
         raise InputError(f"rules must be a chase_env.Rules, got {rules!r}")
     if preset is not None:
         raise InputError("give rules or preset, not both")
-    return Rules.from_preset(**((rules if isinstance(rules, dict) else asdict(rules)) | overrides))
+    given = rules if isinstance(rules, dict) else asdict(rules)
+    return Rules.from_preset(**(given | overrides))

@@ -26,14 +26,16 @@ def read_stage(rules: Rules, options: Mapping[str, Any] | None = None) -> Stage:
         options = {}
     if not isinstance(options, Mapping):
         raise InputError(f"options must be a dict with any of dealer, counters and decks, got {options!r}")
-    dealer = options.get("dealer")
-    counters = options.get("counters")
-    decks = options.get("decks")
-    return Stage(
-        NOBODY if dealer is None else whole_number("the dealer's seat", dealer, 0, rules.players - 1),
-        np.full(rules.players, rules.counters, np.int8) if counters is None else _read_counters(rules, counters),
-        NO_DECKS if decks is None else _read_decks(decks),
-    )
+    dealer = NOBODY
+    if options.get("dealer") is not None:
+        dealer = whole_number("the dealer's seat", options["dealer"], 0, rules.players - 1)
+    counters = np.full(rules.players, rules.counters, np.int8)
+    if options.get("counters") is not None:
+        counters = _read_counters(rules, options["counters"])
+    decks = NO_DECKS
+    if options.get("decks") is not None:
+        decks = _read_decks(options["decks"])
+    return Stage(dealer=dealer, counters=counters, decks=decks)
 
 
 def _read_counters(rules: Rules, counters: Any) -> NDArray[np.int8]:

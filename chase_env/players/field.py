@@ -65,7 +65,9 @@ def _is_in_order(values: Any) -> bool:
 
 def _checked(weights: Any, members: int) -> tuple[float, ...]:
     wanted = f"weights must be a list of {members} numbers, one for each member, of 0 or more and not all 0"
-    listed = list(weights.tolist() if hasattr(weights, "tolist") else weights) if _is_in_order(weights) else []
+    listed: list[Any] = []
+    if _is_in_order(weights):
+        listed = weights.tolist() if hasattr(weights, "tolist") else list(weights)
     are_numbers = all(isinstance(weight, Real) and not isinstance(weight, bool) for weight in listed)
     if len(listed) != members or not are_numbers or not all(weight >= 0 for weight in listed) or not any(listed):
         raise InputError(f"{wanted}, got {reprlib.repr(weights)}")

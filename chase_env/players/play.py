@@ -124,11 +124,20 @@ def play_of(held: Any, name: str | None = None, batched: bool | None = None) -> 
 
 
 def play_with_needs_of(held: Any, name: str, step: Step, state_size: int = 0, source: Any = None) -> Play:
-    """Make a play with the `players` and the `memory` that `held` states. Values of other types are its own affair."""
+    """Make a play with the `players` and the `memory` that the object `held` states.
+
+    An attribute of another type is ignored, since it means something else: `memory` may be a replay buffer.
+    """
     players = getattr(held, "players", None)
     memory = getattr(held, "memory", None)
-    made_for = int(players) if isinstance(players, Integral) else None
-    return Play(name, step, state_size, made_for, check_memory(memory) if isinstance(memory, str) else None, source)
+    return Play(
+        name=name,
+        step=step,
+        state_size=state_size,
+        players=int(players) if isinstance(players, Integral) else None,
+        memory=check_memory(memory) if isinstance(memory, str) else None,
+        source=source,
+    )
 
 
 def stateless(answer: Callable[[Any], Any]) -> Step:

@@ -24,7 +24,7 @@ ONLY_TABLE = np.zeros(1, np.int64)  # `which`, where there is just one.
 
 
 class SeatMemories:
-    """Keeps these for every seat of some tables. A seat's policy is only ever given that seat's own."""
+    """Keeps a memory and a state for every seat of some tables. A seat's policy is only ever given that seat's."""
 
     def __init__(self, tables: int, players: int, learners_memory: Memory | None = None) -> None:
         self._players = players
@@ -42,7 +42,8 @@ class SeatMemories:
             self.memories[memory] = new_memories(len(so_far), self._players, self._players, memory)
             self.memories[memory][:, : so_far.shape[1]] = so_far
         if state_size > self.states.shape[2]:
-            if (each := 4 * self._players * state_size) * len(self.states) > MOST_BYTES:
+            each = 4 * self._players * state_size  # The bytes at one table.
+            if each * len(self.states) > MOST_BYTES:
                 raise InputError(
                     f"with a state of {state_size} at {self._players} players, there can be {MOST_BYTES // each:,} "
                     f"tables, got {len(self.states):,}"
@@ -60,15 +61,15 @@ class SeatMemories:
     def ask(self, play: Play, tables: Tables, which: NDArray[np.int64], observations: Observations) -> Probabilities:
         """Ask the policy of the seat that is to act at these tables. The observations come without memory."""
         if play.memory:
-            own = self.memories[play.memory][which, tables["turn"][which]]
-            observations = np.concatenate([observations, as_entries(own)], axis=1)
+            remembered = self.memories[play.memory][which, tables["turn"][which]]
+            observations = np.concatenate([observations, as_entries(remembered)], axis=1)
         observations = np.ascontiguousarray(observations)
         if not play.state_size:
             return play.swap_probability(observations)
-        own_states = which, tables["turn"][which], slice(play.state_size)
-        states = self.states[own_states]
+        index = which, tables["turn"][which], slice(play.state_size)
+        states = self.states[index]
         states[tables["round"][which] == 0] = 0  # Every seat has its first turn in the first round.
-        swap, self.states[own_states] = play.ask(observations, states)
+        swap, self.states[index] = play.ask(observations, states)
         return swap
 
 

@@ -58,18 +58,22 @@ class Roster:
         policies = [policy if number in keep else None for number, policy in enumerate(self.policies)]
         numbers: dict[int, int] = {}
         for key, policy in newcomers.items():
-            numbers[key] = number = min(set(range(len(policies) + 1)) - keep)
+            number = min(set(range(len(policies) + 1)) - keep)  # The lowest that is free.
+            if number == len(policies):
+                policies.append(None)
+            policies[number] = policy
+            numbers[key] = number
             keep.add(number)
-            policies[number : number + 1] = [policy]
         self.opponents = opponents
         self.policies = policies
-        self.lineups = np.array(
-            [[LEARNER] * len(lineups[0]), *([numbers[id(policy)] for policy in lineup] for lineup in lineups)],
-            np.int32,
-        )
-        field = opponents if isinstance(opponents, Field) else None
-        ends = np.cumsum(field.weights) / np.cumsum(field.weights)[-1] if field else np.zeros(0)
-        self.lots: Lots = self.lineups, ends, field is not None and field.draw == "table"
+        numbers_by_seat = [[LEARNER] * len(lineups[0])]
+        for lineup in lineups:
+            numbers_by_seat.append([numbers[id(policy)] for policy in lineup])
+        self.lineups = np.array(numbers_by_seat, np.int32)
+        self.lots: Lots = self.lineups, np.zeros(0), False
+        if isinstance(opponents, Field):
+            ends = np.cumsum(opponents.weights)
+            self.lots = self.lineups, ends / ends[-1], opponents.draw == "table"
         self.has_chart = np.array([chart_of(policy) is not None for policy in policies])
         self.needs_python = any(policy is not None and chart_of(policy) is None for policy in policies)
         self.charts = np.zeros((len(policies), self.players + 1), CHART)

@@ -19,7 +19,9 @@ def a_card(rank: int) -> str:
 
 def tell_deal(table: Table, names: Sequence[str], viewer: int | None) -> list[str]:
     seats = table["seats"]
-    counters = ", ".join(f"{name} {seats[s]['counters']}" for s, name in enumerate(names) if seats[s]["counters"])
+    counters = ", ".join(
+        f"{name} {seat['counters']}" for name, seat in zip(names, seats, strict=False) if seat["counters"]
+    )
     lines = [f"Round {table['round'] + 1}: {names[table['dealer']]} deals. Counters: {counters}."]
     if kings := [name for name, seat in zip(names, seats, strict=False) if seat["showed_king"]]:
         lines.append(f"{_show_kings(kings)}.")

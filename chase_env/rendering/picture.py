@@ -96,7 +96,8 @@ def _draw_seat(
 
 def _status(table: Table, seat: int, names: Sequence[str]) -> str:
     player = table["seats"][seat]
-    if table["turn"] == NOBODY and (player["counters"] or (table["survivors"] == 0 and player["lost"])):
+    shares_the_win = table["survivors"] == 0 and player["lost"]
+    if table["turn"] == NOBODY and (player["counters"] or shares_the_win):
         return "wins"
     if not player["counters"]:
         return "out"
