@@ -34,7 +34,7 @@ def measure(activation: type[nn.Module]) -> list[str]:
     times = (first, statistics.median(later), closing, seconds(agents.evaluate, policy))
     return [
         f"{activation.__name__} ({kind})",
-        *(f"{seconds:.3f}" for seconds in times),
+        *(f"{duration:.3f}" for duration in times),
         f"{size / 1e6:.2f}",
         f"{error:.0e}",
     ]

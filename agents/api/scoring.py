@@ -9,7 +9,7 @@ from agents.loading.table import chosen_in, public, rules_for, set_table
 from agents.policies.lineup import DEFAULT_OPPONENT, Lineup, split_vs
 from agents.progress import Progress, on_the_line
 from agents.scoring.limits import refuse
-from agents.scoring.plan import Effort, Plan
+from agents.scoring.plan import Effort, ScoringPlan
 from agents.scoring.scorer import Scorer, exploitability_of, seat_opponents
 from agents.scoring.scores import Score
 from chase_env import Rules
@@ -155,9 +155,11 @@ def nash_conv(policies: Sequence[Any], rules: Rules | None = None, progress: Pro
             "name one for each, or give rules with that many players"
         )
     for others in _each_seats_opponents(everyone):
-        refuse(Plan(rules, others).why_not("response", "nash_conv"))
+        refuse(ScoringPlan(rules, others).why_not("response", "nash_conv"))
     lineups = _each_seats_opponents(seat_opponents(everyone, rules, progress))
-    optima = {others: Scorer(Plan(rules, others), others, progress).optimum() for others in dict.fromkeys(lineups)}
+    optima = {
+        others: Scorer(ScoringPlan(rules, others), others, progress).optimum() for others in dict.fromkeys(lineups)
+    }
     return sum(optima[others] for others in lineups) - 1  # As they play now, the seats' win rates add up to one.
 
 

@@ -13,7 +13,7 @@ from agents.baselines.informed import informed
 from agents.baselines.thresholds import CUTOFFS, with_cutoffs
 from agents.exact.matchup import Matchup
 from agents.exact.round import Floats
-from agents.exact.seatings import Seatings
+from agents.exact.seatings import SeatingSolvers
 from agents.exact.solver import Solver
 from agents.exact.visits import swap_gains
 from agents.policies.lineup import Lineup
@@ -94,7 +94,7 @@ def _start(batch: Batch, keys: NDArray[np.uint64], rules: Rules, survivors: int)
     return batch.play(None)
 
 
-def _climb(seatings: Seatings, cutoffs: list[int]) -> list[int]:
+def _climb(seatings: SeatingSolvers, cutoffs: list[int]) -> list[int]:
     """Move one cutoff at a time by one rank, for as long as that raises the exact win rate."""
     while True:
         candidates = [cutoffs]

@@ -7,7 +7,7 @@ from agents.exact.round_solvers import common_cutoffs
 from agents.loading.table import set_table
 from agents.report.advice import in_words, swap_words
 from agents.scoring.builtins import TUNED
-from agents.scoring.headroom import Scale
+from agents.scoring.headroom import HeadroomScale
 from agents.scoring.scores import Score
 from agents.text import percent
 
@@ -22,7 +22,7 @@ def run(flags: Flags) -> None:
         scorer = set_table([], named_opponents(flags), chosen_rules(flags), progress=progress)
         scorer = scorer.solving_best(scorer.plan.best_takes_seconds)
         rules = scorer.rules
-        scale = Scale(scorer)
+        scale = HeadroomScale(scorer)
         tuned = scale.tuned.score
         yardsticks = scale.yardsticks
     cutoffs = common_cutoffs([member.policy for member in scorer.lineup.members], rules.players)

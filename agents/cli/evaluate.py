@@ -27,7 +27,7 @@ from agents.policies.agent import Agent
 from agents.policies.lineup import DEFAULT_OPPONENT
 from agents.progress import Progress
 from agents.scoring.builtins import BAYES, BEST, MEMORYLESS, MYOPIC, ORACLE, RECORDS, TUNED
-from agents.scoring.headroom import Scale
+from agents.scoring.headroom import HeadroomScale
 from agents.scoring.limits import refuse
 from agents.scoring.plan import why_no_exploitability
 from agents.scoring.scorer import Scorer, exploitability_if_any
@@ -58,7 +58,7 @@ def run(flags: Flags) -> None:
         if flags.exploitability:
             for agent in agents_of(methods) or [load("random")]:  # Random play stands for the ladder's agents.
                 refuse(why_no_exploitability(agent, scorer.rules))
-        scale = Scale(scorer)
+        scale = HeadroomScale(scorer)
         if not methods:
             methods = [Method(agents=[agent], records=[], name=agent.name) for agent in _ladder(scale)]
         scored = score_methods(methods, scorer)
@@ -112,7 +112,7 @@ def _require_one_baseline(spec: str, methods: list[Method]) -> None:
         )
 
 
-def _ladder(scale: Scale) -> list[Agent]:
+def _ladder(scale: HeadroomScale) -> list[Agent]:
     """List the agents that are scored when none is named: from random play, through the simple rules, to the best."""
     scorer = scale.scorer
     plan = scorer.plan
@@ -128,7 +128,7 @@ def _ladder(scale: Scale) -> list[Agent]:
     return [scorer.seat(load("random")), *scale.thresholds, best_informed, *solved]
 
 
-def _record(scale: Scale, scored: Scored, baseline: Method | None, with_exploitability: bool) -> dict[str, Any]:
+def _record(scale: HeadroomScale, scored: Scored, baseline: Method | None, with_exploitability: bool) -> dict[str, Any]:
     """Make the record that --json prints for one method."""
     scorer = scale.scorer
     first_seed = scored.agents[0]

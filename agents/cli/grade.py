@@ -32,7 +32,7 @@ from agents.grading.submissions import USUAL_FILE
 from agents.isolation.process import scratch_folder
 from agents.loading.table import set_table
 from agents.report.ownership import claimed
-from agents.scoring.headroom import Scale
+from agents.scoring.headroom import HeadroomScale
 from agents.scoring.scorer import Scorer
 from agents.scoring.scores import Result, Score
 from agents.spreadsheets import NoHeaderError
@@ -73,7 +73,7 @@ def run(flags: Flags) -> None:
     with output.working() as progress, ExitStack() as stack:
         # A submission does not bring its own rules.
         effort = chosen_effort(flags)._replace(asks_again=bool(feedback))
-        scale = Scale(set_table([], named_opponents(flags), chosen_rules(flags), effort))
+        scale = HeadroomScale(set_table([], named_opponents(flags), chosen_rules(flags), effort))
         scratch = stack.enter_context(scratch_folder())
         assignment = Assignment(
             file=flags.file,
@@ -200,7 +200,7 @@ def _records(graded: Grade, scorer: Scorer, marks: Marks | None) -> list[dict[st
     return records
 
 
-def _print_table(records: list[dict[str, Any]], scale: Scale) -> None:
+def _print_table(records: list[dict[str, Any]], scale: HeadroomScale) -> None:
     output.say(output.heading(scale.scorer))
     ceilings = output.ceilings_in(records)
     print_table(table_of([_row(record, ceilings) for record in records], WORD_COLUMNS))

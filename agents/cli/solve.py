@@ -10,7 +10,7 @@ from agents.exact.cache import equilibrium
 from agents.loading.table import rules_for
 from agents.scoring.builtins import EQUILIBRIUM
 from agents.scoring.limits import refuse
-from agents.scoring.plan import Plan
+from agents.scoring.plan import ScoringPlan
 
 
 def add_flags(parser: Parser) -> None:
@@ -21,7 +21,7 @@ def add_flags(parser: Parser) -> None:
 
 def run(flags: Flags) -> None:
     rules = rules_for([], chosen_rules(flags))
-    refuse(Plan(rules, EQUILIBRIUM.assumed_opponents()).why_not_made(EQUILIBRIUM))
+    refuse(ScoringPlan(rules, EQUILIBRIUM.assumed_opponents()).why_not_made(EQUILIBRIUM))
     with output.working() as progress:
         solved = equilibrium(rules, progress, flags.again)
     if flags.json:

@@ -26,7 +26,7 @@ from agents.policies.lineup import DEFAULT_OPPONENT, Lineup
 from agents.progress import Progress
 from agents.recording.matching import stored_form
 from agents.recording.recorder import seat_for_a_run
-from agents.scoring.headroom import Scale
+from agents.scoring.headroom import HeadroomScale
 from agents.scoring.plan import make_plan
 from agents.scoring.scorer import Scorer
 from agents.scoring.scores import Result
@@ -158,7 +158,7 @@ def _experiments(planned: list[PlannedRun], progress: Progress) -> list[Experime
     for settings, rules, lineup, varied in planned:
         if (rules, lineup) not in prepared:
             seated = seat_for_a_run(lineup, rules, progress)
-            scale = Scale(Scorer(make_plan(rules, seated), seated, progress))
+            scale = HeadroomScale(Scorer(make_plan(rules, seated), seated, progress))
             prepared[rules, lineup] = scale, stored_form(seated, rules, settings.self_play), pack(seated)
         scale, opponents, (specs, files) = prepared[rules, lineup]
         record = new_record(settings, rules, opponents)

@@ -19,7 +19,7 @@ from agents.progress import Progress, on_the_line
 from agents.recording.matching import has_met
 from agents.scoring.builtins import builtin_of
 from agents.scoring.checking import check_as_opponent
-from agents.scoring.plan import Effort, Plan, make_plan
+from agents.scoring.plan import Effort, ScoringPlan, make_plan
 from agents.scoring.precision import games_to_count
 from agents.scoring.sampling import play_together
 from agents.scoring.scorer import Scorer, scorer_for
@@ -123,7 +123,7 @@ def _as_column(method: Method) -> Column:
 
 def _can_be_a_column(method: Method, everyone: Sequence[Agent], rules: Rules) -> bool:
     """Tell whether every row can be scored against this method. If not, say why in a warning."""
-    plan = Plan(rules, _as_column(method).opponents)
+    plan = ScoringPlan(rules, _as_column(method).opponents)
     out_of_reach = [builtin for builtin in map(builtin_of, everyone) if builtin and not plan.can_make(builtin)]
     if any(agent.only_has_a_score for agent in method.agents):
         why = "it holds no policy"

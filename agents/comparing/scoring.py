@@ -9,7 +9,7 @@ from agents.naming import option
 from agents.policies.agent import Agent
 from agents.recording.matching import points_against
 from agents.runs.record import Record
-from agents.scoring.headroom import Scale
+from agents.scoring.headroom import HeadroomScale
 from agents.scoring.intervals import difference_of
 from agents.scoring.leads import lead
 from agents.scoring.scorer import Scorer
@@ -34,7 +34,7 @@ class Scored(NamedTuple):
         runs = zip(self.method.agents, self.method.records, strict=False)
         return [points_against(agent.spec.path, record, scorer) for agent, record in runs if agent.spec]
 
-    def results(self, scale: Scale) -> list[Result]:
+    def results(self, scale: HeadroomScale) -> list[Result]:
         """Return each seed's score with its headroom."""
         if not self.method.records or not any(agent.only_has_a_score for agent in self.agents):
             return list(map(scale.result, self.agents, self.scores))

@@ -6,7 +6,7 @@ from functools import cached_property
 from agents.exact import cache
 from agents.exact.memoryless import solve_memoryless
 from agents.exact.responses import Response
-from agents.exact.seatings import Oracle, Seatings
+from agents.exact.seatings import Oracle, SeatingSolvers
 from agents.exact.strategy import Strategy
 from agents.policies.lineup import Lineup
 from agents.progress import Progress
@@ -24,9 +24,9 @@ class Matchup:
     charts_are_quick: bool  # Whether a search can afford to score hundreds of charts exactly.
 
     @cached_property
-    def seatings(self) -> Seatings:
+    def seatings(self) -> SeatingSolvers:
         """The solvers. They are made on first use, because a large field has too many seatings to list."""
-        return Seatings(self.rules, self.lineup, self.progress)
+        return SeatingSolvers(self.rules, self.lineup, self.progress)
 
 
 def best(matchup: Matchup) -> Response:

@@ -9,7 +9,7 @@ import numpy as np
 from agents.exact.counter_states import chain_of
 from agents.exact.opposition import read_chart
 from agents.exact.responses import EQUAL
-from agents.exact.seatings import Seatings
+from agents.exact.seatings import SeatingSolvers
 from agents.exact.solver import Solver
 from agents.exact.strategy import FALLBACK, Strategy, columns_of
 from agents.exact.values import mean_values, values_against
@@ -19,7 +19,7 @@ MOST_STEPS = 8
 WORTHWHILE = 1e-6  # A step that gains less reward than this is the last.
 
 
-def solve_memoryless(seatings: Seatings) -> Strategy:
+def solve_memoryless(seatings: SeatingSolvers) -> Strategy:
     """Run the policy iteration.
 
     It starts from the best of the best responses to one member, so it is never worse than those.
@@ -40,7 +40,7 @@ def solve_memoryless(seatings: Seatings) -> Strategy:
     return policy
 
 
-def _evaluate_and_improve(seatings: Seatings, policy: Strategy) -> tuple[float, Strategy]:
+def _evaluate_and_improve(seatings: SeatingSolvers, policy: Strategy) -> tuple[float, Strategy]:
     values, worth = mean_values(seatings, policy, "win", 1.0)
     return worth, _greedy(values)
 

@@ -17,7 +17,7 @@ from agents.exact.counter_states import CounterStates
 from agents.exact.lines import Integers
 from agents.exact.overlay import Overlay
 from agents.exact.round import Floats, Round
-from agents.exact.situations import Examples
+from agents.exact.situations import SituationExamples
 from agents.exact.strategy import Strategy, columns_of
 from chase_env import Policy
 from chase_env.compiling.threads import blocks, in_parallel
@@ -34,7 +34,7 @@ Placement = tuple[Sequence[int], Sequence[Policy]]
 class Kernel:
     """A round against opponents who ignore the counters, in the situations that they let arise."""
 
-    situations: Examples
+    situations: SituationExamples
     which: Integers
     showdowns: Integers
     chances: Floats  # [situation of `which`, action, showdown]
@@ -54,7 +54,7 @@ class Kernel:
         return np.stack([self.chances[rows, 0].sum(axis=0) for rows in self.situations.spans(self.which)])
 
 
-def read_chart(rule: Any, situations: Examples) -> Floats:
+def read_chart(rule: Any, situations: SituationExamples) -> Floats:
     """Return a `CardRule`'s chance of a swap in each situation."""
     return chart_at(rule, situations.survivors)[situations.card, situations.lowest_given]
 
@@ -65,7 +65,7 @@ class Opposition(ABC):
     Arrays here have a row for each state, and `which` says which of the round's situations they cover.
     """
 
-    def __init__(self, chain: CounterStates, states: Integers, situations: Examples, which: Integers) -> None:
+    def __init__(self, chain: CounterStates, states: Integers, situations: SituationExamples, which: Integers) -> None:
         self.states = states
         self.situations = situations
         self.which = which

@@ -10,7 +10,7 @@ from agents.policies.greedy import EVEN
 from chase_env import View, decode
 from chase_env.game.observation import Observations
 from chase_env.players.answers import States
-from chase_env.players.play import Play
+from chase_env.players.play import WayToPlay
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,13 +20,13 @@ class Overlay:
     It keeps the base's answers to the solver, so it must not outlive the call that it was made for.
     """
 
-    base: Play
+    base: WayToPlay
     forced: Floats  # The action in each cell, as an array of `cell_shape`. NaN leaves the choice to the base.
     greedy: bool = False  # Whether to take the base's likelier action, in place of its chances.
     answers: dict[object, Floats] = field(default_factory=dict)
 
     @property
-    def play(self) -> Play:
+    def play(self) -> WayToPlay:
         return replace(self.base.then(self.step), source=self)
 
     def step(self, observations: Observations, states: States) -> tuple[Floats, States]:
@@ -45,7 +45,7 @@ class Overlay:
         return np.where(np.isnan(forced), chances, forced)
 
 
-def keeping_answers(play: Play, players: int) -> Play:
+def keeping_answers(play: WayToPlay, players: int) -> WayToPlay:
     """Return a play that forces nothing, so that the solver asks about each situation only once."""
     if type(play.source) is Overlay:
         return play

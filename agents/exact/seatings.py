@@ -19,7 +19,7 @@ from chase_env.game.observation import Observations, without_memory
 Drawn = NDArray[np.int32]  # [row, other seat]: the index of its member in the field.
 
 
-class Seatings:
+class SeatingSolvers:
     """A solver for each way to fill the other seats. Fixed opponents have one."""
 
     def __init__(self, rules: Rules, lineup: Lineup, progress: Progress = on_the_line) -> None:
@@ -68,7 +68,7 @@ class Seatings:
 class Oracle:
     """Plays one response for each seating. If each is that seating's `best`, no player can do better."""
 
-    def __init__(self, seatings: Seatings, responses: Sequence[Response]) -> None:
+    def __init__(self, seatings: SeatingSolvers, responses: Sequence[Response]) -> None:
         self._seatings = seatings
         self._responses = responses
 

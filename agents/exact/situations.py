@@ -21,7 +21,7 @@ from chase_env.game.rules import ACE, KING
 PLAIN_RANKS = KING - 1  # The ranks that a label can stand for.
 
 
-class Examples:
+class SituationExamples:
     """Situations, position by position, each with a deal and swaps that lead to it.
 
     `cards[situation, slot]` has Aces for the plain cards that the player cannot see, and
@@ -63,7 +63,7 @@ class Examples:
         return self.observe(last_seats(self._rules, self.survivors), np.arange(self.count))
 
 
-class Situations(Examples):
+class Situations(SituationExamples):
     """Every situation that any play can bring about.
 
     Turns that look alike but for the ranks behind the labels form a family, whose situations are

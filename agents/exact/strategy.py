@@ -24,7 +24,7 @@ from agents.exact.reading import (
     read_shown_kings,
 )
 from agents.exact.round import Floats, round_of
-from agents.exact.situations import Examples, Situations
+from agents.exact.situations import SituationExamples, Situations
 from chase_env import CardRule, Rules
 from chase_env.compiling.jit import compiled, inlined
 from chase_env.errors import InputError
@@ -51,14 +51,14 @@ MOST_CELLS = 30_000_000  # In double precision. Only six players whose dealt Kin
 # What a solved policy plays at a turn that it has no answer for.
 FALLBACK = CardRule("informed:6", lambda card, given: card <= 6 and not 0 < given < card)
 
-_columns: WeakKeyDictionary[Examples, Integers] = WeakKeyDictionary()
+_columns: WeakKeyDictionary[SituationExamples, Integers] = WeakKeyDictionary()
 
 
 class Strategy:
     """A policy whose `entries` hold its chance of a swap. Outside the game that it was made for, it plays FALLBACK."""
 
     def __init__(
-        self, name: str, rules: Rules, entries: BySurvivors, situations: dict[int, Examples] | None = None
+        self, name: str, rules: Rules, entries: BySurvivors, situations: dict[int, SituationExamples] | None = None
     ) -> None:
         """Make the policy.
 
@@ -103,7 +103,7 @@ class Strategy:
             self._indexes[survivors] = SituationIndex(codes, FIRST_KING_BIT)
         return self._indexes[survivors]
 
-    def situations(self, survivors: int) -> Examples:
+    def situations(self, survivors: int) -> SituationExamples:
         """Return the situations that the entries have a column for."""
         return self._situations.get(survivors) or round_of(self.rules, survivors, history=True).situations
 
@@ -116,7 +116,7 @@ class Strategy:
         return states, survivors, codes
 
 
-def columns_of(rules: Rules, situations: Examples) -> Integers:
+def columns_of(rules: Rules, situations: SituationExamples) -> Integers:
     """Return the column that each of these situations has among all the situations of its round."""
     if isinstance(situations, Situations):
         return np.arange(situations.count)

@@ -8,8 +8,8 @@ import numpy as np
 from agents.exact.counter_states import chain_of
 from agents.exact.responses import EQUAL
 from agents.exact.round import Floats
-from agents.exact.seatings import Seatings
-from agents.exact.situations import Examples
+from agents.exact.seatings import SeatingSolvers
+from agents.exact.situations import SituationExamples
 from agents.exact.solver import Solver, StateBlock
 from agents.exact.strategy import BySurvivors, Strategy, blank_entries, for_any_shape
 from agents.exact.visits import follow_game
@@ -28,7 +28,7 @@ def values_against(solver: Solver, policy: Policy | None, reward: Reward, gamma:
     With no policy, take the better action.
     """
     entries: BySurvivors = {}
-    situations: dict[int, Examples] = {}
+    situations: dict[int, SituationExamples] = {}
 
     def back_up(block: StateBlock, next_values: Floats) -> Floats:
         opposition = block.opposition
@@ -53,7 +53,9 @@ def visits_under(solver: Solver, values: Strategy, gamma: float) -> Iterator[tup
     return follow_game(solver, lambda block: values.entries[block.survivors][*block.cells, CHANCE], gamma)
 
 
-def mean_values(seatings: Seatings, policy: Policy | None, reward: Reward, gamma: float) -> tuple[Strategy, float]:
+def mean_values(
+    seatings: SeatingSolvers, policy: Policy | None, reward: Reward, gamma: float
+) -> tuple[Strategy, float]:
     """Average `values_against` over the seatings, and add the visits.
 
     A seating counts by how often it brings a situation about.
@@ -96,7 +98,7 @@ class TrueValues:
         expected_return: The mean return of an episode, from a random place in the first round.
     """
 
-    def __init__(self, seatings: Seatings, policy: Policy | None, reward: Reward, gamma: float) -> None:
+    def __init__(self, seatings: SeatingSolvers, policy: Policy | None, reward: Reward, gamma: float) -> None:
         self._values, self.expected_return = mean_values(seatings, policy, reward, gamma)
 
     def __repr__(self) -> str:

@@ -10,7 +10,7 @@ from agents.naming import option
 from agents.policies.agent import Agent
 from agents.policies.lineup import DEFAULT_OPPONENT
 from agents.progress import Progress, on_the_line
-from agents.scoring.headroom import Scale
+from agents.scoring.headroom import HeadroomScale
 from agents.scoring.plan import Effort
 from chase_env import Rules
 from chase_env.game.rules import whole_number
@@ -65,4 +65,4 @@ def explain_under(
     lessons = whole_number(option("lessons"), lessons, 1, MOST_LESSONS)
     scorer = set_table([agent], vs, chosen, effort._replace(asks_again=True), progress)
     scorer = scorer.solving_best(scorer.plan.best_takes_seconds)
-    return explanation_of(scorer.seat(agent), Scale(scorer), lessons)
+    return explanation_of(scorer.seat(agent), HeadroomScale(scorer), lessons)

@@ -8,7 +8,7 @@ from agents.explaining.wording import code_of, sentence_of
 from agents.loading.held import to_policy
 from agents.policies.agent import Agent
 from agents.scoring.builtins import BUILTINS, Builtin
-from agents.scoring.headroom import Scale
+from agents.scoring.headroom import HeadroomScale
 from agents.scoring.intervals import difference_of
 from agents.scoring.scores import Interval, Score
 from agents.text import margin_text, percent, printable
@@ -175,7 +175,7 @@ def _row(lesson: Lesson) -> Row:
     }
 
 
-def explanation_of(agent: Agent, scale: Scale, most_lessons: int = 3) -> Explanation:
+def explanation_of(agent: Agent, scale: HeadroomScale, most_lessons: int = 3) -> Explanation:
     """Find a seated agent's lessons, and score it after each."""
     scorer = scale.scorer
     ceiling = scorer.plan.ceiling

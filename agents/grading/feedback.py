@@ -12,7 +12,7 @@ from agents.grading.submissions import USUAL_FILE, Submission
 from agents.policies.agent import Agent
 from agents.report.ownership import PAGE, replace_files
 from agents.report.page import templates
-from agents.scoring.headroom import Scale
+from agents.scoring.headroom import HeadroomScale
 
 # In bytes. File systems take 255 for a whole name.
 LONGEST_OWNER = 140
@@ -67,7 +67,7 @@ def write_feedback(
     out: Path,
     names: dict[Submission, str],
     grades: Sequence[Grade],
-    scale: Scale,
+    scale: HeadroomScale,
     marks: Marks | None,
     book: Gradebook | None,
     assignment: Assignment,

@@ -23,7 +23,7 @@ from agents.policies.agent import Agent, Spec
 from agents.policies.greedy import greedily
 from agents.progress import Progress, on_the_line
 from agents.scoring.builtins import uses_solver
-from agents.scoring.headroom import Scale
+from agents.scoring.headroom import HeadroomScale
 from agents.scoring.scorer import Scorer
 from agents.scoring.scores import Result
 from agents.scoring.survey import Survey, survey
@@ -71,7 +71,7 @@ class Grade:
 
 
 def grade(
-    scale: Scale,
+    scale: HeadroomScale,
     assignment: Assignment,
     submissions: Sequence[Submission],
     at_once: int,
@@ -156,10 +156,10 @@ class _Grader:
         habits = habits._replace(used_solver=used_solver, is_run=bool(process and process.spec.form == "run"))
         return replace(graded, result=replace(result, agent=graded.submission.spec), habits=habits)
 
-    def _scale(self) -> Scale:
+    def _scale(self) -> HeadroomScale:
         """Return this thread's own scale, because a scorer has no lock."""
         if not hasattr(self._per_thread, "scale"):
-            self._per_thread.scale = Scale(Scorer(self._scorer.plan, self._scorer.lineup))
+            self._per_thread.scale = HeadroomScale(Scorer(self._scorer.plan, self._scorer.lineup))
         return self._per_thread.scale
 
 

@@ -35,7 +35,7 @@ from agents.runs import folder
 from agents.runs.curve import curve_of
 from agents.runs.record import SELF, Record, write_record
 from agents.runs.weights import content_of, file_of
-from agents.scoring.headroom import Scale
+from agents.scoring.headroom import HeadroomScale
 from agents.scoring.scorer import scorer_for
 from agents.scoring.scores import Point, Result
 from agents.storage import (
@@ -79,7 +79,7 @@ class TrainedRun:
 
     record: TrainedRecord
     results: list[Result]
-    scale: Scale = field(compare=False, repr=False)  # For more scores against the same opponents.
+    scale: HeadroomScale = field(compare=False, repr=False)  # For more scores against the same opponents.
     agent: Agent = field(compare=False, repr=False)  # What the results are of.
 
 

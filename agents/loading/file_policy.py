@@ -8,12 +8,12 @@ import numpy as np
 from agents.loading import messages
 from agents.loading.python_file import FileProcess
 from agents.policies.agent import Agent, agent_of
-from agents.policies.trial import Trial, trials_at_any_table
+from agents.policies.trial import TrialAnswers, trials_at_any_table
 from chase_env.game.memory import check_memory
 from chase_env.game.observation import Observations, layout_of
 from chase_env.game.rules import MAX_PLAYERS, whole_number
 from chase_env.players.answers import PolicyError, Probabilities, States
-from chase_env.players.play import MOST_STATE, Play
+from chase_env.players.play import MOST_STATE, WayToPlay
 from chase_env.players.policy import card_rule_of
 
 ROWS_KEPT = 256
@@ -30,12 +30,12 @@ class FilePolicy:
         players = description["players"] and whole_number("players", description["players"], 2, MAX_PLAYERS)
         state_size = whole_number("state_size", description["state_size"], 0, MOST_STATE)
         self._needs = state_size, players, check_memory(description["memory"])
-        self._trials: list[Trial] = []
+        self._trials: list[TrialAnswers] = []
         self._checked_process: object = None
 
     @property
-    def play(self) -> Play:
-        return Play(self.process.name, self._step, *self._needs)
+    def play(self) -> WayToPlay:
+        return WayToPlay(self.process.name, self._step, *self._needs)
 
     def reset(self) -> None:
         self._require_same_play()
@@ -48,7 +48,7 @@ class FilePolicy:
         chances, next_states = self._ask(observations, states)
         if not self._trials:
             kept = slice(ROWS_KEPT)
-            self._trials = [Trial(observations[kept].copy(), states[kept].copy(), chances[kept].copy())]
+            self._trials = [TrialAnswers(observations[kept].copy(), states[kept].copy(), chances[kept].copy())]
         return chances, next_states
 
     def _ask(self, observations: Observations, states: States) -> tuple[Probabilities, States]:

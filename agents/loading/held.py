@@ -14,10 +14,10 @@ from agents.scoring.checking import check_as_opponent
 from chase_env import Rules
 from chase_env.game.observation import layout_of
 from chase_env.players.answers import PolicyError, Probabilities, States
-from chase_env.players.play import Play, chart_of
+from chase_env.players.play import WayToPlay, chart_of
 from chase_env.players.policy import drawn_actions
 
-_checked_plays: WeakKeyDictionary[Agent, Play] = WeakKeyDictionary()
+_checked_plays: WeakKeyDictionary[Agent, WayToPlay] = WeakKeyDictionary()
 
 
 class HeldPolicy:

@@ -29,7 +29,7 @@ from agents.policies.torch_module import as_input, evaluating
 from chase_env.errors import InputError
 from chase_env.game.observation import LAYOUTS, Layout, is_observation
 from chase_env.players.answers import SEE_THE_MANUAL, PolicyError, States
-from chase_env.players.play import Play
+from chase_env.players.play import WayToPlay
 
 LIBRARIES = ("stable_baselines3.", "sb3_contrib.")
 GIVE_FEATURES = f"give as_policy the features that make its input, or score a policy that asks it; {SEE_THE_MANUAL}"
@@ -95,7 +95,7 @@ def _agent(
     players, memory = (None, None) if features else _layout(name, network.observation_space, last)
     scale = statistics_for(name, network.observation_space, last, statistics, has_features=features is not None)
     layers, _, width = getattr(network, "lstm_hidden_state_shape", (0, 0, 0))
-    play = Play(name, partial(_predict, name, network, player), 2 * layers * width)
+    play = WayToPlay(name, partial(_predict, name, network, player), 2 * layers * width)
     agent = Agent(name, play, loaded_from=network, layers=None if features or scale else _layers_of(network))
     if hasattr(network, "get_distribution"):
         agent = replace(agent, play=reading(play.then(partial(_logits, network)), "logits"), original=play)

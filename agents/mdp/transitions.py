@@ -16,7 +16,7 @@ from agents.exact.solver import Solver, StateBlock
 from agents.mdp.states import Features, States, notice
 from agents.scoring import limits
 from agents.scoring.limits import TooLargeError, refuse
-from agents.scoring.plan import Plan
+from agents.scoring.plan import ScoringPlan
 from chase_env.game.rewards import Reward
 
 Transition = tuple[float, int, float, bool]  # Its probability, the next state, the reward, and whether the game ends.
@@ -135,7 +135,7 @@ def _entries(
     return entries
 
 
-def require_a_table(plan: Plan, kinds: int) -> None:
+def require_a_table(plan: ScoringPlan, kinds: int) -> None:
     """Refuse a transition table that is out of reach, for a player who tells apart `kinds` or more turns in a place."""
     name = "a transition table"
     if plan.seatings > 1:

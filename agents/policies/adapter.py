@@ -20,7 +20,7 @@ from chase_env.players.answers import (
     require_numbers,
     to_numpy,
 )
-from chase_env.players.play import Play, Step
+from chase_env.players.play import Step, WayToPlay
 
 Outputs = Literal["logits", "values", "probability"]
 Features = Callable[[Observations], Any]
@@ -34,7 +34,7 @@ MANY_ROWS = 32  # Logits may look like probabilities in a few rows by chance.
 NEARLY_SURE = 0.95
 
 
-def with_features(play: Play, features: Features) -> Play:
+def with_features(play: WayToPlay, features: Features) -> WayToPlay:
     """Pass each batch of observations through `features` first. The result may then work at any size of table."""
     return replace(play.then(partial(_step_on_features, play.step, features)), players=None)
 
@@ -43,13 +43,13 @@ def _step_on_features(step: Step, features: Features, observations: Observations
     return step(features(observations), states)
 
 
-def reading(play: Play, outputs: Outputs | None) -> Play:
+def reading(play: WayToPlay, outputs: Outputs | None) -> WayToPlay:
     """Turn a network's outputs into chances of a swap. If `outputs` is None, it must return a torch distribution."""
     return play.then(_Reader(play, outputs))
 
 
 class _Reader:
-    def __init__(self, play: Play, outputs: Outputs | None) -> None:
+    def __init__(self, play: WayToPlay, outputs: Outputs | None) -> None:
         self.name = play.name
         self.step = play.step
         self.outputs = outputs

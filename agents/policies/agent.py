@@ -6,11 +6,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NoReturn
 
-from agents.policies.trial import Trial
+from agents.policies.trial import TrialAnswers
 from chase_env import CardRule, Rules
 from chase_env.errors import InputError, describe_error
 from chase_env.players.answers import PolicyError
-from chase_env.players.play import Play, play_of
+from chase_env.players.play import WayToPlay, play_of
 
 USERS_ROWS = 2048
 
@@ -55,20 +55,20 @@ class Agent:
     """
 
     name: str
-    play: Play
+    play: WayToPlay
     rules: Rules | UnknownRules | None = None
     spec: Spec | None = None
     loaded_from: Any = None
-    original: Play | None = None
+    original: WayToPlay | None = None
     layers: Any = None
-    trial: Trial | None = None
+    trial: TrialAnswers | None = None
     why_a_player: str | None = None
     reset: Callable[[], object] | None = None
     why_no_seat: str | None = None
     is_unsolved: bool = False
     greedy: bool = False
 
-    def changed(self, change: Callable[[Play], Play]) -> "Agent":
+    def changed(self, change: Callable[[WayToPlay], WayToPlay]) -> "Agent":
         """Return the agent with the same change made to its `play` and to any `original`."""
         original = change(self.original) if self.original else None
         return replace(self, play=change(self.play), original=original)
@@ -115,7 +115,7 @@ class Agent:
         return f"{self.name} ({self.play.source.name})" if is_a_chart else self.name
 
     @property
-    def policy(self) -> Play:
+    def policy(self) -> WayToPlay:
         """Its play, for a job that asks about many turns at once. A player is refused."""
         self.require_seat()
         if self.is_player:
@@ -137,7 +137,7 @@ def in_small_batches(agent: Agent) -> Agent:
 
 
 def agent_without_a_seat(name: str, why: str, source: Any = None, **facts: Any) -> Agent:
-    return Agent(name, Play(name, partial(_refuse_a_seat, name, why), source=source), why_no_seat=why, **facts)
+    return Agent(name, WayToPlay(name, partial(_refuse_a_seat, name, why), source=source), why_no_seat=why, **facts)
 
 
 def _refuse_a_seat(name: str, why: str, *_: object) -> NoReturn:

@@ -14,7 +14,7 @@ from torch import nn
 
 from agents.policies.adapter import Outputs
 from agents.policies.graph import GRAPH_FORMAT, INPUTS, OUTPUTS, Graph, with_checksum
-from agents.policies.trial import Trial
+from agents.policies.trial import TrialAnswers
 from chase_env.errors import InputError
 from chase_env.libraries import require_libraries
 
@@ -30,7 +30,7 @@ class Exporter:
         # The ways to read a graph's outputs, as (greedy, outputs). The one that served last comes first.
         self._readings = list(product((False, True), get_args(Outputs)))
 
-    def graph_of(self, module: nn.Module, trials: Sequence[Trial]) -> Graph:
+    def graph_of(self, module: nn.Module, trials: Sequence[TrialAnswers]) -> Graph:
         """Return a graph that passes the trials of the module's agent, or raise InputError."""
         require_libraries("storing a torch module", "onnx", "onnxruntime", "onnxscript")
         if self._program is not None:
@@ -61,7 +61,7 @@ class Exporter:
                 weights[name] = tensor.float() if tensor.is_floating_point() else tensor
         self._program.apply_weights(weights)
 
-    def _checked_graph(self, trials: Sequence[Trial]) -> Graph:
+    def _checked_graph(self, trials: Sequence[TrialAnswers]) -> Graph:
         """Find the reading of the program's outputs that passes the trials, and write it into the graph's metadata."""
         from onnx.helper import set_model_props
 
@@ -80,7 +80,7 @@ class Exporter:
         raise InputError("its module plays otherwise as ONNX")
 
 
-def _passes(graph: Graph, trials: Sequence[Trial]) -> bool:
+def _passes(graph: Graph, trials: Sequence[TrialAnswers]) -> bool:
     """Tell whether the graph gives each trial's answers, both to a single turn and to all of them."""
     try:
         play = graph.play("graph")
@@ -105,7 +105,7 @@ class _ReturnsTensors(nn.Module):
         return (outputs, results[-1]) if is_recurrent else (outputs,)
 
 
-def _export(module: nn.Module, trial: Trial) -> Any:
+def _export(module: nn.Module, trial: TrialAnswers) -> Any:
     """Export a copy of the module, for batches of any size."""
     if isinstance(module, torch.jit.ScriptModule):
         raise InputError("TorchScript cannot be exported to ONNX, so log the module that it was scripted from")

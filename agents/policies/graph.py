@@ -17,7 +17,7 @@ from agents.policies.greedy import greedy
 from chase_env.errors import InputError
 from chase_env.game.observation import Observations, layout_of
 from chase_env.players.answers import PolicyError, States
-from chase_env.players.play import Play
+from chase_env.players.play import WayToPlay
 
 INPUTS = ("observations", "states")  # Only a recurrent graph has the second of each.
 OUTPUTS = ("outputs", "next_states")
@@ -55,11 +55,13 @@ class Graph:
         if with_checksum(self.content[:-checksum_size]) != self.content:
             raise InputError("its contents do not match its checksum; copy it again from the original run")
 
-    def play(self, name: str) -> Play:
+    def play(self, name: str) -> WayToPlay:
         """Make the play that reads the graph's outputs as its metadata says."""
         players, memory = layout_of(self._input_widths.get("observations") or 0)
         state_size = int(self._input_widths.get("states") or 0)
-        play = Play(name, self._run, state_size=state_size, players=players, memory=memory, rows_at_once=ROWS_AT_ONCE)
+        play = WayToPlay(
+            name, self._run, state_size=state_size, players=players, memory=memory, rows_at_once=ROWS_AT_ONCE
+        )
         play = reading(play, self.metadata.get("outputs"))
         if self.metadata.get("greedy") == "True":
             play = greedy(play)

@@ -9,7 +9,7 @@ from agents.policies.agent import Agent
 from agents.policies.network import NETWORKS
 from chase_env.game.observation import Observations
 from chase_env.players.answers import States
-from chase_env.players.play import Play, chart_of, play_of
+from chase_env.players.play import WayToPlay, chart_of, play_of
 
 EVEN = 0.5 + 1e-6  # A stored policy keeps 20 bits, so its 0.5 comes back a little higher.
 
@@ -21,7 +21,7 @@ def greedily(agent: Agent) -> Agent:
     return replace(agent, play=play, loaded_from=play.source, original=None, trial=None)
 
 
-def greedy(play: Play) -> Play:
+def greedy(play: WayToPlay) -> WayToPlay:
     """Make a play greedy. A chart stays a chart and weights stay weights, so each is scored and stored as before."""
     if chart_of(play) is not None:
         greedy_copy = copy(play.source)
@@ -34,6 +34,6 @@ def greedy(play: Play) -> Play:
     return play_of(greedy_copy, play.name)
 
 
-def _likelier_action(play: Play, observations: Observations, states: States) -> Any:
+def _likelier_action(play: WayToPlay, observations: Observations, states: States) -> Any:
     chances, states = play.ask(observations, states)
     return chances > EVEN, states

@@ -16,14 +16,14 @@ from agents.policies.network import NetworkPolicy, TanhNetworkPolicy
 from chase_env.errors import InputError
 from chase_env.game.observation import LAYOUTS
 from chase_env.players.answers import SEE_THE_MANUAL, States
-from chase_env.players.play import Play, play_with_needs_of
+from chase_env.players.play import WayToPlay, play_with_needs_of
 
 IDLE_LAYERS = (nn.Dropout, nn.Flatten, nn.Identity)  # In evaluation mode, these leave each row as it is.
 SQUASHING_LAYERS = (nn.Softmax, nn.Sigmoid)
 ACTIVATIONS = {nn.ReLU: NetworkPolicy, nn.Tanh: TanhNetworkPolicy}
 
 
-def module_play(module: nn.Module, name: str, outputs: Outputs | None, state_size: int) -> Play:
+def module_play(module: nn.Module, name: str, outputs: Outputs | None, state_size: int) -> WayToPlay:
     """Make the play that returns what `forward` does. Only a class of the user's own may return a distribution."""
     layers = _active_layers(module)
     if hasattr(module, "in_keys") and hasattr(module, "out_keys"):

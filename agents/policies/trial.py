@@ -14,7 +14,7 @@ from chase_env.game.memory import Memory
 from chase_env.game.observation import Observations
 from chase_env.game.rules import MAX_PLAYERS
 from chase_env.players.answers import PolicyError, Probabilities, States
-from chase_env.players.play import Play
+from chase_env.players.play import WayToPlay
 
 ROUNDING = 1e-4  # Answers that differ by less are the same answer.
 NEAR_TIES = 2  # A greedy network may change this many answers, because another batch rounds differently.
@@ -25,7 +25,7 @@ USUAL_PLAYERS = 6  # A play that does not state its table is tried at every size
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class TrialAnswers:
     """Some turns, and what a play answered at them."""
 
     observations: Observations
@@ -33,11 +33,11 @@ class Trial:
     answers: Probabilities
     next_states: States | None = None  # None where they need not repeat: a policy may toss coins into its state.
 
-    def answers_of(self, play: Play, rows: Any) -> Probabilities:
+    def answers_of(self, play: WayToPlay, rows: Any) -> Probabilities:
         """Ask about the turns with these numbers. The play gets copies, since it may write to its input."""
         return play.ask(self.observations[rows], self.states[rows])[0]
 
-    def holds_for(self, play: Play, most: int | None = None) -> bool:
+    def holds_for(self, play: WayToPlay, most: int | None = None) -> bool:
         """Tell whether the play gives these answers to the turns, or to at `most` so many of them, shuffled."""
         rows = np.random.default_rng(0).permutation(len(self.answers))[:most]
         answers, states = play.ask(self.observations[rows], self.states[rows])
@@ -49,7 +49,7 @@ class Trial:
         # A few changes may be rounding. Rounding repeats itself on the same batch, and a coin does not.
         return changes <= NEAR_TIES and not differences(answers, self.answers_of(play, rows))
 
-    def rules_out(self, copy: Play) -> bool:
+    def rules_out(self, copy: WayToPlay) -> bool:
         """Tell whether the copy surely plays otherwise than the original.
 
         A policy that tosses coins does not even repeat its own answers, so a copy of one is never ruled out.
@@ -57,11 +57,11 @@ class Trial:
         return not self.holds_for(copy) and trial_at(copy, self.observations, self.states).holds_for(copy)
 
 
-def trial_at(play: Play, observations: Observations, states: States) -> Trial:
-    return Trial(observations, states, *play.ask(observations.copy(), states.copy()))
+def trial_at(play: WayToPlay, observations: Observations, states: States) -> TrialAnswers:
+    return TrialAnswers(observations, states, *play.ask(observations.copy(), states.copy()))
 
 
-def trials_at_any_table(play: Play, make_spare: Callable[[], Play] | None = None) -> list[Trial]:
+def trials_at_any_table(play: WayToPlay, make_spare: Callable[[], WayToPlay] | None = None) -> list[TrialAnswers]:
     """Record the answers of a play whose number of players may not be known.
 
     It is asked at every size of table up to USUAL_PLAYERS at which it works. If it works at none of those, it is asked
@@ -97,7 +97,7 @@ def sample_turns(rules: Rules, memory: Memory | None) -> list[Observations]:
     return seen
 
 
-def answers_in_turn(play: Play, batches: list[Observations]) -> Probabilities:
+def answers_in_turn(play: WayToPlay, batches: list[Observations]) -> Probabilities:
     """Ask about several batches of turns. A recurrent policy carries each row's state from one batch to the next."""
     if not play.state_size:
         return play.swap_probability(np.concatenate(batches))

@@ -9,9 +9,9 @@ from agents.policies.lineup import Lineup
 from agents.progress import Progress, on_the_line
 from agents.runs.record import Record
 from agents.scoring.builtins import MYOPIC
-from agents.scoring.headroom import Scale, count_briefly
+from agents.scoring.headroom import HeadroomScale, count_briefly
 from agents.scoring.limits import situation_count
-from agents.scoring.plan import Effort, Plan, games_for, make_plan
+from agents.scoring.plan import Effort, ScoringPlan, games_for, make_plan
 from agents.scoring.regret import sample_regret, watch
 from agents.scoring.sampling import MOST_TABLES, play_games
 from agents.scoring.scorer import Scorer, exploitability_of, scorer_for
@@ -35,7 +35,7 @@ class Scorekeeper:
         lineups = [Lineup(lineup.seating, members, lineup.odds)]
         if lineup.seating == "field":
             lineups += {member.name: Lineup("alike", (member,)) for member in members}.values()
-        self.scales = [Scale(Scorer(make_plan(record.rules, opponents), opponents)) for opponents in lineups]
+        self.scales = [HeadroomScale(Scorer(make_plan(record.rules, opponents), opponents)) for opponents in lineups]
         self.scorer = self.scales[0].scorer
         self._progress = progress
         self._measures_exploitability = record.opponents.seating == "self" and self.scorer.plan.is_small
@@ -78,11 +78,11 @@ def against_each_threshold(agent: Agent, rules: Rules, progress: Progress) -> li
     results = []
     for cutoff in CUTOFFS:
         scorer = scorer_for([], table_of_thresholds(cutoff), rules, progress=progress)
-        results.append(_closing_result(Scale(scorer), agent))
+        results.append(_closing_result(HeadroomScale(scorer), agent))
     return results
 
 
-def _closing_result(scale: Scale, agent: Agent) -> Result:
+def _closing_result(scale: HeadroomScale, agent: Agent) -> Result:
     return replace(scale.result(agent, closing_score(scale.scorer, agent)), yardsticks=scale.yardsticks)
 
 
@@ -95,7 +95,7 @@ def closing_score(scorer: Scorer, agent: Agent) -> Score:
 
 def curve_point(scorer: Scorer, agent: Agent, seed: int) -> Result:
     """Take a rough score, quickly enough to do so many times in a run. docs/reference/methods.md has the methods."""
-    plan = Plan(scorer.rules, scorer.lineup, Effort(seed=seed))
+    plan = ScoringPlan(scorer.rules, scorer.lineup, Effort(seed=seed))
     needless = None
     is_tiny = plan.any_policy_is_exact and plan.seatings * situation_count(scorer.rules) <= TINY_GAME
     games = CURVE_GAMES if agent.is_player else games_for(scorer.rules, CURVE_DECISIONS)
@@ -111,6 +111,6 @@ def curve_point(scorer: Scorer, agent: Agent, seed: int) -> Result:
     return Result(agent.name, scorer.lineup.name, scorer.labelled(agent, score), needless_losses=needless)
 
 
-def can_cost_choices_quickly(plan: Plan) -> bool:
+def can_cost_choices_quickly(plan: ScoringPlan) -> bool:
     """Tell whether the solver can say what each choice costs, quickly enough for a learning curve."""
     return plan.has_quick_risks or (plan.is_small and plan.solves_best and plan.opponents != "policies")

@@ -16,7 +16,7 @@ from agents.policies.agent import Agent
 from agents.report.advice import in_words
 from agents.runs.record import SELF
 from agents.scoring.builtins import ORACLE, TUNED
-from agents.scoring.headroom import Scale, reading_yardsticks
+from agents.scoring.headroom import HeadroomScale, reading_yardsticks
 from agents.scoring.plan import games_for
 from agents.scoring.regret import regret_by_round
 from agents.scoring.scorer import Scorer, exploitability_if_any
@@ -187,7 +187,7 @@ def figure_prefixes(tables: Sequence[Rules]) -> list[str]:
 
 def score_section(methods: Sequence[Method], scorer: Scorer, prefix: str) -> ReportSection:
     """Compute every number of one section."""
-    scale = Scale(scorer)
+    scale = HeadroomScale(scorer)
     plan = scorer.plan
     with_exploitability = plan.is_small and any(method.is_self_play for method in methods)
     groups: list[ScoredGroup] = []
@@ -225,7 +225,7 @@ def score_section(methods: Sequence[Method], scorer: Scorer, prefix: str) -> Rep
     )
 
 
-def _study_method(scored: Scored, scale: Scale, with_exploitability: bool) -> tuple[ScoredGroup, Agent]:
+def _study_method(scored: Scored, scale: HeadroomScale, with_exploitability: bool) -> tuple[ScoredGroup, Agent]:
     """Return a method's group, and the agent of its median run."""
     scorer = scale.scorer
     method = scored.method

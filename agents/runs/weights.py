@@ -15,7 +15,7 @@ from agents.storage import blamed_on, check_format, packed_arrays, read_arrays, 
 from chase_env import Rules
 from chase_env.errors import InputError
 from chase_env.libraries import require_libraries
-from chase_env.players.play import Play, play_of
+from chase_env.players.play import WayToPlay, play_of
 
 WEIGHTS = "weights.npz"
 WEIGHTS_FORMAT = 1
@@ -69,7 +69,7 @@ def why_no_policy(folder: Path, record: Record) -> str | None:
     return "it holds no policy, because its recorder kept none or has not been closed"
 
 
-def load_run(folder: Path, record: Record, name: str) -> Play:
+def load_run(folder: Path, record: Record, name: str) -> WayToPlay:
     """Return the policy of a run that has one."""
     if record.policy not in KINDS:
         raise InputError(f"{folder / RECORD} names an unknown kind of policy, {record.policy!r}; upgrade chase-the-ace")
@@ -85,7 +85,7 @@ def load_run(folder: Path, record: Record, name: str) -> Play:
         return play_of(KINDS[record.policy].from_arrays(arrays, record.rules, name))
 
 
-def _load_graph(path: Path, name: str) -> Play:
+def _load_graph(path: Path, name: str) -> WayToPlay:
     require_libraries(f"opening {path}", "onnx", "onnxruntime")
     content = read_bytes(path)
     with blamed_on(path):

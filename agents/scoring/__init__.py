@@ -1,1 +1,1 @@
-"""From agents and opponents to scores. A `Plan` says what is exact and what is sampled, and a `Scorer` does it."""
+"""From agents and opponents to scores. A `ScoringPlan` says what is exact or sampled, and a `Scorer` does the work."""

@@ -21,7 +21,7 @@ from agents.policies.global_state import without_compiling
 from agents.policies.greedy import greedy
 from agents.policies.network import NETWORKS
 from agents.policies.q_table import QTablePolicy
-from agents.policies.trial import NEAR_TIES, ROUNDING, Trial, differences, trial_at
+from agents.policies.trial import NEAR_TIES, ROUNDING, TrialAnswers, differences, trial_at
 from agents.scoring import limits
 from agents.scoring.plan import games_for
 from agents.scoring.sampling import play_games
@@ -30,7 +30,7 @@ from chase_env.errors import InputError
 from chase_env.game.observation import LAYOUTS
 from chase_env.players.answers import PolicyError
 from chase_env.players.padding import fitted
-from chase_env.players.play import Play, chart_of
+from chase_env.players.play import WayToPlay, chart_of
 from chase_env.players.seating import Opponents
 
 GAMES = 3000
@@ -77,7 +77,7 @@ def check_as_opponent(agent: Agent, rules: Rules, games: int = GAMES) -> Agent:
     return check_by_play(fit(agent, rules), PLAIN["random"](), rules, games)
 
 
-def play_trial(agent: Agent, opponents: Opponents, rules: Rules, games: int = GAMES) -> tuple[Agent, Trial]:
+def play_trial(agent: Agent, opponents: Opponents, rules: Rules, games: int = GAMES) -> tuple[Agent, TrialAnswers]:
     """Play games, and keep the answers. If a quicker copy differs there from the original, the original plays."""
     if agent.original:
         with suppress(PolicyError):
@@ -96,7 +96,7 @@ def play_trial(agent: Agent, opponents: Opponents, rules: Rules, games: int = GA
     except PolicyError as error:
         raise PolicyError(f"{error}{_input_that_fits(agent.play, rules)}") from error.__cause__
     order = np.argsort(turns.game, kind="stable")
-    return agent, Trial(turns.observations[order], turns.states[order], turns.swap[order])
+    return agent, TrialAnswers(turns.observations[order], turns.states[order], turns.swap[order])
 
 
 def as_player(agent: Agent) -> Agent:
@@ -108,7 +108,7 @@ def still_answers_alike(agent: Agent, most: int | None = None) -> bool:
     return agent.trial is None or agent.trial.holds_for(agent.policy, most)
 
 
-def _answers_alike(agent: Agent, trial: Trial) -> bool:
+def _answers_alike(agent: Agent, trial: TrialAnswers) -> bool:
     """Ask about the trial's turns in other orders. Raise InputError if it is the batch that changes the answers."""
     ask = partial(trial.answers_of, agent.play)
     rows = np.arange(len(trial.answers))
@@ -141,7 +141,7 @@ def _depends_on_the_batch(agent: Agent) -> InputError:
     )
 
 
-def _input_that_fits(play: Play, rules: Rules) -> str:
+def _input_that_fits(play: WayToPlay, rules: Rules) -> str:
     """Return a hint for a policy that has failed, if there is exactly one other size of observation that it takes."""
     fitting = []
     for size, layout in LAYOUTS.items():

@@ -16,7 +16,7 @@ from agents.scoring.scores import Comparison, Headroom, Result, Score, Yardstick
 FINALISTS = 4  # Where thresholds are sampled, all get a short trial, and this many get a full one.
 
 
-class Scale:
+class HeadroomScale:
     """Sets win rates beside the best threshold's and the ceiling's.
 
     Those two are the *yardsticks*. The user did not ask for their scores, so they are found in the quickest way.

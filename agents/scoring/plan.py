@@ -49,7 +49,7 @@ class Effort(NamedTuple):
 USUAL_EFFORT = Effort()
 
 
-class Plan:
+class ScoringPlan:
     """How to score agents at one table. A `Scorer` carries it out.
 
     Attributes:
@@ -127,7 +127,7 @@ class Plan:
 
     def why_not_made(self, builtin: Builtin) -> str | None:
         if self.overlooks_opponents(builtin):
-            return Plan(self.rules, builtin.assumed_opponents()).why_not_made(builtin)
+            return ScoringPlan(self.rules, builtin.assumed_opponents()).why_not_made(builtin)
         job = builtin.against(self.seatings).job
         return self.why_not(job, builtin.word) if job else None
 
@@ -178,12 +178,12 @@ class Plan:
         return min(self.sampled_games(*agents), games_for(self.rules, YARDSTICK_DECISIONS))
 
 
-def make_plan(rules: Rules, lineup: Lineup, effort: Effort = USUAL_EFFORT, agents: Sequence[Agent] = ()) -> Plan:
+def make_plan(rules: Rules, lineup: Lineup, effort: Effort = USUAL_EFFORT, agents: Sequence[Agent] = ()) -> ScoringPlan:
     """Plan the scores, and refuse any opponent or agent that cannot be seated. Nothing is solved or played yet."""
-    plan = Plan(rules, lineup, effort)
+    plan = ScoringPlan(rules, lineup, effort)
     for opponent in lineup.members:
         builtin = builtin_of(opponent)
-        _require_seat(opponent, Plan(rules, builtin.assumed_opponents()) if builtin else plan)
+        _require_seat(opponent, ScoringPlan(rules, builtin.assumed_opponents()) if builtin else plan)
     for agent in agents:
         _require_seat(agent, plan)
         if effort.precision and not plan.solves_best and not agent.is_unsolved and not plan.is_exact(agent):
@@ -225,7 +225,7 @@ def _check_effort(effort: Effort, rules: Rules) -> None:
         raise InputError(f"{option('precision')} must be {wanted}; a finer one would pass the limit on games")
 
 
-def _require_seat(agent: Agent, plan: Plan) -> None:
+def _require_seat(agent: Agent, plan: ScoringPlan) -> None:
     if agent.is_unsolved:
         refuse(plan.why_not_made(BUILTINS[agent.name]))
     else:
@@ -238,7 +238,7 @@ def why_no_exploitability(agent: Agent, rules: Rules) -> str | None:
     why = "only has a score" if agent.only_has_a_score else agent.why_only_games
     if why:
         return f"exploitability is for an agent that depends on the observation alone, and {agent.name} {why}"
-    return Plan(rules, Lineup("alike", (agent,))).why_not("response", "exploitability")
+    return ScoringPlan(rules, Lineup("alike", (agent,))).why_not("response", "exploitability")
 
 
 def check_position(position: int | None, rules: Rules) -> None:

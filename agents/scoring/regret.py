@@ -16,7 +16,7 @@ from agents.policies.agent import Agent
 from agents.policies.lineup import Lineup
 from agents.progress import Progress, on_the_line
 from agents.scoring.intervals import Regrets, regret_score
-from agents.scoring.plan import Plan
+from agents.scoring.plan import ScoringPlan
 from agents.scoring.precision import games_needed
 from agents.scoring.sampling import play_games
 from agents.scoring.scores import Score
@@ -33,7 +33,7 @@ class WatchedGames(NamedTuple):
     visits: Visits
 
 
-def watch(agent: Agent, judge: Oracle | None, lineup: Lineup, plan: Plan, games: range) -> WatchedGames:
+def watch(agent: Agent, judge: Oracle | None, lineup: Lineup, plan: ScoringPlan, games: range) -> WatchedGames:
     """Play games, and price each of the agent's turns against the seating that it was dealt."""
     played = play_games(agent, lineup.policies, plan.rules, games, plan.effort.seed, plan.effort.position, watch=True)
     game, observations, _, swap, drawn = played.turns
@@ -42,7 +42,7 @@ def watch(agent: Agent, judge: Oracle | None, lineup: Lineup, plan: Plan, games:
     return WatchedGames(score=played.score, game=game, visits=visits)
 
 
-def regret_by_round(agent: Agent, judge: Oracle, lineup: Lineup, plan: Plan, games: int) -> Floats:
+def regret_by_round(agent: Agent, judge: Oracle, lineup: Lineup, plan: ScoringPlan, games: int) -> Floats:
     """Estimate the win rate that it gives away in each round of a game. The sum is its distance from the judge."""
     _, game, visits = watch(agent, judge, lineup, plan, range(games))
     order = np.argsort(game, kind="stable")
@@ -55,7 +55,7 @@ def sample_regret(
     best: Oracle,
     optimum: float,
     lineup: Lineup,
-    plan: Plan,
+    plan: ScoringPlan,
     most_games: int,
     progress: Progress = on_the_line,
 ) -> Score:

@@ -20,7 +20,7 @@ from chase_env.game import chance
 from chase_env.game.observation import Observations
 from chase_env.game.staging import read_stage
 from chase_env.players.answers import Probabilities, States
-from chase_env.players.play import Play
+from chase_env.players.play import WayToPlay
 from chase_env.players.seat_memories import bytes_a_table
 from chase_env.players.seating import Opponents, Roster
 
@@ -117,7 +117,7 @@ def play_games(
 
 
 def play_together(
-    seats: Sequence[Play], rules: Rules, games: int, seed: int = 0, progress: Progress = on_the_line
+    seats: Sequence[WayToPlay], rules: Rules, games: int, seed: int = 0, progress: Progress = on_the_line
 ) -> list[Score]:
     """Count every seat's wins, with one policy a seat. Each deal is played once from every rotation of the seats.
 
@@ -147,6 +147,6 @@ def _deals(
     progress(task, 1.0)
 
 
-def _tables_at_once(rules: Rules, plays: Sequence[Play]) -> int:
+def _tables_at_once(rules: Rules, plays: Sequence[WayToPlay]) -> int:
     usual = min(max(games_for(rules, DECISIONS_AT_ONCE), FEWEST_TABLES), MOST_TABLES)
     return min(usual, max(MEMORY_BYTES // max(bytes_a_table(rules.players, plays), 1), 1))

@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary, WeakSet
 
 from agents.exact.matchup import Matchup
 from agents.exact.overlay import keeping_answers
-from agents.exact.seatings import Oracle, Seatings
+from agents.exact.seatings import Oracle, SeatingSolvers
 from agents.policies.agent import Agent, Spec
 from agents.policies.greedy import greedily
 from agents.policies.lineup import Lineup
@@ -21,7 +21,7 @@ from agents.scoring.builtins import BUILTINS, Builtin
 from agents.scoring.checking import as_player, check_as_opponent, check_by_play, fit, still_answers_alike
 from agents.scoring.intervals import Outcomes, wilson_score
 from agents.scoring.limits import refuse
-from agents.scoring.plan import USUAL_EFFORT, Effort, Plan, check_position, make_plan, why_no_exploitability
+from agents.scoring.plan import USUAL_EFFORT, Effort, ScoringPlan, check_position, make_plan, why_no_exploitability
 from agents.scoring.precision import games_needed
 from agents.scoring.regret import sample_regret
 from agents.scoring.sampling import SampledGames, play_games
@@ -36,7 +36,7 @@ logger = logging.getLogger(__name__)
 class Scorer:
     """Scores agents in one seat, against opponents who are ready to play. `scorer_for` gets them ready."""
 
-    def __init__(self, plan: Plan, lineup: Lineup, progress: Progress = on_the_line) -> None:
+    def __init__(self, plan: ScoringPlan, lineup: Lineup, progress: Progress = on_the_line) -> None:
         self.plan = plan
         self.rules = plan.rules
         self.lineup = lineup
@@ -53,10 +53,10 @@ class Scorer:
     def solving_best(self, is_wanted: bool) -> "Scorer":
         """Return a new scorer for this table. With `is_wanted`, its ceiling is perfect play even where that is slow."""
         effort = self.plan.effort._replace(solve_best=is_wanted or self.plan.effort.solve_best)
-        return Scorer(Plan(self.rules, self.lineup, effort), self.lineup, self.progress)
+        return Scorer(ScoringPlan(self.rules, self.lineup, effort), self.lineup, self.progress)
 
     @property
-    def seatings(self) -> Seatings:
+    def seatings(self) -> SeatingSolvers:
         return self._matchup.seatings
 
     def judge(self, ceiling: Builtin) -> Oracle:
@@ -225,7 +225,7 @@ def scorer_for(
     """Refuse whoever cannot be seated, get the opponents ready, and make the scorer. The agents are not seated yet."""
     make_plan(rules, lineup, effort, agents)
     seated = seat_opponents(lineup, rules, progress)
-    return Scorer(Plan(rules, seated, effort), seated, progress)  # Only now is a word's kind of policy known.
+    return Scorer(ScoringPlan(rules, seated, effort), seated, progress)  # Only now is a word's kind of policy known.
 
 
 def seat_opponents(lineup: Lineup, rules: Rules, progress: Progress = on_the_line) -> Lineup:

@@ -12,7 +12,7 @@ from agents.exact.lines import Integers
 from agents.exact.round import Floats
 from agents.exact.visits import Visits, exact_visits
 from agents.policies.agent import Agent
-from agents.scoring.plan import Plan, games_for
+from agents.scoring.plan import ScoringPlan, games_for
 from agents.scoring.regret import watch
 from agents.scoring.scorer import Scorer
 from agents.text import ordinal
@@ -164,7 +164,7 @@ def sum_by_cell(cells: Integers, amounts: Floats, shape: tuple[int, ...]) -> Flo
     return np.bincount(cells.ravel(), by_turn.ravel(), prod(shape)).reshape(shape).astype(np.float64)
 
 
-def _mistakes(totals: Floats, plan: Plan) -> list[Mistake]:
+def _mistakes(totals: Floats, plan: ScoringPlan) -> list[Mistake]:
     frequency, swaps, loss = totals
     mistakes = []
     for card, given, position, survivors, best_swaps in np.argwhere(loss > NEGLIGIBLE).tolist():

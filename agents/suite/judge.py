@@ -11,7 +11,7 @@ from agents.policies.lineup import DEFAULT_OPPONENT
 from agents.recording.matching import stored_form
 from agents.runs.record import MOST_STEPS, SELF, plain_data
 from agents.scoring.builtins import TUNED
-from agents.scoring.headroom import Scale
+from agents.scoring.headroom import HeadroomScale
 from agents.scoring.limits import refuse
 from agents.scoring.plan import Effort
 from agents.scoring.scorer import Scorer, exploitability_of
@@ -84,7 +84,7 @@ class Judge:
     @cached_property
     def baseline_gaps(self) -> list[Estimate]:
         """The gap of each of the BASELINES. Both are chosen against the training opponents."""
-        scale = Scale(self.training)
+        scale = HeadroomScale(self.training)
         best_threshold = next(agent for agent in scale.thresholds if agent.name == scale.yardsticks.threshold_name)
         return [self.gap(best_threshold), self.gap(self.training.solved(TUNED))]
 

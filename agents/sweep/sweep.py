@@ -16,7 +16,7 @@ from agents.recording.matching import was_scored_against
 from agents.runs import folder
 from agents.runs.curve import read_curve
 from agents.runs.record import Record, read_record
-from agents.scoring.headroom import Scale
+from agents.scoring.headroom import HeadroomScale
 from agents.scoring.scores import Point, Result
 from agents.storage import remove_partial
 from agents.sweep.cluster import run_on_cluster
@@ -31,7 +31,7 @@ logger = logging.getLogger(__name__)
 class Experiment:
     """Runs that differ only in their seed."""
 
-    scale: Scale
+    scale: HeadroomScale
     jobs: dict[int | None, Job] = field(default_factory=dict)  # By seed: the runs that were asked for.
     results: dict[int | None, Result] = field(default_factory=dict)  # By seed: all finished runs, earlier ones too.
 

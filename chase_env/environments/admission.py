@@ -5,11 +5,11 @@ import numpy as np
 from chase_env.environments.single_table import SingleTable
 from chase_env.game.observation import observation_size
 from chase_env.game.rules import Rules
-from chase_env.players.play import Play, chart_of
+from chase_env.players.play import WayToPlay, chart_of
 from chase_env.players.seat_memories import SeatMemories
 
 
-def admit(rules: Rules, seat_memories: SeatMemories, plays: list[Play]) -> None:
+def admit(rules: Rules, seat_memories: SeatMemories, plays: list[WayToPlay]) -> None:
     """Ask each about the first turn of a game, and make room in `seat_memories` for what it remembers."""
     for play in plays:
         if chart_of(play) is None:

@@ -9,10 +9,10 @@ import numpy as np
 from chase_env.errors import InputError
 from chase_env.game.observation import PARTNER, PUBLIC, SEAT_SLICES, Observations, decode, observation_size
 from chase_env.players.answers import States
-from chase_env.players.play import Play, Step
+from chase_env.players.play import Step, WayToPlay
 
 
-def fitted(play: Play, players: int) -> Play:
+def fitted(play: WayToPlay, players: int) -> WayToPlay:
     """Make the play ready for a table of this size. Raise InputError if it cannot sit there."""
     made_for = play.players
     if made_for is None or made_for == players:

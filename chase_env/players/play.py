@@ -1,4 +1,7 @@
-"""`Play`: the one record for whatever plays. `play_of` reads a user's object once, and nothing later looks at it."""
+"""`WayToPlay`, the one record for whatever can take turns. The code calls such a record a *play* for short.
+
+`play_of` turns a user's function or object into one. All later code uses the record, and never the object.
+"""
 
 import inspect
 import reprlib
@@ -37,7 +40,7 @@ NO_OPPONENT = (
 
 
 @dataclass(frozen=True, eq=False)
-class Play:
+class WayToPlay:
     """A way to play.
 
     Attributes:
@@ -84,7 +87,7 @@ class Play:
     def swap_probability(self, observations: Observations) -> Probabilities:
         return self.ask(observations)[0]
 
-    def then(self, step: Step) -> "Play":
+    def then(self, step: Step) -> "WayToPlay":
         """Return a play with the same needs, which takes this step instead."""
         return replace(self, step=step, source=None)
 
@@ -93,9 +96,9 @@ class Play:
         return bool(self.memory or self.state_size)
 
 
-def play_of(held: Any, name: str | None = None, batched: bool | None = None) -> Play:
+def play_of(held: Any, name: str | None = None, batched: bool | None = None) -> WayToPlay:
     """Read a `Policy`, a `RecurrentPolicy` or a function. `batched` says whether a function takes batches."""
-    if isinstance(held, Play):
+    if isinstance(held, WayToPlay):
         return held
     name = name or name_of(held)
     if isinstance(held, str | Path):
@@ -123,14 +126,14 @@ def play_of(held: Any, name: str | None = None, batched: bool | None = None) -> 
     return play_with_needs_of(held, name, stateless(FunctionPolicy(name, function, batched).swap_probability))
 
 
-def play_with_needs_of(held: Any, name: str, step: Step, state_size: int = 0, source: Any = None) -> Play:
+def play_with_needs_of(held: Any, name: str, step: Step, state_size: int = 0, source: Any = None) -> WayToPlay:
     """Make a play with the `players` and the `memory` that the object `held` states.
 
     An attribute of another type is ignored, since it means something else: `memory` may be a replay buffer.
     """
     players = getattr(held, "players", None)
     memory = getattr(held, "memory", None)
-    return Play(
+    return WayToPlay(
         name=name,
         step=step,
         state_size=state_size,
@@ -171,7 +174,7 @@ def state_size_of(held: Any) -> int:
 
 def source_of(policy: object) -> Any:
     """Return a play's source. The solver also plays its own tables, and each of those is its own source."""
-    return policy.source if isinstance(policy, Play) else policy
+    return policy.source if isinstance(policy, WayToPlay) else policy
 
 
 def chart_of(policy: object) -> Probabilities | None:

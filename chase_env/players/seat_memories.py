@@ -18,7 +18,7 @@ from chase_env.game.memory import (
 )
 from chase_env.game.observation import Observations
 from chase_env.players.answers import Probabilities
-from chase_env.players.play import Play
+from chase_env.players.play import WayToPlay
 
 ONLY_TABLE = np.zeros(1, np.int64)  # `which`, where there is just one.
 
@@ -58,7 +58,9 @@ class SeatMemories:
         for memories in self.memories.values():
             memories[which] = 0
 
-    def ask(self, play: Play, tables: Tables, which: NDArray[np.int64], observations: Observations) -> Probabilities:
+    def ask(
+        self, play: WayToPlay, tables: Tables, which: NDArray[np.int64], observations: Observations
+    ) -> Probabilities:
         """Ask the policy of the seat that is to act at these tables. The observations come without memory."""
         if play.memory:
             remembered = self.memories[play.memory][which, tables["turn"][which]]
@@ -73,7 +75,7 @@ class SeatMemories:
         return swap
 
 
-def bytes_a_table(players: int, plays: Sequence[Play]) -> int:
+def bytes_a_table(players: int, plays: Sequence[WayToPlay]) -> int:
     """Count what `SeatMemories` needs at each table for these plays."""
     memories = sum(memory_size(players, kind) for kind in {play.memory for play in plays})
     return players * (memories + 4 * max(play.state_size for play in plays))

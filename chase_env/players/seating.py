@@ -16,12 +16,12 @@ from chase_env.game.observation import Observations, lowest_given
 from chase_env.game.rules import KING, Rules
 from chase_env.players.field import Field
 from chase_env.players.padding import fitted
-from chase_env.players.play import Play, chart_at, chart_of, is_a_model, play_of
+from chase_env.players.play import WayToPlay, chart_at, chart_of, is_a_model, play_of
 from chase_env.players.policy import Policy, RecurrentPolicy, card_rule_of, threshold
 
 Opponent = str | PathLike[str] | Policy | RecurrentPolicy | Callable[[Observations], ArrayLike]
 Opponents = Opponent | Field | Sequence[Opponent] | None
-Admit = Callable[[list[Play]], None]  # Is shown new opponents before they are seated, and may refuse them.
+Admit = Callable[[list[WayToPlay]], None]  # Is shown new opponents before they are seated, and may refuse them.
 
 LEARNER = 0  # The learner's seat, and its place in every roster.
 DEFAULT_THRESHOLD = 6
@@ -40,7 +40,7 @@ class Roster:
     seat has the number LEARNER and no policy: its actions come from outside.
     """
 
-    def __init__(self, rules: Rules, opponents: Opponents, learner: Play | None = None) -> None:
+    def __init__(self, rules: Rules, opponents: Opponents, learner: WayToPlay | None = None) -> None:
         self.rules = rules
         self.players = rules.players
         self.policies: list[Any] = [learner]
@@ -80,7 +80,7 @@ class Roster:
         for number in np.flatnonzero(self.has_chart).tolist():
             self.charts["swap"][number] = [chart_at(policies[number], alive) for alive in range(self.players + 1)]
 
-    def _read(self, opponents: Opponents) -> list[list[Play]]:
+    def _read(self, opponents: Opponents) -> list[list[WayToPlay]]:
         others = self.players - 1
         if opponents is None:
             lineups: list[list[Opponent]] = [[threshold(DEFAULT_THRESHOLD)]] * others

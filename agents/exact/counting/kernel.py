@@ -18,7 +18,7 @@ from agents.exact.counting.classes import ARRANGEMENTS, HIGH, LOW, MASKS, ROYAL,
 from agents.exact.lines import FIRST_LABEL, MOST_DRAWS, VIEW, Integers, lay_out, shown_kings
 from agents.exact.opposition import Kernel
 from agents.exact.round import Floats
-from agents.exact.situations import Examples, example_cards
+from agents.exact.situations import SituationExamples, example_cards
 from chase_env import Rules
 from chase_env.compiling.jit import compiled, inlined
 from chase_env.compiling.threads import in_parallel
@@ -47,7 +47,7 @@ def counted_kernel(rules: Rules, survivors: int, cutoff: int) -> Kernel:
     parts = in_parallel(lambda position: _at_position(table, cutoff, position, showdowns), range(survivors))
     cards, swaps, ranks, chances = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
     positions = np.repeat(np.arange(survivors), [len(part[0]) for part in parts])
-    situations = Examples(rules, positions, cards, swaps, ranks)
+    situations = SituationExamples(rules, positions, cards, swaps, ranks)
     return Kernel(situations=situations, which=np.arange(len(positions)), showdowns=showdowns, chances=chances)
 
 

@@ -84,8 +84,8 @@ def test_a_sweeps_folder_stands_for_its_methods(chase, record):
 def test_the_rows_share_each_columns_solving(record, monkeypatch):
     runs = record("mine", AGENTS, "swap")
     made = []
-    start = scorer.Seatings.__init__
-    monkeypatch.setattr(scorer.Seatings, "__init__", lambda *args, **kwargs: made.append(start(*args, **kwargs)))
+    start = scorer.SeatingSolvers.__init__
+    monkeypatch.setattr(scorer.SeatingSolvers, "__init__", lambda *args, **kwargs: made.append(start(*args, **kwargs)))
     tournament([runs, "best", "tuned"], ["swap", "pass"])
     assert len(made) == 2
 

@@ -3,14 +3,14 @@ import pytest
 
 from agents import compare, evaluate, load_policy
 from agents.scoring.builtins import BEST
-from agents.scoring.headroom import Scale
+from agents.scoring.headroom import HeadroomScale
 from agents.scoring.intervals import (
     Regrets,
     paired_difference,
     regret_score,
     wilson_score,
 )
-from agents.scoring.plan import Effort, Plan
+from agents.scoring.plan import Effort, ScoringPlan
 from agents.scoring.regret import sample_regret, watch
 from chase_env import Rules, decode
 from tests.players import seated_at
@@ -37,7 +37,7 @@ def test_agents_that_never_differed_are_not_thereby_shown_equal():
 def test_sampled_headroom_covers_the_exact_one():
     def headroom(**effort):
         scorer, agent = seated_at(RULES, "threshold:6", "informed:5", **effort)
-        return Scale(scorer).results([agent])[0].headroom
+        return HeadroomScale(scorer).results([agent])[0].headroom
 
     truth, covered = headroom().share, []
     for seed in range(40):
@@ -59,7 +59,7 @@ def test_samples_of_regret_cover_the_truth_and_are_never_wider_than_a_count(agen
     scorer, seated = seated_at(RULES, "threshold:6", agent)
     (truth,), covered = scorer.win_rates([seated]), []
     for seed in range(200):
-        plan, best = Plan(scorer.rules, scorer.lineup, Effort(seed=seed)), scorer.judge(BEST)
+        plan, best = ScoringPlan(scorer.rules, scorer.lineup, Effort(seed=seed)), scorer.judge(BEST)
         score = sample_regret(seated, best, scorer.optimum(), scorer.lineup, plan, 1000)
         counted = watch(seated, best, scorer.lineup, plan, range(1000)).score
         covered.append(score.interval[0] <= truth <= score.interval[1])

@@ -4,7 +4,7 @@ from agents import Recorder, load_policy, make_report, true_values
 from agents.baselines.informed import informed
 from agents.baselines.thresholds import threshold
 from agents.recording.scorekeeper import curve_point
-from agents.scoring.headroom import Scale
+from agents.scoring.headroom import HeadroomScale
 from chase_env import Field, Rules
 from tests.players import Opaque, seated_at
 
@@ -39,7 +39,7 @@ def test_a_row_does_not_depend_on_what_is_listed_beside_it(chase, small_limits, 
 def test_an_answer_does_not_depend_on_earlier_calls():
     def last_result(*named):
         scorer, *agents = seated_at(Rules(3, 9), Opaque(threshold(6)), *named)
-        return [Scale(scorer).results([agent]) for agent in agents][-1]
+        return [HeadroomScale(scorer).results([agent]) for agent in agents][-1]
 
     assert last_result("best", "pass") == last_result("pass")
 

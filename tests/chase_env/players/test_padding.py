@@ -15,14 +15,14 @@ from chase_env import Rules, decode
 from chase_env.game.staging import read_stage
 from chase_env.players.functions import FunctionPolicy
 from chase_env.players.padding import fitted
-from chase_env.players.play import Play, stateless
+from chase_env.players.play import WayToPlay, stateless
 from tests.players import torch_network
 
 
 @pytest.mark.parametrize("past_dealer", ["deck", "wrap"])
 def test_a_smaller_table_looks_as_if_the_other_seats_were_out(past_dealer):
     rules, heard = Rules(4, past_dealer=past_dealer), []
-    listener = fitted(Play("listener", stateless(heard.append), players=7), 4)
+    listener = fitted(WayToPlay("listener", stateless(heard.append), players=7), 4)
     for dealer in range(4):
         small, large = chase_env.env(rules=rules), chase_env.env(rules=replace(rules, players=7))
         small.reset(options=(stage := {"dealer": dealer, "decks": [[2, 5, 13, 13, 7, 8, 9]]}))
