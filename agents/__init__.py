@@ -13,7 +13,7 @@ import lazy_loader
 with suppress(RuntimeError):
     import concurrent.futures.thread  # noqa: F401
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 gymnasium.register("chase_env/ChaseTheAceTabular-v0", entry_point="agents:TabularEnv")
 

@@ -42,7 +42,7 @@ __all__ = [
     "raw_env",
 ]
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 raw_env = ChaseTheAceEnv
 

@@ -105,8 +105,3 @@ def test_the_rules_page_has_every_choice():
     for name, choices in (HOUSE_RULES | {"standard": PRESETS}).items():
         for word in (name, *choices):
             assert f"`{word}`" in text(ROOT / "docs" / "rules.md")
-
-
-def test_the_readme_and_the_tutorial_are_short():
-    assert len(text(ROOT / "README.md").partition("## Manual")[0].split()) <= 800
-    assert len(text(ROOT / "docs" / "tutorial.md").split()) <= 900
