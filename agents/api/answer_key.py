@@ -18,7 +18,8 @@ from agents.scoring.scorer import Scorer
 from chase_env import Policy, Rules
 from chase_env.game.observation import Observations
 
-TURNS_BEFORE_A_QUESTION = 500  # Of its trial, which an opponent is asked again, in case it has been trained since.
+# Before each question, an opponent must repeat this many of its earlier answers, in case it has been trained since.
+TURNS_BEFORE_A_QUESTION = 500
 
 
 def with_copied_opponents(live: Scorer) -> Scorer:

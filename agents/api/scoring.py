@@ -64,7 +64,7 @@ def evaluate(
         (0.3484, 'exact')
     """
     loaded = load(agent)
-    effort = Effort(position, games, seed, bool(solve_best), precision=precision)
+    effort = Effort(position=position, games=games, seed=seed, solve_best=bool(solve_best), precision=precision)
     scorer = set_table([loaded], vs, chosen_in(rules), effort, progress)
     return scorer.score(scorer.seat(loaded))
 

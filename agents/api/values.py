@@ -1,4 +1,4 @@
-"""True values, for a program that holds a critic or a gradient against them."""
+"""True values, for a program that checks a critic or a gradient."""
 
 from numbers import Real
 from typing import Any, cast
@@ -19,7 +19,7 @@ from chase_env.game.rewards import Reward, counts_counters
 def true_values(
     policy: Any, vs: Any = DEFAULT_OPPONENT, rules: Rules | None = None, reward: Reward = "win", gamma: float = 1.0
 ) -> TrueValues:
-    """Compute a policy's exact Q and V in every situation, to hold a critic or a gradient against.
+    """Compute a policy's exact Q and V in every situation, so that a critic or a gradient can be checked.
 
     Rewards and steps are those of `chase_env.OneSeatEnv`: a step is one of the player's turns.
 
@@ -56,13 +56,14 @@ def true_values(
     scorer = set_table([entrant], vs, chosen_in(rules))
     refuse(scorer.plan.why_not("values", "true_values"))
     is_optimal = scorer.plan.seatings == 1 and scorer.plan.plays_perfectly(entrant)
-    agents = [] if is_optimal else [scorer.seat(entrant)]
-    for agent in agents:
+    agent = None  # Without an agent, the solver takes the better action everywhere.
+    if not is_optimal:
+        agent = scorer.seat(entrant)
         refuse(scorer.plan.why_not_exact(agent))
     if uses_solver(entrant):
         note_solver_use()
-    values = TrueValues(scorer.seatings, agents[0].policy if agents else None, reward, float(gamma))
-    for agent in agents:
+    values = TrueValues(scorer.seatings, agent.policy if agent else None, reward, float(gamma))
+    if agent:
         scorer.require_a_policy(agent)
     scorer.require_same_opponents()
     return values

@@ -163,8 +163,11 @@ def carry_out(out: Path, record: Record, lineup: Lineup, progress: Progress = on
     progress("Getting ready", 0.0)
     settings = settings_of(record)
     # A resumed run must not meet the deals that it has already learned from.
-    seed = int(np.random.SeedSequence([settings.seed or 0, steps]).generate_state(1)[0]) if steps else settings.seed
-    task = Task(record.rules, settings.config(record.rules), None if settings.self_play else lineup.policies, seed or 0)
+    seed = settings.seed or 0
+    if steps:
+        seed = int(np.random.SeedSequence([seed, steps]).generate_state(1)[0])
+    opponents = None if settings.self_play else lineup.policies
+    task = Task(rules=record.rules, config=settings.config(record.rules), opponents=opponents, seed=seed)
     with learner_named(record.learner).open(task) as learner:
         if state:
             with blamed_on(out / folder.CHECKPOINT):
@@ -179,7 +182,9 @@ def carry_out(out: Path, record: Record, lineup: Lineup, progress: Progress = on
             with RunWriter(out, replace(record, steps_done=steps), lineup, curve, progress) as run:
                 _learn(learner, run, progress)
     results = [replace(result, agent=str(out)) for result in run.results]
-    return TrainedRun(TrainedRecord(**vars(run.record)), results, run.scorekeeper.scales[0], run.agent)
+    return TrainedRun(
+        record=TrainedRecord(**vars(run.record)), results=results, scale=run.scorekeeper.scales[0], agent=run.agent
+    )
 
 
 def _restore_files(out: Path, record: Record, lineup: Lineup, learner: Learner[Any], steps: int) -> Record:
@@ -229,7 +234,8 @@ def _learn(learner: Learner[Any], run: RunWriter, progress: Progress) -> None:
             progress(_status(run), steps / total)
             steps += learner.learn(steps / total)
             # Points are closest together at the start, where the curve is steep.
-            if (np.sqrt(run.curve[-1].steps / total) + 1 / points) ** 2 * total <= steps < total:
+            next_point_at = (np.sqrt(run.curve[-1].steps / total) + 1 / points) ** 2 * total
+            if next_point_at <= steps < total:
                 _sound_state(learner)
                 run.log(steps, learner.policy())
             if time.monotonic() - saved_at > CHECKPOINT_SECONDS:
@@ -250,6 +256,7 @@ def _checkpoint(learner: Learner[Any], run: RunWriter, steps: int) -> None:
 
 
 def _sound_state(learner: Learner[Any]) -> Arrays:
+    """Return the learner's state, or raise InputError if any number in it is NaN or infinite."""
     state = learner.state()
     if not all(np.isfinite(array).all() for array in state.values()):
         raise InputError(f"training diverged, and its last checkpoint stands; try a lower {option('learning_rate')}")
@@ -262,7 +269,9 @@ def _status(run: RunWriter) -> str:
     if latest.needless_losses is not None:
         status += f", loses {latest.needless_losses:.3f} counters a game needlessly"
     measured = [kept.exploitability for kept in run.curve if kept.exploitability is not None]
-    return status + (f", exploitability {measured[-1]:.4f}" if measured else "")
+    if measured:
+        status += f", exploitability {measured[-1]:.4f}"
+    return status
 
 
 @contextmanager

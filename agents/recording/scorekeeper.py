@@ -49,7 +49,7 @@ class Scorekeeper:
 
     def points(self, agent: Agent, steps: int) -> list[Result]:
         """Take a quick score at each table, with the exploitability if that is due."""
-        gain = None
+        gain = None  # The exploitability.
         situations = situation_count(self.scorer.rules)
         if situations <= TINY_GAME or steps - self._exploitability_at >= STEPS_A_SITUATION * situations:
             gain = self._exploitability(agent, on_the_line)
