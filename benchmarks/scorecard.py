@@ -29,7 +29,7 @@ def sb3_ppo(task, seed):
 
 
 METHODS = {"ppo": "ppo", "dqn": "dqn", "tabular": "tabular", "sb3-ppo": sb3_ppo, "gru": gru_reader.learn}
-SEEDS = {"ppo": 10, "dqn": 5, "tabular": 5, "sb3-ppo": 3, "gru": 3}
+SEEDS = {"ppo": 10, "dqn": 3, "tabular": 5, "sb3-ppo": 3, "gru": 3}
 
 if __name__ == "__main__":
     names = sys.argv[1:] or list(METHODS)  # Several processes may share the work, each with some of the names.

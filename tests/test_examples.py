@@ -122,3 +122,10 @@ def test_independent_q_learners_each_beat_the_best_threshold(chase, capsys, monk
     assert len(learners) == 3
     assert threshold < min(learners) <= max(learners) < best
     assert len(example.read_text(encoding="utf-8").splitlines()) <= 60
+
+
+@pytest.mark.slow
+def test_when_learning_pays_gives_each_rules_exact_gap(chase, capsys, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["when_learning_pays.py", "1"])
+    runpy.run_path(str(ROOT / "examples" / "when_learning_pays.py"))
+    assert "| 66.35% | 4.56 | 0.94 | 0.56 |" in capsys.readouterr().out.splitlines()[-1]

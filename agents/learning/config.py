@@ -57,7 +57,7 @@ class Config:
         """Return these defaults, changed to suit the `memory` that has been chosen."""
         return self
 
-    def shortened(self, share: float) -> Self:
+    def shortened(self, share: float, self_play: bool) -> Self:
         """Return these defaults, changed to suit a run that has only this share of their steps.
 
         With the usual number of tables, a short run would be over after a few updates. So the tables shrink, though

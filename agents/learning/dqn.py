@@ -37,7 +37,7 @@ class DQNConfig(SB3Config):
     def remembering(self, rules: Rules, self_play: bool) -> Self:
         return replace(self, buffer_size=min(self.buffer_size, self.most_transitions(rules)))
 
-    def shortened(self, share: float) -> Self:
+    def shortened(self, share: float, self_play: bool) -> Self:
         """Keep the number of updates, on fewer tables. The batches shrink less, so each sample is replayed more."""
         tables = max(round(self.tables * share), 1)
         return replace(self, tables=tables, batch_size=round(self.batch_size * share ** (1 / 6)))

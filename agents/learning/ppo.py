@@ -66,7 +66,7 @@ class PPOConfig(SB3Config):
         config = replace(self, steps=12_000_000, tables=4096, n_steps=4, epochs=1, batch_size=2048)
         return replace(config, learning_rate=6e-3, entropy=0.1, final_entropy=0.1, sharpen=100.0)
 
-    def shortened(self, share: float) -> Self:
+    def shortened(self, share: float, self_play: bool) -> Self:
         """Get more from each sample, and guard against the noise that few samples bring.
 
         More passes over smaller batches keep the number of gradient steps about the same. A lower rate, a tighter clip
@@ -74,14 +74,17 @@ class PPOConfig(SB3Config):
         more sharpening takes that hesitation out again. The powers were found by trials on several tables.
         """
         shorter = min(1 / share, MOST_SHORTENING)  # How many times shorter the run is.
-        config = super().shortened(share)
+        config = super().shortened(share, self_play)
         rollout = config.tables * self.n_steps
         # A rollout is cut into as many equal batches as before. A last batch of a few samples would be all noise.
         batch_size = math.ceil(rollout / math.ceil(self.tables * self.n_steps / self.batch_size))
         epochs = round(self.epochs * shorter**0.28)
-        learning_rate = self.learning_rate / shorter ** (1 / 5)
+        learning_rate = self.learning_rate / shorter ** (1 / 3)
         gradient_steps = self.steps * share * epochs / batch_size
         decay_in_all = 0.1 * math.log(shorter)  # Over the whole run, in which the rate falls to zero.
+        final_entropy = self.final_entropy
+        if not self_play:  # Self-play must end by mixing as an equilibrium does, which more entropy would blur.
+            final_entropy *= shorter ** (1 / 6)
         return replace(
             config,
             batch_size=max(batch_size, 2),
@@ -90,6 +93,7 @@ class PPOConfig(SB3Config):
             clip_range=rounded(self.clip_range / shorter ** (1 / 6)),
             weight_decay=rounded(min(2 * decay_in_all / (learning_rate * gradient_steps), 1)),
             entropy=rounded(self.entropy * shorter ** (1 / 4)),
+            final_entropy=rounded(final_entropy),
             sharpen=rounded(self.sharpen * shorter ** (1 / 3)),
         )
 

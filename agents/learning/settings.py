@@ -184,7 +184,7 @@ class Settings:
             tuned = replace(tuned, memory=self.memory).remembering(rules, self.self_play)
         steps = replace(tuned, steps=chosen.get("steps", tuned.steps)).steps  # A config checks its own values.
         if steps < tuned.steps:
-            tuned = tuned.shortened(steps / tuned.steps)
+            tuned = tuned.shortened(steps / tuned.steps, self.self_play)
         config = replace(tuned, **chosen)
         config.check_size(rules, self.self_play)
         return config

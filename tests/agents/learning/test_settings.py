@@ -98,3 +98,10 @@ def test_an_older_short_run_keeps_the_settings_that_it_trained_with():
 @pytest.mark.parametrize(("steps", "least"), [(30_000, 0.233), (100_000, 0.236)])
 def test_a_quick_run_beats_the_best_threshold_by_far(tmp_path, few_games, steps, least):
     assert train(tmp_path, Settings(steps=steps)).results[0].score.win_rate >= least
+
+
+def test_a_short_run_of_self_play_ends_with_the_usual_entropy():
+    for vs, is_raised in (("self", False), ("threshold:6", True)):
+        usual, short = (Settings(vs=vs, steps=steps).config(Rules()) for steps in (None, 50_000))
+        assert short.entropy > usual.entropy
+        assert (short.final_entropy > usual.final_entropy) == is_raised
