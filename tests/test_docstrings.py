@@ -14,7 +14,7 @@ NAMES = {
     f"{package.__name__}.{name}": getattr(package, name)
     for package in (chase_env, agents)
     for name in package.__all__
-    if name not in ("PASS", "SWAP", "raw_env")  # Two numbers, and a second name for a class.
+    if name not in ("PASS", "SWAP", "TASKS", "raw_env")  # Three constants, and a second name for a class.
 }
 MADE_BY_US = {
     "Explanation",

@@ -49,5 +49,6 @@ def test_train_says_which_defaults_its_flags_have_changed(chase):
     (said,) = re.findall(
         "changed these defaults: (.*)", chase("train --memory game --steps 1 --tables 8", TINY_TABLE).err
     )
-    assert "--entropy 0.1" in said
+    assert "--n-steps 4" in said  # Because of the memory.
+    assert "--weight-decay" in said  # Because of the steps.
     assert not {"--steps", "--tables", "--memory"} & set(said.split())

@@ -193,10 +193,10 @@ def test_what_a_sweep_did_not_compute_stays_as_it_was_typed(chase):
     leftover.mkdir()
     chase(SWEEP, "--seeds 1 --tables 64")
     assert [now[: len(then)] for now, then in zip(lines(), typed, strict=False)] == typed
-    assert [line[-1] for line in lines()[1:]] == ["tables", "4096", "", "64"]
+    assert [line[-1] for line in lines()[1:]] == ["tables", "34", "", "64"]  # 34 is the default for these steps.
     assert not leftover.exists()
     chase(SWEEP, "--seeds 2 --exploration 0.5")
-    assert [line[-2:] for line in lines()[-2:]] == [["64", "1.0"], ["4096", "0.5"]]
+    assert [line[-2:] for line in lines()[-2:]] == [["64", "1.0"], ["34", "0.5"]]
 
 
 @pytest.mark.slow
