@@ -37,6 +37,8 @@ QUOTES = [
     ("memory", "the best threshold | {:.3%}, exact", "threshold:5", HIDDEN),
     ("memory", "`oracle` wins {:.3%}", "oracle", Field(["threshold:4", "threshold:8"])),
     (HANDOUT, "the best threshold wins {:.2%}", "threshold:7", "threshold:6", THREE),
+    ("findings", "beats `pass` alone {:.1%}", "best", "pass", Rules(2, 10)),
+    ("findings", "`threshold:9` alone only {:.1%}", "best", "threshold:9", Rules(2, 10)),
     (HANDOUT, "and perfect play {:.2%}", "best", "threshold:6", THREE),
     (HANDOUT, "Perfect play wins {:.3%}", "best", "threshold:9", Rules(3, 1)),
     (HANDOUT, "we know wins {:.2%}", "memoryless", TASK_5, Rules(2, 20)),
