@@ -184,11 +184,12 @@ def test_a_module_that_stops_matching_its_graph_is_refused_at_that_log_and_the_e
 
 @pytest.mark.slow
 def test_a_module_that_cannot_be_exported_is_tried_once_and_stored_as_its_answers(tmp_path, exports):
-    class Branches(Actor):
+    class Refuses(Actor):  # A branch on the input would not serve: torch 2.8 exports the side that it takes.
         def forward(self, observations):
-            return super().forward(observations) if observations.sum() >= 0 else None
+            assert not torch.compiler.is_exporting()
+            return super().forward(observations)
 
-    policy = as_policy(Branches(), outputs="logits")
+    policy = as_policy(Refuses(), outputs="logits")
     with Recorder(tmp_path, RULES) as run:
         run.log(0, policy)
         run.log(1, policy)
