@@ -107,9 +107,10 @@ def _word_counts(players: int) -> NDArray[np.int8]:
 
     The words about the player's card do not depend on those about the table, so each half is counted alone.
     """
-    cards, trades, positions, survivors, earlier_swap = (
-        [Span(*span) for span in axis.tolist()] for axis in _spans(players)
-    )
+    spans_by_axis = []
+    for axis in _spans(players):
+        spans_by_axis.append([Span(*ends) for ends in axis.tolist()])
+    cards, trades, positions, survivors, earlier_swap = spans_by_axis
     whole = Box(*(Span(0, length - 1) for length in cell_shape(players)))
 
     def words(**spans: Span) -> int:

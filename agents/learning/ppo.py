@@ -77,7 +77,8 @@ class PPOConfig(SB3Config):
         config = super().shortened(share, self_play)
         rollout = config.tables * self.n_steps
         # A rollout is cut into as many equal batches as before. A last batch of a few samples would be all noise.
-        batch_size = math.ceil(rollout / math.ceil(self.tables * self.n_steps / self.batch_size))
+        batches = math.ceil(self.tables * self.n_steps / self.batch_size)
+        batch_size = math.ceil(rollout / batches)
         epochs = round(self.epochs * shorter**0.28)
         learning_rate = self.learning_rate / shorter ** (1 / 3)
         gradient_steps = self.steps * share * epochs / batch_size
